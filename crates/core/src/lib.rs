@@ -1,0 +1,1 @@
+//! Datasets, predictions and the traits that the nestcv crates share.

@@ -1,0 +1,1 @@
+//! Cross-validation splitters that give scikit-learn's folds for the same seed.

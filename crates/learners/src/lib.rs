@@ -1,0 +1,1 @@
+//! Linear models, nearest neighbours and SVMs that share work across a grid.

@@ -1,0 +1,1 @@
+//! Classification and regression scores that are never NaN.

@@ -1,0 +1,1 @@
+//! Fast, leak-proof nested cross-validation.

@@ -1,0 +1,1 @@
+//! The nested cross-validation procedure, its design check and its statistics.

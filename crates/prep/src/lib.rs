@@ -1,0 +1,1 @@
+//! Preprocessing steps that are fitted inside each cross-validation fold.
