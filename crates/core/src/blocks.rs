@@ -1,0 +1,131 @@
+//! Lets overlapping training sets add up their statistics from shared parts.
+//!
+//! The training sets of a K-fold split are unions of the same K blocks of rows. Each block's sums
+//! are worked out once, from its own rows, and a training set merges those of its own blocks. No
+//! sum is ever subtracted, so a held-out row cannot touch a bit of the result.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use crate::rows::gather;
+use crate::{Moments, Split};
+
+/// With more blocks than this, merging and storing them costs more than it saves.
+const MOST_BLOCKS: usize = 32;
+
+/// A partition of rows, with the sums of each part once they are known.
+#[derive(Clone)]
+pub(crate) struct Blocks {
+    block_of: Arc<[u8]>,
+    pub(crate) blocks: Vec<Arc<Block>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub(crate) len: usize,
+    pub(crate) moments: Shared<Moments>,
+    #[cfg(feature = "linalg")]
+    pub(crate) scatter: Shared<crate::Scatter>,
+}
+
+/// A value that is worked out by the first thread to need it.
+pub(crate) struct Shared<T> {
+    claimed: AtomicBool,
+    value: OnceLock<T>,
+}
+
+impl<T> Default for Shared<T> {
+    fn default() -> Self {
+        Self { claimed: AtomicBool::new(false), value: OnceLock::new() }
+    }
+}
+
+impl Blocks {
+    pub(crate) fn single(rows: usize) -> Self {
+        Self::new(vec![0; rows], 1)
+    }
+
+    fn new(block_of: Vec<u8>, count: usize) -> Self {
+        let block = |len| Arc::new(Block { len, ..Block::default() });
+        let blocks = sizes(&block_of, count).into_iter().map(block).collect();
+        Self { block_of: block_of.into(), blocks }
+    }
+
+    /// The coarsest partition in which every split's training rows are whole blocks.
+    pub(crate) fn for_splits(rows: usize, splits: &[Split]) -> Self {
+        if splits.len() > MOST_BLOCKS {
+            return Self::single(rows);
+        }
+        let mut trains_in = vec![0_u64; rows];
+        for (index, split) in splits.iter().enumerate() {
+            for &row in &split.train {
+                trains_in[row] |= 1 << index;
+            }
+        }
+        let mut patterns = Vec::new();
+        let mut block_of = Vec::with_capacity(rows);
+        for pattern in trains_in {
+            let block = patterns.iter().position(|&known| known == pattern).unwrap_or_else(|| {
+                patterns.push(pattern);
+                patterns.len() - 1
+            });
+            if block == MOST_BLOCKS {
+                return Self::single(rows);
+            }
+            block_of.push(block as u8);
+        }
+        Self::new(block_of, patterns.len())
+    }
+
+    /// Keeps the blocks that `rows` consists of, or starts afresh if it cuts through one.
+    pub(crate) fn subset(&self, rows: &[usize]) -> Self {
+        let old = gather(&self.block_of, rows);
+        let taken = sizes(&old, self.blocks.len());
+        let whole = taken.iter().zip(&self.blocks).all(|(&n, block)| n == 0 || n == block.len);
+        let mut seen = vec![false; self.block_of.len()];
+        if !whole || rows.iter().any(|&row| std::mem::replace(&mut seen[row], true)) {
+            return Self::single(rows.len());
+        }
+        let mut blocks = Vec::new();
+        let mut renumbered = Vec::new();
+        for (block, &taken) in self.blocks.iter().zip(&taken) {
+            renumbered.push(blocks.len() as u8);
+            if taken > 0 {
+                blocks.push(block.clone());
+            }
+        }
+        Self { block_of: old.iter().map(|&b| renumbered[usize::from(b)]).collect(), blocks }
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.block_of, &other.block_of)
+    }
+
+    pub(crate) fn members(&self, block: usize) -> Vec<usize> {
+        (0..self.block_of.len()).filter(|&row| usize::from(self.block_of[row]) == block).collect()
+    }
+
+    /// One sum for each block, calling `compute` for those not yet known.
+    pub(crate) fn each<T>(
+        &self,
+        sum: fn(&Block) -> &Shared<T>,
+        compute: impl Fn(usize) -> T,
+    ) -> Vec<&T> {
+        let sums = self.blocks.iter().map(|block| sum(block)).enumerate();
+        // Take the blocks that no other thread has started before waiting for the rest.
+        for (block, sum) in sums.clone() {
+            if !sum.claimed.swap(true, Ordering::Relaxed) {
+                sum.value.get_or_init(|| compute(block));
+            }
+        }
+        sums.map(|(block, sum)| sum.value.get_or_init(|| compute(block))).collect()
+    }
+}
+
+fn sizes(block_of: &[u8], count: usize) -> Vec<usize> {
+    let mut sizes = vec![0; count];
+    for &block in block_of {
+        sizes[usize::from(block)] += 1;
+    }
+    sizes
+}

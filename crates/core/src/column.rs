@@ -1,0 +1,62 @@
+use serde::{Deserialize, Serialize};
+
+/// The name of a feature and, if it is categorical, its levels.
+///
+/// ```
+/// use nestcv_core::Column;
+///
+/// let island = Column::categorical("island", ["Biscoe", "Dream"]);
+/// assert_eq!(island.levels.unwrap()[1], "Dream");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Column {
+    /// The name, as in the table's header.
+    pub name: String,
+    /// A categorical cell holds the index of its level. An index past the end is an unseen level.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub levels: Option<Vec<String>>,
+}
+
+impl Column {
+    /// A column of numbers.
+    pub fn numeric(name: impl Into<String>) -> Self {
+        Self { name: name.into(), levels: None }
+    }
+
+    /// A column whose cells are indices into `levels`.
+    pub fn categorical(
+        name: impl Into<String>,
+        levels: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        Self { name: name.into(), levels: Some(levels.into_iter().map(Into::into).collect()) }
+    }
+}
+
+/// The kinds of raw cell that most learners cannot use until a step has dealt with them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Raw {
+    /// Missing values, held as NaN.
+    pub missing: bool,
+    /// Categorical columns.
+    pub categories: bool,
+}
+
+impl Raw {
+    /// Neither kind.
+    pub const NONE: Self = Self { missing: false, categories: false };
+    /// Missing values alone.
+    pub const MISSING: Self = Self { missing: true, categories: false };
+    /// Categories alone.
+    pub const CATEGORIES: Self = Self { missing: false, categories: true };
+    /// Both kinds.
+    pub const ALL: Self = Self { missing: true, categories: true };
+
+    /// The kinds in `self` that are not in `other`.
+    #[must_use]
+    pub fn without(self, other: Self) -> Self {
+        Self {
+            missing: self.missing && !other.missing,
+            categories: self.categories && !other.categories,
+        }
+    }
+}

@@ -1,0 +1,290 @@
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use crate::blocks::Blocks;
+use crate::rows::gather;
+use crate::{Column, Error, Moments, Raw, Result, limits, vectorized};
+
+/// Maps each cell of column `j` to `(cell - center[j]) * factor[j]`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scaling {
+    /// What is subtracted from each column.
+    pub center: Vec<f64>,
+    /// What each column is then multiplied by.
+    pub factor: Vec<f64>,
+}
+
+/// A table of features, with no target. NaN marks a missing cell.
+///
+/// Cloning, taking a subset and scaling copy no cells. They are gathered and scaled in one pass
+/// when [`view`](Self::view) first asks for them, and some learners never ask. A subset offers no
+/// way to the rows that it left out.
+///
+/// ```
+/// use nestcv_core::{Features, ndarray::array};
+///
+/// let x = Features::new(array![[1.0, 10.0], [3.0, f64::NAN]])?.with_names(["age", "dose"])?;
+/// assert_eq!(x.moments().mean, [2.0, 10.0]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Features {
+    /// Row-major cells, shared with the parent.
+    source: Arc<Array2<f64>>,
+    /// This table's rows in `source`, unless it has them all.
+    rows: Option<Arc<[usize]>>,
+    columns: Arc<[Column]>,
+    pub(crate) scaling: Option<Arc<Scaling>>,
+    pub(crate) blocks: Blocks,
+    gathered: Arc<OnceLock<Array2<f64>>>,
+}
+
+impl Features {
+    /// Takes a matrix of any layout, as numeric columns called `x0`, `x1` and so on.
+    pub fn new(cells: Array2<f64>) -> Result<Self> {
+        let columns = (0..cells.ncols()).map(|j| Column::numeric(format!("x{j}")));
+        Self::from_columns(cells, columns.collect::<Arc<[_]>>())
+    }
+
+    /// Takes a matrix and what its columns are. Infinite cells are refused.
+    pub fn from_columns(cells: Array2<f64>, columns: impl Into<Arc<[Column]>>) -> Result<Self> {
+        let columns = columns.into();
+        limits::CELLS.check(cells.len())?;
+        if cells.ncols() != columns.len() {
+            let problem = format!("there are {} columns, not {}", cells.ncols(), columns.len());
+            return Err(Error::data(problem, "give one column for each feature, in order"));
+        }
+        let cells = match cells.is_standard_layout() {
+            true => cells,
+            false => cells.as_standard_layout().into_owned(),
+        };
+        let features = Self {
+            blocks: Blocks::single(cells.nrows()),
+            source: Arc::new(cells),
+            rows: None,
+            columns,
+            scaling: None,
+            gathered: Arc::default(),
+        };
+        features.check_magnitudes()?;
+        features.check_levels()?;
+        Ok(features)
+    }
+
+    /// Names the columns.
+    pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        self.with_columns(names.into_iter().map(Column::numeric))
+    }
+
+    /// Names the columns and says which are categorical.
+    pub fn with_columns(self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        Self::from_columns(self.into_array(), columns.into_iter().collect::<Arc<[_]>>())
+    }
+
+    /// The same columns with other cells, as a step that works column by column returns them.
+    pub fn with_cells(&self, cells: Array2<f64>) -> Result<Self> {
+        Self::from_columns(cells, self.columns.clone())
+    }
+
+    fn check_magnitudes(&self) -> Result<()> {
+        let too_large = |cell: f64| cell.abs() > limits::MAGNITUDE;
+        // The fold has no early exit, so it vectorises; only a fault needs the slow search.
+        if !self.source.fold(false, |found, &cell| found | too_large(cell)) {
+            return Ok(());
+        }
+        self.refuse(|_, cell| too_large(cell), "use numbers below 1e100, or mark it as missing")
+    }
+
+    fn check_levels(&self) -> Result<()> {
+        for (j, column) in self.columns.iter().enumerate() {
+            let Some(levels) = &column.levels else { continue };
+            limits::LEVELS
+                .check(levels.len())
+                .map_err(|error| error.within(format_args!("column {:?}", column.name)))?;
+            let no_index = |cell: f64| cell < 0.0 || cell.fract() > 0.0;
+            if self.source.column(j).iter().any(|&cell| no_index(cell)) {
+                let remedy = "fill a categorical column with the indices of its levels";
+                return self.refuse(|column, cell| column == j && no_index(cell), remedy);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails at the first cell that is `faulty`, given its column and value.
+    fn refuse(&self, faulty: impl Fn(usize, f64) -> bool, remedy: &str) -> Result<()> {
+        match self.view().indexed_iter().find(|&((_, j), &cell)| faulty(j, cell)) {
+            Some(((row, j), cell)) => {
+                let name = &self.columns[j].name;
+                Err(Error::data(format!("row {row} of column {name:?} is {cell:?}"), remedy))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The kinds of raw cell in this table.
+    pub fn raw(&self) -> Raw {
+        let has_gaps = |(block, moments): (&Arc<crate::blocks::Block>, &&Moments)| {
+            moments.count.iter().any(|&count| count < block.len as f64)
+        };
+        Raw {
+            missing: self.blocks.blocks.iter().zip(&self.block_moments()).any(has_gaps),
+            categories: self.columns.iter().any(|column| column.levels.is_some()),
+        }
+    }
+
+    /// Fails, naming the place, if the table has a kind of raw cell that is not `accepted`.
+    pub fn require(&self, accepted: Raw) -> Result<()> {
+        let refused = self.raw().without(accepted);
+        if refused.categories
+            && let Some(column) = self.columns.iter().find(|column| column.levels.is_some())
+        {
+            let problem = format!("column {:?} is categorical", column.name);
+            return Err(Error::data(problem, "put a one-hot step first"));
+        }
+        if refused.missing {
+            return self.refuse(|_, cell| cell.is_nan(), "put an imputing step first");
+        }
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.rows.as_ref().map_or(self.source.nrows(), |rows| rows.len())
+    }
+
+    /// The number of columns.
+    pub fn ncols(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// What each column is.
+    pub fn columns(&self) -> &Arc<[Column]> {
+        &self.columns
+    }
+
+    /// The cells, in row-major order.
+    pub fn view(&self) -> ArrayView2<'_, f64> {
+        if self.is_whole_source() {
+            return self.source.view();
+        }
+        self.gathered.get_or_init(|| self.gather()).view()
+    }
+
+    /// The cells as an owned row-major matrix, copied only if they are shared.
+    pub fn into_array(self) -> Array2<f64> {
+        if self.is_whole_source() { Arc::unwrap_or_clone(self.source) } else { self.gather() }
+    }
+
+    fn is_whole_source(&self) -> bool {
+        self.rows.is_none() && self.scaling.is_none()
+    }
+
+    fn gather(&self) -> Array2<f64> {
+        let mut cells = Vec::new();
+        self.tile(0..self.nrows(), 0..self.ncols(), &mut cells);
+        Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("a tile is rectangular")
+    }
+
+    /// Replaces `cells` by a row-major piece of the table. Working through pieces that fit in the
+    /// cache is faster than a [`view`](Self::view) of a large table, and needs less memory.
+    ///
+    /// # Panics
+    /// If a range is out of bounds.
+    pub fn tile(&self, rows: Range<usize>, columns: Range<usize>, cells: &mut Vec<f64>) {
+        cells.clear();
+        cells.reserve(rows.len() * columns.len());
+        for row in rows {
+            let start = cells.len();
+            cells.extend_from_slice(&self.unscaled_row(row)[columns.clone()]);
+            if let Some(scaling) = &self.scaling {
+                let (center, factor) = (&scaling.center, &scaling.factor);
+                scale(&mut cells[start..], &center[columns.clone()], &factor[columns.clone()]);
+            }
+        }
+    }
+
+    pub(crate) fn unscaled_row(&self, row: usize) -> &[f64] {
+        let start = self.source_row(row) * self.ncols();
+        &self.source.as_slice().expect("the source is row-major")[start..start + self.ncols()]
+    }
+
+    fn source_row(&self, row: usize) -> usize {
+        self.rows.as_ref().map_or(row, |rows| rows[row])
+    }
+
+    /// The given rows, in that order.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    #[must_use]
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        Self {
+            blocks: self.blocks.subset(rows),
+            rows: Some(self.rows.as_ref().map_or(rows.into(), |own| gather(own, rows).into())),
+            gathered: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The table with each column shifted and scaled.
+    pub fn scaled(&self, scaling: Arc<Scaling>) -> Result<Self> {
+        if scaling.center.len() != self.ncols() || scaling.factor.len() != self.ncols() {
+            let problem =
+                format!("{} columns were scaled as {}", self.ncols(), scaling.center.len());
+            return Err(Error::data(problem, "give the columns that the step was fitted on"));
+        }
+        let unscaled = match self.scaling {
+            Some(_) => self.with_cells(self.gather())?,
+            None => self.clone(),
+        };
+        Ok(Self { scaling: Some(scaling), gathered: Arc::default(), ..unscaled })
+    }
+
+    /// The mean and spread of each column.
+    pub fn moments(&self) -> Moments {
+        let moments = Moments::merged(self.block_moments().into_iter(), self.ncols());
+        match &self.scaling {
+            Some(scaling) => moments.scaled(scaling),
+            None => moments,
+        }
+    }
+
+    pub(crate) fn block_moments(&self) -> Vec<&Moments> {
+        self.blocks.each(
+            |block| &block.moments,
+            |block| {
+                let rows = self.block_rows(block);
+                Moments::of(rows.iter().map(|&row| self.unscaled_row(row)), self.ncols())
+            },
+        )
+    }
+
+    /// A block's rows in an order that is the same in every table that shares the block.
+    pub(crate) fn block_rows(&self, block: usize) -> Vec<usize> {
+        let mut rows = self.blocks.members(block);
+        rows.sort_by_key(|&row| self.source_row(row));
+        rows
+    }
+}
+
+fn scale(cells: &mut [f64], center: &[f64], factor: &[f64]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for ((cell, center), factor) in cells.iter_mut().zip(center).zip(factor) {
+                *cell = (*cell - center) * factor;
+            }
+        },
+    );
+}
+
+// By hand, because a derived one would print the parent's rows.
+impl fmt::Debug for Features {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Features({} by {})", self.nrows(), self.ncols())
+    }
+}

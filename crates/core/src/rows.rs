@@ -1,0 +1,188 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// All that a splitter may know about the rows: labels, groups and times, but no features.
+///
+/// Each is held as ranks: 0 for the smallest distinct value, 1 for the next, and so on. A
+/// [`subset`](Self::subset) keeps its parent's ranks, so some may be absent from it.
+///
+/// ```
+/// use nestcv_core::Rows;
+///
+/// let rows = Rows::new(4).with_groups(["bo", "al", "bo", "cy"])?;
+/// assert_eq!(rows.groups(), Some(&[1, 0, 1, 2][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rows {
+    len: usize,
+    pub(crate) labels: Option<Vec<usize>>,
+    groups: Option<Vec<usize>>,
+    times: Option<Vec<usize>>,
+}
+
+impl Rows {
+    /// Independent rows, of which only the number is known.
+    pub fn new(len: usize) -> Self {
+        Self { len, labels: None, groups: None, times: None }
+    }
+
+    /// Gives each row's class, for stratifying.
+    pub fn with_labels(self, labels: impl IntoIterator<Item: PartialOrd>) -> Result<Self> {
+        Ok(Self { labels: Some(self.rank("label", labels)?), ..self })
+    }
+
+    /// Gives each row's group. No split may have a group on both sides.
+    pub fn with_groups(self, groups: impl IntoIterator<Item: PartialOrd>) -> Result<Self> {
+        Ok(Self { groups: Some(self.rank("group", groups)?), ..self })
+    }
+
+    /// Gives each row's time. Every split must train before it tests.
+    pub fn with_times(self, times: impl IntoIterator<Item: PartialOrd>) -> Result<Self> {
+        Ok(Self { times: Some(self.rank("time", times)?), ..self })
+    }
+
+    fn rank(&self, what: &str, given: impl IntoIterator<Item: PartialOrd>) -> Result<Vec<usize>> {
+        let given: Vec<_> = given.into_iter().collect();
+        let remedy = format!("give one {what} for each row");
+        if given.len() != self.len {
+            let problem = format!("there are {} {what}s for {} rows", given.len(), self.len);
+            return Err(Error::data(problem, remedy));
+        }
+        match given.iter().position(|value| value.partial_cmp(value).is_none()) {
+            Some(row) => Err(Error::data(format!("the {what} of row {row} is missing"), remedy)),
+            None => Ok(ranks(&given)),
+        }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The rank of each row's class.
+    pub fn labels(&self) -> Option<&[usize]> {
+        self.labels.as_deref()
+    }
+
+    /// The rank of each row's group.
+    pub fn groups(&self) -> Option<&[usize]> {
+        self.groups.as_deref()
+    }
+
+    /// The rank of each row's time.
+    pub fn times(&self) -> Option<&[usize]> {
+        self.times.as_deref()
+    }
+
+    /// What is known of `rows`, in that order.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    #[must_use]
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        let pick = |all: Option<&[usize]>| all.map(|all| gather(all, rows));
+        Self {
+            len: rows.len(),
+            labels: pick(self.labels()),
+            groups: pick(self.groups()),
+            times: pick(self.times()),
+        }
+    }
+}
+
+/// The rows to train on and the rows to test on.
+///
+/// ```
+/// use nestcv_core::{Rows, Split};
+///
+/// let rows = Rows::new(3).with_groups(["al", "bo", "bo"])?;
+/// assert!(Split::new(vec![0], vec![1, 2]).check(&rows).is_ok());
+/// assert!(Split::new(vec![0, 1], vec![2]).check(&rows).is_err());
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Split {
+    /// Positions of the training rows.
+    pub train: Vec<usize>,
+    /// Positions of the test rows.
+    pub test: Vec<usize>,
+    /// Which pass over the data this split belongs to, from 0.
+    pub repeat: usize,
+}
+
+impl Split {
+    /// A split in the first repeat.
+    pub fn new(train: Vec<usize>, test: Vec<usize>) -> Self {
+        Self { train, test, repeat: 0 }
+    }
+
+    /// Refuses a split that has an empty side, or that leaks a row, a group or the future.
+    pub fn check(&self, rows: &Rows) -> Result<()> {
+        if self.train.is_empty() || self.test.is_empty() {
+            let side = if self.train.is_empty() { "training" } else { "test" };
+            return Err(Error::design(format!("the split has no {side} rows"), "use fewer folds"));
+        }
+        if let Some(row) = self.train.iter().chain(&self.test).find(|&&row| row >= rows.len) {
+            let problem = format!("the split names row {row}, but there are {} rows", rows.len);
+            return Err(Error::design(problem, "number the rows being split from 0"));
+        }
+        if let Some(row) = self.on_both_sides(rows.len, |row| row) {
+            let problem = format!("row {row} is both trained on and tested");
+            return Err(Error::design(problem, "keep the two sides of a split apart"));
+        }
+        if let Some(times) = rows.times() {
+            let last_trained = self.train.iter().map(|&row| times[row]).max();
+            if last_trained >= self.test.iter().map(|&row| times[row]).min() {
+                return Err(Error::design(
+                    "the split trains on rows that are not earlier than its test rows",
+                    "use forward splits, or leave the choice of splitter to nestcv",
+                ));
+            }
+        }
+        if let Some(groups) = rows.groups() {
+            let count = groups.iter().max().map_or(0, |last| last + 1);
+            if let Some(row) = self.on_both_sides(count, |row| groups[row]) {
+                return Err(Error::design(
+                    format!("the group of row {row} is both trained on and tested"),
+                    "use a group splitter, or leave the choice of splitter to nestcv",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A test row that shares its key with a training row.
+    fn on_both_sides(&self, keys: usize, key: impl Fn(usize) -> usize) -> Option<usize> {
+        let mut trained = vec![false; keys];
+        for &row in &self.train {
+            trained[key(row)] = true;
+        }
+        self.test.iter().copied().find(|&row| trained[key(row)])
+    }
+}
+
+pub(crate) fn gather<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row]).collect()
+}
+
+/// The position of each value among the sorted distinct values.
+pub(crate) fn ranks<T: PartialOrd>(values: &[T]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_unstable_by(|&a, &b| {
+        values[a].partial_cmp(&values[b]).unwrap_or(std::cmp::Ordering::Equal)
+    });
+    let mut ranks = vec![0; values.len()];
+    for (rank, equals) in order.chunk_by(|&a, &b| values[a] == values[b]).enumerate() {
+        for &row in equals {
+            ranks[row] = rank;
+        }
+    }
+    ranks
+}

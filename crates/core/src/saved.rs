@@ -1,0 +1,53 @@
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Error, ErrorKind, Result};
+
+/// A fitted model or step as it stands in a model file.
+///
+/// ```
+/// use nestcv_core::Saved;
+///
+/// let saved = Saved::new("weights", &[0.5, 2.0])?;
+/// assert_eq!(saved.kind(), "weights");
+/// assert_eq!(saved.state::<Vec<f64>>()?, [0.5, 2.0]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Saved {
+    kind: String,
+    state: Box<RawValue>,
+}
+
+impl Saved {
+    /// Stores `state` under the name by which a loader will know it.
+    pub fn new(kind: &str, state: &impl Serialize) -> Result<Self> {
+        let state = serde_json::value::to_raw_value(state).map_err(|error| {
+            Error::setting(format!("{kind} cannot be saved: {error}"), "make its state valid JSON")
+        })?;
+        Ok(Self { kind: kind.into(), state })
+    }
+
+    /// What was saved.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// Reads the state back.
+    pub fn state<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(self.state.get()).map_err(|error| self.damaged(error))
+    }
+
+    /// The error for a state that is unreadable or contradicts itself.
+    pub fn damaged(&self, why: impl Display) -> Error {
+        let problem = format!("the saved {:?} is damaged: {why}", self.kind);
+        Error::new(ErrorKind::InvalidFile, problem, "save the model again")
+    }
+
+    pub(crate) fn unsupported() -> Error {
+        Error::setting("a model or step of your own cannot be saved", "implement its `save` method")
+    }
+}
