@@ -1,0 +1,56 @@
+use nestcv_core::{Error, Result, Value};
+
+/// A hyperparameter given outright, or as a multiple of a quantity that each fit works out from its
+/// own training rows. Relative amounts let one grid suit data of any scale, and leak nothing.
+///
+/// ```
+/// use nestcv_learners::Amount;
+///
+/// assert_eq!(Amount::from(0.1), Amount::Absolute(0.1));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    /// The number itself.
+    Absolute(f64),
+    /// A multiple of the quantity that the learner names for this parameter.
+    Relative(f64),
+}
+
+impl From<f64> for Amount {
+    fn from(number: f64) -> Self {
+        Self::Absolute(number)
+    }
+}
+
+impl Amount {
+    /// The number, calling `unit` only if it is needed.
+    pub(crate) fn resolve(self, unit: impl FnOnce() -> f64) -> f64 {
+        match self {
+            Self::Absolute(number) => number,
+            Self::Relative(factor) => factor * unit(),
+        }
+    }
+
+    pub(crate) fn value(self, unit: &str) -> Value {
+        match self {
+            Self::Absolute(number) => Value::Number(number),
+            Self::Relative(factor) => Value::Relative(factor, unit.into()),
+        }
+    }
+
+    pub(crate) fn require_positive(self, name: &str) -> Result<()> {
+        self.require(name, |number| number > 0.0, "use a finite number above 0")
+    }
+
+    pub(crate) fn require_not_negative(self, name: &str) -> Result<()> {
+        self.require(name, |number| number >= 0.0, "use 0 or a finite number above it")
+    }
+
+    fn require(self, name: &str, valid: fn(f64) -> bool, remedy: &str) -> Result<()> {
+        let number = self.resolve(|| 1.0);
+        if number.is_finite() && valid(number) {
+            return Ok(());
+        }
+        Err(Error::setting(format!("{name} is {number}"), remedy))
+    }
+}
