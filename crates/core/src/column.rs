@@ -15,12 +15,20 @@ pub struct Column {
     /// A categorical cell holds the index of its level. An index past the end is an unseen level.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub levels: Option<Vec<String>>,
+    /// Whether the numbers were read from dates, so that new rows are read in the same way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_date: bool,
 }
 
 impl Column {
     /// A column of numbers.
     pub fn numeric(name: impl Into<String>) -> Self {
-        Self { name: name.into(), levels: None }
+        Self { name: name.into(), levels: None, is_date: false }
+    }
+
+    /// A column of dates, held as days since the start of 1970.
+    pub fn date(name: impl Into<String>) -> Self {
+        Self { is_date: true, ..Self::numeric(name) }
     }
 
     /// A column whose cells are indices into `levels`.
@@ -28,7 +36,7 @@ impl Column {
         name: impl Into<String>,
         levels: impl IntoIterator<Item: Into<String>>,
     ) -> Self {
-        Self { name: name.into(), levels: Some(levels.into_iter().map(Into::into).collect()) }
+        Self { levels: Some(levels.into_iter().map(Into::into).collect()), ..Self::numeric(name) }
     }
 }
 
