@@ -4,6 +4,11 @@
 
 mod amount;
 mod class_weight;
+mod input;
+mod linear;
+mod load;
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
+pub use linear::LinearModel;
+pub use load::load_model;

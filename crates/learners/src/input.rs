@@ -1,0 +1,48 @@
+//! The checks that every learner makes of what it is given.
+
+use ndarray::ArrayView2;
+use nestcv_core::{Dataset, Error, Raw, Result, Task, limits, vectorized};
+
+/// Refuses a task other than the one that the learner of this `family` is for.
+pub(crate) fn check_task(family: &str, suits: Task, task: Task) -> Result<()> {
+    if task == suits {
+        return Ok(());
+    }
+    let problem = format!("{family} is for {suits}, not {task}");
+    Err(Error::setting(problem, format!("use a model for {task}")))
+}
+
+/// Refuses training data that has no rows, or missing or categorical cells.
+pub(crate) fn check_training(train: &Dataset) -> Result<()> {
+    if train.nrows() == 0 {
+        return Err(Error::data("there are no training rows", "give at least one"));
+    }
+    train.features().require(Raw::NONE)
+}
+
+/// Refuses rows to predict unless each is `features` numbers of a usable size.
+pub(crate) fn check_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
+    if x.ncols() != features {
+        let problem = format!("the model has {features} features, but the rows have {}", x.ncols());
+        return Err(Error::data(problem, "give the columns that it was fitted on"));
+    }
+    // The fold has no early exit, so it vectorises; only a fault needs the slow search.
+    let all_usable = x.as_slice_memory_order().is_some_and(|cells| {
+        vectorized(
+            #[inline(always)]
+            || cells.iter().fold(true, |all, &cell| all & is_usable(cell)),
+        )
+    });
+    if !all_usable && let Some(((row, j), cell)) = x.indexed_iter().find(|c| !is_usable(*c.1)) {
+        let remedy =
+            if cell.is_nan() { "put an imputing step first" } else { "use numbers below 1e100" };
+        return Err(Error::data(format!("row {row} of column {j} is {cell:?}"), remedy));
+    }
+    Ok(())
+}
+
+/// Whether a number is small enough that sums of its squares stay finite. NaN is not.
+#[inline(always)]
+pub(crate) fn is_usable(number: f64) -> bool {
+    number.abs() <= limits::MAGNITUDE
+}

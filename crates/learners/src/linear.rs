@@ -1,0 +1,138 @@
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use nestcv_core::{Error, Model, Prediction, Result, Saved, limits, linalg};
+use serde::{Deserialize, Serialize};
+
+use crate::input::check_rows;
+
+/// The margin of a class that had no training rows: finite, and below any other.
+const UNSEEN_MARGIN: f64 = -limits::MAGNITUDE;
+
+/// A fitted ridge, elastic net or logistic regression.
+///
+/// Each output is a weighted sum of the features plus an intercept. Regression has one output. So
+/// has a classifier trained on two classes, which scores the later one; otherwise there is one for
+/// each class that had training rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinearModel {
+    coefficients: Array2<f64>,
+    intercepts: Vec<f64>,
+    /// For a classifier, whether each class of the dataset had training rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    classes_seen: Option<Vec<bool>>,
+    converged: bool,
+}
+
+impl LinearModel {
+    pub(crate) const KIND: &str = "linear";
+
+    pub(crate) fn for_values(coefficients: impl Into<Array1<f64>>, intercept: f64) -> Self {
+        let coefficients = coefficients.into().insert_axis(Axis(0));
+        Self { coefficients, intercepts: vec![intercept], classes_seen: None, converged: true }
+    }
+
+    /// Takes a row of `coefficients` and an intercept for each output.
+    pub(crate) fn for_classes(
+        coefficients: Array2<f64>,
+        intercepts: Vec<f64>,
+        classes_seen: Vec<bool>,
+    ) -> Self {
+        // One layout, so that a model predicts the same bits once saved and loaded.
+        let coefficients = coefficients.as_standard_layout().into_owned();
+        Self { coefficients, intercepts, classes_seen: Some(classes_seen), converged: true }
+    }
+
+    pub(crate) fn with_converged(self, converged: bool) -> Self {
+        Self { converged, ..self }
+    }
+
+    /// The intercept of each output. The weights are [`Model::coefficients`].
+    pub fn intercepts(&self) -> &[f64] {
+        &self.intercepts
+    }
+
+    pub(crate) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
+        let model: Self = saved.state()?;
+        if model.classes_seen.as_ref().map(Vec::len) != classes {
+            return Err(saved.damaged("its classes are not those of the target"));
+        }
+        let outputs = match model.classes_seen.as_deref().map(seen_classes).as_deref() {
+            None | Some([_, _]) => 1,
+            Some([]) => return Err(saved.damaged("it has seen no class")),
+            Some(seen) => seen.len(),
+        };
+        if model.coefficients.dim() != (outputs, features) || model.intercepts.len() != outputs {
+            return Err(saved.damaged(format!("it is not {outputs} by {features} coefficients")));
+        }
+        Ok(model)
+    }
+}
+
+impl Model for LinearModel {
+    fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+        check_rows(x, self.coefficients.ncols())?;
+        let mut outputs = linalg::product(x, self.coefficients.t());
+        outputs += &ndarray::aview1(&self.intercepts);
+        let prediction = match &self.classes_seen {
+            Some(seen) => class_prediction(outputs.view(), seen),
+            None => Prediction::from_values(outputs.into_raw_vec_and_offset().0),
+        };
+        finite(prediction.with_converged(self.converged))
+    }
+
+    fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
+        Some(self.coefficients.view())
+    }
+
+    fn save(&self) -> Result<Saved> {
+        Saved::new(Self::KIND, self)
+    }
+}
+
+/// Refuses a prediction that overflowed.
+pub(crate) fn finite(prediction: Prediction) -> Result<Prediction> {
+    if prediction.is_finite() {
+        return Ok(prediction);
+    }
+    Err(Error::fit("a prediction is not finite", "standardise the features or raise the penalty"))
+}
+
+/// Turns log-odds, rows by outputs, into labels, probabilities and margins for every class.
+pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) -> Prediction {
+    let seen = seen_classes(classes_seen);
+    let shape = (outputs.nrows(), classes_seen.len());
+    let mut labels = Vec::with_capacity(shape.0);
+    let mut probabilities = Array2::zeros(shape);
+    let mut margins = Array2::from_elem(shape, UNSEEN_MARGIN);
+    let rows = probabilities.rows_mut().into_iter().zip(margins.rows_mut());
+    for ((mut probability, mut margin), output) in rows.zip(outputs.rows()) {
+        labels.push(match seen[..] {
+            [only] => {
+                (probability[only], margin[only]) = (1.0, -UNSEEN_MARGIN);
+                only
+            }
+            [earlier, later] => {
+                (margin[earlier], margin[later]) = (-output[0], output[0]);
+                let (best, other) =
+                    if output[0] > 0.0 { (later, earlier) } else { (earlier, later) };
+                let odds_against = (-output[0].abs()).exp();
+                probability[best] = 1.0 / (1.0 + odds_against);
+                probability[other] = odds_against * probability[best];
+                best
+            }
+            _ => {
+                let higher = |best, next| if output[next] > output[best] { next } else { best };
+                let best = (1..seen.len()).fold(0, higher);
+                for (&class, &score) in seen.iter().zip(&output) {
+                    (probability[class], margin[class]) = ((score - output[best]).exp(), score);
+                }
+                probability /= probability.sum();
+                seen[best]
+            }
+        });
+    }
+    Prediction::from_labels(labels).with_probabilities(probabilities).with_margins(margins)
+}
+
+fn seen_classes(classes_seen: &[bool]) -> Vec<usize> {
+    (0..classes_seen.len()).filter(|&class| classes_seen[class]).collect()
+}

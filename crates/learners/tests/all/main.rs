@@ -1,0 +1,3 @@
+//! The learners against scikit-learn, closed forms and their own sweeps.
+
+mod common;
