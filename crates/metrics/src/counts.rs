@@ -1,0 +1,98 @@
+//! Formulas that count true and predicted classes.
+
+use ndarray::Array2;
+
+use crate::checks::{Requires, scored_classes};
+use crate::losses::{label_pairs, mean};
+use crate::{Prediction, Result, Target};
+
+/// The number of rows of each true class (a row of the matrix) and predicted class (a column).
+///
+/// ```
+/// use nestcv_metrics::{Prediction, Target, confusion_matrix, ndarray::array};
+///
+/// let truth = Target::from_labels(["no", "no", "yes"])?;
+/// let matrix = confusion_matrix(&truth, &Prediction::from_labels(vec![0, 1, 1]))?;
+/// assert_eq!(matrix, array![[1, 1], [0, 1]]);
+/// # Ok::<(), nestcv_metrics::Error>(())
+/// ```
+pub fn confusion_matrix(truth: &Target, prediction: &Prediction) -> Result<Array2<usize>> {
+    Requires::AnyClass.check("the confusion matrix", truth)?;
+    prediction.check(truth)?;
+    let classes = class_count(truth);
+    let mut matrix = Array2::zeros((classes, classes));
+    label_pairs(truth, prediction).for_each(|cell| matrix[cell] += 1);
+    Ok(matrix)
+}
+
+fn class_count(truth: &Target) -> usize {
+    truth.classes().map_or(0, |classes| classes.names.len())
+}
+
+/// One class's row sum, column sum and diagonal cell in the confusion matrix, which itself would
+/// grow with the square of the classes.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    actual: usize,
+    predicted: usize,
+    correct: usize,
+}
+
+fn tallies(truth: &Target, prediction: &Prediction) -> Vec<Tally> {
+    let mut tallies = vec![Tally::default(); class_count(truth)];
+    for (label, predicted) in label_pairs(truth, prediction) {
+        tallies[label].actual += 1;
+        tallies[label].correct += usize::from(label == predicted);
+        tallies[predicted].predicted += 1;
+    }
+    tallies
+}
+
+/// A share of nothing is 0.
+fn share(part: usize, whole: usize) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+fn class_mean(truth: &Target, prediction: &Prediction, score: impl Fn(&Tally) -> f64) -> f64 {
+    let classes = truth.classes().map_or(0..0, scored_classes);
+    mean(tallies(truth, prediction)[classes].iter().map(score))
+}
+
+pub(crate) fn balanced_accuracy(truth: &Target, prediction: &Prediction) -> f64 {
+    mean(tallies(truth, prediction).iter().map(|class| share(class.correct, class.actual)))
+}
+
+pub(crate) fn precision(truth: &Target, prediction: &Prediction) -> f64 {
+    class_mean(truth, prediction, |class| share(class.correct, class.predicted))
+}
+
+pub(crate) fn recall(truth: &Target, prediction: &Prediction) -> f64 {
+    class_mean(truth, prediction, |class| share(class.correct, class.actual))
+}
+
+pub(crate) fn f1(truth: &Target, prediction: &Prediction) -> f64 {
+    class_mean(truth, prediction, |class| share(2 * class.correct, class.actual + class.predicted))
+}
+
+pub(crate) fn specificity(truth: &Target, prediction: &Prediction) -> f64 {
+    class_mean(truth, prediction, |class| {
+        let negatives = truth.len() - class.actual;
+        share(negatives - (class.predicted - class.correct), negatives)
+    })
+}
+
+/// Gorodkin's (2004) form, for any number of classes.
+pub(crate) fn mcc(truth: &Target, prediction: &Prediction) -> f64 {
+    let (tallies, rows) = (tallies(truth, prediction), truth.len() as f64);
+    let (mut covariance, mut true_variance, mut predicted_variance) = (0.0, 0.0, 0.0);
+    for class in tallies {
+        let (actual, predicted) = (class.actual as f64, class.predicted as f64);
+        covariance += class.correct as f64 * rows - actual * predicted;
+        true_variance += actual * (rows - actual);
+        predicted_variance += predicted * (rows - predicted);
+    }
+    if predicted_variance == 0.0 {
+        return 0.0;
+    }
+    (covariance / (true_variance * predicted_variance).sqrt()).clamp(-1.0, 1.0)
+}

@@ -1,0 +1,150 @@
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Output, Prediction, Result, Target, slices};
+
+/// Whether a higher or a lower score is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// Higher is better.
+    Maximize,
+    /// Lower is better.
+    Minimize,
+}
+
+impl Direction {
+    /// The score, negated if need be so that higher is better.
+    ///
+    /// ```
+    /// use nestcv_metrics::Direction::Minimize;
+    ///
+    /// assert!(Minimize.orient(0.1) > Minimize.orient(0.3));
+    /// ```
+    pub fn orient(self, score: f64) -> f64 {
+        match self {
+            Self::Maximize => score,
+            Self::Minimize => -score,
+        }
+    }
+}
+
+pub(crate) const ALL_REALS: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
+
+/// A measure of how well predictions match the truth. [`FnMetric`](crate::FnMetric) makes one from
+/// a closure.
+///
+/// ```
+/// use nestcv_metrics::{Brier, Metric, Prediction, Target, ndarray::array};
+///
+/// let truth = Target::from_labels(["no", "yes"])?;
+/// let prediction = Prediction::from_probabilities(array![[0.5, 0.5], [0.0, 1.0]]);
+/// assert_eq!(Brier.score(&truth, &prediction)?, 0.125);
+/// # Ok::<(), nestcv_metrics::Error>(())
+/// ```
+pub trait Metric: Send + Sync {
+    /// The name under which scores are reported.
+    fn name(&self) -> &str;
+
+    /// Whether a higher or a lower score is better.
+    fn direction(&self) -> Direction;
+
+    /// A finite score, or the reason that there is none.
+    fn score(&self, truth: &Target, prediction: &Prediction) -> Result<f64>;
+
+    /// What a prediction must hold to be scored.
+    fn needs(&self) -> Output {
+        Output::Plain
+    }
+
+    /// Refuses, before anything is fitted, a truth against which no prediction could be scored.
+    ///
+    /// The error is [`InvalidSetting`](crate::ErrorKind::InvalidSetting) for the wrong task and
+    /// [`UndefinedScore`](crate::ErrorKind::UndefinedScore) for unsuitable rows.
+    fn check(&self, _truth: &Target) -> Result<()> {
+        Ok(())
+    }
+
+    /// A value for each row, whose mean is the score; `None` if the score is no such mean.
+    fn row_losses(&self, _truth: &Target, _prediction: &Prediction) -> Option<Result<Vec<f64>>> {
+        None
+    }
+
+    /// Whether there are [`row_losses`](Self::row_losses). Only then is a one-row score meaningful.
+    fn is_row_mean(&self) -> bool {
+        false
+    }
+
+    /// Bounds that no score is outside.
+    fn range(&self) -> RangeInclusive<f64> {
+        ALL_REALS
+    }
+
+    /// Scores predicted numbers.
+    fn of_values(&self, truth: &[f64], predicted: &[f64]) -> Result<f64> {
+        let truth = Target::from_values(truth.iter().copied())?;
+        self.score(&truth, &Prediction::from_values(predicted.to_vec()))
+    }
+
+    /// Scores predicted classes. [`Target::from_labels`] says which class is positive.
+    fn of_labels<L: Ord + Display>(&self, truth: &[L], predicted: &[L]) -> Result<f64>
+    where
+        Self: Sized,
+    {
+        let (truth, prediction) = slices::labels(truth, predicted)?;
+        self.score(&truth, &prediction)
+    }
+
+    /// Scores each row's probability of being `true`, which is predicted above 0.5.
+    fn of_probabilities(&self, truth: &[bool], probabilities: &[f64]) -> Result<f64> {
+        self.score(&slices::binary(truth)?, &slices::probabilities(probabilities))
+    }
+
+    /// Scores margins that rise with the chance of `true`, which is predicted above 0.
+    fn of_margins(&self, truth: &[bool], margins: &[f64]) -> Result<f64> {
+        self.score(&slices::binary(truth)?, &slices::margins(margins))
+    }
+}
+
+macro_rules! forward_through {
+    ($($pointer:ident),*) => {$(
+        impl<M: Metric + ?Sized> Metric for $pointer<M> {
+            fn name(&self) -> &str {
+                (**self).name()
+            }
+
+            fn direction(&self) -> Direction {
+                (**self).direction()
+            }
+
+            fn score(&self, truth: &Target, prediction: &Prediction) -> Result<f64> {
+                (**self).score(truth, prediction)
+            }
+
+            fn needs(&self) -> Output {
+                (**self).needs()
+            }
+
+            fn check(&self, truth: &Target) -> Result<()> {
+                (**self).check(truth)
+            }
+
+            fn row_losses(&self, truth: &Target, prediction: &Prediction) -> Option<Result<Vec<f64>>> {
+                (**self).row_losses(truth, prediction)
+            }
+
+            fn is_row_mean(&self) -> bool {
+                (**self).is_row_mean()
+            }
+
+            fn range(&self) -> RangeInclusive<f64> {
+                (**self).range()
+            }
+        }
+    )*};
+}
+
+forward_through!(Arc, Box);
