@@ -7,6 +7,7 @@ mod class_weight;
 mod input;
 mod linear;
 mod load;
+mod simd;
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
