@@ -230,6 +230,26 @@ impl Features {
         }
     }
 
+    /// A copy of the given columns, in that order. The other columns are never read.
+    ///
+    /// # Panics
+    /// If a column is out of range.
+    pub fn select_columns(&self, kept: &[usize]) -> Result<Self> {
+        let columns: Arc<[_]> = kept.iter().map(|&j| self.columns[j].clone()).collect();
+        let scaling = self.scaling.as_ref();
+        let scaling = scaling.map(|all| (gather(&all.center, kept), gather(&all.factor, kept)));
+        let mut cells = Vec::with_capacity(self.nrows() * kept.len());
+        for row in 0..self.nrows() {
+            let (start, row) = (cells.len(), self.unscaled_row(row));
+            cells.extend(kept.iter().map(|&j| row[j]));
+            if let Some((center, factor)) = &scaling {
+                scale(&mut cells[start..], center, factor);
+            }
+        }
+        let cells = Array2::from_shape_vec((self.nrows(), kept.len()), cells).expect("whole rows");
+        Self::from_columns(cells, columns)
+    }
+
     /// The table with each column shifted and scaled.
     pub fn scaled(&self, scaling: Arc<Scaling>) -> Result<Self> {
         if scaling.center.len() != self.ncols() || scaling.factor.len() != self.ncols() {
