@@ -1,0 +1,97 @@
+//! Principal axes: the right singular vectors of the centred training rows.
+//!
+//! They come from the smaller of the two matrices of cross-products, which is fast but squares the
+//! condition number. The rare axes that are too faint for that come from a singular value
+//! decomposition of the rows themselves.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::svd::{self, ComputeSvdVectors};
+use faer::{Par, diag::Diag};
+use ndarray::{Array1, Array2, ArrayViewMut1, s};
+use nestcv_core::linalg::{add_gram, as_faer_mut, eigen, product, with_faer};
+use nestcv_core::{Context, Dataset, Error, Result};
+
+/// Below this share of the first axis's variance, cross-products keep under half the digits.
+const FAINT: f64 = 1e-8;
+
+/// Loadings this close in size are tied, so that rounding error does not decide a sign.
+const TIED: f64 = 1e-9;
+
+/// The origin and the leading directions of a table.
+pub(crate) struct Axes {
+    pub(crate) mean: Array1<f64>,
+    /// A unit vector in each row, or zeros for a direction in which the table does not vary.
+    pub(crate) components: Array2<f64>,
+}
+
+impl Axes {
+    /// The first `count` axes. There must be at least that many rows and columns.
+    pub(crate) fn new(train: &Dataset, count: usize, cx: &Context) -> Result<Self> {
+        let mean = Array1::from(train.features().moments().mean);
+        let centred = || train.features().clone().into_array() - &mean;
+        let mut components = match train.nrows() >= train.ncols() {
+            true => from_scatter(train, count, cx)?,
+            false => from_gram(&centred(), count, cx)?,
+        };
+        if components.nrows() < count {
+            cx.check()?;
+            // The clear axes stay as they are, so that an axis does not depend on `count`.
+            let mut all = from_rows(&centred(), count)?;
+            all.slice_mut(s![..components.nrows(), ..]).assign(&components);
+            components = all;
+        }
+        components.rows_mut().into_iter().for_each(orient);
+        Ok(Self { mean, components })
+    }
+}
+
+/// The leading eigenvectors of `products`, at most `count`, that are not faint.
+fn clear_eigenvectors(products: &Array2<f64>, count: usize, cx: &Context) -> Result<Array2<f64>> {
+    cx.check()?;
+    let (values, vectors) = eigen(products.view())?;
+    let clear = values.iter().take(count).take_while(|&&value| value > FAINT * values[0]).count();
+    Ok(vectors.slice(s![..clear, ..]).to_owned())
+}
+
+fn from_scatter(train: &Dataset, count: usize, cx: &Context) -> Result<Array2<f64>> {
+    let features = train.ncols();
+    clear_eigenvectors(&train.scatter().products.slice_move(s![..features, ..features]), count, cx)
+}
+
+fn from_gram(centred: &Array2<f64>, count: usize, cx: &Context) -> Result<Array2<f64>> {
+    let mut gram = Array2::zeros((centred.nrows(), centred.nrows()));
+    add_gram(&mut gram, centred.view());
+    let mut axes = product(clear_eigenvectors(&gram, count, cx)?.view(), centred.view());
+    for mut axis in axes.rows_mut() {
+        axis /= axis.dot(&axis).sqrt();
+    }
+    Ok(axes)
+}
+
+fn from_rows(centred: &Array2<f64>, count: usize) -> Result<Array2<f64>> {
+    let (rows, columns) = centred.dim();
+    let mut values = Diag::zeros(rows.min(columns));
+    let mut axes = Array2::zeros((rows.min(columns), columns));
+    let (no, thin) = (ComputeSvdVectors::No, ComputeSvdVectors::Thin);
+    let scratch = svd::svd_scratch::<f64>(rows, columns, no, thin, Par::Seq, Default::default());
+    with_faer(centred.view(), |centred| {
+        let mut scratch = MemBuffer::new(scratch);
+        let (stack, axes) = (MemStack::new(&mut scratch), as_faer_mut(&mut axes).transpose_mut());
+        svd::svd(centred, values.as_mut(), None, Some(axes), Par::Seq, stack, Default::default())
+    })
+    .map_err(|_| Error::fit("the principal axes were not found", "standardise the features"))?;
+    // Centring uses up one row. Past the rank, a direction would be arbitrary.
+    let noise = values[0] * rows.max(columns) as f64 * f64::EPSILON;
+    let rank = (0..count.min(rows - 1)).take_while(|&axis| values[axis] > noise).count();
+    axes.slice_mut(s![rank.., ..]).fill(0.0);
+    Ok(axes.slice(s![..count, ..]).to_owned())
+}
+
+/// Makes the largest loading positive, or the first of several.
+fn orient(mut axis: ArrayViewMut1<f64>) {
+    let largest = axis.fold(0.0, |largest, loading| loading.abs().max(largest));
+    let leading = axis.iter().find(|loading| loading.abs() >= largest * (1.0 - TIED));
+    if leading.is_some_and(|&loading| loading < 0.0) {
+        axis *= -1.0;
+    }
+}

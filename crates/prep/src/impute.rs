@@ -1,0 +1,182 @@
+use std::sync::OnceLock;
+
+use nestcv_core::{
+    Column, Context, Dataset, Description, Features, Mapping, Param, Raw, Result, Saved, Transform,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{check_saved_cells, check_saved_len, check_width};
+use crate::one_hot::MISSING_LEVEL;
+
+pub(crate) const NAME: &str = "impute";
+
+/// Fills the missing cells of each numeric column with a typical value of its training rows.
+///
+/// A column with no training value is kept, and is all zeros in every row mapped later. A missing
+/// category is not guessed: it becomes an index past the end of the column's levels, which
+/// [`OneHot`](crate::OneHot) still reads as missing. So the two steps work in either order.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Transform, ndarray::array};
+/// use nestcv_prep::Impute;
+///
+/// let train = Dataset::regression(array![[1.0], [f64::NAN], [4.0]], [0.0, 1.0, 2.0])?;
+/// let filled = Impute::mean().fit(&train, &Context::new())?.apply(train.features())?;
+/// assert_eq!(filled.view(), array![[1.0], [2.5], [4.0]]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Impute {
+    strategy: Strategy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Strategy {
+    Mean,
+    Median,
+    MostFrequent,
+}
+
+impl Impute {
+    /// Fills with the mean.
+    pub fn mean() -> Self {
+        Self { strategy: Strategy::Mean }
+    }
+
+    /// Fills with the median, which for an even count lies halfway between the middle two.
+    pub fn median() -> Self {
+        Self { strategy: Strategy::Median }
+    }
+
+    /// Fills with the most frequent value, or the smallest of several that tie.
+    pub fn most_frequent() -> Self {
+        Self { strategy: Strategy::MostFrequent }
+    }
+}
+
+impl Transform for Impute {
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
+        let x = train.features();
+        let moments = x.moments();
+        let statistic: Option<Statistic> = match self.strategy {
+            Strategy::Mean => None,
+            Strategy::Median => Some(median),
+            Strategy::MostFrequent => Some(most_frequent),
+        };
+        let known = |(j, column): (usize, &Column)| match column.levels {
+            Some(_) => Some(MISSING_LEVEL).into(),
+            None if moments.count[j] == 0.0 => None.into(),
+            None if statistic.is_none() => Some(moments.mean[j]).into(),
+            None => OnceLock::new(),
+        };
+        let filler = Filler {
+            fills: x.columns().iter().enumerate().map(known).collect(),
+            deferred: statistic.map(|statistic| (statistic, x.clone())),
+        };
+        // The fills that the training rows need are worked out here, where it can be cancelled.
+        for j in (0..x.ncols()).filter(|&j| moments.count[j] < x.nrows() as f64) {
+            cx.check()?;
+            filler.fill(j)?;
+        }
+        Ok(Box::new(filler))
+    }
+
+    fn describe(&self) -> Description {
+        let strategy = match self.strategy {
+            Strategy::Mean => "mean",
+            Strategy::Median => "median",
+            Strategy::MostFrequent => "most-frequent",
+        };
+        Description::new(NAME).with(Param::new("strategy", strategy))
+    }
+
+    fn accepts(&self) -> Raw {
+        Raw::ALL
+    }
+
+    fn removes(&self) -> Raw {
+        Raw::MISSING
+    }
+}
+
+/// Sums up one or more values, which it may reorder.
+type Statistic = fn(&mut [f64]) -> f64;
+
+fn median(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    match count % 2 {
+        0 => middle.midpoint(below.iter().copied().fold(f64::MIN, f64::max)),
+        _ => middle,
+    }
+}
+
+fn most_frequent(values: &mut [f64]) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    let runs = values.chunk_by(|a, b| a == b);
+    runs.rev().max_by_key(|run| run.len()).map_or(0.0, |run| run[0])
+}
+
+struct Filler {
+    /// The value for each column's gaps, or `None` for a column that had no training value.
+    fills: Vec<OnceLock<Option<f64>>>,
+    /// The source of the fills that are not yet known. Most columns never have a gap, and ordering
+    /// them all would take longer than the rest of a fold.
+    deferred: Option<(Statistic, Features)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    fills: Vec<Option<f64>>,
+}
+
+impl Filler {
+    fn fill(&self, column: usize) -> Result<Option<f64>> {
+        if let Some(&fill) = self.fills[column].get() {
+            return Ok(fill);
+        }
+        let (statistic, train) = self.deferred.as_ref().expect("an unknown fill has a source");
+        let (mut values, _) =
+            train.select_columns(&[column])?.into_array().into_raw_vec_and_offset();
+        values.retain(|value| !value.is_nan());
+        Ok(*self.fills[column].get_or_init(|| Some(statistic(&mut values))))
+    }
+}
+
+impl Mapping for Filler {
+    fn apply(&self, x: &Features) -> Result<Features> {
+        check_width(x, self.fills.len())?;
+        let is_empty = |&j: &usize| self.fills[j].get() == Some(&None);
+        let empty: Vec<usize> = (0..x.ncols()).filter(is_empty).collect();
+        if empty.is_empty() && !x.raw().missing {
+            return Ok(x.clone());
+        }
+        let mut cells = x.clone().into_array();
+        for mut row in cells.rows_mut() {
+            let row = row.as_slice_mut().expect("row-major");
+            // No model has learnt the scale of such a column, so a value there could only mislead.
+            empty.iter().for_each(|&j| row[j] = 0.0);
+            for (j, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan()) {
+                *cell = self.fill(j)?.unwrap_or(0.0);
+            }
+        }
+        x.with_cells(cells)
+    }
+
+    fn save(&self) -> Result<Saved> {
+        let fills = (0..self.fills.len()).map(|j| self.fill(j)).collect::<Result<_>>()?;
+        Saved::new(NAME, &State { fills })
+    }
+}
+
+pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+    let State { fills } = saved.state()?;
+    check_saved_len(saved, fills.len(), input.len())?;
+    check_saved_cells(saved, fills.iter().flatten())?;
+    for (column, &fill) in input.iter().zip(&fills) {
+        if column.levels.is_some() && fill != Some(MISSING_LEVEL) {
+            return Err(saved.damaged(format_args!("column {:?} has a bad fill", column.name)));
+        }
+    }
+    Ok(Box::new(Filler { fills: fills.into_iter().map(OnceLock::from).collect(), deferred: None }))
+}

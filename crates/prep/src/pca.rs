@@ -1,0 +1,140 @@
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayViewMut2, Axis, s};
+use nestcv_core::linalg::product;
+use nestcv_core::{
+    Column, Context, Dataset, Description, EmitMapping, Error, Features, Mapping, Raw, Result,
+    Saved, Task, Transform,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::axes::Axes;
+use crate::checks::{check_saved_cells, check_saved_len, check_size, check_width, size_param};
+
+pub(crate) const NAME: &str = "pca";
+
+/// Cells centred at a time: few enough to stay in the cache while they are multiplied.
+const TILE_CELLS: usize = 1 << 16;
+
+/// Replaces the columns by their leading principal components, `pc1`, `pc2` and so on.
+///
+/// The columns are centred but not scaled. The decomposition is exact, and each component's largest
+/// loading is positive. A component past the rank of the training rows is all zeros.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Transform, ndarray::array};
+/// use nestcv_prep::Pca;
+///
+/// let train = Dataset::regression(array![[0.0, 0.0], [3.0, 4.0], [6.0, 8.0]], [1.0, 2.0, 3.0])?;
+/// let scores = Pca::new(1).fit(&train, &Context::new())?.apply(train.features())?;
+/// assert_eq!(scores.view().round(), array![[-5.0], [0.0], [5.0]]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pca {
+    components: usize,
+}
+
+impl Pca {
+    /// Keeps this many components. Fitting fails if there are fewer training rows or columns.
+    pub fn new(components: usize) -> Self {
+        Self { components }
+    }
+
+    fn check(&self, train: &Dataset) -> Result<()> {
+        self.validate(train.task())?;
+        train.features().require(Raw::NONE)?;
+        let (wanted, rows, columns) = (self.components, train.nrows(), train.ncols());
+        if wanted > rows.min(columns) {
+            let problem = format!("{rows} rows by {columns} columns lack {wanted} components");
+            return Err(Error::setting(problem, format!("use at most {}", rows.min(columns))));
+        }
+        Ok(())
+    }
+}
+
+impl Transform for Pca {
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
+        self.check(train)?;
+        let axes = Arc::new(Axes::new(train, self.components, cx)?);
+        Ok(Box::new(Projection { axes, count: self.components }))
+    }
+
+    fn sweep(grid: &[Self], train: &Dataset, cx: &Context, emit: &mut EmitMapping) -> Result<()> {
+        let mut possible = Vec::new();
+        for (index, step) in grid.iter().enumerate() {
+            match step.check(train) {
+                Ok(()) => possible.push((index, step.components)),
+                Err(error) => emit(index, Err(error)),
+            }
+        }
+        let Some(most) = possible.iter().map(|&(_, count)| count).max() else { return Ok(()) };
+        let axes = Arc::new(Axes::new(train, most, cx)?);
+        for (index, count) in possible {
+            cx.check()?;
+            emit(index, Ok(Box::new(Projection { axes: axes.clone(), count })));
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> Description {
+        Description::new(NAME).with(size_param("components", self.components))
+    }
+
+    fn validate(&self, _: Task) -> Result<()> {
+        check_size("components", self.components)
+    }
+}
+
+/// Projects onto the first `count` axes.
+struct Projection {
+    axes: Arc<Axes>,
+    count: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    mean: Vec<f64>,
+    components: Vec<Vec<f64>>,
+}
+
+impl Mapping for Projection {
+    fn apply(&self, x: &Features) -> Result<Features> {
+        let (mean, components) =
+            (&self.axes.mean, self.axes.components.slice(s![..self.count, ..]));
+        check_width(x, mean.len())?;
+        x.require(Raw::NONE)?;
+        let mut scores = Array2::zeros((x.nrows(), self.count));
+        let height = (TILE_CELLS / x.ncols()).max(64);
+        let mut tile = Vec::new();
+        for (index, mut scores) in scores.axis_chunks_iter_mut(Axis(0), height).enumerate() {
+            let (start, rows) = (index * height, scores.nrows());
+            x.tile(start..start + rows, 0..x.ncols(), &mut tile);
+            let mut tile = ArrayViewMut2::from_shape((rows, x.ncols()), &mut tile).expect("a tile");
+            tile -= mean;
+            scores.assign(&product(tile.view(), components.t()));
+        }
+        let names = (1..=self.count).map(|number| Column::numeric(format!("pc{number}")));
+        Features::from_columns(scores, names.collect::<Arc<[_]>>())
+    }
+
+    fn save(&self) -> Result<Saved> {
+        let components = self.axes.components.outer_iter().take(self.count);
+        let components = components.map(|axis| axis.to_vec()).collect();
+        Saved::new(NAME, &State { mean: self.axes.mean.to_vec(), components })
+    }
+}
+
+pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+    let State { mean, components } = saved.state()?;
+    let count = components.len();
+    if !(1..=input.len()).contains(&count) {
+        return Err(saved.damaged(format_args!("it has {count} components")));
+    }
+    for numbers in components.iter().chain([&mean]) {
+        check_saved_len(saved, numbers.len(), input.len())?;
+        check_saved_cells(saved, numbers)?;
+    }
+    let components = Array2::from_shape_fn((count, input.len()), |(i, j)| components[i][j]);
+    Ok(Box::new(Projection { axes: Arc::new(Axes { mean: mean.into(), components }), count }))
+}

@@ -1,0 +1,143 @@
+//! Ranks columns by their F statistic against the target.
+//!
+//! For classes (one-way analysis of variance) and for values (simple regression) alike, F rises
+//! with the share of a column's sum of squares that the target explains. That share is what is
+//! ranked: it lies between 0 and 1, where F would divide by zero for a perfect predictor.
+
+use std::ops::Range;
+
+use nestcv_core::{Context, Dataset, Result, Target, vectorized};
+
+/// A tile of this many columns and cells stays in the fastest caches, together with its sums.
+const TILE_COLUMNS: usize = 512;
+const TILE_CELLS: usize = 2048;
+
+/// Shares are rounded to this many steps, so that rounding error does not decide a tie.
+const STEPS: f64 = 1e12;
+
+/// The `count` most relevant columns, best first. On a tie the later column is the better.
+pub(crate) fn best_columns(train: &Dataset, count: usize, cx: &Context) -> Result<Vec<usize>> {
+    let contrasts = Contrasts::new(train.target());
+    let mean = train.features().moments().mean;
+    let mut ranked = Vec::with_capacity(mean.len());
+    for start in (0..mean.len()).step_by(TILE_COLUMNS) {
+        let columns = start..mean.len().min(start + TILE_COLUMNS);
+        let sums = Sums::new(train, columns.clone(), &mean[columns.clone()], &contrasts, cx)?;
+        let steps = sums.shares(&contrasts).map(|share| (share * STEPS + 0.5) as i64);
+        ranked.extend(steps.zip(columns));
+    }
+    if count < ranked.len() {
+        ranked.select_nth_unstable_by(count, |a, b| b.cmp(a));
+        ranked.truncate(count);
+    }
+    ranked.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(ranked.into_iter().map(|(_, column)| column).collect())
+}
+
+/// The target as orthonormal vectors over the rows: one for each class, or the centred values.
+/// What it explains of a centred column is the sum of the squared products with these.
+struct Contrasts {
+    /// For each row, the one vector that is not zero there, and its entry.
+    entries: Vec<(usize, f64)>,
+    /// The sum of each vector's entries.
+    totals: Vec<f64>,
+}
+
+impl Contrasts {
+    fn new(target: &Target) -> Self {
+        let (mut entries, vectors): (Vec<_>, _) = match target {
+            Target::Classes { labels, classes } => {
+                (labels.iter().map(|&label| (label, 1.0)).collect(), classes.names.len())
+            }
+            Target::Values(values) => {
+                let distances = values.iter().map(|value| value - values[0]);
+                let mean = distances.clone().sum::<f64>() / values.len() as f64;
+                (distances.map(|distance| (0, distance - mean)).collect(), 1)
+            }
+        };
+        let (mut squares, mut totals) = (vec![0.0; vectors], vec![0.0; vectors]);
+        for &(vector, entry) in &entries {
+            squares[vector] += entry * entry;
+        }
+        for (vector, entry) in &mut entries {
+            *entry /= squares[*vector].max(f64::MIN_POSITIVE).sqrt();
+            totals[*vector] += *entry;
+        }
+        Self { entries, totals }
+    }
+}
+
+/// Sums over the rows, for a range of columns, of each cell's distance from its column's mean.
+struct Sums {
+    /// Not quite zero, since the mean is rounded. Under a large offset that matters.
+    plain: Vec<f64>,
+    squared: Vec<f64>,
+    /// Weighted by each contrast in turn.
+    weighted: Vec<Vec<f64>>,
+}
+
+impl Sums {
+    fn new(
+        train: &Dataset,
+        columns: Range<usize>,
+        mean: &[f64],
+        contrasts: &Contrasts,
+        cx: &Context,
+    ) -> Result<Self> {
+        let zeros = vec![0.0; columns.len()];
+        let weighted = vec![zeros.clone(); contrasts.totals.len()];
+        let mut sums = Self { plain: zeros.clone(), squared: zeros, weighted };
+        let height = TILE_CELLS / columns.len();
+        let mut tile = Vec::new();
+        for (start, entries) in (0..).step_by(height).zip(contrasts.entries.chunks(height)) {
+            cx.check()?;
+            train.features().tile(start..start + entries.len(), columns.clone(), &mut tile);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (row, &(vector, entry)) in tile.chunks_exact(mean.len()).zip(entries) {
+                        let weighted = &mut sums.weighted[vector];
+                        add_row(row, mean, entry, &mut sums.plain, &mut sums.squared, weighted);
+                    }
+                },
+            );
+        }
+        Ok(sums)
+    }
+
+    /// The share of each column that is explained, or -1 for a constant column.
+    fn shares(&self, contrasts: &Contrasts) -> impl Iterator<Item = f64> {
+        let per_row = (contrasts.entries.len() as f64).recip();
+        let mut explained = vec![0.0; self.plain.len()];
+        for (weighted, total) in self.weighted.iter().zip(&contrasts.totals) {
+            for ((explained, weighted), plain) in
+                explained.iter_mut().zip(weighted).zip(&self.plain)
+            {
+                *explained += (weighted - total * plain * per_row).powi(2);
+            }
+        }
+        let sums = explained.into_iter().zip(&self.plain).zip(&self.squared);
+        sums.map(move |((explained, plain), squared)| {
+            let whole = squared - plain * plain * per_row;
+            if whole > 0.0 { (explained / whole).min(1.0) } else { -1.0 }
+        })
+    }
+}
+
+#[inline(always)]
+fn add_row(
+    row: &[f64],
+    mean: &[f64],
+    weight: f64,
+    plain: &mut [f64],
+    squared: &mut [f64],
+    weighted: &mut [f64],
+) {
+    let sums = plain.iter_mut().zip(squared).zip(weighted);
+    for ((cell, mean), ((plain, squared), weighted)) in row.iter().zip(mean).zip(sums) {
+        let distance = cell - mean;
+        *plain += distance;
+        *squared += distance * distance;
+        *weighted += distance * weight;
+    }
+}

@@ -1,0 +1,109 @@
+use nestcv_core::{
+    Column, Context, Dataset, Description, EmitMapping, Features, Mapping, Raw, Result, Saved,
+    Task, Transform,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{check_size, check_width, size_param};
+use crate::relevance::best_columns;
+
+pub(crate) const NAME: &str = "select";
+
+/// Keeps the `k` columns with the highest F statistic against the target, in their old order.
+///
+/// A perfect predictor ranks first and a constant column last. Ties favour the later column. If
+/// there are no more than `k` columns, all are kept.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Transform, ndarray::array};
+/// use nestcv_prep::SelectBest;
+///
+/// let x = array![[5.0, 0.1], [1.0, 0.2], [4.0, 0.8], [2.0, 0.9]];
+/// let train = Dataset::classification(x, ["no", "no", "yes", "yes"])?;
+/// let mapping = SelectBest::new(1).fit(&train, &Context::new())?;
+/// assert_eq!(mapping.kept(), Some(&[1][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SelectBest {
+    k: usize,
+}
+
+impl SelectBest {
+    /// Keeps `k` columns.
+    pub fn new(k: usize) -> Self {
+        Self { k }
+    }
+
+    /// The columns, best first, as far as any step in `grid` needs them ranked.
+    fn rank(grid: &[Self], train: &Dataset, cx: &Context) -> Result<Vec<usize>> {
+        train.features().require(Raw::NONE)?;
+        let most = grid.iter().map(|step| step.k).filter(|&k| k < train.ncols()).max();
+        most.map_or(Ok(Vec::new()), |most| best_columns(train, most, cx))
+    }
+
+    fn take(&self, ranked: &[usize], train: &Dataset) -> Result<Box<dyn Mapping>> {
+        self.validate(train.task())?;
+        let width = train.ncols();
+        let mut kept = ranked.get(..self.k).map_or_else(|| (0..width).collect(), <[_]>::to_vec);
+        kept.sort_unstable();
+        Ok(Box::new(Selection { kept, width }))
+    }
+}
+
+impl Transform for SelectBest {
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
+        self.take(&Self::rank(&[*self], train, cx)?, train)
+    }
+
+    fn sweep(grid: &[Self], train: &Dataset, cx: &Context, emit: &mut EmitMapping) -> Result<()> {
+        let ranked = Self::rank(grid, train, cx)?;
+        for (index, step) in grid.iter().enumerate() {
+            cx.check()?;
+            emit(index, step.take(&ranked, train));
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> Description {
+        Description::new(NAME).with(size_param("k", self.k))
+    }
+
+    fn validate(&self, _: Task) -> Result<()> {
+        check_size("k", self.k)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Selection {
+    kept: Vec<usize>,
+    /// The number of input columns, which a model file already knows.
+    #[serde(skip)]
+    width: usize,
+}
+
+impl Mapping for Selection {
+    fn apply(&self, x: &Features) -> Result<Features> {
+        check_width(x, self.width)?;
+        if self.kept.len() == self.width { Ok(x.clone()) } else { x.select_columns(&self.kept) }
+    }
+
+    fn kept(&self) -> Option<&[usize]> {
+        Some(&self.kept)
+    }
+
+    fn save(&self) -> Result<Saved> {
+        Saved::new(NAME, self)
+    }
+}
+
+pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+    let Selection { kept, .. } = saved.state()?;
+    let width = input.len();
+    if !kept.is_sorted_by(|a, b| a < b) || kept.last().is_none_or(|&last| last >= width) {
+        return Err(
+            saved.damaged(format_args!("it does not list some of {width} columns in order"))
+        );
+    }
+    Ok(Box::new(Selection { kept, width }))
+}
