@@ -182,6 +182,10 @@ fn rarest_classes(groups: &Partition, classes: &Partition) -> Partition {
 /// Shuffles in the same sequence as scikit-learn's `StratifiedShuffleSplit`.
 fn draw_stratified(strata: &Partition, tested: usize, shuffler: &mut Shuffler) -> Split {
     let trained = apportion(&strata.sizes, strata.part_of.len() - tested, shuffler);
+    // The rest are all tested, but scikit-learn may draw lots for them, moving the shuffler on.
+    let rest: Vec<usize> =
+        strata.sizes.iter().zip(&trained).map(|(all, some)| all - some).collect();
+    apportion(&rest, tested, shuffler);
     let mut split = Split::new(Vec::new(), Vec::new());
     for (mut members, trained) in strata.members().into_iter().zip(trained) {
         shuffler.shuffle(&mut members);

@@ -17,7 +17,7 @@ type Score = dyn Fn(&Target, &Prediction) -> Result<f64> + Send + Sync;
 /// use nestcv_metrics::{Direction, FnMetric, Metric};
 ///
 /// let worst = FnMetric::new("max_error", Direction::Minimize, |truth, prediction| {
-///     let pairs = truth.values().into_iter().flatten().zip(prediction.values().unwrap_or_default());
+///     let pairs = truth.values().unwrap_or(&[]).iter().zip(prediction.values().unwrap_or(&[]));
 ///     Ok(pairs.map(|(truth, predicted)| (truth - predicted).abs()).fold(f64::NAN, f64::max))
 /// });
 /// assert_eq!(worst.of_values(&[1.0, 2.0], &[1.5, 4.0])?, 2.0);

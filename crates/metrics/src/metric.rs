@@ -132,7 +132,11 @@ macro_rules! forward_through {
                 (**self).check(truth)
             }
 
-            fn row_losses(&self, truth: &Target, prediction: &Prediction) -> Option<Result<Vec<f64>>> {
+            fn row_losses(
+                &self,
+                truth: &Target,
+                prediction: &Prediction,
+            ) -> Option<Result<Vec<f64>>> {
                 (**self).row_losses(truth, prediction)
             }
 
