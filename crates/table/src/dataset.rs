@@ -1,0 +1,201 @@
+//! From a table and the roles of its columns to a dataset.
+
+use nestcv_core::{Column, Dataset, Error, Features, Result, limits};
+
+use crate::guards::{copies, identifiers, repeats, stray_rows};
+use crate::levels::{Levels, Rules};
+use crate::message::{listed, quoted};
+use crate::raw::{Header, Stored, Table};
+use crate::roles::{Cast, Role};
+use crate::typing::{self, Kind};
+use crate::{Reading, Reason, Roles, Source, target};
+
+const NOT_A_MEASUREMENT: &str = ", or name the column in --categorical or --drop";
+
+/// A table that is ready to learn from.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// The features and the target, with any groups and times.
+    pub dataset: Dataset,
+    /// Each row's fold, if a column gives them: 0 for the smallest, 1 for the next, and so on.
+    pub folds: Option<Vec<usize>>,
+    /// Each row's place among the table's data rows, from 0. Rows with no target are absent.
+    pub rows: Vec<usize>,
+    /// How the table was read.
+    pub reading: Reading,
+}
+
+/// Reads a table to learn from.
+///
+/// Columns that only name the rows are left out. A repeated identifier with no group declared and
+/// a copy of the target are refused, since either would make any estimate too good.
+///
+/// ```
+/// use nestcv_table::{Roles, Source, read_dataset};
+///
+/// let source = Source::bytes("sales.csv", "area,price\n52,1.5\n70,\n95,3.1\n61,2.2\n");
+/// let loaded = read_dataset(&source, &Roles::new("price"))?;
+/// assert_eq!(loaded.dataset.values()?, [1.5, 3.1, 2.2]);
+/// assert_eq!(loaded.rows, [0, 2, 3]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+pub fn read_dataset(source: &Source, roles: &Roles) -> Result<Loaded> {
+    load(source, roles).map_err(|error| error.within(source.name()))
+}
+
+fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
+    let header = Header::find(source, roles.named().map(|(name, _)| name))?;
+    let cast = Cast::new(roles, header.names())?;
+    let mut table = header.read_rows(|column| cast.storage(column))?;
+    let mut reading = Reading {
+        sheet: table.sheet.clone(),
+        title_rows: table.title_rows,
+        target: table.names()[cast.target].clone(),
+        ..Reading::default()
+    };
+
+    // Every row is checked, since a row of units or totals often has no target.
+    stray_rows::check_labels(&table)?;
+    let features = choose_features(&mut table, &cast, &mut reading)?;
+    let (target, rows) = target::read(&mut table, &cast, roles)?;
+    stray_rows::check_sums(&table)?;
+    reading.rows = rows.len();
+    reading.rows_without_target = table.rows() - rows.len();
+    table.keep_rows(&rows);
+
+    let ranks = |column, role| ranks(&table, &cast, column, role);
+    let mut groups = cast.group.map(|column| ranks(column, Role::Group)).transpose()?;
+    let folds = cast.folds.map(|column| ranks(column, Role::Folds)).transpose()?;
+    let times = cast.time.map(|column| times(&mut table, column)).transpose()?;
+    let describe = |&(column, kind): &(usize, Kind)| encode(&mut table, &cast, column, kind);
+    let columns: Vec<_> = features.iter().map(describe).collect::<Result<_>>()?;
+    let positions: Vec<_> = features.iter().map(|&(column, _)| column).collect();
+    let features = Features::from_columns(table.into_matrix(&positions), columns)?;
+    copies::check(&features, &target, |feature| cast.roles[positions[feature]] == Role::Keep)?;
+    summarise(&features, &mut reading);
+
+    let repeats = repeats::find(&features, &target, times.as_deref());
+    reading.repeated_rows = repeats.iter().map(|rows| rows.len() - 1).sum();
+    if !repeats.is_empty() {
+        // Repeats share their time, and no split parts the rows of one time.
+        reading.repeats_tied = times.is_some();
+        if roles.tie_repeats && times.is_none() && folds.is_none() {
+            groups = Some(repeats::tie(&repeats, groups, rows.len()));
+            reading.repeats_tied = true;
+        }
+    }
+
+    let mut dataset = Dataset::new(features, target)?;
+    if let Some(groups) = groups {
+        dataset = dataset.with_groups(groups)?;
+    }
+    if let Some(times) = times {
+        dataset = dataset.with_times(times)?;
+    }
+    Ok(Loaded { dataset, folds, rows, reading })
+}
+
+/// The columns that are features, with their kinds. Their numbers and dates are converted.
+fn choose_features(
+    table: &mut Table,
+    cast: &Cast,
+    reading: &mut Reading,
+) -> Result<Vec<(usize, Kind)>> {
+    let mut features = Vec::new();
+    for (column, &role) in cast.roles.iter().enumerate() {
+        let reason = match role {
+            Role::Target | Role::Group | Role::Time | Role::Folds => continue,
+            Role::Drop => Reason::Dropped,
+            Role::Feature if table.column(column).all(|cell| table.is_missing(cell)) => {
+                if table.is_unnamed(column) {
+                    continue;
+                }
+                Reason::Empty
+            }
+            Role::Feature | Role::Keep => {
+                let kind = typing::kind(table, column);
+                let verdict = match role {
+                    Role::Keep => None,
+                    _ => identifiers::judge(table, column, kind, cast.group.is_some())?,
+                };
+                let Some(reason) = verdict else {
+                    let kind = if cast.is_categorical[column] { Kind::Words } else { kind };
+                    typing::convert(table, column, kind, NOT_A_MEASUREMENT)?;
+                    features.push((column, kind));
+                    continue;
+                };
+                reason
+            }
+        };
+        reading.left_out.push((table.names()[column].clone(), reason));
+    }
+    if features.is_empty() {
+        let left_out = listed(reading.left_out.iter().map(|(name, _)| name));
+        let remedy = match reading.left_out.is_empty() {
+            true => "add columns to predict from".into(),
+            false => format!("add columns, or use --keep for some of those left out: {left_out}"),
+        };
+        return Err(Error::data("no column is left as a feature", remedy));
+    }
+    Ok(features)
+}
+
+/// Describes a feature, and replaces its words by the indices of its levels.
+fn encode(table: &mut Table, cast: &Cast, column: usize, kind: Kind) -> Result<Column> {
+    let name = table.names()[column].clone();
+    match kind {
+        Kind::Numbers => Ok(Column::numeric(name)),
+        Kind::Dates => Ok(Column::date(name)),
+        Kind::Words => {
+            let rules = Rules { as_typed: cast.is_categorical[column], na_may_be_code: true };
+            let Levels { names, indices } = Levels::of(table, column, rules)?;
+            limits::LEVELS.check(names.len()).map_err(|error| {
+                let error = error.within(format!("column {}", quoted(&name)));
+                error.with_remedy("merge rare levels, or leave the column out with --drop")
+            })?;
+            let values = indices.iter().map(|index| index.map_or(f64::NAN, |index| index as f64));
+            table.set_column(column, values);
+            Ok(Column::categorical(name, names))
+        }
+    }
+}
+
+/// The rank of each row's group or fold.
+fn ranks(table: &Table, cast: &Cast, column: usize, role: Role) -> Result<Vec<usize>> {
+    let as_typed = cast.is_categorical[column];
+    let levels = Levels::of(table, column, Rules { as_typed, na_may_be_code: as_typed })?;
+    let rank = |(row, rank): (_, Option<_>)| rank.ok_or_else(|| missing(table, row, column, role));
+    levels.indices.into_iter().enumerate().map(rank).collect()
+}
+
+fn times(table: &mut Table, column: usize) -> Result<Vec<f64>> {
+    let kind =
+        if typing::kind(table, column) == Kind::Numbers { Kind::Numbers } else { Kind::Dates };
+    typing::convert(table, column, kind, ", since --time needs numbers or dates")?;
+    match table.column(column).position(|cell| table.is_missing(cell)) {
+        Some(row) => Err(missing(table, row, column, Role::Time)),
+        None => Ok(table.column(column).map(Stored::value).collect()),
+    }
+}
+
+fn missing(table: &Table, row: usize, column: usize, role: Role) -> Error {
+    let problem = format!("the value for {} is missing", role.option());
+    Error::data(problem, "fill it in, or delete the row").within(table.place(row, column))
+}
+
+fn summarise(features: &Features, reading: &mut Reading) {
+    let mut missing = vec![0; features.ncols()];
+    for row in features.view().rows() {
+        missing.iter_mut().zip(row).for_each(|(count, cell)| *count += usize::from(cell.is_nan()));
+    }
+    for (column, missing) in features.columns().iter().zip(missing) {
+        match &column.levels {
+            Some(levels) => reading.categorical.push((column.name.clone(), levels.len())),
+            None if column.is_date => reading.dates.push(column.name.clone()),
+            None => reading.numeric += 1,
+        }
+        if missing > 0 {
+            reading.missing.push((column.name.clone(), missing));
+        }
+    }
+}

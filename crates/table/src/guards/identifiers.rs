@@ -1,0 +1,135 @@
+//! Columns that name rows or subjects. A model learns the order of the rows from the first kind,
+//! and recognises its test subjects by the second.
+
+use foldhash::HashSet;
+use nestcv_core::{Error, Result};
+
+use crate::Reason;
+use crate::cells::number;
+use crate::message::quoted;
+use crate::raw::{Stored, Table};
+use crate::typing::Kind;
+
+const ID_WORDS: [&str; 6] = ["id", "uid", "uuid", "guid", "identifier", "mrn"];
+const SUBJECTS: [&str; 17] = [
+    "patient",
+    "pat",
+    "subject",
+    "subj",
+    "usubj",
+    "participant",
+    "person",
+    "individual",
+    "animal",
+    "mouse",
+    "donor",
+    "student",
+    "respondent",
+    "customer",
+    "client",
+    "user",
+    "household",
+];
+const RECORDS: [&str; 7] = ["row", "record", "sample", "case", "obs", "serial", "specimen"];
+const NUMBERINGS: [&str; 9] = ["", "id", "no", "nr", "num", "number", "code", "name", "names"];
+
+/// What pandas and R call an index that had no name.
+const UNNAMED: [&str; 3] = ["Unnamed: 0", "__index_level_0__", "...1"];
+
+/// Why the column is no feature, if it is not. An identifier that repeats is an error unless
+/// there are groups, because leaving it out would not keep a subject's rows together.
+pub(crate) fn judge(
+    table: &Table,
+    column: usize,
+    kind: Kind,
+    has_groups: bool,
+) -> Result<Option<Reason>> {
+    let name = &table.names()[column];
+    if (column == 0 && table.is_unnamed(column)) || UNNAMED.contains(&name.as_str()) {
+        return Ok(Some(Reason::Unnamed));
+    }
+    if kind == Kind::Numbers && is_counter(table, column) {
+        return Ok(Some(Reason::Counter));
+    }
+    let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
+    let is_fraction = |cell| table.number(cell).is_some_and(|value| !number::is_whole(value));
+    let words = words(name);
+    let names_subjects = names_one_of(&words, &SUBJECTS)
+        || [words.first(), words.last()].iter().flatten().any(|word| ID_WORDS.contains(&&***word));
+    let may_identify = match kind {
+        Kind::Words => true,
+        Kind::Dates => false,
+        Kind::Numbers => {
+            (names_subjects || names_one_of(&words, &RECORDS)) && !present().any(is_fraction)
+        }
+    };
+    if !may_identify {
+        return Ok(None);
+    }
+
+    let (rows, values) = (present().count(), present().collect::<HashSet<_>>().len());
+    if values == rows && rows > 2 {
+        return Ok(Some(Reason::Identifier));
+    }
+    // A name is evidence, so with it fewer values and more rows for each are enough.
+    let rows_each = rows.div_ceil(values.max(1));
+    let repeats = if names_subjects {
+        (values >= 10 && rows_each <= 5 * values) || (values >= 5 && rows_each <= values)
+    } else {
+        kind == Kind::Words && values >= 15 && rows_each <= (values / 4).min(10)
+    };
+    if !repeats || 2 * rows < table.rows() {
+        return Ok(None);
+    }
+    if has_groups {
+        return Ok(names_subjects.then_some(Reason::Identifier));
+    }
+    let name = quoted(name);
+    Err(Error::design(
+        format!(
+            "column {name} looks like an identifier that repeats ({values} values in {rows} \
+             rows), so a model could be tested on subjects that it was trained on"
+        ),
+        "keep each subject's rows together with --group, or leave the column out with --drop, or \
+         use it as a feature with --keep",
+    ))
+}
+
+/// Whole numbers that go up by one, or that fill their range too well to be all different by
+/// chance, as a counter does after rows are shuffled or filtered.
+fn is_counter(table: &Table, column: usize) -> bool {
+    let rows = table.rows();
+    let (mut seen, mut low, mut high) = (HashSet::default(), f64::INFINITY, f64::NEG_INFINITY);
+    let mut in_order = true;
+    for cell in table.column(column) {
+        let Some(value) = table.number(cell).filter(|&value| number::is_whole(value)) else {
+            return false;
+        };
+        in_order &= seen.is_empty() || value == high + 1.0;
+        (low, high) = (low.min(value), high.max(value));
+        if high - low >= 2.0 * rows as f64 || !seen.insert(Stored::number(value)) {
+            return false;
+        }
+    }
+    rows >= if in_order { 6 } else { 40 }
+}
+
+/// Whether the words are one of `things`, alone or as in `patient no` and `patientid`.
+fn names_one_of(words: &[String], things: &[&str]) -> bool {
+    let name = words.concat();
+    let mut endings = things.iter().filter_map(|thing| name.strip_prefix(thing));
+    endings.any(|ending| NUMBERINGS.contains(&ending))
+}
+
+/// The words of `visit_id`, `Visit ID` or `visitId`, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut previous) = (String::new(), ' ');
+    for c in name.chars() {
+        if previous.is_lowercase() && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
+        previous = c;
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}

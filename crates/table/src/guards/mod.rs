@@ -1,0 +1,16 @@
+//! Checks for the columns and rows that would make an estimate too good, or are not data at all.
+
+pub(crate) mod copies;
+pub(crate) mod identifiers;
+pub(crate) mod repeats;
+pub(crate) mod stray_rows;
+
+use nestcv_core::Target;
+
+/// Each row's value or class index.
+fn target_values(target: &Target) -> Vec<f64> {
+    match target {
+        Target::Values(values) => values.clone(),
+        Target::Classes { labels, .. } => labels.iter().map(|&label| label as f64).collect(),
+    }
+}

@@ -1,0 +1,297 @@
+//! CSV and its relatives, streamed in chunks that are parsed on every core.
+
+use std::io::{self, Read};
+
+use csv::ByteRecord;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use foldhash::HashMap;
+use nestcv_core::limits::{CELLS, MAGNITUDE};
+use nestcv_core::{Error, Result};
+use rayon::prelude::*;
+
+use super::Format;
+use super::chunks::{Chunk, Chunks, blank_lines, whole_rows};
+use super::grid::{Cell, Grid, Plan, Storage, Stored};
+use super::sample::Sample;
+use crate::cells::number;
+use crate::message::{count, quoted, unreadable};
+use crate::source::Contents;
+use crate::{Source, limits};
+
+/// In order of preference, since cells often hold commas and seldom tabs.
+const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
+
+pub(super) struct Delimited {
+    contents: Contents,
+    encoding: Option<&'static Encoding>,
+    separator: u8,
+    /// Where each row of the sample ends: its byte offset and its number.
+    row_ends: Vec<(u64, u32)>,
+}
+
+impl Delimited {
+    pub(super) fn open(contents: Contents, source: &Source) -> Result<Self> {
+        let encoding = source.encoding.as_deref().map(encoding_named).transpose()?;
+        let encoding = encoding.filter(|&encoding| encoding != UTF_8);
+        Ok(Self { contents, encoding, separator: b',', row_ends: Vec::new() })
+    }
+
+    fn text(&self) -> Result<impl Read + Send + use<>> {
+        Ok(DecodeReaderBytesBuilder::new()
+            .encoding(self.encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(self.contents.reader().map_err(unreadable)?))
+    }
+
+    /// Each cell takes a byte at least, so only a huge file needs its cells counted first.
+    fn check_size(&self) -> Result<()> {
+        if self.contents.len().map_err(unreadable)? <= CELLS.most as u64 {
+            return Ok(());
+        }
+        let mut cells = 0;
+        for chunk in Chunks::new(self.text()?, self.separator) {
+            cells += chunk?.bytes.iter().filter(|&&b| b == self.separator || b == b'\n').count();
+            CELLS.check(cells)?;
+        }
+        Ok(())
+    }
+
+    /// Enough text for a sample, even if each row takes megabytes, and whether that is all of it.
+    fn head(&self) -> Result<(Vec<u8>, bool)> {
+        let (mut text, mut head) = (self.text()?, Vec::new());
+        loop {
+            let more = head.len().max(1 << 18);
+            let read =
+                text.by_ref().take(more as u64).read_to_end(&mut head).map_err(unreadable)?;
+            let longest_line =
+                head.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::len).max();
+            let longest_line = longest_line.unwrap_or(0);
+            limits::ROW_BYTES.check(longest_line)?;
+            if read < more || 3 * longest_line < head.len() {
+                return Ok((head, read < more));
+            }
+        }
+    }
+}
+
+impl Format for Delimited {
+    fn sample(&mut self) -> Result<Sample> {
+        let (mut head, at_end) = self.head()?;
+        if head.iter().take(100).filter(|&&byte| byte == 0).count() > head.len().min(100) / 4 {
+            return Err(not_text("the file is not UTF-8 text".into(), "utf-16le"));
+        }
+        let declared = declared_separator(&head);
+        self.separator = declared.unwrap_or_else(|| likeliest_separator(&head, at_end));
+        let (end, stray) = whole_rows(&mut head, self.separator, at_end);
+        let mut sample = Sample::default();
+        sample.has_semicolons = self.separator == b';';
+        let mut rows = Rows::new(&head[..end], self.separator);
+        if declared.is_some() {
+            rows.advance();
+        }
+        while !sample.is_full() && rows.advance() {
+            limits::COLUMNS.check(rows.record.len())?;
+            let cell = |(column, bytes)| match std::str::from_utf8(bytes) {
+                Ok(text) => Ok(Cell::Text(text.to_owned().into())),
+                Err(_) => Err(Fault::Encoding { column }.at(rows.line, &[])),
+            };
+            let cells: Vec<_> = rows.record.iter().enumerate().map(cell).collect::<Result<_>>()?;
+            if !cells.iter().all(Cell::is_empty) {
+                sample.push(cells);
+                self.row_ends.push((rows.reader.position().byte(), rows.line));
+            }
+        }
+        if stray && !sample.is_full() {
+            return Err(Fault::StrayQuote.at(rows.line + 1, &[]));
+        }
+        Ok(sample)
+    }
+
+    fn scan(&mut self, plan: &Plan) -> Result<Grid> {
+        self.check_size()?;
+        // Start on the header's line end, so that a CRLF is never cut in two.
+        let (header_end, header_line) = self.row_ends[plan.header];
+        let mut text = self.text()?;
+        io::copy(&mut text.by_ref().take(header_end - 1), &mut io::sink()).map_err(unreadable)?;
+        let mut last_byte = [0];
+        text.read_exact(&mut last_byte).map_err(unreadable)?;
+        if !matches!(last_byte, [b'\r' | b'\n']) {
+            return Ok(Grid::new(plan));
+        }
+
+        let separator = self.separator;
+        let mut chunks = Chunks::new(last_byte.as_slice().chain(text), separator);
+        let batch_size = (2 * rayon::current_num_threads()).min(8);
+        let (mut grid, mut lines_before) = (Grid::new(plan), header_line - 1);
+        let (mut batch, mut parsed) = (Vec::new(), Vec::new());
+        // While one batch is parsed, the one before it is stored and the one after it is read.
+        loop {
+            let store_and_read = || -> Result<Vec<Chunk>> {
+                for Parsed { rows, lines, fault } in parsed {
+                    lines_before = lines_before.saturating_add(lines);
+                    if let Some(fault) = fault {
+                        return Err(Fault::at(fault, lines_before, &plan.names));
+                    }
+                    grid.append(rows, lines_before - lines)?;
+                }
+                chunks.by_ref().take(batch_size).collect()
+            };
+            let parse_batch =
+                || batch.into_par_iter().map(|chunk| parse(&chunk, separator, plan)).collect();
+            let (next, done): (_, Vec<_>) = rayon::join(store_and_read, parse_batch);
+            (batch, parsed) = (next?, done);
+            if batch.is_empty() && parsed.is_empty() {
+                return Ok(grid);
+            }
+        }
+    }
+}
+
+/// The rows of a piece of text, numbered as a spreadsheet would number them.
+struct Rows<'a> {
+    bytes: &'a [u8],
+    reader: csv::Reader<&'a [u8]>,
+    record: ByteRecord,
+    line: u32,
+}
+
+impl<'a> Rows<'a> {
+    fn new(bytes: &'a [u8], separator: u8) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
+        Self { bytes, reader: builder.from_reader(bytes), record: ByteRecord::new(), line: 0 }
+    }
+
+    fn advance(&mut self) -> bool {
+        self.line += blank_lines(self.bytes, self.reader.position().byte() as usize);
+        // Reading flexible records from memory cannot fail.
+        let found = self.reader.read_byte_record(&mut self.record).unwrap_or(false);
+        self.line += u32::from(found);
+        found
+    }
+}
+
+/// A chunk's rows, and the number of lines up to its end or its fault.
+struct Parsed {
+    rows: Grid,
+    lines: u32,
+    fault: Option<Fault>,
+}
+
+fn parse(chunk: &Chunk, separator: u8, plan: &Plan) -> Parsed {
+    let mut grid = Grid::new(plan);
+    let mut rows = Rows::new(&chunk.bytes, separator);
+    while rows.advance() {
+        // With a single column, a row of `""` is the only way to write a missing value.
+        let is_lone_gap = plan.storage.len() == 1 && rows.record.as_slice().is_empty();
+        if !is_lone_gap && rows.record.iter().all(is_blank) {
+            continue;
+        }
+        if let Err(fault) = store(&rows.record, plan, &mut grid) {
+            return Parsed { rows: grid, lines: rows.line, fault: Some(fault) };
+        }
+        grid.lines.push(rows.line);
+    }
+    let fault = chunk.ends_at_stray_quote.then_some(Fault::StrayQuote);
+    Parsed { rows: grid, lines: rows.line + u32::from(fault.is_some()), fault }
+}
+
+fn is_blank(cell: &[u8]) -> bool {
+    std::str::from_utf8(cell).is_ok_and(|text| Cell::Text(text.into()).is_empty())
+}
+
+fn store(record: &ByteRecord, plan: &Plan, grid: &mut Grid) -> Result<(), Fault> {
+    let (cells, width) = (record.len(), plan.storage.len());
+    if cells < width || (cells > width && !record.iter().skip(width).all(is_blank)) {
+        return Err(Fault::Ragged { cells, expected: width });
+    }
+    for (column, (bytes, &storage)) in record.iter().zip(&plan.storage).enumerate() {
+        let value = if storage == Storage::Value
+            && let Some(value) = number::parse_plain(bytes, plan.marks.assumed)
+            && value.abs() <= MAGNITUDE
+        {
+            Stored::number(value).value()
+        } else {
+            let text = std::str::from_utf8(bytes).map_err(|_| Fault::Encoding { column })?;
+            grid.encode(plan, column, &Cell::Text(text.into()))
+        };
+        grid.cells.push(value);
+    }
+    Ok(())
+}
+
+/// What is wrong with a row. Its number is known only once the chunks before it are counted.
+enum Fault {
+    Ragged { cells: usize, expected: usize },
+    Encoding { column: usize },
+    StrayQuote,
+}
+
+impl Fault {
+    fn at(self, line: u32, names: &[String]) -> Error {
+        match self {
+            Self::Ragged { cells, expected } => Error::data(
+                format!("row {line} has {} but the header names {expected}", count(cells, "cell")),
+                "give each row one cell for each name in the header, quote cells that hold the \
+                 separator, and delete notes below the table",
+            ),
+            Self::Encoding { column } => {
+                let column =
+                    names.get(column).map_or((column + 1).to_string(), |name| quoted(name));
+                not_text(format!("row {line}, column {column} is not UTF-8 text"), "windows-1252")
+            }
+            Self::StrayQuote => Error::data(
+                format!("row {line} opens a quote that is never closed"),
+                "close the quote or delete it, and check that the file is complete",
+            ),
+        }
+    }
+}
+
+fn not_text(problem: String, likely_encoding: &str) -> Error {
+    Error::data(
+        problem,
+        format!(
+            "save the table as UTF-8, or name its encoding, as in --encoding {likely_encoding}"
+        ),
+    )
+}
+
+fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    let known = Encoding::for_label_no_replacement(label.as_bytes());
+    known.ok_or_else(|| {
+        Error::data(
+            format!("there is no encoding named {}", quoted(label)),
+            "give --encoding a name such as utf-8, windows-1252, latin1, utf-16le, shift_jis or gbk",
+        )
+    })
+}
+
+/// The separator of a first line such as `sep=;`, which Excel understands.
+fn declared_separator(head: &[u8]) -> Option<u8> {
+    let line = head.strip_prefix(b"\"").unwrap_or(head);
+    let (keyword, rest) = line.split_at_checked(4)?;
+    let separator = *rest
+        .first()
+        .filter(|&&byte| byte == b'\t' || byte == b' ' || byte.is_ascii_punctuation())?;
+    keyword.eq_ignore_ascii_case(b"sep=").then_some(separator)
+}
+
+/// The separator under which the most rows have one and the same number of cells.
+fn likeliest_separator(head: &[u8], at_end: bool) -> u8 {
+    let agreeing_rows = |separator: u8| {
+        let mut head = head.to_vec();
+        let (end, _) = whole_rows(&mut head, separator, at_end);
+        let mut rows = Rows::new(&head[..end], separator);
+        let mut widths = HashMap::<usize, usize>::default();
+        while rows.advance() {
+            *widths.entry(rows.record.len()).or_default() += 1;
+        }
+        widths.into_iter().filter(|&(width, _)| width > 1).map(|(_, rows)| rows).max()
+    };
+    let present = SEPARATORS.into_iter().filter(|separator| head.contains(separator));
+    present.rev().max_by_key(|&separator| agreeing_rows(separator)).unwrap_or(b',')
+}

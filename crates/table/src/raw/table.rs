@@ -1,0 +1,138 @@
+//! The cells under a header.
+
+use std::borrow::Cow;
+
+use ndarray::Array2;
+use nestcv_core::Error;
+
+use super::grid::{Grid, Marks, Plan, Stored};
+use super::sample::placeholder_name;
+use crate::DateOrder;
+use crate::cells::{self, number};
+use crate::message::quoted;
+
+/// A table of at least one row.
+pub(crate) struct Table {
+    pub(super) plan: Plan,
+    pub(super) grid: Grid,
+    pub(crate) sheet: Option<String>,
+    pub(crate) title_rows: usize,
+    /// The user's choice for dates that read both ways.
+    pub(crate) date_order: Option<DateOrder>,
+}
+
+impl Table {
+    pub(crate) fn names(&self) -> &[String] {
+        &self.plan.names
+    }
+
+    pub(crate) fn is_unnamed(&self, column: usize) -> bool {
+        self.plan.names[column] == placeholder_name(column)
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.grid.lines.len()
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.plan.names.len()
+    }
+
+    pub(crate) fn marks(&self) -> Marks {
+        self.plan.marks
+    }
+
+    pub(crate) fn has_text(&self, column: usize) -> bool {
+        self.grid.has_text[column]
+    }
+
+    pub(crate) fn cell(&self, row: usize, column: usize) -> Stored {
+        Stored::from_matrix(self.grid.cells[row * self.width() + column])
+    }
+
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = Stored> {
+        let cells = &self.grid.cells[row * self.width()..][..self.width()];
+        cells.iter().copied().map(Stored::from_matrix)
+    }
+
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = Stored> {
+        let cells = self.grid.cells.iter().skip(column).step_by(self.width());
+        cells.copied().map(Stored::from_matrix)
+    }
+
+    /// The text of a cell that is neither empty nor stored as a number.
+    pub(crate) fn text(&self, cell: Stored) -> Option<&str> {
+        cell.text_index().map(|index| &*self.grid.texts[index])
+    }
+
+    /// Any cell as text.
+    pub(crate) fn spelling(&self, cell: Stored) -> Cow<'_, str> {
+        match self.text(cell) {
+            Some(text) => text.into(),
+            None if cell.value().is_nan() => "".into(),
+            None => cell.value().to_string().into(),
+        }
+    }
+
+    /// The number that a cell is or spells.
+    pub(crate) fn number(&self, cell: Stored) -> Option<f64> {
+        match (self.text(cell), self.marks().assumed) {
+            (Some(text), Some(mark)) => number::parse(text, mark),
+            (Some(text), None) => number::parse_any(text),
+            (None, _) => Some(cell.value()).filter(|value| !value.is_nan()),
+        }
+    }
+
+    pub(crate) fn is_missing(&self, cell: Stored) -> bool {
+        self.text(cell).map_or(cell.value().is_nan(), cells::is_missing_value)
+    }
+
+    /// Replaces a column's cells by numbers.
+    pub(crate) fn set_column(&mut self, column: usize, values: impl IntoIterator<Item = f64>) {
+        let cells = self.grid.cells[column..].iter_mut().step_by(self.plan.names.len());
+        cells.zip(values).for_each(|(cell, value)| *cell = Stored::number(value).value());
+        self.grid.has_text[column] = false;
+    }
+
+    /// Names a cell for a message, with its row numbered as a spreadsheet shows it.
+    pub(crate) fn place(&self, row: usize, column: usize) -> String {
+        format!("row {}, column {}", self.grid.lines[row], quoted(&self.plan.names[column]))
+    }
+
+    /// An error that quotes a cell and goes on with `problem`.
+    pub(crate) fn fault(
+        &self,
+        row: usize,
+        column: usize,
+        problem: &str,
+        remedy: impl Into<String>,
+    ) -> Error {
+        let cell = quoted(&self.spelling(self.cell(row, column)));
+        Error::data(format!("{cell} {problem}"), remedy).within(self.place(row, column))
+    }
+
+    /// Keeps the given rows, which are in ascending order.
+    pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
+        let width = self.width();
+        for (to, &from) in rows.iter().enumerate().filter(|&(to, &from)| to != from) {
+            self.grid.cells.copy_within(from * width..(from + 1) * width, to * width);
+            self.grid.lines[to] = self.grid.lines[from];
+        }
+        self.grid.cells.truncate(rows.len() * width);
+        self.grid.lines.truncate(rows.len());
+    }
+
+    /// The given columns, none of them twice, packed in place so that no second matrix is needed.
+    pub(crate) fn into_matrix(self, columns: &[usize]) -> Array2<f64> {
+        let (rows, width, kept) = (self.rows(), self.width(), columns.len());
+        let (mut cells, mut buffer) = (self.grid.cells, Vec::with_capacity(kept));
+        for row in 0..rows {
+            buffer.clear();
+            buffer.extend(columns.iter().map(|column| cells[row * width + column]));
+            cells[row * kept..][..kept].copy_from_slice(&buffer);
+        }
+        cells.truncate(rows * kept);
+        cells.shrink_to_fit();
+        Array2::from_shape_vec((rows, kept), cells).expect("every row has every column")
+    }
+}

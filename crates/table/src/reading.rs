@@ -1,0 +1,115 @@
+//! An account of how a table was read.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::message::{count, joined, listed, quoted};
+
+/// How the rows and columns were read. It displays as a few lines that are safe for a terminal.
+///
+/// The serialised form is the same for one table in any format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The sheet, if the file is a workbook.
+    #[serde(skip)]
+    pub sheet: Option<String>,
+    /// The rows above the header that were passed over, not counting blank ones.
+    #[serde(skip)]
+    pub title_rows: usize,
+    /// The rows that are used.
+    pub rows: usize,
+    /// The target's name, as the header spells it.
+    pub target: String,
+    /// The number of numeric features.
+    pub numeric: usize,
+    /// The categorical features, each with its number of levels.
+    pub categorical: Vec<(String, usize)>,
+    /// The features that were read from dates.
+    pub dates: Vec<String>,
+    /// The columns that have no role and are not features.
+    pub left_out: Vec<(String, Reason)>,
+    /// The features that have missing cells, each with their number.
+    pub missing: Vec<(String, usize)>,
+    /// The rows that were left out for having no target.
+    pub rows_without_target: usize,
+    /// The rows that repeat an earlier row in every feature and the target, beyond coincidence.
+    pub repeated_rows: usize,
+    /// Whether groups or times keep each repeated row with its original.
+    pub repeats_tied: bool,
+}
+
+/// Why a column is not a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// The user dropped it.
+    Dropped,
+    /// It has no values.
+    Empty,
+    /// It comes first and has no name, as row labels do.
+    Unnamed,
+    /// It counts the rows.
+    Counter,
+    /// It names rows or subjects.
+    Identifier,
+}
+
+impl Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Dropped => "dropped",
+            Self::Empty => "empty",
+            Self::Unnamed => "no name",
+            Self::Counter => "a row counter",
+            Self::Identifier => "an identifier",
+        })
+    }
+}
+
+impl Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Read {}", count(self.rows, "row"))?;
+        if let Some(sheet) = &self.sheet {
+            write!(f, " of sheet {}", quoted(sheet))?;
+        }
+        if self.title_rows > 0 {
+            write!(f, " below {}", count(self.title_rows, "title row"))?;
+        }
+        let features = count(self.numeric + self.categorical.len() + self.dates.len(), "feature");
+        write!(f, ": target {} and {features}, {} numeric", quoted(&self.target), self.numeric)?;
+
+        if !self.categorical.is_empty() {
+            let levels = annotated(&self.categorical, |&levels| count(levels, "level"));
+            write!(f, "\n  categorical: {levels}")?;
+        }
+        if !self.dates.is_empty() {
+            write!(f, "\n  dates, as days: {}", listed(&self.dates))?;
+        }
+        if !self.left_out.is_empty() {
+            write!(f, "\n  left out: {}", annotated(&self.left_out, Reason::to_string))?;
+            let is_guess = |reason| !matches!(reason, Reason::Dropped | Reason::Empty);
+            if self.left_out.iter().any(|&(_, reason)| is_guess(reason)) {
+                write!(f, "; --keep overrules this")?;
+            }
+        }
+        if !self.missing.is_empty() {
+            write!(f, "\n  missing cells: {}", annotated(&self.missing, usize::to_string))?;
+        }
+        if self.rows_without_target > 0 {
+            write!(f, "\n  no target: {} left out", count(self.rows_without_target, "row"))?;
+        }
+        if self.repeated_rows > 0 {
+            let fate = if self.repeats_tied { "each kept" } else { "not kept" };
+            let rows = count(self.repeated_rows, "row");
+            write!(f, "\n  repeated: {rows}, {fate} in one fold with the original")?;
+        }
+        Ok(())
+    }
+}
+
+fn annotated<T>(columns: &[(String, T)], note: impl Fn(&T) -> String) -> String {
+    joined(columns.iter().map(|(name, fact)| format!("{} ({})", quoted(name), note(fact))))
+}

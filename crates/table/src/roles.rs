@@ -1,0 +1,156 @@
+//! What the user says about the columns.
+
+use nestcv_core::{Error, Result, Task};
+
+use crate::message::quoted;
+use crate::names::Names;
+use crate::raw::Storage;
+
+/// The part that each column plays. Columns that are not named here are features.
+///
+/// A name may be in any letter case, unless two columns then fit it.
+///
+/// ```
+/// use nestcv_table::Roles;
+///
+/// let roles = Roles { group: Some("patient".into()), ..Roles::new("outcome") };
+/// assert!(roles.tie_repeats);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Roles {
+    /// The column to predict.
+    pub target: String,
+    /// Whether the target holds classes or values. If unset, the target must make it plain.
+    pub task: Option<Task>,
+    /// The positive class.
+    pub positive: Option<String>,
+    /// The column that says which rows belong together.
+    pub group: Option<String>,
+    /// The column of numbers or dates that orders the rows.
+    pub time: Option<String>,
+    /// The column that gives each row's outer fold.
+    pub folds: Option<String>,
+    /// Columns to leave out.
+    pub drop: Vec<String>,
+    /// Columns to use even if they look like identifiers or copies of the target.
+    pub keep: Vec<String>,
+    /// Columns whose cells are levels, even if they look like numbers or dates.
+    pub categorical: Vec<String>,
+    /// Whether rows that are copies of one another are put in one group. On by default.
+    pub tie_repeats: bool,
+}
+
+impl Default for Roles {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl Roles {
+    /// Predicts `target` from all other columns.
+    pub fn new(target: impl Into<String>) -> Self {
+        Self {
+            target: target.into(),
+            task: None,
+            positive: None,
+            group: None,
+            time: None,
+            folds: None,
+            drop: Vec::new(),
+            keep: Vec::new(),
+            categorical: Vec::new(),
+            tie_repeats: true,
+        }
+    }
+
+    /// Each name but those in `categorical`, with its role.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&str, Role)> {
+        let lists = [
+            (std::slice::from_ref(&self.target), Role::Target),
+            (self.group.as_slice(), Role::Group),
+            (self.time.as_slice(), Role::Time),
+            (self.folds.as_slice(), Role::Folds),
+            (&self.drop, Role::Drop),
+            (&self.keep, Role::Keep),
+        ];
+        lists.into_iter().flat_map(|(names, role)| names.iter().map(move |name| (&**name, role)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Target,
+    Group,
+    Time,
+    Folds,
+    Drop,
+    Keep,
+    Feature,
+}
+
+impl Role {
+    pub(crate) fn option(self) -> String {
+        format!("--{self:?}").to_lowercase()
+    }
+
+    /// Folds may follow the groups or the times, and dropping any of these changes nothing.
+    fn may_also_be(self, later: Self) -> bool {
+        use Role::{Drop, Feature, Folds, Group, Time};
+        self == later
+            || matches!((self, later), (Feature, _) | (Group | Time | Folds, Folds | Drop))
+    }
+}
+
+/// [`Roles`] matched with a header.
+pub(crate) struct Cast {
+    /// The first role of each column.
+    pub(crate) roles: Vec<Role>,
+    pub(crate) is_categorical: Vec<bool>,
+    pub(crate) target: usize,
+    pub(crate) group: Option<usize>,
+    pub(crate) time: Option<usize>,
+    pub(crate) folds: Option<usize>,
+}
+
+impl Cast {
+    pub(crate) fn new(given: &Roles, header: &[String]) -> Result<Self> {
+        let names = Names::new("column", header);
+        let mut roles = vec![Role::Feature; header.len()];
+        for (name, role) in given.named() {
+            let column = names.find(name, &role.option())?;
+            if !roles[column].may_also_be(role) {
+                let (name, first) = (quoted(&header[column]), roles[column].option());
+                let problem = format!("column {name} is in both {first} and {}", role.option());
+                return Err(Error::setting(problem, "name it in one of them"));
+            }
+            if roles[column] == Role::Feature {
+                roles[column] = role;
+            }
+        }
+        // Only a name that two columns share can fail here.
+        header.iter().try_for_each(|name| names.get(name).map(drop))?;
+        let mut is_categorical = vec![false; header.len()];
+        for name in &given.categorical {
+            is_categorical[names.find(name, "--categorical")?] = true;
+        }
+        let column = |name: &Option<String>| name.as_ref().map_or(Ok(None), |name| names.get(name));
+        Ok(Self {
+            roles,
+            is_categorical,
+            target: names.find(&given.target, "--target")?,
+            group: column(&given.group)?,
+            time: column(&given.time)?,
+            folds: column(&given.folds)?,
+        })
+    }
+
+    pub(crate) fn storage(&self, column: usize) -> Storage {
+        match self.roles[column] {
+            Role::Drop => Storage::Skip,
+            Role::Group | Role::Folds => Storage::Spelling,
+            _ if self.is_categorical[column] => Storage::Spelling,
+            Role::Target => Storage::SpellingIfFew,
+            _ => Storage::Value,
+        }
+    }
+}

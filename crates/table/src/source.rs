@@ -1,0 +1,124 @@
+//! Where a table comes from, and what the file itself cannot say about how to read it.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use nestcv_core::printable;
+
+use crate::{DateOrder, DecimalMark};
+
+/// A pipe is kept in memory up to this size, and in a temporary file beyond it.
+const PIPE_MEMORY_BYTES: u64 = 32 << 20;
+
+/// A table to read. Its format is recognised from its first bytes, whatever its name.
+///
+/// ```
+/// use nestcv_table::Source;
+///
+/// let mut source = Source::path("patients.xlsx");
+/// source.sheet = Some("Visits".into());
+/// ```
+#[derive(Clone, Debug)]
+pub struct Source {
+    origin: Origin,
+    /// The sheet of a workbook. Needed only if several sheets have the wanted columns.
+    pub sheet: Option<String>,
+    /// The encoding of a text file with no byte-order mark, such as `windows-1252`. UTF-8 if unset.
+    pub encoding: Option<String>,
+    /// How to read a column whose numbers all look like `1,234`.
+    pub decimal: Option<DecimalMark>,
+    /// How to read a column whose dates all look like `01/02/2024`.
+    pub date_order: Option<DateOrder>,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Path(PathBuf),
+    Stdin,
+    Memory { name: String, bytes: Bytes },
+}
+
+impl Source {
+    /// The file at `path`, or standard input if the path is `-`.
+    pub fn path(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        Self::new(if path == Path::new("-") { Origin::Stdin } else { Origin::Path(path.into()) })
+    }
+
+    /// A file's contents, with the name that errors will call it by.
+    pub fn bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self::new(Origin::Memory { name: name.into(), bytes: bytes.into().into() })
+    }
+
+    fn new(origin: Origin) -> Self {
+        Self { origin, sheet: None, encoding: None, decimal: None, date_order: None }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match &self.origin {
+            Origin::Path(path) => printable(&path.to_string_lossy()).into(),
+            Origin::Stdin => "standard input".into(),
+            Origin::Memory { name, .. } => printable(name).into(),
+        }
+    }
+
+    pub(crate) fn open(&self) -> io::Result<Contents> {
+        match &self.origin {
+            Origin::Memory { bytes, .. } => Ok(Contents::Memory(bytes.clone())),
+            Origin::Stdin => Contents::from_pipe(io::stdin().lock()),
+            Origin::Path(path) => {
+                let file = File::open(path)?;
+                if file.metadata()?.is_file() {
+                    Ok(Contents::File(file))
+                } else {
+                    Contents::from_pipe(file)
+                }
+            }
+        }
+    }
+}
+
+/// The bytes of a source, which can be read any number of times.
+pub(crate) enum Contents {
+    File(File),
+    Memory(Bytes),
+}
+
+pub(crate) trait ReadSeek: Read + Seek + Send {}
+impl<T: Read + Seek + Send> ReadSeek for T {}
+
+impl Contents {
+    fn from_pipe(mut pipe: impl Read) -> io::Result<Self> {
+        let mut start = Vec::new();
+        if (pipe.by_ref().take(PIPE_MEMORY_BYTES).read_to_end(&mut start)? as u64)
+            < PIPE_MEMORY_BYTES
+        {
+            return Ok(Self::Memory(start.into()));
+        }
+        let mut file = tempfile::tempfile()?;
+        file.write_all(&start)?;
+        io::copy(&mut pipe, &mut file)?;
+        Ok(Self::File(file))
+    }
+
+    pub(crate) fn len(&self) -> io::Result<u64> {
+        match self {
+            Self::Memory(bytes) => Ok(bytes.len() as u64),
+            Self::File(file) => Ok(file.metadata()?.len()),
+        }
+    }
+
+    /// Reads from the start. Readers of a file share its position, so use one at a time.
+    pub(crate) fn reader(&self) -> io::Result<Box<dyn ReadSeek>> {
+        Ok(match self {
+            Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Self::File(file) => {
+                let mut file = file.try_clone()?;
+                file.rewind()?;
+                Box::new(BufReader::new(file))
+            }
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! Whether a column holds numbers, dates or words, and the values of the first two.
+
+use foldhash::{HashMap, HashSet};
+use nestcv_core::{Error, Result, limits};
+
+use crate::cells::{date, number};
+use crate::raw::{Stored, Table};
+use crate::{DateOrder, DecimalMark};
+
+/// A column's kind is judged from about this many cells. Every cell is then held to it.
+const JUDGED_CELLS: usize = 1000;
+
+/// More different numbers than this are measurements, not the names of levels.
+pub(crate) const FEW_NUMBERS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Numbers,
+    Dates,
+    Words,
+}
+
+/// What most of the column is. One that is meant as numbers is `Numbers`, however untidy.
+pub(crate) fn kind(table: &Table, column: usize) -> Kind {
+    if !table.has_text(column) {
+        return Kind::Numbers;
+    }
+    let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
+    let mut tally = HashMap::<Stored, usize>::default();
+    for cell in present().step_by(1 + present().count() / JUDGED_CELLS) {
+        *tally.entry(cell).or_default() += 1;
+    }
+
+    let (mut numbers, mut dates, mut quantities) = (Share::default(), 0, Share::default());
+    let mut units = HashSet::default();
+    for (&cell, &count) in &tally {
+        match table.text(cell) {
+            Some(text) if !number::is_number(text) => {
+                if date::is_date(text) {
+                    dates += count;
+                } else if let Some(unit) = number::unit(text) {
+                    quantities.add(count);
+                    units.insert(unit);
+                }
+            }
+            _ => numbers.add(count),
+        }
+    }
+    let all: usize = tally.values().sum();
+    let mostly_numbers = 2 * numbers.cells >= all
+        || (numbers.distinct > FEW_NUMBERS && 2 * numbers.distinct > tally.len());
+    let mostly_quantities = 2 * (numbers.cells + quantities.cells) > all
+        && numbers.distinct + quantities.distinct > FEW_NUMBERS
+        && units.len() <= 3;
+    if 2 * dates > all {
+        Kind::Dates
+    } else if mostly_numbers || mostly_quantities {
+        Kind::Numbers
+    } else {
+        Kind::Words
+    }
+}
+
+#[derive(Default)]
+struct Share {
+    cells: usize,
+    distinct: usize,
+}
+
+impl Share {
+    fn add(&mut self, cells: usize) {
+        self.cells += cells;
+        self.distinct += 1;
+    }
+}
+
+/// Replaces a column's text by numbers or dates. `otherwise` is the last resort that an error
+/// offers, starting with a comma.
+pub(crate) fn convert(table: &mut Table, column: usize, kind: Kind, otherwise: &str) -> Result<()> {
+    let values = match kind {
+        Kind::Numbers if table.has_text(column) => numbers(table, column, otherwise)?,
+        Kind::Dates => dates(table, column, otherwise)?,
+        _ => return Ok(()),
+    };
+    table.set_column(column, values);
+    Ok(())
+}
+
+pub(crate) fn numbers(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
+    let texts = || table.column(column).filter_map(|cell| table.text(cell));
+    let marks = table.marks();
+    let proven = marks.proven.or_else(|| texts().find_map(number::proven_mark));
+    let mark = marks.assumed.or(proven).unwrap_or(DecimalMark::Point);
+    let parse = |text: &str| number::parse(text, mark).filter(|n| n.abs() <= limits::MAGNITUDE);
+    let values = read(table, column, Some, parse).map_err(|row| {
+        let text = table.spelling(table.cell(row, column));
+        let (problem, remedy) = if number::parse(&text, mark).is_some() {
+            ("is too large", "use numbers below 1e100".into())
+        } else if number::is_number(&text) {
+            let remedy = "use one decimal mark throughout, and name it with --decimal";
+            ("has another decimal mark than the rest of the table", format!("{remedy}{otherwise}"))
+        } else {
+            ("is not a number", repair(row, "a plain number", otherwise))
+        };
+        table.fault(row, column, problem, remedy)
+    })?;
+
+    let reads_both_ways = |text: &str| {
+        let [point, comma] = DecimalMark::BOTH.map(|mark| number::parse(text, mark));
+        point != comma && (marks.assumed.is_none() || text.contains(','))
+    };
+    let is_unclear = |cell| table.text(cell).is_some_and(reads_both_ways);
+    if proven.is_none()
+        && let Some(row) = table.column(column).position(is_unclear)
+    {
+        let problem = "could have a decimal mark or a mark between thousands";
+        return Err(table.fault(row, column, problem, "give --decimal point or --decimal comma"));
+    }
+    Ok(values)
+}
+
+fn dates(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
+    let in_order = |order| read(table, column, |_| None, |text| date::parse(text, order));
+    let not_a_date = |row| -> Error {
+        let remedy = repair(row, "a date such as 2024-01-31", otherwise);
+        table.fault(row, column, "is not a date like the others", remedy)
+    };
+    match DateOrder::BOTH.map(in_order) {
+        // The order that fits for longer is the one that was meant.
+        [Err(first), Err(second)] => Err(not_a_date(first.max(second))),
+        [Ok(days), Err(_)] | [Err(_), Ok(days)] => Ok(days),
+        [Ok(day_first), Ok(month_first)] => {
+            let differ = |(a, b): (&f64, &f64)| a.total_cmp(b).is_ne();
+            match (day_first.iter().zip(&month_first).position(differ), table.date_order) {
+                (None, _) | (_, Some(DateOrder::DayFirst)) => Ok(day_first),
+                (_, Some(DateOrder::MonthFirst)) => Ok(month_first),
+                (Some(row), None) => Err(table.fault(
+                    row,
+                    column,
+                    "could have the day or the month first",
+                    "give --date-order day-first or --date-order month-first",
+                )),
+            }
+        }
+    }
+}
+
+/// The value of every cell, or the first row that has none.
+fn read(
+    table: &Table,
+    column: usize,
+    from_number: impl Fn(f64) -> Option<f64>,
+    from_text: impl Fn(&str) -> Option<f64>,
+) -> Result<Vec<f64>, usize> {
+    let mut known = HashMap::default();
+    let mut value = |cell: Stored| match table.text(cell) {
+        _ if table.is_missing(cell) => Some(f64::NAN),
+        Some(text) => *known.entry(cell).or_insert_with(|| from_text(text)),
+        None => from_number(cell.value()),
+    };
+    table.column(column).enumerate().map(|(row, cell)| value(cell).ok_or(row)).collect()
+}
+
+fn repair(row: usize, wanted: &str, otherwise: &str) -> String {
+    let header = if row == 0 { "delete the row if it holds units or more names, or " } else { "" };
+    format!("{header}write {wanted} or leave the cell empty{otherwise}")
+}
