@@ -45,7 +45,7 @@ pub use moments::Moments;
 pub use ndarray;
 pub use prediction::{Output, Prediction};
 pub use rows::{Rows, Split};
-pub use saved::Saved;
+pub use saved::{Saved, read_versioned};
 #[cfg(feature = "linalg")]
 pub use scatter::Scatter;
 pub use target::{Classes, Target, Task};

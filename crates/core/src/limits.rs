@@ -51,6 +51,17 @@ pub const CANDIDATES: Limit =
 pub const FITS: Limit =
     Limit { most: 50_000_000, unit: "fits", remedy: "use fewer candidates, folds or repeats" };
 
+/// Reruns in one permutation test.
+pub const PERMUTATIONS: Limit =
+    Limit { most: 1_000_000, unit: "permutations", remedy: "use fewer; 999 is usual" };
+
+/// The size of a model file.
+pub const MODEL_BYTES: Limit = Limit {
+    most: 1 << 30,
+    unit: "bytes of model",
+    remedy: "use a linear model, which does not store its training rows",
+};
+
 /// Rows times splits, for one splitter.
 pub const SPLIT_ROWS: Limit =
     Limit { most: 200_000_000, unit: "rows times splits", remedy: "use fewer folds or repeats" };

@@ -51,3 +51,28 @@ impl Saved {
         Error::setting("a model or step of your own cannot be saved", "implement its `save` method")
     }
 }
+
+/// Reads a JSON file that has a `format` number from 1 to `newest`. Errors call the file `what`.
+///
+/// ```
+/// let read = nestcv_core::read_versioned::<serde_json::Value>;
+/// assert!(read(br#"{"format": 1}"#, "model", 1).is_ok());
+/// assert!(read(br#"{"format": 2}"#, "model", 1).unwrap_err().to_string().contains("newer"));
+/// ```
+pub fn read_versioned<T: DeserializeOwned>(json: &[u8], what: &str, newest: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: std::num::NonZeroU32,
+    }
+    let damaged = |error: serde_json::Error| {
+        let fault = if error.is_eof() { "cut short" } else { "damaged, or not from nestcv" };
+        let problem = format!("the {what} file is {fault}: {error}");
+        Error::new(ErrorKind::InvalidFile, problem, "copy it or write it again")
+    };
+    let Header { format } = serde_json::from_slice(json).map_err(damaged)?;
+    if format.get() > newest {
+        let problem = format!("the {what} file has format {format}, from a newer nestcv");
+        return Err(Error::new(ErrorKind::InvalidFile, problem, "upgrade nestcv"));
+    }
+    serde_json::from_slice(json).map_err(damaged)
+}
