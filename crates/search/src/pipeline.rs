@@ -1,0 +1,109 @@
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
+use nestcv_core::{Classes, Column, Error, Features, Mapping, Model, Prediction, Result};
+use serde::{Deserialize, Serialize};
+
+/// A fitted candidate: its steps, and then its model. Clones share both.
+#[derive(Clone)]
+pub struct Pipeline {
+    /// The columns that go into each step, and last into the model.
+    columns: Vec<Arc<[Column]>>,
+    classes: Option<Classes>,
+    mappings: Arc<[Box<dyn Mapping>]>,
+    model: Arc<dyn Model>,
+}
+
+/// The features that a fitted candidate relies on, when it leaves some out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UsedFeatures {
+    /// Those that were selected and, in a linear model, have a coefficient that is not zero.
+    pub names: Vec<String>,
+    /// How many there were to choose from.
+    pub offered: usize,
+}
+
+impl Pipeline {
+    /// Joins fitted parts. Each step comes with the columns that it gives. Regression has no
+    /// `classes`.
+    pub fn new(
+        columns: Arc<[Column]>,
+        classes: Option<Classes>,
+        steps: Vec<(Box<dyn Mapping>, Arc<[Column]>)>,
+        model: Box<dyn Model>,
+    ) -> Self {
+        let (mappings, outputs): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+        let columns = [columns].into_iter().chain(outputs).collect();
+        Self { columns, classes, mappings: mappings.into(), model: model.into() }
+    }
+
+    /// Predicts each row of `x`, which has the [`columns`](Self::columns) of the training data.
+    pub fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+        self.predict_features(&Features::from_columns(x.to_owned(), self.columns[0].clone())?)
+    }
+
+    /// As [`predict`](Self::predict), without copying the cells.
+    pub fn predict_features(&self, x: &Features) -> Result<Prediction> {
+        if x.columns() != &self.columns[0] {
+            let remedy = "give the columns of the training data, in order";
+            return Err(Error::data("the columns are not those that the model knows", remedy));
+        }
+        let prepared = self.mappings.iter().try_fold(x.clone(), |x, mapping| mapping.apply(&x))?;
+        let prediction = self.model.predict(prepared.view())?;
+        if !prediction.is_finite() {
+            let remedy = "look for missing cells, and values far outside the training data";
+            return Err(Error::data("the prediction is not finite", remedy));
+        }
+        Ok(prediction)
+    }
+
+    /// The columns that it takes.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns[0]
+    }
+
+    /// The columns that the steps give the model, which its coefficients refer to.
+    pub fn model_columns(&self) -> &[Column] {
+        &self.columns[self.mappings.len()]
+    }
+
+    /// The classes that predicted labels are indices into; none for regression.
+    pub fn classes(&self) -> Option<&Classes> {
+        self.classes.as_ref()
+    }
+
+    /// The fitted steps, in order.
+    pub fn mappings(&self) -> &[Box<dyn Mapping>] {
+        &self.mappings
+    }
+
+    /// The model that follows the steps.
+    pub fn model(&self) -> &dyn Model {
+        &*self.model
+    }
+
+    /// The features that it relies on, unless it keeps all that it was offered.
+    pub fn used_features(&self) -> Option<UsedFeatures> {
+        let selects = self.mappings.iter().position(|mapping| mapping.kept().is_some());
+        let first = selects.unwrap_or(self.mappings.len());
+        // Follow the selected columns until a step, such as PCA, makes new ones out of them.
+        let remakes = |&step: &usize| {
+            self.mappings[step].kept().is_none() && self.columns[step] != self.columns[step + 1]
+        };
+        let remade = (first..self.mappings.len()).find(remakes);
+        let columns = &self.columns[remade.unwrap_or(self.mappings.len())];
+        let weights = self.model.coefficients().filter(|_| remade.is_none());
+        let counts = |&j: &usize| weights.is_none_or(|w| w.column(j).iter().any(|&w| w != 0.0));
+        let used: Vec<usize> = (0..columns.len()).filter(counts).collect();
+        let offered = self.columns[first].len();
+        let names = used.iter().map(|&j| columns[j].name.clone());
+        (used.len() < offered).then(|| UsedFeatures { names: names.collect(), offered })
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pipeline({} columns, {} steps)", self.columns().len(), self.mappings.len())
+    }
+}

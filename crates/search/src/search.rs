@@ -1,0 +1,158 @@
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use ndarray::ArrayView2;
+use nestcv_core::{
+    Context, Dataset, Description, Error, Learner, Model, Output, Prediction, Raw, Result, Split,
+    Task,
+};
+use nestcv_folds::Splitter;
+use nestcv_metrics::Metric;
+
+use crate::selection::{best, simplest_near};
+use crate::sweep::grouped;
+use crate::{Pipeline, Selection, Space, Trial};
+
+/// Cross-validates every candidate of a space, chooses one, and fits it on all the rows.
+///
+/// The winner's own score flatters it. To grade a search, nest it.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, ndarray::Array2};
+/// use nestcv_folds::KFold;
+/// use nestcv_learners::Ridge;
+/// use nestcv_metrics::Mse;
+/// use nestcv_search::{Search, Space};
+///
+/// let x = Array2::from_shape_fn((20, 1), |(row, _)| row as f64);
+/// let data = Dataset::regression(x, (0..20).map(|row| 2.0 * row as f64))?;
+/// let search = Search::new(Space::grid([100.0, 0.01].map(Ridge::new)), KFold::new(5), Mse);
+/// let tuned = search.fit(&data, &Context::new())?;
+/// assert_eq!(search.space().candidate(tuned.chosen).to_string(), "ridge alpha=0.01");
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Search {
+    space: Arc<Space>,
+    families: Arc<IndexMap<String, Vec<usize>>>,
+    splitter: Arc<dyn Splitter>,
+    metric: Arc<dyn Metric>,
+    selection: Selection,
+}
+
+/// A finished [`Search`].
+#[derive(Clone, Debug)]
+pub struct Tuned {
+    /// How each candidate did.
+    pub trials: Vec<Trial>,
+    /// The position of the chosen candidate.
+    pub chosen: usize,
+    /// That candidate, fitted on all the rows that the search was given.
+    pub pipeline: Pipeline,
+}
+
+impl Search {
+    /// A search for the best mean score over the splitter's folds.
+    pub fn new(
+        space: Space,
+        splitter: impl Splitter + 'static,
+        metric: impl Metric + 'static,
+    ) -> Self {
+        let all: Vec<usize> = (0..space.recipes.len()).collect();
+        let family = |index: usize| {
+            let learner = &space.recipes[index].learner;
+            learner.grid.describe(learner.index).name
+        };
+        Self {
+            families: Arc::new(grouped(&all, family)),
+            space: Arc::new(space),
+            splitter: Arc::new(splitter),
+            metric: Arc::new(metric),
+            selection: Selection::Best,
+        }
+    }
+
+    /// Sets the rule for choosing.
+    #[must_use]
+    pub fn selection(self, selection: Selection) -> Self {
+        Self { selection, ..self }
+    }
+
+    /// The candidates.
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    /// Each family's name and the positions of its candidates, in order of first appearance.
+    pub fn families(&self) -> impl ExactSizeIterator<Item = (&str, &[usize])> {
+        self.families.iter().map(|(name, members)| (name.as_str(), members.as_slice()))
+    }
+
+    /// The one that the rule chooses from `candidates`, unless they all failed.
+    ///
+    /// # Panics
+    /// If `trials` did not come from this search.
+    pub fn choose(&self, candidates: &[usize], trials: &[Trial]) -> Option<usize> {
+        let direction = self.metric.direction();
+        let leader = best(candidates, trials, direction)?;
+        match self.selection {
+            Selection::Best => Some(leader),
+            Selection::OneSe => {
+                let family = self.families.values().find(|members| members.contains(&leader))?;
+                simplest_near(leader, family, &self.space, trials, direction)
+            }
+        }
+    }
+
+    /// Fits a candidate on `train`, to the same bits as [`fit`](Learner::fit) does if it wins.
+    pub fn refit(&self, candidate: usize, train: &Dataset, cx: &Context) -> Result<Pipeline> {
+        self.space.fit(candidate, &self.divide(train)?.0, cx)
+    }
+
+    fn divide(&self, train: &Dataset) -> Result<(Dataset, Vec<Split>)> {
+        let splits = self.splitter.split(train.rows())?;
+        self.space.check(train, &splits, std::slice::from_ref(&self.metric))?;
+        self.selection.check(splits.len())?;
+        Ok((train.shared_between(&splits), splits))
+    }
+
+    fn all_failed(&self, trials: &[Trial]) -> Error {
+        let first = trials[0].failure.clone().expect("a candidate with no mean has failed");
+        first.within(format_args!("every candidate failed, such as {}", self.space.candidate(0)))
+    }
+}
+
+impl Learner for Search {
+    type Model = Tuned;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<Tuned> {
+        let (train, splits) = self.divide(train)?;
+        let metrics = std::slice::from_ref(&self.metric);
+        let trials = self.space.trials(&train, &splits, metrics, cx)?.remove(0);
+        let all: Vec<usize> = (0..trials.len()).collect();
+        let chosen = self.choose(&all, &trials).ok_or_else(|| self.all_failed(&trials))?;
+        Ok(Tuned { pipeline: self.space.fit(chosen, &train, cx)?, trials, chosen })
+    }
+
+    fn describe(&self) -> Description {
+        Description::new("search")
+    }
+
+    fn validate(&self, task: Task) -> Result<()> {
+        self.space.validate(task)
+    }
+
+    fn output(&self) -> Output {
+        self.space.output()
+    }
+
+    fn accepts(&self) -> Raw {
+        self.space.accepts()
+    }
+}
+
+impl Model for Tuned {
+    fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+        self.pipeline.predict(x)
+    }
+}

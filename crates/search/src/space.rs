@@ -1,0 +1,234 @@
+use std::fmt;
+use std::sync::Arc;
+
+use nestcv_core::{
+    Context, Dataset, Error, Learner, Output, Param, Raw, Result, Task, Transform, limits,
+};
+use nestcv_metrics::Metric;
+
+use crate::grid::{LearnerGrid, Member, StepGrid, picked};
+use crate::{Candidate, Pipeline};
+
+/// The candidates of a search, in order: each is a learner, after any number of steps.
+///
+/// A step is fitted once a fold for all the candidates that it was put before, across families.
+///
+/// ```
+/// use nestcv_learners::{Knn, Svc};
+/// use nestcv_prep::{SelectBest, Standardize};
+/// use nestcv_search::Space;
+///
+/// let space = Space::grid(Svc::rbf().grid(&[1.0, 10.0], &[0.01]))
+///     .or(Space::grid([1, 5, 15].map(Knn::new)))
+///     .after_each([5, 20].map(SelectBest::new))
+///     .after(Standardize);
+/// assert_eq!(space.len(), 10);
+/// assert_eq!(space.candidate(9).steps, ["standardize", "select"]);
+/// ```
+#[derive(Clone, Default)]
+pub struct Space {
+    pub(crate) recipes: Vec<Recipe>,
+    /// The number of candidates asked for, when it is over the limit and none was made.
+    refused_count: usize,
+}
+
+/// How one candidate is fitted.
+#[derive(Clone)]
+pub(crate) struct Recipe {
+    pub(crate) steps: Vec<Member<dyn StepGrid>>,
+    pub(crate) learner: Member<dyn LearnerGrid>,
+}
+
+impl Recipe {
+    pub(crate) fn after(&self, grid: &Arc<dyn StepGrid>, index: usize) -> Self {
+        let mut recipe = self.clone();
+        recipe.steps.insert(0, Member { grid: grid.clone(), index });
+        recipe
+    }
+
+    fn accepts(&self) -> Raw {
+        let learner = self.learner.grid.accepts(self.learner.index);
+        self.steps.iter().rev().fold(learner, |later, step| step.grid.accepts(step.index, later))
+    }
+}
+
+impl Space {
+    /// One candidate for each learner. They share work through [`Learner::sweep`].
+    pub fn grid<L: Learner>(learners: impl IntoIterator<Item = L>) -> Self {
+        let learners = up_to_limit(learners);
+        let count = learners.len();
+        let grid: Arc<dyn LearnerGrid> = Arc::new(learners);
+        let recipe =
+            |index| Recipe { steps: vec![], learner: Member { grid: grid.clone(), index } };
+        Self::of(count, (0..count).map(recipe))
+    }
+
+    /// These candidates and then `other`'s, to compete in the same inner loop.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        let count = self.len().saturating_add(other.len());
+        Self::of(count, self.recipes.into_iter().chain(other.recipes))
+    }
+
+    /// Puts a step before every candidate. The step added last runs first.
+    #[must_use]
+    pub fn after(self, step: impl Transform) -> Self {
+        self.after_each([step])
+    }
+
+    /// Tries every candidate after each setting of a step, the step changing slowest.
+    #[must_use]
+    pub fn after_each<T: Transform>(self, settings: impl IntoIterator<Item = T>) -> Self {
+        let settings = up_to_limit(settings);
+        let count = settings.len();
+        let grid: &Arc<dyn StepGrid> = &(Arc::new(settings) as _);
+        let all_after = |index| self.recipes.iter().map(move |recipe| recipe.after(grid, index));
+        Self::of(self.len().saturating_mul(count), (0..count).flat_map(all_after))
+    }
+
+    /// The candidates at `indices`, in that order. They still share work.
+    ///
+    /// # Panics
+    /// If an index is out of range.
+    #[must_use]
+    pub fn pick(self, indices: &[usize]) -> Self {
+        if self.refused_count > 0 {
+            return self;
+        }
+        Self::of(indices.len(), picked(&self.recipes, indices).into_iter())
+    }
+
+    /// Leaves `recipes` unmade if there are too many, for [`validate`](Self::validate) to refuse.
+    pub(crate) fn of(count: usize, recipes: impl Iterator<Item = Recipe>) -> Self {
+        match limits::CANDIDATES.check(count) {
+            Ok(()) => Self { recipes: recipes.collect(), refused_count: 0 },
+            Err(_) => Self { recipes: Vec::new(), refused_count: count },
+        }
+    }
+
+    /// The number of candidates.
+    pub fn len(&self) -> usize {
+        self.recipes.len() + self.refused_count
+    }
+
+    /// Whether there are no candidates.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The candidate at `index`.
+    ///
+    /// # Panics
+    /// If the index is out of range.
+    pub fn candidate(&self, index: usize) -> Candidate {
+        let Recipe { steps, learner } = &self.recipes[index];
+        Candidate {
+            model: learner.grid.describe(learner.index).name,
+            params: self.params(index).into_iter().map(|param| (param.name, param.value)).collect(),
+            steps: steps.iter().map(|step| step.grid.describe(step.index).name).collect(),
+        }
+    }
+
+    /// The parameters of the candidate at `index`, with their ranges and orders of simplicity.
+    ///
+    /// # Panics
+    /// If the index is out of range.
+    pub fn params(&self, index: usize) -> Vec<Param> {
+        let Recipe { steps, learner } = &self.recipes[index];
+        let (mut params, mut earlier) = (Vec::new(), Vec::new());
+        for step in steps {
+            let step = step.grid.describe(step.index);
+            let prefix = match earlier.iter().filter(|&name| *name == step.name).count() {
+                0 => step.name.clone(),
+                times => format!("{}{}", step.name, times + 1),
+            };
+            let prefixed =
+                |param: Param| Param { name: format!("{prefix}.{}", param.name), ..param };
+            params.extend(step.params.into_iter().map(prefixed));
+            earlier.push(step.name);
+        }
+        params.extend(learner.grid.describe(learner.index).params);
+        params
+    }
+
+    /// Refuses an empty or oversized space, and settings that are invalid or do not suit `task`.
+    pub fn validate(&self, task: Task) -> Result<()> {
+        limits::CANDIDATES.check(self.len())?;
+        if self.is_empty() {
+            return Err(Error::setting("the grid is empty", "give at least one candidate"));
+        }
+        for Recipe { steps, learner } in &self.recipes {
+            for Member { grid, index } in steps {
+                let named = |error: Error| error.within(grid.describe(*index).name);
+                grid.validate(*index, task).map_err(named)?;
+            }
+            let Member { grid, index } = learner;
+            grid.validate(*index, task)
+                .map_err(|error| error.within(grid.describe(*index).name))?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a metric that needs more than some candidate's predictions hold.
+    pub fn supports(&self, metric: &dyn Metric) -> Result<()> {
+        let learners = self.recipes.iter().map(|recipe| &recipe.learner);
+        let mut lacking = learners.filter(|l| l.grid.output(l.index) < metric.needs());
+        let Some(learner) = lacking.next() else { return Ok(()) };
+        let (needed, works) = match learner.grid.output(learner.index) {
+            Output::Plain => ("scores for each class", "balanced_accuracy or accuracy"),
+            _ => ("probabilities", "roc_auc or accuracy"),
+        };
+        let model = learner.grid.describe(learner.index).name;
+        Err(Error::setting(
+            format!("{} needs {needed}, which {model} does not give", metric.name()),
+            format!("use {works}, or leave {model} out"),
+        ))
+    }
+
+    /// The most that every candidate's predictions hold.
+    pub(crate) fn output(&self) -> Output {
+        let output = |Recipe { learner, .. }: &Recipe| learner.grid.output(learner.index);
+        self.recipes.iter().map(output).min().unwrap_or(Output::Probabilities)
+    }
+
+    /// The kinds of raw cell that every candidate can deal with.
+    pub fn accepts(&self) -> Raw {
+        let refused = self.recipes.iter().map(|recipe| Raw::ALL.without(recipe.accepts()));
+        refused.fold(Raw::ALL, Raw::without)
+    }
+
+    /// Fits the candidate at `index`, steps and all.
+    ///
+    /// # Panics
+    /// If the index is out of range.
+    pub fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Pipeline> {
+        let Recipe { steps, learner } = &self.recipes[index];
+        let fit = || {
+            let mut prepared = train.clone();
+            let mut mappings = Vec::new();
+            for step in steps {
+                let mapping = step.grid.fit(step.index, &prepared, cx)?;
+                prepared = prepared.with_features(mapping.apply(prepared.features())?)?;
+                mappings.push((mapping, prepared.features().columns().clone()));
+            }
+            let model = learner.grid.fit(learner.index, &prepared, cx)?;
+            let (columns, classes) = (train.features().columns(), train.target().classes());
+            Ok(Pipeline::new(columns.clone(), classes.cloned(), mappings, model))
+        };
+        cx.check()?;
+        let pipeline = fit().map_err(|error: Error| error.within(self.candidate(index)));
+        cx.advance(1);
+        pipeline
+    }
+}
+
+/// Stops one past the limit, so that an endless iterator is refused and not collected.
+pub(crate) fn up_to_limit<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    items.into_iter().take(limits::CANDIDATES.most + 1).collect()
+}
+
+impl fmt::Debug for Space {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries((0..self.recipes.len()).map(|index| self.candidate(index))).finish()
+    }
+}

@@ -1,0 +1,103 @@
+//! Every candidate of a space on one fold, with whatever they have in common done once.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indexmap::IndexMap;
+use nestcv_core::{Context, Dataset, Emit, Error, Features, Mapping, Prediction, Result};
+use rayon::prelude::*;
+
+use crate::Space;
+
+impl Space {
+    /// Fits every candidate on `train` and emits, once each, its prediction for `x` or why it
+    /// failed. It fails as a whole only when cancelled.
+    pub fn sweep(&self, train: &Dataset, x: &Features, cx: &Context, emit: &Emit) -> Result<()> {
+        let all: Vec<usize> = (0..self.recipes.len()).collect();
+        let emitted = all.iter().map(|_| AtomicBool::new(false)).collect();
+        Sweep { space: self, cx, emit, emitted }.run(&all, 0, train, x);
+        cx.check()
+    }
+}
+
+struct Sweep<'a> {
+    space: &'a Space,
+    cx: &'a Context,
+    emit: &'a Emit<'a>,
+    emitted: Vec<AtomicBool>,
+}
+
+impl Sweep<'_> {
+    /// Carries on with `candidates`, whose first `depth` steps have made `train` and `x`.
+    fn run(&self, candidates: &[usize], depth: usize, train: &Dataset, x: &Features) {
+        let next_grid = |candidate: usize| {
+            let recipe = &self.space.recipes[candidate];
+            recipe.steps.get(depth).map_or(recipe.learner.grid_id(), |step| step.grid_id())
+        };
+        let branches: Vec<_> = grouped(candidates, next_grid).into_values().collect();
+        branches.par_iter().for_each(|branch| {
+            let ended = self.cx.check().and_then(|()| {
+                match depth < self.space.recipes[branch[0]].steps.len() {
+                    true => self.run_steps(branch, depth, train, x),
+                    false => self.run_learners(branch, train, x),
+                }
+            });
+            let skipped = || Error::fit("the sweep skipped it", "emit every candidate once");
+            self.fail(branch, &ended.err().unwrap_or_else(skipped));
+        });
+    }
+
+    fn run_steps(
+        &self,
+        branch: &[usize],
+        depth: usize,
+        train: &Dataset,
+        x: &Features,
+    ) -> Result<()> {
+        let step = |candidate: usize| &self.space.recipes[candidate].steps[depth];
+        let users = grouped(branch, |candidate| step(candidate).index);
+        let settings: Vec<usize> = users.keys().copied().collect();
+        let prepare = |mapping: Box<dyn Mapping>| {
+            Ok((train.with_features(mapping.apply(train.features())?)?, mapping.apply(x)?))
+        };
+        step(branch[0]).grid.sweep(&settings, train, self.cx, &mut |setting, mapping| match mapping
+            .and_then(prepare)
+        {
+            Ok((train, x)) => self.run(&users[setting], depth + 1, &train, &x),
+            Err(error) => self.fail(&users[setting], &error),
+        })
+    }
+
+    fn run_learners(&self, branch: &[usize], train: &Dataset, x: &Features) -> Result<()> {
+        let learner = |candidate: usize| &self.space.recipes[candidate].learner;
+        let indices: Vec<usize> =
+            branch.iter().map(|&candidate| learner(candidate).index).collect();
+        let emit = |position: usize, outcome| self.emit_once(branch[position], || outcome);
+        learner(branch[0]).grid.sweep(&indices, train, x.view(), self.cx, &emit)
+    }
+
+    /// Fails those of `candidates` that have not been emitted.
+    fn fail(&self, candidates: &[usize], error: &Error) {
+        for &candidate in candidates {
+            self.emit_once(candidate, || Err(error.clone()));
+        }
+    }
+
+    fn emit_once(&self, candidate: usize, outcome: impl FnOnce() -> Result<Prediction>) {
+        if !self.emitted[candidate].swap(true, Ordering::Relaxed) {
+            (self.emit)(candidate, outcome());
+            self.cx.advance(1);
+        }
+    }
+}
+
+/// The candidates that have each key, in order of first appearance.
+pub(crate) fn grouped<K: std::hash::Hash + Eq>(
+    candidates: &[usize],
+    key: impl Fn(usize) -> K,
+) -> IndexMap<K, Vec<usize>> {
+    let mut groups: IndexMap<K, Vec<usize>> = IndexMap::new();
+    for &candidate in candidates {
+        groups.entry(key(candidate)).or_default().push(candidate);
+    }
+    groups
+}
