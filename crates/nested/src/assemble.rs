@@ -1,0 +1,174 @@
+//! Turns the jobs' work into findings.
+
+use std::collections::BTreeMap;
+
+use nestcv_core::{Context, Output, Prediction, Result, Split, Target};
+use nestcv_metrics::{Metric, confusion_matrix};
+use nestcv_search::grade;
+
+use crate::findings::FORMAT;
+use crate::fold::FoldWork;
+use crate::record::Work;
+use crate::statistics::{Contender, Graded, Stability, compare, mean};
+use crate::{
+    Estimate, Findings, Flat, Fold, NestedResult, Note, Outline, Plan, Rival, baseline, notes, text,
+};
+
+impl Plan {
+    /// `work` has one entry for each job, in order.
+    pub(crate) fn assemble_work(&self, work: Vec<Work>, cx: &Context) -> Result<NestedResult> {
+        let (mut last, mut folds, mut bates, mut reruns) = (None, vec![], vec![], vec![]);
+        for work in work {
+            match work {
+                Work::Final { trials, chosen, parted_twins, pipeline } => {
+                    last = Some((trials, chosen, parted_twins, pipeline));
+                }
+                Work::Fold(fold) => folds.push(*fold),
+                Work::Bates(more) => bates.extend(more),
+                Work::Permutations(more) => reruns.extend(more),
+            }
+        }
+        let (trials, candidate, parted_twins, model) = last.expect("the final search is a job");
+        let model = model.map_or_else(|| self.search.refit(candidate, &self.data, cx), Ok)?;
+        let Outline { data, design, mut notes, candidates } = self.outline.clone();
+        let metric = &*self.sound.metrics[0];
+
+        let mut estimate = self.estimate(0, &folds);
+        if let Some(thorough) = &self.bates {
+            estimate.interval = Some(thorough.interval(&bates, metric, &self.uncertainty));
+        }
+        let family_names = self.search.families().map(|(name, _)| name);
+        let families = contenders(family_names, &folds, |fold| &fold.families, &mut notes);
+        let baseline_names = baseline::names(self.data.task()).into_iter();
+        let baselines = contenders(baseline_names, &folds, |fold| &fold.baselines, &mut notes);
+        let procedure = Contender::procedure(folds.iter().map(|fold| &fold.by_metric[0]).collect());
+        let rival = |contender: &Contender| self.rival(contender);
+        let baseline = |index: usize| baselines.get(index)?.as_ref().map(rival);
+
+        let mut findings = Findings {
+            format: FORMAT,
+            other_metrics: (1..design.metrics.len()).map(|m| self.estimate(m, &folds)).collect(),
+            baseline: baseline(0),
+            no_change: baseline(1),
+            families: families.iter().flatten().map(rival).collect(),
+            comparisons: compare(&procedure, &families, &baselines, &self.uncertainty),
+            permutation: self.permuter.as_ref().map(|permuter| permuter.test(&estimate, reruns)),
+            stability: Stability::of(&folds, &candidates),
+            confusion: self.confusion(&folds),
+            flat: Flat {
+                score: trials[candidate].mean().expect("a winner has a mean"),
+                chosen: candidates[candidate].clone(),
+                candidate,
+                trials,
+            },
+            folds: self.folds(folds),
+            methods: String::new(),
+            estimate,
+            notes,
+            design,
+            data,
+            candidates,
+        };
+        let noticed = notes::on_findings(self, &findings, parted_twins);
+        findings.notes.extend(noticed);
+        findings.methods = text::methods(&findings);
+        Ok(NestedResult { findings, model })
+    }
+
+    fn estimate(&self, index: usize, folds: &[FoldWork]) -> Estimate {
+        let metric = &*self.sound.metrics[index];
+        let graded: Vec<&Graded> = folds.iter().map(|fold| &fold.by_metric[index]).collect();
+        let scores: Vec<f64> = graded.iter().map(|graded| graded.score).collect();
+        Estimate {
+            metric: metric.name().into(),
+            direction: metric.direction(),
+            mean: mean(&scores),
+            interval: self.uncertainty.interval(metric, &graded),
+            pooled: self.pooled(metric, folds),
+            scores,
+        }
+    }
+
+    fn rival(&self, Contender { name, graded }: &Contender) -> Rival {
+        let scores: Vec<f64> = graded.iter().map(|graded| graded.score).collect();
+        let interval = self.uncertainty.interval(&self.sound.metrics[0], graded);
+        Rival { model: name.to_string(), mean: mean(&scores), interval, scores }
+    }
+
+    /// Scores from different models are on different scales, so ranking metrics are never pooled.
+    fn pooled(&self, metric: &dyn Metric, folds: &[FoldWork]) -> Option<f64> {
+        let mut repeats: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+        for (split, fold) in self.sound.splits.iter().zip(folds) {
+            repeats.entry(split.repeat).or_default().push((split, fold));
+        }
+        if metric.is_row_mean() || metric.needs() > Output::Plain || repeats.len() == folds.len() {
+            return None;
+        }
+        let score = |repeat: Vec<_>| {
+            let (truth, prediction) = self.joined(repeat.into_iter());
+            grade(metric, &truth, &prediction).ok()
+        };
+        Some(mean(&repeats.into_values().map(score).collect::<Option<Vec<_>>>()?))
+    }
+
+    fn confusion(&self, folds: &[FoldWork]) -> Option<Vec<Vec<usize>>> {
+        self.data.target().classes()?;
+        let (truth, prediction) = self.joined(self.sound.splits.iter().zip(folds));
+        let counts = confusion_matrix(&truth, &prediction).ok()?;
+        Some(counts.rows().into_iter().map(|row| row.to_vec()).collect())
+    }
+
+    /// The true and the predicted labels or values of several folds, end to end.
+    fn joined<'a>(
+        &self,
+        folds: impl Iterator<Item = (&'a Split, &'a FoldWork)>,
+    ) -> (Target, Prediction) {
+        let (mut rows, mut labels, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for (split, fold) in folds {
+            rows.extend(&split.test);
+            labels.extend(fold.prediction.labels().unwrap_or_default());
+            values.extend(fold.prediction.values().unwrap_or_default());
+        }
+        let prediction = match values.is_empty() {
+            true => Prediction::from_labels(labels),
+            false => Prediction::from_values(values),
+        };
+        (self.data.target().subset(&rows), prediction)
+    }
+
+    fn folds(&self, work: Vec<FoldWork>) -> Vec<Fold> {
+        let mut seen: BTreeMap<usize, usize> = BTreeMap::new();
+        let fold = |(split, work): (&Split, FoldWork)| Fold {
+            repeat: split.repeat,
+            fold: *seen.entry(split.repeat).and_modify(|last| *last += 1).or_default(),
+            score: work.by_metric[0].score,
+            chosen: self.outline.candidates[work.chosen].clone(),
+            candidate: work.chosen,
+            train_rows: split.train.len(),
+            test: split.test.clone(),
+            prediction: work.prediction,
+            trials: work.trials,
+        };
+        self.sound.splits.iter().zip(work).map(fold).collect()
+    }
+}
+
+/// Each family or baseline that was graded in every fold. Survivors are never averaged, so one
+/// that failed anywhere gets a note instead.
+fn contenders<'a>(
+    names: impl Iterator<Item = &'a str>,
+    folds: &'a [FoldWork],
+    grades: fn(&FoldWork) -> &Vec<Result<Graded>>,
+    notes: &mut Vec<Note>,
+) -> Vec<Option<Contender<'a>>> {
+    let contender = |(index, name)| {
+        let graded = folds.iter().map(|fold| grades(fold).as_slice()).map(|all| {
+            let outcome: &Result<Graded> = &all[index];
+            outcome.as_ref()
+        });
+        let graded = graded.collect::<Result<_, _>>();
+        let graded = graded.inspect_err(|error| notes.push(notes::ungraded(name, error))).ok()?;
+        Some(Contender { name, graded })
+    };
+    (0..grades(&folds[0]).len()).zip(names).map(contender).collect()
+}

@@ -1,0 +1,56 @@
+//! Predictions that use no features, as a yardstick.
+
+use std::collections::BTreeMap;
+
+use ndarray::Array2;
+use nestcv_core::{Dataset, Prediction, Split, Target, Task};
+
+/// The names of the baselines, in the order of [`predictions`].
+pub(crate) fn names(task: Task) -> [&'static str; 2] {
+    match task {
+        Task::Classification => ["class prior", "no change"],
+        Task::Regression => ["mean", "no change"],
+    }
+}
+
+/// The training rows' class shares or mean, and for time-ordered rows also "no change".
+pub(crate) fn predictions(data: &Dataset, split: &Split, gap: usize) -> Vec<Prediction> {
+    let target = data.target();
+    let usual = typical(target, &split.train);
+    let mut predictions = vec![predict(target, split.test.iter().map(|_| usual.as_slice()))];
+    if let Some(times) = data.rows().times() {
+        let mut rows_at: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (row, &time) in times.iter().enumerate() {
+            rows_at.entry(time).or_default().push(row);
+        }
+        let distinct: Vec<usize> = rows_at.keys().copied().collect();
+        let typical_at: Vec<_> = rows_at.values().map(|rows| typical(target, rows)).collect();
+        let latest_known = |&row: &usize| {
+            let now = distinct.partition_point(|&time| time < times[row]);
+            typical_at[now.saturating_sub(gap + 1)].as_slice()
+        };
+        predictions.push(predict(target, split.test.iter().map(latest_known)));
+    }
+    predictions
+}
+
+/// The share of each class among `rows`, or their mean value.
+fn typical(target: &Target, rows: &[usize]) -> Vec<f64> {
+    let target = target.subset(rows);
+    let totals = match target.values() {
+        Some(values) => vec![values.iter().sum()],
+        None => target.class_counts().into_iter().map(|count| count as f64).collect(),
+    };
+    totals.into_iter().map(|total: f64| total / rows.len() as f64).collect()
+}
+
+fn predict<'a>(target: &Target, typicals: impl ExactSizeIterator<Item = &'a [f64]>) -> Prediction {
+    let rows = typicals.len();
+    let numbers: Vec<f64> = typicals.flatten().copied().collect();
+    match target.classes() {
+        Some(classes) => Prediction::from_probabilities(
+            Array2::from_shape_vec((rows, classes.names.len()), numbers).expect("a share a class"),
+        ),
+        None => Prediction::from_values(numbers),
+    }
+}

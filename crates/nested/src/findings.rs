@@ -1,0 +1,158 @@
+//! What a run found, in plain data.
+
+use nestcv_core::{Error, ErrorKind, Prediction, Result};
+use nestcv_metrics::Direction;
+use nestcv_search::{Candidate, Trial};
+use serde::{Deserialize, Serialize};
+
+use crate::{Comparison, DataSummary, Design, Note, Permutation, Stability};
+
+pub(crate) const FORMAT: u32 = 1;
+
+/// All that a run found, apart from the final model. It prints as a summary for people.
+///
+/// It holds no time, date or path, so equal runs give equal bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The version of this layout.
+    pub format: u32,
+    /// The number to report: how the whole procedure does on rows that it never saw.
+    pub estimate: Estimate,
+    /// The same models by the metrics that were not tuned.
+    pub other_metrics: Vec<Estimate>,
+    /// The class prior or the mean, unless the metric cannot grade a constant.
+    pub baseline: Option<Rival>,
+    /// For time-ordered rows, repeating the latest known target.
+    pub no_change: Option<Rival>,
+    /// Each family's own nested score. Picking the best of these would flatter it.
+    pub families: Vec<Rival>,
+    /// Paired comparisons on the outer folds.
+    pub comparisons: Vec<Comparison>,
+    /// The permutation test, if one was asked for.
+    pub permutation: Option<Permutation>,
+    /// How much the choices varied between outer folds.
+    pub stability: Stability,
+    /// Counts of predictions over all folds and repeats: true classes down, predicted across.
+    pub confusion: Option<Vec<Vec<usize>>>,
+    /// What to know before quoting the estimate.
+    pub notes: Vec<Note>,
+    /// A paragraph for a paper, about what was run.
+    pub methods: String,
+    /// The settings.
+    pub design: Design,
+    /// The data.
+    pub data: DataSummary,
+    /// The candidates, in the order of every list of trials.
+    pub candidates: Vec<Candidate>,
+    /// The search on all rows, which gave the final model.
+    pub flat: Flat,
+    /// The outer folds.
+    pub folds: Vec<Fold>,
+}
+
+/// The nested score by one metric.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The metric's name.
+    pub metric: String,
+    /// Whether higher or lower is better.
+    pub direction: Direction,
+    /// The mean of the outer folds' scores.
+    pub mean: f64,
+    /// Its interval. Where the design allows none, a note says why.
+    pub interval: Option<[f64; 2]>,
+    /// The metric on all the predictions of a repeat together, averaged over repeats, for metrics
+    /// whose mean is biased by small folds.
+    pub pooled: Option<f64>,
+    /// The score in each outer fold.
+    pub scores: Vec<f64>,
+}
+
+/// A family or a baseline, graded by the tuned metric on the same outer folds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rival {
+    /// Its name.
+    pub model: String,
+    /// The mean of its scores.
+    pub mean: f64,
+    /// The corrected interval of that mean.
+    pub interval: Option<[f64; 2]>,
+    /// Its score in each outer fold.
+    pub scores: Vec<f64>,
+}
+
+/// The search on all rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Flat {
+    /// The winner's own mean score. On average it flatters, so it is not the number to report.
+    pub score: f64,
+    /// The winner.
+    pub chosen: Candidate,
+    /// The winner's position among the candidates.
+    pub candidate: usize,
+    /// How each candidate did.
+    pub trials: Vec<Trial>,
+}
+
+/// One outer fold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fold {
+    /// The repeat, from 0.
+    pub repeat: usize,
+    /// The fold's number within its repeat, from 0.
+    pub fold: usize,
+    /// The chosen model's score on the test rows.
+    pub score: f64,
+    /// What the inner loop chose.
+    pub chosen: Candidate,
+    /// Its position among the candidates.
+    pub candidate: usize,
+    /// The number of training rows.
+    pub train_rows: usize,
+    /// The positions of the test rows in the dataset.
+    pub test: Vec<usize>,
+    /// The prediction for those rows.
+    pub prediction: Prediction,
+    /// How each candidate did in the inner loop.
+    pub trials: Vec<Trial>,
+}
+
+impl Findings {
+    /// The findings as one line of JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("findings are plain data")
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote, in this or any earlier release.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let findings: Self = nestcv_core::read_versioned(json.as_bytes(), "result", FORMAT)?;
+        findings.is_consistent().then_some(findings).ok_or_else(|| {
+            let problem = "the result is damaged: its parts do not fit together";
+            Error::new(ErrorKind::InvalidFile, problem, "write it again")
+        })
+    }
+
+    /// Whether every position in it points at something.
+    fn is_consistent(&self) -> bool {
+        let target = &self.data.target;
+        let covers = |trials: &[Trial], chosen| {
+            trials.len() == self.candidates.len() && chosen < trials.len()
+        };
+        let sound = |fold: &Fold| {
+            covers(&fold.trials, fold.candidate)
+                && fold.test.iter().all(|&row| row < target.len())
+                && fold.prediction.check(&target.subset(&fold.test)).is_ok()
+        };
+        let known = |class: &usize| target.classes().is_none_or(|all| *class < all.names.len());
+        target.classes().is_none_or(|classes| known(&classes.positive))
+            && target.labels().unwrap_or_default().iter().all(known)
+            && covers(&self.flat.trials, self.flat.candidate)
+            && !self.folds.is_empty()
+            && self.folds.iter().all(sound)
+    }
+}

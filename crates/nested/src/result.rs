@@ -1,0 +1,46 @@
+use std::fmt;
+use std::ops::Deref;
+
+use nestcv_search::Pipeline;
+use serde::{Serialize, Serializer};
+
+use crate::Findings;
+
+/// The [`Findings`] of a run, whose fields it offers as its own, and the final model.
+#[derive(Clone, Debug)]
+pub struct NestedResult {
+    pub(crate) findings: Findings,
+    pub(crate) model: Pipeline,
+}
+
+impl NestedResult {
+    /// The winner of the search on all rows, fitted on all rows.
+    pub fn model(&self) -> &Pipeline {
+        &self.model
+    }
+
+    /// The findings and the final model.
+    pub fn into_parts(self) -> (Findings, Pipeline) {
+        (self.findings, self.model)
+    }
+}
+
+impl Deref for NestedResult {
+    type Target = Findings;
+
+    fn deref(&self) -> &Findings {
+        &self.findings
+    }
+}
+
+impl Serialize for NestedResult {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.findings.serialize(serializer)
+    }
+}
+
+impl fmt::Display for NestedResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.findings.fmt(f)
+    }
+}

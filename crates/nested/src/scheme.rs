@@ -1,0 +1,137 @@
+//! Turns the settings for splitting into splitters that suit the rows.
+
+use std::sync::Arc;
+
+use nestcv_core::{Error, Result, Rows};
+use nestcv_folds::{
+    Forward, GroupKFold, HoldOut, KFold, LeaveOneGroupOut, LeaveOneOut, Splitter,
+    StratifiedGroupKFold, StratifiedKFold,
+};
+
+pub(crate) const OUTER_FOLDS: usize = 10;
+pub(crate) const INNER_FOLDS: usize = 5;
+
+/// The kind of splits in both loops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scheme {
+    /// Shuffled folds that are stratified by class and keep groups whole, or forward splits if
+    /// the rows have times.
+    #[default]
+    Auto,
+    /// Plain shuffled folds.
+    KFold,
+    /// Shuffled folds with equal shares of each class.
+    Stratified,
+    /// One row, or one group, to an outer fold. The inner loop is automatic.
+    LeaveOneOut,
+    /// 60% to train, 20% to choose and 20% to test: the cheap, honest choice on big data.
+    HoldOut,
+}
+
+#[derive(Clone)]
+pub(crate) struct Splitting {
+    pub(crate) scheme: Scheme,
+    pub(crate) outer: Option<Arc<dyn Splitter>>,
+    pub(crate) inner: Option<Arc<dyn Splitter>>,
+    pub(crate) outer_folds: Option<usize>,
+    pub(crate) inner_folds: Option<usize>,
+    pub(crate) repeats: usize,
+    pub(crate) seed: u32,
+    pub(crate) inner_seed: Option<u32>,
+    pub(crate) gap: usize,
+}
+
+impl Default for Splitting {
+    fn default() -> Self {
+        Self {
+            scheme: Scheme::Auto,
+            outer: None,
+            inner: None,
+            outer_folds: None,
+            inner_folds: None,
+            repeats: 1,
+            seed: 0,
+            inner_seed: None,
+            gap: 0,
+        }
+    }
+}
+
+impl Splitting {
+    pub(crate) fn counts_outer_folds(&self) -> bool {
+        self.outer.is_none() && !matches!(self.scheme, Scheme::LeaveOneOut | Scheme::HoldOut)
+    }
+
+    pub(crate) fn counts_inner_folds(&self) -> bool {
+        self.inner.is_none() && self.scheme != Scheme::HoldOut
+    }
+
+    /// Refuses settings that would be ignored.
+    pub(crate) fn validate(&self, rows: &Rows) -> Result<()> {
+        let shuffles =
+            self.outer.is_none() && self.scheme != Scheme::LeaveOneOut && rows.times().is_none();
+        let (problem, remedy) = if self.outer_folds.is_some() && !self.counts_outer_folds() {
+            ("these outer splits take no number of folds", "leave the number out")
+        } else if self.inner_folds.is_some() && !self.counts_inner_folds() {
+            ("these inner splits take no number of folds", "leave the number out")
+        } else if self.repeats == 0 {
+            ("there are 0 repeats", "use at least 1")
+        } else if self.repeats > 1 && !shuffles {
+            ("these outer splits would be the same in every repeat", "leave the repeats out")
+        } else if self.gap > 0 && rows.times().is_none() {
+            ("there is a gap, but the rows have no times", "declare the times or leave the gap out")
+        } else if self.outer.as_ref().is_some_and(|outer| outer.gap() < self.gap) {
+            ("the given outer splits do not leave this gap", "set the gap on that splitter instead")
+        } else {
+            return Ok(());
+        };
+        Err(Error::setting(problem, remedy))
+    }
+
+    /// The outer splitter, with `folds` folds if it takes a number.
+    pub(crate) fn outer(&self, folds: usize, rows: &Rows) -> Arc<dyn Splitter> {
+        self.outer.clone().unwrap_or_else(|| match self.scheme {
+            Scheme::LeaveOneOut if rows.groups().is_some() => Arc::new(LeaveOneGroupOut),
+            Scheme::LeaveOneOut => Arc::new(LeaveOneOut),
+            Scheme::HoldOut => self.hold_out(0.2, rows),
+            _ => self.folds(folds, rows),
+        })
+    }
+
+    /// The inner splitter, with `folds` folds if it takes a number.
+    pub(crate) fn inner(&self, folds: usize, rows: &Rows) -> Arc<dyn Splitter> {
+        let inner = Self {
+            seed: self.inner_seed.unwrap_or(self.seed),
+            // Choose for the same horizon as the outer loop grades.
+            gap: self.outer.as_ref().map_or(self.gap, |outer| outer.gap()),
+            scheme: self.scheme,
+            ..Self::default()
+        };
+        self.inner.clone().unwrap_or_else(|| match self.scheme {
+            Scheme::HoldOut => inner.hold_out(0.25, rows),
+            _ => inner.folds(folds, rows),
+        })
+    }
+
+    fn hold_out(&self, share: f64, rows: &Rows) -> Arc<dyn Splitter> {
+        let splitter = HoldOut::new(share).seed(self.seed).repeats(self.repeats).gap(self.gap);
+        let stratifies = rows.labels().is_some() && rows.times().is_none();
+        Arc::new(if stratifies { splitter.stratified() } else { splitter })
+    }
+
+    fn folds(&self, k: usize, rows: &Rows) -> Arc<dyn Splitter> {
+        let Self { seed, repeats, gap, .. } = *self;
+        let (stratified, grouped) = match self.scheme {
+            Scheme::KFold => (false, false),
+            Scheme::Stratified => (true, false),
+            _ if rows.times().is_some() => return Arc::new(Forward::new(k).gap(gap)),
+            _ => (rows.labels().is_some(), rows.groups().is_some()),
+        };
+        match (stratified, grouped) {
+            (false, false) => Arc::new(KFold::new(k).seed(seed).repeats(repeats)),
+            (true, false) => Arc::new(StratifiedKFold::new(k).seed(seed).repeats(repeats)),
+            (false, true) => Arc::new(GroupKFold::new(k).seed(seed).repeats(repeats)),
+            (true, true) => Arc::new(StratifiedGroupKFold::new(k).seed(seed).repeats(repeats)),
+        }
+    }
+}

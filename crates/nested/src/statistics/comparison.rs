@@ -1,0 +1,94 @@
+//! Corrected paired t tests on the outer folds, with Holm's adjustment.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::ContinuousCDF;
+
+use super::{Graded, Uncertainty, mean};
+
+/// The name, in comparisons, of the whole search over all families.
+pub(crate) const PROCEDURE: &str = "procedure";
+
+/// Two contenders' scores on the same outer folds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// A family, or `procedure` for the search over all of them.
+    pub first: String,
+    /// Another family, or a baseline.
+    pub second: String,
+    /// The first one's mean score minus the second one's.
+    pub difference: f64,
+    /// The interval of that difference, for this pair alone.
+    pub interval: Option<[f64; 2]>,
+    /// The two-sided p-value. There is none without an interval, or if the difference is the same
+    /// in every fold but not zero.
+    pub p_value: Option<f64>,
+    /// The p-value after Holm's adjustment over all the comparisons: the one to report.
+    pub adjusted_p_value: Option<f64>,
+}
+
+pub(crate) struct Contender<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) graded: Vec<&'a Graded>,
+}
+
+impl<'a> Contender<'a> {
+    pub(crate) fn procedure(graded: Vec<&'a Graded>) -> Self {
+        Self { name: PROCEDURE, graded }
+    }
+}
+
+/// The procedure against each baseline. If families competed, also each of them against each
+/// other and each baseline.
+pub(crate) fn compare(
+    procedure: &Contender,
+    families: &[Option<Contender>],
+    baselines: &[Option<Contender>],
+    uncertainty: &Uncertainty,
+) -> Vec<Comparison> {
+    let baselines = baselines.iter().flatten();
+    let mut pairs: Vec<_> =
+        baselines.clone().map(|other| paired(procedure, other, uncertainty)).collect();
+    for (index, family) in families.iter().enumerate().filter(|_| families.len() > 1) {
+        let Some(family) = family else { continue };
+        let others = families[index + 1..].iter().flatten().chain(baselines.clone());
+        pairs.extend(others.map(|other| paired(family, other, uncertainty)));
+    }
+    let adjusted = holm(&pairs.iter().filter_map(|pair| pair.p_value).collect::<Vec<_>>());
+    for (pair, adjusted) in pairs.iter_mut().filter(|pair| pair.p_value.is_some()).zip(adjusted) {
+        pair.adjusted_p_value = Some(adjusted);
+    }
+    pairs
+}
+
+fn paired(first: &Contender, second: &Contender, uncertainty: &Uncertainty) -> Comparison {
+    let by_fold = first.graded.iter().zip(&second.graded).map(|(a, b)| a.score - b.score);
+    let difference = mean(&by_fold.collect::<Vec<_>>());
+    let [ours, theirs] = [first, second].map(|side| uncertainty.replicates(&side.graded));
+    let differences: Vec<f64> = ours.iter().zip(&theirs).map(|(a, b)| a - b).collect();
+    let rounding = 1e-12 * ours.iter().fold(0.0, |largest, score| score.abs().max(largest));
+    let spread = uncertainty.spread(difference, &differences);
+    let p_value = spread.as_ref().and_then(|(spread, student)| match spread.error > rounding {
+        true => Some(2.0 * student.sf(difference.abs() / spread.error)),
+        false => (difference.abs() <= rounding).then_some(1.0),
+    });
+    Comparison {
+        first: first.name.into(),
+        second: second.name.into(),
+        difference,
+        interval: spread.filter(|_| p_value.is_some()).map(|(spread, _)| spread.symmetric()),
+        p_value,
+        adjusted_p_value: None,
+    }
+}
+
+fn holm(p_values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..p_values.len()).collect();
+    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let (mut adjusted, mut floor) = (vec![0.0; p_values.len()], 0.0_f64);
+    for (rank, index) in order.into_iter().enumerate() {
+        floor = floor.max(p_values[index] * (p_values.len() - rank) as f64).min(1.0);
+        adjusted[index] = floor;
+    }
+    adjusted
+}

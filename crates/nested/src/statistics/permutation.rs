@@ -1,0 +1,117 @@
+//! The permutation test of the whole procedure.
+
+use std::ops::Range;
+
+use nestcv_core::{Context, Dataset, Error, Result, Target, limits};
+use nestcv_folds::Shuffler;
+use nestcv_search::at_least;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{mean, units};
+use crate::{Estimate, Plan};
+
+/// Reruns to a job: few enough that little is lost when a run is stopped.
+const BATCH: usize = 8;
+
+/// How often the procedure does as well when the targets are shuffled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Permutation {
+    /// (1 + reruns that scored at least as well, or failed) / (1 + reruns).
+    pub p_value: f64,
+    /// How the targets were shuffled.
+    pub shuffle: Shuffle,
+    /// Each rerun's mean score, unless it failed.
+    pub scores: Vec<Option<f64>>,
+}
+
+/// How a permutation test moves the targets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shuffle {
+    /// There are no groups.
+    AcrossRows,
+    /// Each group has one target, and trades it whole.
+    AcrossGroups,
+    /// Targets vary within groups, so only the association within groups is tested.
+    WithinGroups,
+}
+
+pub(crate) struct Permuter {
+    count: usize,
+    seed: u32,
+    shuffle: Shuffle,
+    units: Vec<Vec<usize>>,
+}
+
+impl Permuter {
+    pub(crate) fn new(data: &Dataset, count: usize, seed: u32) -> Result<Self> {
+        limits::PERMUTATIONS.check(count)?;
+        let refuse = |problem| Err(Error::design(problem, "leave the permutations out"));
+        if data.rows().times().is_some() {
+            return refuse("time-ordered rows cannot be shuffled for a permutation test");
+        }
+        let varies = |rows: &[usize]| match data.target() {
+            Target::Classes { labels, .. } => rows.iter().any(|&r| labels[r] != labels[rows[0]]),
+            Target::Values(values) => rows.iter().any(|&row| values[row] != values[rows[0]]),
+        };
+        let units = units(data.rows());
+        let shuffle = match data.rows().groups() {
+            _ if !varies(&units.concat()) => return refuse("no shuffle can change these targets"),
+            None => Shuffle::AcrossRows,
+            Some(_) if units.iter().any(|unit| varies(unit)) => Shuffle::WithinGroups,
+            Some(_) => Shuffle::AcrossGroups,
+        };
+        Ok(Self { count, seed, shuffle, units })
+    }
+
+    pub(crate) fn batches(&self) -> usize {
+        self.count.div_ceil(BATCH)
+    }
+
+    pub(crate) fn batch(&self, batch: usize) -> Range<usize> {
+        batch * BATCH..self.count.min((batch + 1) * BATCH)
+    }
+
+    /// Reruns everything that the targets bear on, from the folds onwards.
+    pub(crate) fn run(&self, plan: &Plan, batch: usize, cx: &Context) -> Result<Vec<Option<f64>>> {
+        let rerun = |index: usize| {
+            let data = plan.data.with_target(self.shuffled(plan.data.target(), index))?;
+            let splits = plan.sound.outer.split(data.rows())?;
+            splits.iter().try_for_each(|split| split.check(data.rows()))?;
+            plan.outer_loop(&data, &splits, cx).map(|scores| mean(&scores))
+        };
+        cx.check()?;
+        let scores = self.batch(batch).into_par_iter().map(|index| rerun(index).ok()).collect();
+        cx.check().map(|()| scores)
+    }
+
+    fn shuffled(&self, target: &Target, index: usize) -> Target {
+        let seed = xxh3_64_with_seed(&(index as u64).to_le_bytes(), self.seed.into());
+        let mut shuffler = Shuffler::new(seed as u32);
+        let mut donor_of = vec![0; target.len()];
+        if self.shuffle == Shuffle::WithinGroups {
+            for unit in &self.units {
+                let mut donors = unit.clone();
+                shuffler.shuffle(&mut donors);
+                unit.iter().zip(donors).for_each(|(&row, donor)| donor_of[row] = donor);
+            }
+        } else {
+            let mut donors: Vec<usize> = self.units.iter().map(|unit| unit[0]).collect();
+            shuffler.shuffle(&mut donors);
+            for (unit, donor) in self.units.iter().zip(donors) {
+                unit.iter().for_each(|&row| donor_of[row] = donor);
+            }
+        }
+        target.subset(&donor_of)
+    }
+
+    pub(crate) fn test(&self, estimate: &Estimate, scores: Vec<Option<f64>>) -> Permutation {
+        let as_good = |score: f64| at_least(estimate.direction, score, estimate.mean);
+        let against = scores.iter().filter(|score| score.is_none_or(as_good)).count();
+        let p_value = (1 + against) as f64 / (1 + scores.len()) as f64;
+        Permutation { p_value, shuffle: self.shuffle, scores }
+    }
+}

@@ -1,0 +1,140 @@
+//! A methods paragraph, written from what was run.
+
+use indexmap::IndexSet;
+use nestcv_core::Value;
+use nestcv_search::Selection;
+
+use super::{Labels, count, listed, p_value, percent, rounded};
+use crate::{DataSummary, Findings, IntervalMethod, Shuffle};
+
+pub(crate) fn methods(findings: &Findings) -> String {
+    let Findings { data, design, estimate, .. } = findings;
+    let rule = match design.selection {
+        Selection::Best => format!("the candidate with the best mean {}", estimate.metric),
+        Selection::OneSe => format!(
+            "the simplest candidate of the best one's family within one standard error of the \
+             best mean {}",
+            estimate.metric
+        ),
+    };
+    let bound = match (data.groups, data.times) {
+        (None, None) => "",
+        (Some(_), None) => " No split in either loop parted a group.",
+        (None, Some(_)) => " Every split in both loops trained on earlier times than it tested.",
+        (Some(_), Some(_)) => {
+            " Every split in both loops trained on earlier times, and on other groups, than it tested."
+        }
+    };
+    let sentences = [
+        format!(
+            "We estimated performance on {} by nested cross-validation (nestcv {}).",
+            described(data),
+            env!("CARGO_PKG_VERSION")
+        ),
+        format!("The outer loop was {}, and the inner loop {}.{bound}", design.outer, design.inner),
+        candidates(findings),
+        format!(
+            "In each outer training set, {rule} in the inner loop was refitted and then scored \
+             once on the held-out rows."
+        ),
+        score(findings),
+        tests(findings),
+        format!(
+            "The final model ({}) was chosen by the same search on all rows.",
+            findings.label(findings.flat.candidate)
+        ),
+    ];
+    sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// "569 rows and 30 features (2 classes, ...)".
+pub(super) fn described(data: &DataSummary) -> String {
+    let target = match data.target.classes() {
+        Some(classes) if classes.names.len() == 2 => {
+            let (name, counts) = (&classes.names[classes.positive], data.target.class_counts());
+            format!("2 classes; positive: {name}, {}", count(counts[classes.positive], "row"))
+        }
+        Some(classes) => format!("{} classes", classes.names.len()),
+        None => "a numeric target".into(),
+    };
+    let groups = data.groups.map(|groups| format!("; {}", count(groups, "group")));
+    let times = data.times.map(|times| format!("; {}", count(times, "distinct time")));
+    let (rows, features) = (count(data.rows, "row"), count(data.features.len(), "feature"));
+    format!(
+        "{rows} and {features} ({target}{}{})",
+        groups.unwrap_or_default(),
+        times.unwrap_or_default()
+    )
+}
+
+fn candidates(findings: &Findings) -> String {
+    let labels = Labels::new(&findings.candidates);
+    let family = |(name, grid): (&str, String)| match grid.is_empty() {
+        true => name.to_string(),
+        false => format!("{name} ({grid})"),
+    };
+    let families: Vec<String> = labels.grids().map(family).collect();
+    let total = count(findings.candidates.len(), "candidate");
+    let mut text = format!("The search covered {total}: {}.", listed(&families));
+    let mut values = findings.candidates.iter().flat_map(|candidate| candidate.params.values());
+    if values.any(|value| matches!(value, Value::Relative(..))) {
+        text += " Values with * are multiples of a quantity computed from each fit's own training rows.";
+    }
+    let chains = findings.candidates.iter().map(|candidate| candidate.steps.join(", "));
+    let chains: IndexSet<String> = chains.filter(|chain| !chain.is_empty()).collect();
+    if !chains.is_empty() {
+        let chains = chains.into_iter().collect::<Vec<_>>().join("; or ");
+        text += &format!(
+            " Preprocessing ({chains}) was fitted on the training rows of each split only."
+        );
+    }
+    text
+}
+
+fn score(findings: &Findings) -> String {
+    let Findings { design, estimate, .. } = findings;
+    let method = match design.interval {
+        IntervalMethod::Bates => "method of Bates, Hastie and Tibshirani, 2024",
+        IntervalMethod::Corrected if design.outer_splits == 1 => "jackknife of the test set",
+        IntervalMethod::Corrected => "corrected t method of Nadeau and Bengio, 2003",
+    };
+    let interval = estimate.interval.map(|bounds| {
+        let (level, [low, high]) = (percent(design.level), bounds.map(rounded));
+        format!(" ({level} interval {low} to {high}; {method}, with nestcv's range rules)")
+    });
+    let baselines = findings.baseline.iter().chain(&findings.no_change);
+    let baselines: Vec<_> =
+        baselines.map(|b| format!("{} for the {} baseline", rounded(b.mean), b.model)).collect();
+    let against = if baselines.is_empty() { "" } else { ", against " };
+    let scope = match design.outer_splits {
+        1 => format!("The {} on the test set", estimate.metric),
+        splits => format!("The mean {} over the {splits} outer splits", estimate.metric),
+    };
+    let (mean, interval) = (rounded(estimate.mean), interval.unwrap_or_default());
+    format!("{scope} was {mean}{interval}{against}{}.", listed(&baselines))
+}
+
+fn tests(findings: &Findings) -> String {
+    let compared = findings.families.len() > 1
+        && findings.comparisons.iter().any(|pair| pair.p_value.is_some());
+    let paired = compared.then(|| {
+        "Families were compared on the same splits by corrected paired t tests with Holm's adjustment.".to_string()
+    });
+    let permutation = findings.permutation.as_ref().map(|test| {
+        let (reruns, seed) = (count(test.scores.len(), "permutation"), findings.design.seed);
+        format!(
+            "Rerunning the whole procedure on {reruns} of the target {} (seed {seed}) gave {}.",
+            shuffle(test.shuffle),
+            p_value(test.p_value)
+        )
+    });
+    paired.into_iter().chain(permutation).collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn shuffle(shuffle: Shuffle) -> &'static str {
+    match shuffle {
+        Shuffle::AcrossRows => "across rows",
+        Shuffle::AcrossGroups => "across groups",
+        Shuffle::WithinGroups => "within groups, which tests the within-group association only",
+    }
+}

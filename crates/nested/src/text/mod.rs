@@ -1,0 +1,61 @@
+//! Findings and plans in words.
+
+mod labels;
+mod methods;
+mod summary;
+
+pub(crate) use labels::Labels;
+pub(crate) use methods::methods;
+
+use nestcv_core::Value;
+
+/// A score as people read it: three decimals, or at least three significant digits.
+///
+/// ```
+/// use nestcv_nested::rounded;
+///
+/// assert_eq!([0.92096, 0.004567, 1234.56].map(rounded), ["0.921", "0.00457", "1235"]);
+/// ```
+pub fn rounded(number: f64) -> String {
+    let decimals = match number.abs() {
+        0.0 | 0.1..10.0 => 3,
+        size @ 1e-4..0.1 => (2.0 - size.log10().floor()) as usize,
+        size @ 10.0..1e9 => (3.0 - size.log10().floor()) as usize,
+        _ => return format!("{number:.2e}"),
+    };
+    format!("{number:.decimals$}")
+}
+
+/// A parameter's value, to four significant digits unless it is whole.
+pub(crate) fn short(value: &Value) -> Value {
+    let shorten = |number: f64| match number.fract() == 0.0 {
+        true => number,
+        false => format!("{number:.3e}").parse().unwrap_or(number),
+    };
+    match value {
+        Value::Number(number) => Value::Number(shorten(*number)),
+        Value::Relative(factor, unit) => Value::Relative(shorten(*factor), unit.clone()),
+        Value::Text(_) => value.clone(),
+    }
+}
+
+/// "1 row", "2 rows".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a", "a and b", "a, b and c".
+fn listed(items: &[String]) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{}%", (share * 1e6).round() / 1e4)
+}
+
+fn p_value(p: f64) -> String {
+    if p < 0.00095 { "p < 0.001".into() } else { format!("p = {p:.3}") }
+}

@@ -1,0 +1,189 @@
+//! Findings and plans for a terminal.
+
+use std::fmt::{self, Display, Formatter};
+
+use nestcv_core::printable;
+
+use super::methods::{described, shuffle};
+use super::{Labels, count, p_value, percent, rounded};
+use crate::statistics::PROCEDURE;
+use crate::{DataSummary, Design, Estimate, Findings, Note, Outline, Plan, Rival, Tally};
+
+const WIDTH: usize = 100;
+const MARGIN: usize = 13;
+
+/// Writes entries under one heading, each wrapped to the right of it.
+fn section(
+    f: &mut Formatter,
+    heading: &str,
+    entries: impl IntoIterator<Item = String>,
+) -> fmt::Result {
+    let mut heading = heading;
+    for entry in entries {
+        for line in textwrap::wrap(&printable(&entry), WIDTH - MARGIN) {
+            writeln!(f, "{:MARGIN$}{line}", std::mem::take(&mut heading))?;
+        }
+    }
+    Ok(())
+}
+
+fn setting(f: &mut Formatter, data: &DataSummary, design: &Design) -> fmt::Result {
+    section(f, "Data", [described(data)])?;
+    section(f, "Outer loop", [design.outer.clone()])?;
+    section(f, "Inner loop", [design.inner.clone()])
+}
+
+fn notes(f: &mut Formatter, notes: &[Note]) -> fmt::Result {
+    if !notes.is_empty() {
+        writeln!(f)?;
+    }
+    notes.iter().try_for_each(|note| section(f, "Note", [note.message.clone()]))
+}
+
+impl Display for Findings {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        section(f, "Report this", [self.estimate_line(&self.estimate)])?;
+        let baselines = self.baseline.iter().chain(&self.no_change);
+        section(f, "Baseline", baselines.map(|baseline| self.baseline_line(baseline)))?;
+        section(f, "Also", self.other_metrics.iter().map(|other| self.estimate_line(other)))?;
+        section(
+            f,
+            "Permutation",
+            self.permutation.iter().map(|test| {
+                let reruns = count(test.scores.len(), "shuffle");
+                format!("{} from {reruns} {}", p_value(test.p_value), shuffle(test.shuffle))
+            }),
+        )?;
+        section(f, "Fold scores", [self.scores_line()])?;
+        section(f, "Flat score", [self.flat_line()])?;
+        writeln!(f)?;
+        if self.families.len() > 1 {
+            let warning = "each tuned alone; reporting the best of these would flatter it";
+            let lines = self.families.iter().map(|family| self.family_line(family));
+            section(f, "Families", [warning.into()].into_iter().chain(lines))?;
+        }
+        section(f, "Chosen", [self.most_frequent(&self.stability.settings, 3)])?;
+        section(
+            f,
+            "Features",
+            self.stability.features.iter().filter(|features| !features.used.is_empty()).map(
+                |features| {
+                    let index = features.index.map(|index| format!("; stability {index:.2}"));
+                    self.most_frequent(&features.used, 5) + &index.unwrap_or_default()
+                },
+            ),
+        )?;
+        section(f, "Final model", [self.label(self.flat.candidate)])?;
+        writeln!(f)?;
+        setting(f, &self.data, &self.design)?;
+        notes(f, &self.notes)
+    }
+}
+
+impl Findings {
+    fn estimate_line(&self, estimate: &Estimate) -> String {
+        let interval = estimate.interval.map_or("no interval".into(), |bounds| {
+            let [low, high] = bounds.map(rounded);
+            format!("{} interval {low} to {high}", percent(self.design.level))
+        });
+        let pooled = estimate.pooled.map(|pooled| format!("; pooled {}", rounded(pooled)));
+        format!(
+            "{} {} ({interval}{})",
+            estimate.metric,
+            rounded(estimate.mean),
+            pooled.unwrap_or_default()
+        )
+    }
+
+    fn baseline_line(&self, baseline: &Rival) -> String {
+        let versus = self.versus(PROCEDURE, &baseline.model).map(|p| format!("; paired test {p}"));
+        format!("{} ({}{})", rounded(baseline.mean), baseline.model, versus.unwrap_or_default())
+    }
+
+    fn family_line(&self, family: &Rival) -> String {
+        let interval =
+            family.interval.map(|bounds| format!(" ({})", bounds.map(rounded).join(" to ")));
+        let wins = self.folds.iter().filter(|fold| fold.chosen.model == family.model).count();
+        let orient = |rival: &Rival| self.estimate.direction.orient(rival.mean);
+        let leader = self.families.iter().reduce(|a, b| if orient(b) > orient(a) { b } else { a });
+        let versus = leader.and_then(|leader| {
+            Some(format!(
+                ", {} against {}",
+                self.versus(&family.model, &leader.model)?,
+                leader.model
+            ))
+        });
+        format!(
+            "{:<9}{}{}, won {}{}",
+            format!("{} ", family.model),
+            rounded(family.mean),
+            interval.unwrap_or_default(),
+            count(wins, "fold"),
+            versus.unwrap_or_default()
+        )
+    }
+
+    /// The adjusted p-value of a pair, in either order.
+    fn versus(&self, one: &str, other: &str) -> Option<String> {
+        let names = [(one, other), (other, one)];
+        let mut pairs = self.comparisons.iter();
+        pairs
+            .find(|pair| names.contains(&(&pair.first, &pair.second)))?
+            .adjusted_p_value
+            .map(p_value)
+    }
+
+    fn scores_line(&self) -> String {
+        let scores = self.estimate.scores.iter().copied();
+        if scores.len() <= 10 {
+            return scores.map(rounded).collect::<Vec<_>>().join(" ");
+        }
+        let (low, high) =
+            (scores.clone().fold(f64::MAX, f64::min), scores.fold(f64::MIN, f64::max));
+        format!("{} scores from {} to {}", self.folds.len(), rounded(low), rounded(high))
+    }
+
+    fn flat_line(&self) -> String {
+        let gap = self.estimate.direction.orient(self.flat.score - self.estimate.mean);
+        let side = if gap < 0.0 { "worse" } else { "better" };
+        format!(
+            "{}, the winner's own score: do not report it. It flatters on average; here it is {} \
+             {side} than the estimate, and in one run that gap is mostly noise.",
+            rounded(self.flat.score),
+            rounded(gap.abs()),
+        )
+    }
+
+    fn most_frequent(&self, tallies: &[Tally], most: usize) -> String {
+        let entry =
+            |tally: &Tally| format!("{} ({}/{})", tally.name, tally.folds, self.folds.len());
+        let rest = (tallies.len() > most).then(|| format!("{} more", tallies.len() - most));
+        tallies.iter().take(most).map(entry).chain(rest).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Display for Outline {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self { design, candidates, .. } = self;
+        setting(f, &self.data, design)?;
+        section(f, "Metric", [design.metrics.join(", ")])?;
+        let steps = candidates.first().map(|candidate| candidate.steps.join(", "));
+        section(f, "Steps", steps.filter(|steps| !steps.is_empty()))?;
+        section(
+            f,
+            "Families",
+            Labels::new(candidates).grids().map(|(family, grid)| format!("{family}: {grid}")),
+        )?;
+        let permutations = (design.permutations > 0)
+            .then(|| format!(", with {}", count(design.permutations, "permutation")));
+        let (candidates, fits) = (count(candidates.len(), "candidate"), count(design.fits, "fit"));
+        section(f, "Work", [format!("{candidates}, {fits}{}", permutations.unwrap_or_default())])?;
+        notes(f, &self.notes)
+    }
+}
+
+impl Display for Plan {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.outline().fmt(f)
+    }
+}
