@@ -5,11 +5,15 @@
 mod amount;
 mod class_weight;
 mod input;
+mod knn;
 mod linear;
 mod load;
+mod ridge;
 mod simd;
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
+pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::LinearModel;
 pub use load::load_model;
+pub use ridge::Ridge;

@@ -1,6 +1,6 @@
 use nestcv_core::{Error, ErrorKind, Model, Result, Saved};
 
-use crate::LinearModel;
+use crate::{KnnModel, LinearModel};
 
 /// Restores a model that one of this crate's learners fitted.
 ///
@@ -12,6 +12,7 @@ pub fn load_model(
     classes: Option<usize>,
 ) -> Result<Box<dyn Model>> {
     match saved.kind() {
+        KnnModel::KIND => Ok(Box::new(KnnModel::load(saved, features, classes)?)),
         LinearModel::KIND => Ok(Box::new(LinearModel::load(saved, features, classes)?)),
         unknown => Err(Error::new(
             ErrorKind::InvalidFile,

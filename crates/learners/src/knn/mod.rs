@@ -1,0 +1,158 @@
+//! Nearest neighbours (Cover and Hart, 1967), optionally weighted by distance (Dudani, 1976).
+//!
+//! A sweep finds each row's neighbours once, for the largest k, and counts all votes on the way out
+//! from the nearest.
+
+mod model;
+mod neighbours;
+mod screen;
+mod tree;
+mod vote;
+
+use ndarray::ArrayView2;
+use nestcv_core::{Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task};
+use serde::{Deserialize, Serialize};
+
+pub use self::model::KnnModel;
+use self::neighbours::Index;
+use self::vote::{Outcomes, Poll};
+use crate::input::{check_rows, check_training};
+
+/// The predicted numbers that a sweep holds at a time, unless the training set is larger.
+const BATCH_CELLS: usize = 1 << 21;
+
+/// How much each neighbour's vote counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weights {
+    /// All count the same.
+    Uniform,
+    /// In inverse proportion to distance. If any are at distance 0, they alone count.
+    Distance,
+}
+
+/// How far apart two rows are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Distance {
+    /// The root of the sum of squared differences.
+    Euclidean,
+    /// The sum of absolute differences.
+    Manhattan,
+}
+
+/// Predicts a class by the vote of the `k` nearest training rows, or a value by their mean.
+///
+/// Rows tied for the last places share those places equally, so the order of the training rows does
+/// not matter. Equal votes go to the lowest class.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::Knn;
+///
+/// let train = Dataset::regression(array![[0.0], [2.0], [9.0]], [10.0, 20.0, 90.0])?;
+/// let model = Knn::new(1).fit(&train, &Context::new())?;
+/// assert_eq!(model.predict(array![[1.0], [8.0]].view())?.values(), Some(&[15.0, 90.0][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Knn {
+    k: usize,
+    weights: Weights,
+    distance: Distance,
+}
+
+impl Knn {
+    /// `k` neighbours by Euclidean distance, with uniform weights.
+    pub fn new(k: usize) -> Self {
+        Self { k, weights: Weights::Uniform, distance: Distance::Euclidean }
+    }
+
+    /// Sets how much each neighbour's vote counts.
+    #[must_use]
+    pub fn weights(self, weights: Weights) -> Self {
+        Self { weights, ..self }
+    }
+
+    /// Sets how distance is measured.
+    #[must_use]
+    pub fn distance(self, distance: Distance) -> Self {
+        Self { distance, ..self }
+    }
+
+    fn check(&self, train: &Dataset) -> Result<()> {
+        self.validate(train.task())?;
+        let (k, rows) = (self.k, train.nrows());
+        if k > rows {
+            let problem = format!("k is {k}, but there are {rows} training rows");
+            return Err(Error::setting(problem, format!("use at most {rows}")));
+        }
+        Ok(())
+    }
+}
+
+impl Learner for Knn {
+    type Model = KnnModel;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<KnnModel> {
+        check_training(train)?;
+        self.check(train)?;
+        KnnModel::new(self, train, cx)
+    }
+
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        check_training(train)?;
+        check_rows(x, train.ncols())?;
+        let mut valid = Vec::new();
+        for (position, knn) in grid.iter().enumerate() {
+            match knn.check(train) {
+                Ok(()) => valid.push(position),
+                Err(error) => emit(position, Err(error)),
+            }
+        }
+        valid.sort_by_key(|&position| (grid[position].distance, grid[position].k));
+        let (rows, outcomes) = (train.x(), Outcomes::of(train.target()));
+        let batch = BATCH_CELLS.max(rows.len()) / (x.nrows() * outcomes.width()).max(1);
+        for alike in valid.chunk_by(|&a, &b| grid[a].distance == grid[b].distance) {
+            let largest = &grid[alike[alike.len() - 1]];
+            let index = Index::new(rows, largest.distance, largest.k, x.nrows(), cx)?;
+            for positions in alike.chunks(batch.max(1)) {
+                let poll = Poll::new(positions.iter().map(|&position| &grid[position]), &outcomes);
+                let votes = poll.take(&index, rows, x, cx)?;
+                for (voter, &position) in positions.iter().enumerate() {
+                    emit(position, Ok(votes.prediction(voter)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> Description {
+        let k = Param::new("k", self.k).simpler_when(Side::Higher).within(1.0..=f64::INFINITY);
+        let weights = match self.weights {
+            Weights::Uniform => "uniform",
+            Weights::Distance => "distance",
+        };
+        let distance = match self.distance {
+            Distance::Euclidean => "euclidean",
+            Distance::Manhattan => "manhattan",
+        };
+        Description::new("knn")
+            .with(k)
+            .with(Param::new("weights", weights))
+            .with(Param::new("distance", distance))
+    }
+
+    fn validate(&self, _: Task) -> Result<()> {
+        if self.k == 0 {
+            return Err(Error::setting("k is 0", "use at least 1"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Finds the nearest training rows, exactly, by whichever method suits the data.
+//!
+//! Until they are handed out, Euclidean distances are kept squared.
+
+use ndarray::ArrayView2;
+use nestcv_core::{Context, Result};
+use pulp::{Arch, Simd, WithSimd};
+
+use super::Distance;
+use super::screen::{self, Screen};
+use super::tree::Tree;
+
+/// Distances within this ratio are tied. Scaling whole numbers parts equal distances by less.
+pub(super) const TIE: f64 = 1.0 + 1e-12;
+
+/// The most rows to search for at a time.
+pub(super) const BATCH: usize = 24;
+
+#[derive(Clone, Copy)]
+pub(super) struct Neighbour {
+    pub(super) distance: f64,
+    pub(super) row: usize,
+}
+
+/// Memory that one search leaves for the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    screen: screen::Scratch,
+    found: Vec<Neighbour>,
+}
+
+/// What is worked out from the training rows to make searching them fast.
+#[derive(Clone, Debug)]
+pub(super) struct Index {
+    distance: Distance,
+    method: Method,
+}
+
+#[derive(Clone, Debug)]
+enum Method {
+    /// Measures every row.
+    Scan,
+    Screen(Screen),
+    Tree(Tree),
+}
+
+impl Index {
+    /// Prepares to find about `k` neighbours for each of so many `queries`.
+    pub(super) fn new(
+        rows: ArrayView2<f64>,
+        distance: Distance,
+        k: usize,
+        queries: usize,
+        cx: &Context,
+    ) -> Result<Self> {
+        let method = if queries <= 4 {
+            Method::Scan
+        } else if let Some(tree) = Tree::if_faster(rows, distance, k, queries, cx)? {
+            Method::Tree(tree)
+        } else {
+            Method::Screen(Screen::new(rows, distance))
+        };
+        Ok(Self { distance, method })
+    }
+
+    /// Visits each query's `k` nearest `rows` and all that tie with the last, nearest first.
+    pub(super) fn search(
+        &self,
+        rows: ArrayView2<f64>,
+        queries: ArrayView2<f64>,
+        k: usize,
+        Scratch { screen: scratch, found }: &mut Scratch,
+        mut visit: impl FnMut(usize, &[Neighbour]),
+    ) {
+        let (rows, queries) = (rows.to_slice().expect("row-major"), queries.as_standard_layout());
+        if let Method::Screen(screen) = &self.method {
+            screen.estimate(queries.view(), scratch);
+        }
+        for (at, query) in queries.rows().into_iter().enumerate() {
+            let query = query.to_slice().expect("row-major");
+            let unmeasured = |row| Neighbour { distance: 0.0, row };
+            found.clear();
+            match &self.method {
+                Method::Scan => found.extend((0..rows.len() / query.len()).map(unmeasured)),
+                Method::Screen(screen) => {
+                    found.extend(screen.shortlist(at, k, scratch).map(unmeasured));
+                }
+                Method::Tree(tree) => _ = tree.search(query, k, found),
+            }
+            if !matches!(self.method, Method::Tree(_)) {
+                Arch::new().dispatch(Measure { distance: self.distance, rows, query, found });
+            }
+            if found.len() > 2 * k {
+                keep_nearest(found, k);
+            }
+            found.sort_unstable_by_key(Neighbour::key);
+            if self.distance == Distance::Euclidean {
+                found.iter_mut().for_each(|found| found.distance = found.distance.sqrt());
+            }
+            visit(at, found);
+        }
+    }
+}
+
+impl Neighbour {
+    /// Distances are never negative, so their bits sort as they do, and faster.
+    fn key(&self) -> u64 {
+        self.distance.to_bits()
+    }
+}
+
+/// Drops all but the `k` nearest and whatever might tie with them. Returns the cut-off.
+pub(super) fn keep_nearest(found: &mut Vec<Neighbour>, k: usize) -> f64 {
+    let last = found.select_nth_unstable_by_key(k - 1, Neighbour::key).1.distance;
+    let reach = last * TIE.powi(3);
+    found.retain(|neighbour| neighbour.distance <= reach);
+    reach
+}
+
+/// Fills in the distances of the rows `found`. Differences come first, so that an offset costs no
+/// digits and identical rows are exactly 0 apart.
+struct Measure<'a> {
+    distance: Distance,
+    rows: &'a [f64],
+    query: &'a [f64],
+    found: &'a mut [Neighbour],
+}
+
+impl WithSimd for Measure<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        match self.distance {
+            Distance::Euclidean => self.run(simd, Distance::Euclidean),
+            Distance::Manhattan => self.run(simd, Distance::Manhattan),
+        }
+    }
+}
+
+impl Measure<'_> {
+    /// Four rows at a time, so that no sum waits for another.
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, distance: Distance) {
+        let width = self.query.len();
+        let (query, query_tail) = S::as_simd_f64s(self.query);
+        let query_tail = simd.partial_load_f64s(query_tail);
+        for four in self.found.chunks_mut(4) {
+            let mut rows = [query; 4];
+            let mut sums = [simd.splat_f64s(0.0); 4];
+            for i in 0..4 {
+                let start = four[i.min(four.len() - 1)].row * width;
+                let (row, tail) = S::as_simd_f64s(&self.rows[start..start + width]);
+                rows[i] = &row[..query.len()];
+                sums[i] = add(simd, distance, sums[i], query_tail, simd.partial_load_f64s(tail));
+            }
+            for (j, &cells) in query.iter().enumerate() {
+                for i in 0..4 {
+                    sums[i] = add(simd, distance, sums[i], cells, rows[i][j]);
+                }
+            }
+            for (neighbour, sum) in four.iter_mut().zip(sums) {
+                neighbour.distance = simd.reduce_sum_f64s(sum);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add<S: Simd>(simd: S, distance: Distance, sum: S::f64s, a: S::f64s, b: S::f64s) -> S::f64s {
+    let gap = simd.sub_f64s(a, b);
+    match distance {
+        Distance::Euclidean => simd.mul_add_e_f64s(gap, gap, sum),
+        Distance::Manhattan => simd.add_f64s(sum, simd.abs_f64s(gap)),
+    }
+}
+
+impl Distance {
+    /// What a gap in one column adds to the distance.
+    #[inline(always)]
+    pub(super) fn term(self, gap: f64) -> f64 {
+        match self {
+            Self::Euclidean => gap * gap,
+            Self::Manhattan => gap.abs(),
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Estimates every distance in single precision, to shortlist the rows that could be neighbours.
+//!
+//! For a query `q` and a row `t`, a distance is `2 score` plus a part that depends on `q` alone:
+//!
+//! | distance           | score                     | the query's part |
+//! |--------------------|---------------------------|------------------|
+//! | Euclidean, squared | `Σ t²/2 - Σ q t`          | `Σ q²`           |
+//! | Manhattan          | `-Σ t/2 + Σ max(q, t)`    | `-Σ q`           |
+//!
+//! The shortlist allows for the worst that rounding can do, so it never misses a neighbour.
+
+use ndarray::{ArrayView1, ArrayView2};
+use nestcv_core::vectorized;
+use pulp::{Arch, Simd, WithSimd};
+
+use super::Distance;
+
+/// Training rows stored side by side: two of the widest vectors.
+const PANEL: usize = 32;
+
+/// Queries scored side by side. With two vectors each, their sums fill the registers.
+const TEAM: usize = 6;
+
+/// Columns summed at a time. Short sums stay in the cache and gather little rounding error.
+const SPAN: usize = 128;
+
+#[derive(Clone, Debug)]
+pub(super) struct Screen {
+    distance: Distance,
+    rows: usize,
+    /// Cells become `(cell - center) * factor`, which is within 1 of 0 for the training rows.
+    center: Vec<f64>,
+    factor: f64,
+    /// Panels by columns by the rows of a panel.
+    panels: Vec<[f32; PANEL]>,
+    /// The part of each score that depends on the row alone. It is infinite for padding.
+    own_parts: Vec<f32>,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// Teams by columns by the queries of a team.
+    teams: Vec<[f32; TEAM]>,
+    queries: Vec<Sums>,
+    /// Queries by padded rows.
+    scores: Vec<f32>,
+    minima: Vec<f32>,
+    ranked: Vec<f32>,
+    groups: Vec<u32>,
+    shortlist: Vec<u32>,
+}
+
+/// Sums over the converted cells of a row.
+#[derive(Clone, Copy)]
+struct Sums {
+    /// Its distance from the centre.
+    size: f64,
+    /// Its part in any distance.
+    part: f64,
+}
+
+impl Screen {
+    pub(super) fn new(rows: ArrayView2<f64>, distance: Distance) -> Self {
+        let (n, p) = rows.dim();
+        let center = (rows.sum_axis(ndarray::Axis(0)) / n as f64).to_vec();
+        let mut reach = vec![f64::MIN_POSITIVE; p];
+        for row in rows.rows() {
+            for ((reach, cell), center) in reach.iter_mut().zip(cells(row)).zip(&center) {
+                *reach = larger(*reach, (cell - center).abs());
+            }
+        }
+        let factor = reach.into_iter().fold(0.0, f64::max).recip();
+        let (panels, own_parts) = (Vec::new(), Vec::new());
+        let mut screen = Self { distance, rows: n, center, factor, panels, own_parts };
+        let (mut panels, mut sums) = (Vec::new(), Vec::new());
+        screen.pack(rows, &mut panels, &mut sums);
+        screen.panels = panels;
+        screen.own_parts = sums.iter().map(|sums| (sums.part / 2.0) as f32).collect();
+        screen.own_parts.resize(n.next_multiple_of(PANEL), f32::INFINITY);
+        screen
+    }
+
+    /// Converts `rows` and lays them side by side in sets of `N`, with the sums of each.
+    fn pack<const N: usize>(
+        &self,
+        rows: ArrayView2<f64>,
+        packed: &mut Vec<[f32; N]>,
+        sums: &mut Vec<Sums>,
+    ) {
+        let (n, p) = rows.dim();
+        packed.clear();
+        packed.reserve(n.div_ceil(N) * p);
+        sums.clear();
+        for first in (0..n).step_by(N) {
+            // The last set is filled up with copies of the last row.
+            let set: [_; N] = std::array::from_fn(|i| cells(rows.row((first + i).min(n - 1))));
+            let (mut sizes, mut totals) = ([0.0; N], [0.0; N]);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (j, center) in self.center.iter().enumerate() {
+                        let mut column = [0.0; N];
+                        for i in 0..N {
+                            column[i] = set[i][j];
+                        }
+                        let mut converted = [0.0; N];
+                        for i in 0..N {
+                            let cell = (column[i] - center) * self.factor;
+                            sizes[i] += self.distance.term(cell);
+                            totals[i] += cell;
+                            converted[i] = cell as f32;
+                        }
+                        packed.push(converted);
+                    }
+                },
+            );
+            sums.extend((0..N.min(n - first)).map(|i| match self.distance {
+                Distance::Euclidean => Sums { size: sizes[i], part: sizes[i] },
+                Distance::Manhattan => Sums { size: sizes[i], part: -totals[i] },
+            }));
+        }
+    }
+
+    /// Scores every training row for each of a batch of `queries`.
+    pub(super) fn estimate(&self, queries: ArrayView2<f64>, scratch: &mut Scratch) {
+        self.pack(queries, &mut scratch.teams, &mut scratch.queries);
+        scratch.scores.resize(queries.nrows().next_multiple_of(TEAM) * self.own_parts.len(), 0.0);
+        let (teams, scores) = (&scratch.teams[..], &mut scratch.scores[..]);
+        Arch::new().dispatch(Score { screen: self, teams, scores });
+    }
+
+    /// Rows that include the `k` nearest to a query of the batch, and all that tie with them.
+    pub(super) fn shortlist<'a>(
+        &self,
+        query: usize,
+        k: usize,
+        scratch: &'a mut Scratch,
+    ) -> impl Iterator<Item = usize> + use<'a> {
+        let Scratch { queries, scores, minima, ranked, groups, shortlist, .. } = scratch;
+        let padded = self.own_parts.len();
+        let scores = &scores[query * padded..][..padded];
+
+        // Deal the rows into groups. At least k rows score no more than the k-th best of the
+        // groups' minima, and with many more groups than k, not many more do.
+        let count = (3 * k).max((padded * k).isqrt() / 2).next_multiple_of(PANEL).min(padded);
+        minima.clear();
+        minima.extend_from_slice(&scores[..count]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for deal in scores[count..].chunks(count) {
+                    for (minimum, &score) in minima.iter_mut().zip(deal) {
+                        *minimum = if score < *minimum { score } else { *minimum };
+                    }
+                }
+            },
+        );
+        ranked.clone_from(minima);
+        let kth = *ranked.select_nth_unstable_by(k - 1, f32::total_cmp).1;
+
+        shortlist.resize(padded + 1, 0);
+        groups.resize(count, 0);
+        let mut listed = 0;
+        if let Some(limit) = self.limit(kth, queries[query]) {
+            // Writing always and counting sometimes avoids branches that cannot be predicted.
+            let mut near = 0;
+            for (group, &minimum) in minima.iter().enumerate() {
+                groups[near] = group as u32;
+                near += usize::from(minimum <= limit);
+            }
+            for (deal, scores) in scores.chunks(count).enumerate() {
+                for &group in &groups[..near] {
+                    let Some(&score) = scores.get(group as usize) else { break };
+                    shortlist[listed] = (deal * count) as u32 + group;
+                    listed += usize::from(score <= limit);
+                }
+            }
+        } else {
+            shortlist.iter_mut().zip(0..).for_each(|(slot, row)| *slot = row);
+            listed = self.rows;
+        }
+        shortlist[..listed].iter().map(|&row| row as usize)
+    }
+
+    /// The highest score that a row can have if it is no farther than one that scored `score`.
+    /// There is none for a query so far out that single precision may overflow.
+    fn limit(&self, score: f32, query: Sums) -> Option<f32> {
+        // Rounding moves `2 score` by at most `unit (2 |t| + |q|)` for squared lengths, and
+        // `unit (3 |t| + 2 |q|)` for Manhattan ones. By the triangle inequality, both are below
+        // `unit (5 |q| + 4 distance)`. The last term covers underflow.
+        let p = self.center.len();
+        let unit = (p.min(SPAN) + p / SPAN + 8) as f64 * f64::from(f32::EPSILON) / 2.0;
+        let (fixed, share) = (5.0 * unit * query.size + 1e-30, 4.0 * unit);
+        let farthest = (2.0 * f64::from(score) + query.part + fixed) / (1.0 - share);
+        let limit = (farthest * (1.0 + share) + fixed - query.part) / 2.0;
+        (query.size < 1e30 && share < 0.1).then_some((limit as f32).next_up())
+    }
+}
+
+fn cells(row: ArrayView1<'_, f64>) -> &[f64] {
+    row.to_slice().expect("row-major")
+}
+
+/// Unlike `f64::max`, which looks out for NaN, this is one instruction.
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+struct Score<'a> {
+    screen: &'a Screen,
+    teams: &'a [[f32; TEAM]],
+    scores: &'a mut [f32],
+}
+
+impl WithSimd for Score<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        match self.screen.distance {
+            Distance::Euclidean => self.run(simd, Distance::Euclidean),
+            Distance::Manhattan => self.run(simd, Distance::Manhattan),
+        }
+    }
+}
+
+impl Score<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, distance: Distance) {
+        let Screen { center, panels, own_parts, .. } = self.screen;
+        let own_parts = S::as_simd_f32s(own_parts).0;
+        let scores = S::as_mut_simd_f32s(self.scores).0;
+        let (p, stride, vectors) = (center.len(), own_parts.len(), PANEL / S::F32_LANES);
+        for (index, panel) in panels.chunks_exact(p).enumerate() {
+            for start in (0..p).step_by(SPAN) {
+                let span = start..p.min(start + SPAN);
+                let teams = self.teams.chunks_exact(p).zip(scores.chunks_exact_mut(TEAM * stride));
+                for (team, scores) in teams {
+                    for pair in (0..vectors).step_by(2) {
+                        let (panel, team) = (&panel[span.clone()], &team[span.clone()]);
+                        let sums = sum_pair(simd, distance, panel, pair, team);
+                        let at = index * vectors + pair;
+                        for (query, sums) in sums.into_iter().enumerate() {
+                            let scores = &mut scores[query * stride + at..][..2];
+                            for i in 0..2 {
+                                let so_far = if start == 0 { own_parts[at + i] } else { scores[i] };
+                                scores[i] = simd.add_f32s(so_far, sums[i]);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The sums that involve both a query and a row, for a team and two vectors of a panel.
+#[inline(always)]
+fn sum_pair<S: Simd>(
+    simd: S,
+    distance: Distance,
+    panel: &[[f32; PANEL]],
+    pair: usize,
+    team: &[[f32; TEAM]],
+) -> [[S::f32s; 2]; TEAM] {
+    let mut sums = [[simd.splat_f32s(0.0); 2]; TEAM];
+    for (rows, queries) in panel.iter().zip(team) {
+        let rows = &S::as_simd_f32s(rows).0[pair..pair + 2];
+        for (sums, &query) in sums.iter_mut().zip(queries) {
+            let query = simd.splat_f32s(query);
+            for (sum, &rows) in sums.iter_mut().zip(rows) {
+                *sum = match distance {
+                    Distance::Euclidean => simd.negate_mul_add_e_f32s(query, rows, *sum),
+                    Distance::Manhattan => simd.add_f32s(*sum, simd.max_f32s(query, rows)),
+                };
+            }
+        }
+    }
+    sums
+}

@@ -1,0 +1,188 @@
+//! Ridge regression (Hoerl and Kennard, 1970) minimises `|y - Xw - b|² + alpha |w|²`.
+//!
+//! With `X` and `y` centred, `w` solves `(XᵀX + alpha I) w = Xᵀy`. When the columns outnumber the
+//! rows it is cheaper to solve the dual, `(XXᵀ + alpha I) a = y`, and `w = Xᵀa` (Saunders,
+//! Gammerman and Vovk, 1998). Either way, one matrix serves every alpha.
+
+mod system;
+mod wide;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Learner, Output, Param, Prediction, Result, Scatter, Side,
+    Task, linalg::product,
+};
+use rayon::prelude::*;
+
+use self::system::System;
+use self::wide::{Rotation, Wide};
+use crate::input::{check_rows, check_task, check_training};
+use crate::linear::finite;
+use crate::{Amount, LinearModel};
+
+/// Predictions that a sweep makes at a time.
+const BATCH_CELLS: usize = 1 << 19;
+
+/// Least squares with a penalty on the squared coefficients.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::Ridge;
+///
+/// let train = Dataset::regression(array![[-1.0], [1.0]], [1.0, 5.0])?;
+/// let model = Ridge::new(2.0).fit(&train, &Context::new())?;
+/// assert_eq!(model.predict(array![[1.0]].view())?.values(), Some(&[4.0][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ridge {
+    alpha: Amount,
+}
+
+impl Ridge {
+    /// Ridge with this penalty. At 0 it is least squares, with the smallest coefficients that fit.
+    ///
+    /// A relative `alpha` is a multiple of `scale`, the mean eigenvalue of the training data: the
+    /// centred sum of squares of all features, over `min(rows - 1, features)`.
+    pub fn new(alpha: impl Into<Amount>) -> Self {
+        Self { alpha: alpha.into() }
+    }
+
+    /// The penalty as a number. It stays finite, so that sums with it do.
+    fn penalty(&self, scale: f64) -> f64 {
+        self.alpha.resolve(|| scale).min(1e300)
+    }
+}
+
+impl Learner for Ridge {
+    type Model = LinearModel;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
+        self.validate(train.task())?;
+        check_training(train)?;
+        let alpha = self.penalty(scale(train));
+        let no_rows = Array2::zeros((0, train.ncols()));
+        let problem = Problem::new(train, no_rows.view(), &[alpha], cx)?;
+        let solution = problem.system.solve(&[alpha], cx)?;
+        let coefficients = match &problem.form {
+            Form::Primal { .. } => solution,
+            Form::Dual { wide, .. } => wide.coefficients(solution.view(), cx)?,
+            Form::Rotated { rotation, .. } => rotation.coefficients(solution.view()),
+        };
+        let coefficients = coefficients.remove_axis(Axis(0));
+        let feature_means = Array1::from(train.features().moments().mean);
+        let intercept = problem.target_mean - coefficients.dot(&feature_means);
+        Ok(LinearModel::for_values(coefficients, intercept))
+    }
+
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        check_training(train)?;
+        check_rows(x, train.ncols())?;
+        let scale = scale(train);
+        let (mut indices, mut alphas) = (Vec::new(), Vec::new());
+        for (index, ridge) in grid.iter().enumerate() {
+            match ridge.validate(train.task()) {
+                Ok(()) => {
+                    indices.push(index);
+                    alphas.push(ridge.penalty(scale));
+                }
+                Err(error) => emit(index, Err(error)),
+            }
+        }
+        let problem = Problem::new(train, x, &alphas, cx)?;
+        let at_least = train.ncols().min(32);
+        let batch = (BATCH_CELLS / x.nrows().max(1)).clamp(at_least, 128);
+        indices.par_chunks(batch).zip(alphas.par_chunks(batch)).try_for_each(|(indices, alphas)| {
+            let solutions = problem.system.solve(alphas, cx)?;
+            let predictions = problem.predict(solutions.view(), x);
+            for (&index, values) in indices.iter().zip(predictions.rows()) {
+                emit(index, finite(Prediction::from_values(values.to_vec())));
+            }
+            Ok(())
+        })
+    }
+
+    fn describe(&self) -> Description {
+        let alpha = Param::new("alpha", self.alpha.value("scale")).simpler_when(Side::Higher);
+        Description::new("ridge").with(alpha)
+    }
+
+    fn validate(&self, task: Task) -> Result<()> {
+        check_task("ridge", Task::Regression, task)?;
+        self.alpha.require_not_negative("alpha")
+    }
+
+    fn output(&self) -> Output {
+        Output::Plain
+    }
+}
+
+/// The unit of a relative alpha.
+fn scale(train: &Dataset) -> f64 {
+    let rank = train.ncols().min(train.nrows() - 1).max(1);
+    train.features().moments().squares.iter().sum::<f64>() / rank as f64
+}
+
+/// The equations of one training set, and what it takes to predict some rows from their solutions.
+struct Problem<'a> {
+    system: System,
+    form: Form<'a>,
+    target_mean: f64,
+}
+
+/// What the unknowns are.
+enum Form<'a> {
+    /// A coefficient for each feature.
+    Primal { feature_means: Array1<f64> },
+    /// A weight for each training row. `products` are those of the rows to predict with them.
+    Dual { wide: Wide<'a>, products: Array2<f64> },
+    /// A coefficient for each axis of a rotation. `rotated` are the rows to predict.
+    Rotated { rotation: Rotation, rotated: Array2<f64> },
+}
+
+impl<'a> Problem<'a> {
+    fn new(train: &'a Dataset, x: ArrayView2<f64>, alphas: &[f64], cx: &Context) -> Result<Self> {
+        let values = train.values()?;
+        if train.ncols() <= train.nrows() {
+            let Scatter { mean, products } = train.scatter();
+            let p = train.ncols();
+            let (matrix, right) = (products.slice(s![..p, ..p]), products.slice(s![p, ..p]));
+            let system = System::new(matrix.to_owned(), right.to_owned(), alphas.len());
+            let form = Form::Primal { feature_means: mean.slice(s![..p]).to_owned() };
+            return Ok(Self { system, form, target_mean: mean[p] });
+        }
+        let target_mean = values.iter().sum::<f64>() / values.len() as f64;
+        let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
+        let wide = Wide::new(train.features());
+        let (matrix, right, form) = if wide.is_lopsided(alphas) {
+            let rotation = wide.rotation();
+            let (rows, rotated) = (rotation.apply(train.x()), rotation.apply(x));
+            let rows = &rows - rows.sum_axis(Axis(0)) / rows.nrows() as f64;
+            let form = Form::Rotated { rotation, rotated };
+            (product(rows.t(), rows.view()), centred.dot(&rows), form)
+        } else {
+            let (gram, products) = wide.products(x, cx)?;
+            (gram, centred, Form::Dual { wide, products })
+        };
+        Ok(Self { system: System::new(matrix, right, alphas.len()), form, target_mean })
+    }
+
+    /// A row of predictions for each row of `solutions`.
+    fn predict(&self, solutions: ArrayView2<f64>, x: ArrayView2<f64>) -> Array2<f64> {
+        let mut intercepts = Array1::from_elem(solutions.nrows(), self.target_mean);
+        let rows = match &self.form {
+            Form::Primal { feature_means } => {
+                intercepts -= &solutions.dot(feature_means);
+                x.view()
+            }
+            Form::Dual { products: rows, .. } | Form::Rotated { rotated: rows, .. } => rows.view(),
+        };
+        product(solutions, rows.t()) + intercepts.insert_axis(Axis(1))
+    }
+}
