@@ -57,8 +57,8 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     // Every row is checked, since a row of units or totals often has no target.
     stray_rows::check_labels(&table)?;
     let features = choose_features(&mut table, &cast, &mut reading)?;
-    let (target, rows) = target::read(&mut table, &cast, roles)?;
     stray_rows::check_sums(&table)?;
+    let (target, rows) = target::read(&mut table, &cast, roles)?;
     reading.rows = rows.len();
     reading.rows_without_target = table.rows() - rows.len();
     table.keep_rows(&rows);

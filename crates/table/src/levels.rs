@@ -6,12 +6,10 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use nestcv_core::Result;
 
-use crate::cells::{self, number, word};
+use crate::cells::number::{self, FIRST_INEXACT};
+use crate::cells::{self, word};
 use crate::message::quoted;
 use crate::raw::{Stored, Table};
-
-/// Whole numbers from here on have neighbours that round to the same `f64`.
-const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 
 pub(crate) struct Levels {
     /// The commonest spelling of each level. Numbers are in order of size.
@@ -145,10 +143,6 @@ impl<'a> Lookup<'a> {
             _ => None,
         };
         alike.find(|&level| !word::case_may_matter(&self.names[level], &text)).or_else(same_number)
-    }
-
-    pub(crate) fn has_only_numbers(&self) -> bool {
-        self.by_number.values().map(Vec::len).sum::<usize>() == self.names.len()
     }
 }
 

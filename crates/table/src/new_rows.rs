@@ -98,8 +98,8 @@ fn positions(header: &[String], columns: &[Column]) -> Result<Vec<usize>> {
 /// Replaces a column's words by the indices of `levels`, and counts the cells that are unseen.
 fn encode(table: &mut Table, column: usize, levels: &[String]) -> usize {
     let (lookup, unseen) = (Lookup::new(levels), levels.len() as f64);
-    let is_missing =
-        if lookup.has_only_numbers() { cells::is_missing_value } else { cells::is_missing_word };
+    let are_numbers = levels.iter().all(|level| cells::number::is_number(level));
+    let is_missing = if are_numbers { cells::is_missing_value } else { cells::is_missing_word };
     let index = |text: &str| match lookup.get(text) {
         Some(level) if !is_missing(text) || levels[level] == text => level as f64,
         _ if is_missing(text) => f64::NAN,

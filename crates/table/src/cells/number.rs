@@ -2,6 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+/// Whole numbers from here on have neighbours that round to the same `f64`.
+pub(crate) const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
+
 /// The mark between the whole part of a number and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {

@@ -76,7 +76,7 @@ pub(crate) fn judge(
     let repeats = if names_subjects {
         (values >= 10 && rows_each <= 5 * values) || (values >= 5 && rows_each <= values)
     } else {
-        kind == Kind::Words && values >= 15 && rows_each <= (values / 4).min(10)
+        values >= 15 && rows_each <= (values / 4).min(10)
     };
     if !repeats || 2 * rows < table.rows() {
         return Ok(None);

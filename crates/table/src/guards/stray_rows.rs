@@ -55,18 +55,13 @@ pub(crate) fn check_labels(table: &Table) -> Result<()> {
 /// Refuses a last row that holds the sums of most numeric columns.
 pub(crate) fn check_sums(table: &Table) -> Result<()> {
     let last = table.rows() - 1;
-    let mut sums = vec![(0.0, 0); table.width()];
+    let mut above = vec![Sum::default(); table.width()];
     for row in 0..last {
-        for ((sum, terms), value) in sums.iter_mut().zip(table.row(row).map(Stored::value)) {
-            let counts = value.abs() > 0.0;
-            *sum += if counts { value } else { 0.0 };
-            *terms += usize::from(counts);
-        }
+        above.iter_mut().zip(table.row(row)).for_each(|(sum, cell)| sum.add(cell.value()));
     }
-    let totals = table.row(last).map(Stored::value).zip(sums).enumerate();
-    let totals = totals.filter(|(_, (total, (_, terms)))| total.abs() > 0.0 && *terms >= 3);
-    let (sums, others): (Vec<_>, Vec<_>) =
-        totals.partition(|(_, (total, (sum, _)))| (total - sum).abs() <= 1e-4 * sum.abs());
+    let totals = table.row(last).map(Stored::value).zip(above).enumerate();
+    let totals = totals.filter(|(_, (total, sum))| !total.is_nan() && sum.terms >= 3);
+    let (sums, others): (Vec<_>, Vec<_>) = totals.partition(|(_, (total, sum))| sum.is(*total));
     // In a short table, one column can add up by chance.
     let enough = if last < 10 { 2 } else { 1 };
     if sums.len() < enough || sums.len() <= others.len() {
@@ -74,4 +69,26 @@ pub(crate) fn check_sums(table: &Table) -> Result<()> {
     }
     let error = Error::data("this is the sum of the cells above, so the row holds totals", DELETE);
     Err(error.within(table.place(last, sums[0].0)))
+}
+
+#[derive(Clone, Default)]
+struct Sum {
+    total: f64,
+    largest: f64,
+    /// The terms that are neither missing nor zero.
+    terms: usize,
+}
+
+impl Sum {
+    fn add(&mut self, term: f64) {
+        let size = if term.is_nan() { 0.0 } else { term.abs() };
+        self.total += size.copysign(term);
+        self.largest = self.largest.max(size);
+        self.terms += usize::from(size > 0.0);
+    }
+
+    /// A value no larger than the terms could be one more of them.
+    fn is(&self, value: f64) -> bool {
+        value.abs() > self.largest && (value - self.total).abs() <= 1e-4 * self.total.abs()
+    }
 }

@@ -6,15 +6,14 @@ use csv::ByteRecord;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
-use nestcv_core::limits::{CELLS, MAGNITUDE};
+use nestcv_core::limits::CELLS;
 use nestcv_core::{Error, Result};
 use rayon::prelude::*;
 
 use super::Format;
 use super::chunks::{Chunk, Chunks, blank_lines, whole_rows};
-use super::grid::{Cell, Grid, Plan, Storage, Stored};
+use super::grid::{Cell, Grid, Plan};
 use super::sample::Sample;
-use crate::cells::number;
 use crate::message::{count, quoted, unreadable};
 use crate::source::Contents;
 use crate::{Source, limits};
@@ -208,12 +207,9 @@ fn store(record: &ByteRecord, plan: &Plan, grid: &mut Grid) -> Result<(), Fault>
     if cells < width || (cells > width && !record.iter().skip(width).all(is_blank)) {
         return Err(Fault::Ragged { cells, expected: width });
     }
-    for (column, (bytes, &storage)) in record.iter().zip(&plan.storage).enumerate() {
-        let value = if storage == Storage::Value
-            && let Some(value) = number::parse_plain(bytes, plan.marks.assumed)
-            && value.abs() <= MAGNITUDE
-        {
-            Stored::number(value).value()
+    for (column, bytes) in record.iter().take(width).enumerate() {
+        let value = if let Some(number) = plan.plain_number(column, bytes) {
+            number.value()
         } else {
             let text = std::str::from_utf8(bytes).map_err(|_| Fault::Encoding { column })?;
             grid.encode(plan, column, &Cell::Text(text.into()))
@@ -280,7 +276,8 @@ fn declared_separator(head: &[u8]) -> Option<u8> {
     keyword.eq_ignore_ascii_case(b"sep=").then_some(separator)
 }
 
-/// The separator under which the most rows have one and the same number of cells.
+/// The separator under which the most rows have one and the same number of cells. Unlike the
+/// scores of dialect sniffers, this count is not misled by a title above decimal commas.
 fn likeliest_separator(head: &[u8], at_end: bool) -> u8 {
     let agreeing_rows = |separator: u8| {
         let mut head = head.to_vec();

@@ -94,6 +94,21 @@ pub(super) struct Plan {
     pub(super) marks: Marks,
 }
 
+impl Plan {
+    /// The value of a cell whose spelling has nothing more to say. That of a long identifier has,
+    /// since it would be rounded into its neighbours.
+    #[inline]
+    pub(super) fn plain_number(&self, column: usize, text: &[u8]) -> Option<Stored> {
+        if self.storage[column] != Storage::Value {
+            return None;
+        }
+        let value = number::parse_plain(text, self.marks.assumed)?;
+        let is_plain = value.abs() < number::FIRST_INEXACT
+            || (value.abs() <= MAGNITUDE && !text.iter().all(u8::is_ascii_digit));
+        is_plain.then(|| Stored::number(value))
+    }
+}
+
 pub(super) struct Grid {
     /// [`Stored`] cells, row after row.
     pub(super) cells: Vec<f64>,
@@ -127,11 +142,11 @@ impl Grid {
                 self.intern(column, &format!("{value:e}"))
             }
             (_, &Cell::Number(value)) => Stored::number(value),
-            (storage, Cell::Text(text)) => match cells::trim(text) {
+            (_, Cell::Text(text)) => match cells::trim(text) {
                 "" => Stored::number(f64::NAN),
-                text => number::parse_plain(text.as_bytes(), plan.marks.assumed)
-                    .filter(|value| storage == Storage::Value && value.abs() <= MAGNITUDE)
-                    .map_or_else(|| self.intern(column, text), Stored::number),
+                text => plan
+                    .plain_number(column, text.as_bytes())
+                    .unwrap_or_else(|| self.intern(column, text)),
             },
         };
         stored.value()

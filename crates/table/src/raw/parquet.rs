@@ -1,6 +1,7 @@
 //! Parquet files, read a column at a time.
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -32,18 +33,8 @@ impl Parquet {
             Contents::Memory(bytes) => Box::new(SerializedFileReader::new(bytes).map_err(damaged)?),
         }))
     }
-}
 
-impl Format for Parquet {
-    fn sample(&mut self) -> Result<Sample> {
-        let columns = self.0.metadata().file_metadata().schema_descr().columns();
-        let mut sample = Sample::default();
-        sample
-            .push(columns.iter().map(|column| Cell::Text(column.path().string().into())).collect());
-        Ok(sample)
-    }
-
-    fn scan(&mut self, plan: &Plan) -> Result<Grid> {
+    fn read_rows(&self, plan: &Plan) -> Result<Grid> {
         let metadata = self.0.metadata();
         let sizes = metadata.row_groups().iter().map(|group| usize::try_from(group.num_rows()));
         let sizes: Vec<_> = sizes.collect::<Result<_, _>>().map_err(damaged)?;
@@ -69,6 +60,22 @@ impl Format for Parquet {
             first_row += size;
         }
         Ok(grid)
+    }
+}
+
+impl Format for Parquet {
+    fn sample(&mut self) -> Result<Sample> {
+        let columns = self.0.metadata().file_metadata().schema_descr().columns();
+        let mut sample = Sample::default();
+        sample
+            .push(columns.iter().map(|column| Cell::Text(column.path().string().into())).collect());
+        Ok(sample)
+    }
+
+    fn scan(&mut self, plan: &Plan) -> Result<Grid> {
+        // The decoder asserts on some damaged pages, where it should return an error.
+        catch_unwind(AssertUnwindSafe(|| self.read_rows(plan)))
+            .unwrap_or_else(|_| Err(damaged("a page is damaged")))
     }
 }
 

@@ -1,0 +1,11 @@
+//! Tables as people save them, read through the public API.
+
+mod cells;
+mod common;
+mod formats;
+mod guards;
+mod layout;
+mod limits;
+mod new_rows;
+mod properties;
+mod roles;

@@ -1,0 +1,49 @@
+//! Rows to predict.
+
+use nestcv_core::Column;
+use nestcv_core::ndarray::array;
+use nestcv_table::read_features;
+
+use crate::common::*;
+
+#[test]
+fn the_training_table_gives_the_training_cells_in_any_format() {
+    let trained = read(PATIENTS).unwrap().dataset;
+    for source in [source(PATIENTS), fixture("patients.xlsx"), fixture("patients.parquet")] {
+        let new = read_features(&source, trained.features().columns()).unwrap();
+        assert_eq!(new.features.view().mapv(f64::to_bits), trained.x().mapv(f64::to_bits));
+        assert_eq!(new.unseen, []);
+    }
+}
+
+#[test]
+fn columns_are_matched_by_name_among_others() {
+    let columns = [Column::numeric("dose"), Column::date("seen")];
+    let text = "New patients\nnote;Seen;note;DOSE\n12 mg;31.01.1970;?;1,5\nx;;y;\n";
+    let x = read_features(&source(text), &columns).unwrap().features.into_array();
+    assert_eq!(x.row(0), array![1.5, 30.0]);
+    assert!(x.row(1).iter().all(|cell| cell.is_nan()));
+    assert_refused(read_features(&source("does,x\n1,2\n"), &columns), &["\"dose\", \"seen\""]);
+}
+
+#[test]
+fn cells_must_be_of_the_kind_that_was_trained_on() {
+    let read = |column| read_features(&source("a,b\nhigh,45306\n"), &[column]);
+    assert_refused(read(Column::numeric("a")), &["row 2, column \"a\"", "not a number"]);
+    assert_refused(read(Column::date("b")), &["row 2, column \"b\"", "not a date"]);
+}
+
+#[test]
+fn levels_are_matched_as_in_training_and_unseen_ones_are_counted() {
+    let columns = [
+        Column::categorical("sex", ["female", "male"]),
+        Column::categorical("gene", ["AA", "Aa"]),
+        Column::categorical("code", ["01", "02"]),
+        Column::categorical("zone", ["EU", "NA"]),
+    ];
+    let text = "sex,gene,code,zone\nMALE,Aa,2,NA\nother,aa,01,EU\nNA,,.,?\nx,AA,1.0,EU\n";
+    let new = read_features(&source(text), &columns).unwrap();
+    let x = new.features.view().mapv(|cell| if cell.is_nan() { -1 } else { cell as i32 });
+    assert_eq!(x, array![[1, 1, 1, 1], [2, 2, 0, 0], [-1, -1, -1, -1], [2, 0, 0, 0]]);
+    assert_eq!(new.unseen, [("sex".to_owned(), 2), ("gene".to_owned(), 1)]);
+}
