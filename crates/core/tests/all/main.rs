@@ -1,0 +1,6 @@
+//! The guarantees that the other crates build on.
+
+mod input;
+mod splits;
+mod sums;
+mod sweeps;

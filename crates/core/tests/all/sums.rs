@@ -1,0 +1,151 @@
+//! Sums merged from shared blocks equal sums taken directly, and owe nothing to held-out rows.
+
+use std::sync::Arc;
+
+use nestcv_core::ndarray::{Array1, Array2, ArrayView2, Axis};
+use nestcv_core::{Dataset, Scaling, Split};
+
+/// Irregular numbers between -1 and 1.
+fn cells(rows: usize, columns: usize) -> Array2<f64> {
+    Array2::from_shape_fn((rows, columns), |(i, j)| ((i * columns + j).pow(2) as f64).sin())
+}
+
+fn folds(rows: usize, count: usize) -> Vec<Split> {
+    let split = |fold| {
+        let (test, train) = (0..rows).partition(|row| row % count == fold);
+        Split::new(train, test)
+    };
+    (0..count).map(split).collect()
+}
+
+/// The last column is the target.
+fn regression(table: &Array2<f64>) -> Dataset {
+    let (x, y) = table.view().split_at(Axis(1), table.ncols() - 1);
+    Dataset::regression(x.to_owned(), y.iter().copied()).unwrap()
+}
+
+fn scaled(data: &Dataset) -> Dataset {
+    let center = (0..data.ncols()).map(|j| j as f64 - 0.5).collect();
+    let factor = (0..data.ncols()).map(|j| 0.3 + j as f64).collect();
+    let features = data.features().scaled(Arc::new(Scaling { center, factor })).unwrap();
+    data.with_features(features).unwrap()
+}
+
+/// Training sets that are whole blocks, that cut through blocks, and that repeat a row; each as it
+/// is, scaled, and scaled twice.
+fn training_sets(table: &Array2<f64>, count: usize) -> Vec<Dataset> {
+    let splits = folds(table.nrows(), count);
+    let data = regression(table).shared_between(&splits);
+    let mut sets: Vec<_> = splits.iter().map(|split| split.train.clone()).collect();
+    let mut repeating = sets[0].clone();
+    repeating[0] = count + 1;
+    sets.extend([vec![5, 0, 3, 4], repeating, sets[1].iter().rev().copied().collect()]);
+    let versions = |train: Dataset| [scaled(&scaled(&train)), scaled(&train), train];
+    sets.iter().flat_map(|rows| versions(data.subset(rows))).collect()
+}
+
+#[track_caller]
+fn assert_close(actual: f64, expected: f64) {
+    let close = (actual - expected).abs() <= 1e-11 * expected.abs().max(1.0);
+    assert!(close, "{actual} is not {expected}");
+}
+
+fn check_moments(train: &Dataset) {
+    let moments = train.features().moments();
+    for (j, column) in train.x().columns().into_iter().enumerate() {
+        let seen: Array1<f64> = column.iter().copied().filter(|cell| !cell.is_nan()).collect();
+        let mean = seen.mean().unwrap_or(0.0);
+        assert_eq!(moments.count[j], seen.len() as f64);
+        assert_close(moments.mean[j], mean);
+        assert_close(moments.squares[j], (seen - mean).pow2().sum());
+    }
+}
+
+#[test]
+fn merged_moments_equal_direct_ones() {
+    let mut table = cells(41, 5);
+    table.column_mut(0).fill(f64::NAN);
+    // Column 1 is missing in the whole of one block, and column 2 here and there.
+    (0..41).step_by(4).for_each(|row| table[[row, 1]] = f64::NAN);
+    (0..41).step_by(3).for_each(|row| table[[row, 2]] = f64::NAN);
+    for count in [4, 35] {
+        training_sets(&table, count).iter().for_each(check_moments);
+    }
+}
+
+#[test]
+fn an_offset_costs_only_the_rounding_of_the_means_and_a_constant_has_no_spread() {
+    let table = cells(40, 3).mapv(|cell| (cell * 64.0).round());
+    let mut shifted = &table + 1e9;
+    shifted.column_mut(1).fill(0.1);
+    let moments = |table| regression(table).shared_between(&folds(40, 5)).features().moments();
+    let deviation = |table| (moments(table).squares[0] / 40.0).sqrt();
+    // Numbers near 1e9, and so the blocks' means, are about this far apart.
+    assert!((deviation(&shifted) - deviation(&table)).abs() < 1e9 * f64::EPSILON);
+    assert_eq!((moments(&shifted).mean[1], moments(&shifted).squares[1]), (0.1, 0.0));
+}
+
+#[test]
+fn tiles_and_chosen_columns_have_the_bits_of_the_view() {
+    for train in training_sets(&cells(12, 6), 3) {
+        let (x, mut tile) = (train.features(), Vec::new());
+        x.tile(1..3, 2..5, &mut tile);
+        let expected = x.view().select(Axis(0), &[1, 2]).select(Axis(1), &[2, 3, 4]);
+        assert_eq!(ArrayView2::from_shape((2, 3), &tile).unwrap(), expected);
+        let chosen = x.select_columns(&[4, 0]).unwrap();
+        assert_eq!(chosen.view(), x.view().select(Axis(1), &[4, 0]));
+        assert_eq!(chosen.columns()[0].name, "x4");
+    }
+}
+
+#[cfg(feature = "linalg")]
+mod scatter {
+    use super::*;
+
+    fn check_scatter(train: &Dataset) {
+        let mut table = train.x().to_owned();
+        table.push_column(train.values().unwrap().into()).unwrap();
+        let mean = table.mean_axis(Axis(0)).unwrap();
+        let centred = table - &mean;
+        let scatter = train.scatter();
+        scatter.mean.iter().zip(&mean).for_each(|(&a, &b)| assert_close(a, b));
+        let products = centred.t().dot(&centred);
+        assert_eq!(scatter.products.dim(), products.dim());
+        scatter.products.iter().zip(&products).for_each(|(&a, &b)| assert_close(a, b));
+    }
+
+    #[test]
+    fn merged_equals_direct_for_tall_and_wide_tables() {
+        for table in [cells(61, 5), cells(13, 9)] {
+            training_sets(&table, 4).iter().for_each(check_scatter);
+        }
+    }
+
+    #[test]
+    fn another_target_does_not_reuse_the_sums_of_the_first() {
+        let data = regression(&cells(30, 3)).shared_between(&folds(30, 3));
+        check_scatter(&data);
+        check_scatter(&data.with_target(regression(&cells(30, 2)).target().clone()).unwrap());
+    }
+
+    #[test]
+    fn a_huge_held_out_cell_changes_no_bit_whichever_fold_goes_first() {
+        let splits = folds(60, 5);
+        let sums = |table: &Array2<f64>, first: usize| {
+            let data = regression(table).shared_between(&splits);
+            data.subset(&splits[first].train).scatter();
+            let train = scaled(&data.subset(&splits[0].train));
+            (train.features().moments(), train.scatter())
+        };
+        let clean = cells(60, 4);
+        let spoilt = |row| {
+            let mut table = clean.clone();
+            table.row_mut(row).fill(999_999_999.0);
+            table
+        };
+        for first in 0..5 {
+            assert_eq!(sums(&spoilt(splits[0].test[0]), first), sums(&clean, 0));
+            assert_ne!(sums(&spoilt(splits[0].train[0]), first), sums(&clean, 0));
+        }
+    }
+}

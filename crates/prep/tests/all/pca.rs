@@ -1,0 +1,84 @@
+use ndarray::{Array2, Axis, array, s};
+use nestcv_core::Dataset;
+use nestcv_prep::Pca;
+
+use crate::common::*;
+
+fn scores(components: usize, x: &Array2<f64>) -> Array2<f64> {
+    map(&*fit(Pca::new(components), &dataset(x.clone())), x.clone())
+}
+
+#[test]
+fn matches_scikit_learn_with_its_signs() {
+    for name in ["pca-tall", "pca-wide"] {
+        let case = Case::named(name);
+        case.check(&*fit(Pca::new(5), &dataset(case.train())), 1e-11);
+    }
+}
+
+#[test]
+fn matches_scikit_learn_when_scales_differ_by_eight_digits() {
+    let case = Case::named("pca-graded");
+    case.check(&*fit(Pca::new(4), &dataset(case.train())), 1e-7);
+}
+
+#[test]
+fn a_numeric_target_plays_no_part() {
+    let case = Case::named("pca-tall");
+    let values = (0..case.train().nrows()).map(|row| 1e6 * row as f64);
+    case.check(&*fit(Pca::new(5), &Dataset::regression(case.train(), values).unwrap()), 1e-11);
+}
+
+#[test]
+fn an_offset_changes_nothing() {
+    for x in [noise(50, 6, 1), noise(12, 40, 2)] {
+        assert_close(scores(4, &(&x + 1e9)).view(), scores(4, &x).view(), 1e-6);
+    }
+}
+
+#[test]
+fn a_wide_table_gives_the_same_bits_twice_and_keeps_all_its_variance() {
+    let x = noise(60, 600, 3);
+    let all = scores(60, &x);
+    assert_eq!(all, scores(60, &x));
+    let variances = all.var_axis(Axis(0), 0.0);
+    assert!((variances.sum() / x.var_axis(Axis(0), 0.0).sum() - 1.0).abs() < 1e-12);
+    assert!(variances.iter().is_sorted_by(|a, b| a > b));
+    assert_eq!(variances[59], 0.0);
+}
+
+#[test]
+fn components_past_the_rank_are_zeros_for_new_rows_too() {
+    let line = dataset(array![[0.0, 0.0, 5.0], [3.0, -4.0, 5.0], [6.0, -8.0, 5.0]]);
+    let mapped = map(&*fit(Pca::new(3), &line), array![[0.0, 0.0, 9.0]]);
+    assert_close(mapped.view(), array![[5.0, 0.0, 0.0]].view(), 1e-14);
+    for constant in [Array2::ones((4, 2)), Array2::ones((2, 4))] {
+        assert_eq!(scores(2, &constant), Array2::<f64>::zeros((constant.nrows(), 2)));
+    }
+}
+
+#[test]
+fn rows_in_later_tiles_are_projected_like_the_first() {
+    let mapping = fit(Pca::new(2), &dataset(noise(5, 1_100, 4)));
+    let x = noise(150, 1_100, 5);
+    let last_alone = map(&*mapping, x.slice(s![140.., ..]).to_owned());
+    assert_close(map(&*mapping, x).slice(s![140.., ..]), last_alone.view(), 1e-12);
+}
+
+#[test]
+fn a_sweep_agrees_with_fits_and_fails_only_the_impossible_sizes() {
+    for x in [noise(20, 6, 6), noise(6, 20, 7)] {
+        let (train, sizes) = (dataset(x.clone()), [2, 7, 6, 0, 1]);
+        for (size, outcome) in sizes.into_iter().zip(sweep(&sizes.map(Pca::new), &train)) {
+            match size {
+                0 => assert_eq!(outcome.err().unwrap().remedy(), "use at least 1"),
+                7 => assert_eq!(outcome.err().unwrap().remedy(), "use at most 6"),
+                _ => {
+                    let swept = outcome.unwrap().apply(train.features()).unwrap();
+                    assert_close(swept.view(), scores(size, &x).view(), 1e-12);
+                    assert_eq!(names(&swept), ["pc1", "pc2", "pc3", "pc4", "pc5", "pc6"][..size]);
+                }
+            }
+        }
+    }
+}
