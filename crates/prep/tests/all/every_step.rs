@@ -26,14 +26,15 @@ fn raw_dataset(x: Array2<f64>, target: Target) -> Dataset {
 
 /// Fits all five steps in a row, and returns each mapping with the features that it takes.
 fn pipeline(impute: Impute, mut train: Dataset) -> Vec<(Box<dyn Mapping>, Features)> {
-    let steps: [&dyn Fn(&Dataset) -> Box<dyn Mapping>; 5] = [
+    type Fit<'a> = &'a dyn Fn(&Dataset) -> Box<dyn Mapping>;
+    let steps: [Fit; 5] = [
         &|train| fit(impute, train),
         &|train| fit(OneHot, train),
         &|train| fit(Standardize, train),
         &|train| fit(SelectBest::new(train.ncols() - 1), train),
         &|train| fit(Pca::new(2), train),
     ];
-    let fit_next = |step: &dyn Fn(&Dataset) -> Box<dyn Mapping>| {
+    let fit_next = |step: Fit| {
         let (mapping, input) = (step(&train), train.features().clone());
         train = train.with_features(mapping.apply(&input).unwrap()).unwrap();
         (mapping, input)
