@@ -69,6 +69,14 @@ impl Dataset {
         Ok(Self { rows: self.rows.with_times(times)?, ..self })
     }
 
+    /// Numbers the rows from 0. Subsets keep the [numbers](Rows::numbers), so that a splitter of
+    /// your own can look rows up in a table of its own.
+    #[must_use]
+    pub fn numbered(mut self) -> Self {
+        self.rows.numbers = Some((0..self.nrows()).collect());
+        self
+    }
+
     /// Makes the class of this name the positive one.
     pub fn with_positive(self, name: impl Display) -> Result<Self> {
         Ok(Self { target: self.target.with_positive(name)?, ..self })

@@ -1,3 +1,6 @@
+use std::any::Any;
+use std::sync::Arc;
+
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +37,17 @@ pub struct Prediction {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     margins: Option<Array2<f64>>,
     converged: bool,
+    #[serde(skip)]
+    attachment: Attachment,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Attachment(Option<Arc<dyn Any + Send + Sync>>);
+
+impl PartialEq for Attachment {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,7 +59,8 @@ enum Best {
 
 impl Prediction {
     fn new(best: Best) -> Self {
-        Self { best, probabilities: None, margins: None, converged: true }
+        let attachment = Attachment::default();
+        Self { best, probabilities: None, margins: None, converged: true, attachment }
     }
 
     /// A number for each row.
@@ -82,6 +97,18 @@ impl Prediction {
     #[must_use]
     pub fn with_converged(self, converged: bool) -> Self {
         Self { converged, ..self }
+    }
+
+    /// Adds something for a metric of your own to read, such as the fitted model. It is neither
+    /// compared nor stored.
+    #[must_use]
+    pub fn with_attachment(self, attachment: impl Any + Send + Sync) -> Self {
+        Self { attachment: Attachment(Some(Arc::new(attachment))), ..self }
+    }
+
+    /// What was attached, if it is a `T`.
+    pub fn attachment<T: Any>(&self) -> Option<&T> {
+        self.attachment.0.as_ref()?.downcast_ref()
     }
 
     /// Each row's class index, for classification.

@@ -20,12 +20,13 @@ pub struct Rows {
     pub(crate) labels: Option<Vec<usize>>,
     groups: Option<Vec<usize>>,
     times: Option<Vec<usize>>,
+    pub(crate) numbers: Option<Vec<usize>>,
 }
 
 impl Rows {
     /// Independent rows, of which only the number is known.
     pub fn new(len: usize) -> Self {
-        Self { len, labels: None, groups: None, times: None }
+        Self { len, labels: None, groups: None, times: None, numbers: None }
     }
 
     /// Gives each row's class, for stratifying.
@@ -81,6 +82,11 @@ impl Rows {
         self.times.as_deref()
     }
 
+    /// Each row's number in the dataset that was [`numbered`](crate::Dataset::numbered).
+    pub fn numbers(&self) -> Option<&[usize]> {
+        self.numbers.as_deref()
+    }
+
     /// What is known of `rows`, in that order.
     ///
     /// # Panics
@@ -93,6 +99,7 @@ impl Rows {
             labels: pick(self.labels()),
             groups: pick(self.groups()),
             times: pick(self.times()),
+            numbers: pick(self.numbers()),
         }
     }
 }

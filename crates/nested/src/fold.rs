@@ -81,7 +81,8 @@ impl Plan {
     /// The same search on all rows. It gives the final model, and the flat score.
     pub(crate) fn run_final(&self, cx: &Context) -> Result<Work> {
         let Tuned { trials, chosen, pipeline } = self.search.fit(&self.data, cx)?;
-        let parted_twins = repeated_rows::parted_by(&self.sound.splits, &self.data);
+        let contents = self.digests.as_ref().unwrap_or(&self.data);
+        let parted_twins = repeated_rows::parted_by(&self.sound.splits, contents);
         Ok(Work::Final { trials, chosen, parted_twins, pipeline: Some(pipeline) })
     }
 }

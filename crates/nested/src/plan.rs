@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use nestcv_core::{Context, Dataset, Error, Result};
+use nestcv_core::{Context, Dataset, Error, Features, Result};
 use nestcv_search::Search;
 use rayon::prelude::*;
 
@@ -34,6 +34,8 @@ use crate::{DataSummary, Design, IntervalMethod, NestedCv, NestedResult, Outline
 /// ```
 pub struct Plan {
     pub(crate) data: Dataset,
+    /// What shows which rows are copies, if `data` only stands for another table.
+    pub(crate) digests: Option<Dataset>,
     pub(crate) search: Search,
     pub(crate) sound: Sound,
     pub(crate) uncertainty: Uncertainty,
@@ -77,6 +79,7 @@ impl Plan {
             outline: outline(cv, data, &sound),
             search: search.selection(cv.selection),
             data: data.clone(),
+            digests: None,
             fingerprint: OnceLock::new(),
             sound,
             uncertainty,
@@ -86,6 +89,14 @@ impl Plan {
         let fits = (0..plan.jobs()).map(|job| plan.fits_in(job));
         plan.outline.design.fits = fits.fold(0, usize::saturating_add);
         Ok(plan)
+    }
+
+    /// For learners that look their rows up in a table of their own: the names of that table's
+    /// features, and `digests` whose rows are equal only where its rows are.
+    pub fn standing_for(mut self, features: Vec<String>, digests: Features) -> Result<Self> {
+        self.outline.data.features = features;
+        let digests = Some(self.data.with_features(digests)?);
+        Ok(Self { digests, fingerprint: OnceLock::new(), ..self })
     }
 
     /// What will be run, and the number of fits.
