@@ -10,6 +10,7 @@ mod linear;
 mod load;
 mod ridge;
 mod simd;
+mod svm;
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
@@ -17,3 +18,4 @@ pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::LinearModel;
 pub use load::load_model;
 pub use ridge::Ridge;
+pub use svm::{Kernel, Svc, SvmModel, Svr};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::input::check_rows;
 
 /// The margin of a class that had no training rows: finite, and below any other.
-const UNSEEN_MARGIN: f64 = -limits::MAGNITUDE;
+pub(crate) const UNSEEN_MARGIN: f64 = -limits::MAGNITUDE;
 
 /// A fitted ridge, elastic net or logistic regression.
 ///
@@ -133,6 +133,6 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
     Prediction::from_labels(labels).with_probabilities(probabilities).with_margins(margins)
 }
 
-fn seen_classes(classes_seen: &[bool]) -> Vec<usize> {
+pub(crate) fn seen_classes(classes_seen: &[bool]) -> Vec<usize> {
     (0..classes_seen.len()).filter(|&class| classes_seen[class]).collect()
 }

@@ -1,6 +1,6 @@
 use nestcv_core::{Error, ErrorKind, Model, Result, Saved};
 
-use crate::{KnnModel, LinearModel};
+use crate::{KnnModel, LinearModel, SvmModel};
 
 /// Restores a model that one of this crate's learners fitted.
 ///
@@ -14,6 +14,7 @@ pub fn load_model(
     match saved.kind() {
         KnnModel::KIND => Ok(Box::new(KnnModel::load(saved, features, classes)?)),
         LinearModel::KIND => Ok(Box::new(LinearModel::load(saved, features, classes)?)),
+        SvmModel::KIND => Ok(Box::new(SvmModel::load(saved, features, classes)?)),
         unknown => Err(Error::new(
             ErrorKind::InvalidFile,
             format!("{unknown:?} is not a known kind of model"),

@@ -1,0 +1,146 @@
+//! The kernels, as values for predicting and as gaps for solving.
+//!
+//! The gap of two rows is `(K(a, a) + K(b, b)) / 2 - K(a, b)`, half their squared distance in the
+//! kernel's space. Weights that sum to zero cannot tell the negated gaps from the kernel. The gaps
+//! have no large common part to waste single precision on, and they do not underflow.
+
+use nestcv_core::vectorized;
+use serde::{Deserialize, Serialize};
+
+use crate::simd::{exp, one_minus_exp_neg};
+
+/// How a support vector machine compares two rows `a` and `b`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kernel {
+    /// `exp(-gamma |a - b|²)`.
+    #[default]
+    Rbf,
+    /// `a·b`.
+    Linear,
+    /// `(gamma a·b + coef0)^degree`.
+    Poly,
+}
+
+impl Kernel {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Rbf => "rbf",
+            Self::Linear => "linear",
+            Self::Poly => "poly",
+        }
+    }
+}
+
+/// A kernel with its parameters worked out.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Function {
+    Rbf { gamma: f64 },
+    Linear,
+    Poly { gamma: f64, coef0: f64, degree: u32 },
+}
+
+/// The rows that are predicted together.
+pub(super) const LANES: usize = 16;
+
+/// A number for each of the rows that are predicted together.
+pub(super) type Lanes = [f64; LANES];
+
+impl Function {
+    /// Whether moving the origin leaves the fitted model the same.
+    pub(super) fn ignores_origin(self) -> bool {
+        !matches!(self, Self::Poly { .. })
+    }
+
+    /// The kernel of a row with itself, given its squared norm.
+    #[inline(always)]
+    pub(super) fn diagonal(self, norm: f64) -> f64 {
+        self.values([norm], norm, &[norm])[0]
+    }
+
+    /// The kernel of one row with several, given their dot products and squared norms.
+    #[inline(always)]
+    pub(super) fn values<const N: usize>(
+        self,
+        mut products: [f64; N],
+        norm: f64,
+        norms: &[f64; N],
+    ) -> [f64; N] {
+        match self {
+            Self::Rbf { gamma } => {
+                for (cell, other) in products.iter_mut().zip(norms) {
+                    let distance = norm + other - 2.0 * *cell;
+                    *cell = exp(-gamma * if distance > 0.0 { distance } else { 0.0 });
+                }
+                products
+            }
+            Self::Linear => products,
+            Self::Poly { gamma, coef0, degree } => {
+                products.iter_mut().for_each(|cell| *cell = gamma * *cell + coef0);
+                power(products, degree)
+            }
+        }
+    }
+
+    /// Turns one row's squared distances, in multiples of `unit`, into its gaps.
+    pub(super) fn to_gaps(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
+        vectorized(
+            #[inline(always)]
+            || match self {
+                Self::Rbf { gamma } => {
+                    let gamma = ((gamma * unit) as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
+                    for cell in cells {
+                        *cell = one_minus_exp_neg(gamma * *cell);
+                    }
+                }
+                Self::Linear => cells.iter_mut().for_each(|cell| *cell *= (unit / 2.0) as f32),
+                Self::Poly { .. } => {
+                    let (norm, diagonal) = (norms.plain[own], norms.diagonal[own]);
+                    let others =
+                        norms.plain.as_chunks().0.iter().zip(norms.diagonal.as_chunks::<LANES>().0);
+                    for (cells, (others, diagonals)) in
+                        cells.as_chunks_mut::<LANES>().0.iter_mut().zip(others)
+                    {
+                        let mut products: Lanes = *others;
+                        for (product, &cell) in products.iter_mut().zip(&*cells) {
+                            *product = (norm + *product - unit * f64::from(cell)) / 2.0;
+                        }
+                        let values = self.values(products, norm, others);
+                        for lane in 0..LANES {
+                            cells[lane] =
+                                ((diagonal + diagonals[lane]) / 2.0 - values[lane]) as f32;
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// The squared norms of some rows, padded like a row of their table.
+pub(super) struct Norms {
+    plain: Vec<f64>,
+    /// In the kernel's space.
+    pub(super) diagonal: Vec<f64>,
+}
+
+impl Norms {
+    pub(super) fn new(function: Function, mut plain: Vec<f64>) -> Self {
+        plain.resize(plain.len().next_multiple_of(LANES), 0.0);
+        Self { diagonal: plain.iter().map(|&norm| function.diagonal(norm)).collect(), plain }
+    }
+}
+
+/// `powi` by squaring, in a form that vectorises.
+#[inline(always)]
+fn power<const N: usize>(mut bases: [f64; N], mut exponent: u32) -> [f64; N] {
+    let mut powers = [1.0; N];
+    while exponent > 0 {
+        if exponent % 2 == 1 {
+            powers.iter_mut().zip(&bases).for_each(|(power, base)| *power *= base);
+        }
+        bases.iter_mut().for_each(|base| *base *= *base);
+        exponent /= 2;
+    }
+    powers
+}

@@ -1,0 +1,340 @@
+//! The two learners and their settings.
+
+use ndarray::{ArrayView2, aview1};
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Error, Learner, Output, Param, Result, Side, Task,
+};
+
+use super::dual::Stop;
+use super::kernel::{Function, Kernel};
+use super::model::SvmModel;
+use super::train::{self, Candidate};
+use crate::input::{check_task, check_training};
+use crate::{Amount, ClassWeight};
+
+/// A support vector classifier. More than two classes are settled by a vote of all their pairs.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::Svc;
+///
+/// let x = array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
+/// let data = Dataset::classification(x, ["same", "same", "unlike", "unlike"])?;
+/// let model = Svc::rbf().c(10.0).fit(&data, &Context::new())?;
+/// assert_eq!(model.predict(array![[0.9, 0.1]].view())?.labels(), Some(&[1][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Svc {
+    settings: Settings,
+    class_weight: ClassWeight,
+}
+
+/// Support vector regression.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::Svr;
+///
+/// let data = Dataset::regression(array![[0.0], [1.0], [2.0]], [0.0, 2.0, 4.0])?;
+/// let model = Svr::linear().c(100.0).epsilon(0.0).fit(&data, &Context::new())?;
+/// let prediction = model.predict(array![[3.0]].view())?;
+/// assert!((prediction.values().unwrap()[0] - 6.0).abs() < 0.01);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Svr {
+    settings: Settings,
+    epsilon: Amount,
+}
+
+/// What both learners have.
+#[derive(Clone, Debug, PartialEq)]
+struct Settings {
+    kernel: Kernel,
+    c: Amount,
+    gamma: Amount,
+    degree: u32,
+    coef0: f64,
+    tol: f64,
+    max_iter: usize,
+    cache_size: f64,
+}
+
+const DEFAULTS: Settings = Settings {
+    kernel: Kernel::Rbf,
+    c: Amount::Absolute(1.0),
+    gamma: Amount::Relative(1.0),
+    degree: 3,
+    coef0: 0.0,
+    tol: 1e-3,
+    max_iter: 10_000_000,
+    cache_size: 200.0,
+};
+
+/// The methods that both learners have, given the type of their C.
+macro_rules! shared_methods {
+    ($c:ty) => {
+        /// With the [`Kernel::Rbf`] kernel.
+        pub fn rbf() -> Self {
+            Self::new(Kernel::Rbf)
+        }
+
+        /// With the [`Kernel::Linear`] kernel.
+        pub fn linear() -> Self {
+            Self::new(Kernel::Linear)
+        }
+
+        /// With the [`Kernel::Poly`] kernel.
+        pub fn poly() -> Self {
+            Self::new(Kernel::Poly)
+        }
+
+        /// Sets the cost of a unit of loss, 1 by default. A lower C gives a smoother model.
+        #[must_use]
+        pub fn c(mut self, c: $c) -> Self {
+            self.settings.c = c.into();
+            self
+        }
+
+        /// Sets the kernel's gamma. The default, and the unit of a relative amount, is `scale`: one
+        /// over the number of features times the variance of all training cells.
+        #[must_use]
+        pub fn gamma(mut self, gamma: impl Into<Amount>) -> Self {
+            self.settings.gamma = gamma.into();
+            self
+        }
+
+        /// Sets the polynomial kernel's degree, 3 by default.
+        #[must_use]
+        pub fn degree(mut self, degree: u32) -> Self {
+            self.settings.degree = degree;
+            self
+        }
+
+        /// Sets the polynomial kernel's constant, 0 by default.
+        #[must_use]
+        pub fn coef0(mut self, coef0: f64) -> Self {
+            self.settings.coef0 = coef0;
+            self
+        }
+
+        /// Sets the largest violation of the optimality conditions to accept, 0.001 by default.
+        #[must_use]
+        pub fn tol(mut self, tol: f64) -> Self {
+            self.settings.tol = tol;
+            self
+        }
+
+        /// Sets the solver's steps, ten million by default, after which a fit is recorded as not
+        /// converged.
+        #[must_use]
+        pub fn max_iter(mut self, max_iter: usize) -> Self {
+            self.settings.max_iter = max_iter;
+            self
+        }
+
+        /// Sets the memory for one thread's kernel tables, 200 MB by default. A larger problem is
+        /// solved in parts, more slowly but to the same tolerance.
+        #[must_use]
+        pub fn cache_size(mut self, megabytes: f64) -> Self {
+            self.settings.cache_size = megabytes;
+            self
+        }
+
+        /// This candidate with every `c` and `gamma`, the gamma varying fastest.
+        pub fn grid(&self, c: &[$c], gamma: &[impl Into<Amount> + Copy]) -> Vec<Self> {
+            let row = |&c| gamma.iter().map(move |&gamma| self.clone().c(c).gamma(gamma));
+            c.iter().flat_map(row).collect()
+        }
+    };
+}
+
+impl Svc {
+    /// With this kernel, and scikit-learn's defaults.
+    pub fn new(kernel: Kernel) -> Self {
+        Self { settings: Settings { kernel, ..DEFAULTS }, class_weight: ClassWeight::None }
+    }
+
+    shared_methods!(f64);
+
+    /// Multiplies C by a weight for each class.
+    #[must_use]
+    pub fn class_weight(self, class_weight: ClassWeight) -> Self {
+        Self { class_weight, ..self }
+    }
+
+    fn candidate(&self, train: &Dataset, units: &Units) -> Result<Candidate> {
+        self.validate(train.task())?;
+        self.settings.candidate(units, self.class_weight.weights(&units.class_counts)?)
+    }
+}
+
+impl Svr {
+    /// With this kernel, and scikit-learn's defaults.
+    pub fn new(kernel: Kernel) -> Self {
+        Self { settings: Settings { kernel, ..DEFAULTS }, epsilon: Amount::Absolute(0.1) }
+    }
+
+    shared_methods!(impl Into<Amount> + Copy);
+
+    /// Sets the error that costs nothing, 0.1 by default. Relative amounts of epsilon and of C are
+    /// in the unit `sd`, the standard deviation of the training target.
+    #[must_use]
+    pub fn epsilon(self, epsilon: impl Into<Amount>) -> Self {
+        Self { epsilon: epsilon.into(), ..self }
+    }
+
+    fn candidate(&self, train: &Dataset, units: &Units) -> Result<Candidate> {
+        self.validate(train.task())?;
+        let mut candidate = self.settings.candidate(units, vec![1.0])?;
+        candidate.epsilon = self.epsilon.resolve(|| units.sd);
+        // The violation is in the target's units, so a small target would pass with no fit at all.
+        candidate.stop.tol *= match self.settings.c {
+            Amount::Absolute(_) => units.sd.min(1.0).max(units.sd * 1e-9),
+            Amount::Relative(_) => units.sd,
+        };
+        Ok(candidate)
+    }
+}
+
+impl Learner for Svc {
+    type Model = SvmModel;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<SvmModel> {
+        train::fit(&self.candidate(train, &Units::of(train)?)?, train, cx)
+    }
+
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        let units = Units::of(train)?;
+        train::sweep(grid.iter().map(|svc| svc.candidate(train, &units)), train, x, cx, emit)
+    }
+
+    fn describe(&self) -> Description {
+        self.settings.describe("svc", self.class_weight.param())
+    }
+
+    fn validate(&self, task: Task) -> Result<()> {
+        check_task("svc", Task::Classification, task)?;
+        self.class_weight.validate()?;
+        self.settings.validate()
+    }
+
+    fn output(&self) -> Output {
+        Output::Margins
+    }
+}
+
+impl Learner for Svr {
+    type Model = SvmModel;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<SvmModel> {
+        train::fit(&self.candidate(train, &Units::of(train)?)?, train, cx)
+    }
+
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        let units = Units::of(train)?;
+        train::sweep(grid.iter().map(|svr| svr.candidate(train, &units)), train, x, cx, emit)
+    }
+
+    fn describe(&self) -> Description {
+        let epsilon = Param::new("epsilon", self.epsilon.value("sd")).simpler_when(Side::Higher);
+        self.settings.describe("svr", epsilon)
+    }
+
+    fn validate(&self, task: Task) -> Result<()> {
+        check_task("svr", Task::Regression, task)?;
+        self.epsilon.require_not_negative("epsilon")?;
+        self.settings.validate()
+    }
+}
+
+impl Settings {
+    fn validate(&self) -> Result<()> {
+        self.c.require_positive("c")?;
+        self.gamma.require_positive("gamma")?;
+        Amount::from(self.tol).require_positive("tol")?;
+        Amount::from(self.cache_size).require_positive("cache_size")?;
+        Amount::from(self.max_iter as f64).require_positive("max_iter")?;
+        Amount::from(f64::from(self.degree)).require_positive("degree")?;
+        if !self.coef0.is_finite() {
+            return Err(Error::setting(format!("coef0 is {}", self.coef0), "use a finite number"));
+        }
+        Ok(())
+    }
+
+    fn describe(&self, family: &str, own: Param) -> Description {
+        let lower = |name, value| Param::new(name, value).simpler_when(Side::Lower);
+        let is_poly = self.kernel == Kernel::Poly;
+        let params = [
+            Some(lower("c", self.c.value("sd"))),
+            (self.kernel != Kernel::Linear).then(|| lower("gamma", self.gamma.value("scale"))),
+            Some(Param::new("kernel", self.kernel.name())),
+            is_poly.then(|| {
+                lower("degree", f64::from(self.degree).into()).within(1.0..=f64::INFINITY)
+            }),
+            is_poly.then(|| Param::new("coef0", self.coef0)),
+            Some(own),
+            (self.tol != DEFAULTS.tol).then(|| Param::new("tol", self.tol)),
+            (self.max_iter != DEFAULTS.max_iter).then(|| Param::new("max_iter", self.max_iter)),
+        ];
+        params.into_iter().flatten().fold(Description::new(family), Description::with)
+    }
+
+    fn candidate(&self, units: &Units, mut bounds: Vec<f64>) -> Result<Candidate> {
+        let (c, gamma) = (self.c.resolve(|| units.sd), self.gamma.resolve(|| units.scale));
+        bounds.iter_mut().for_each(|bound| *bound *= c);
+        if !bounds.iter().all(|bound| bound.is_normal()) || !gamma.is_finite() {
+            return Err(Error::setting(
+                "c or gamma is out of range for this data",
+                "use values nearer to 1",
+            ));
+        }
+        Ok(Candidate {
+            kernel: match self.kernel {
+                Kernel::Rbf => Function::Rbf { gamma },
+                Kernel::Linear => Function::Linear,
+                Kernel::Poly => Function::Poly { gamma, coef0: self.coef0, degree: self.degree },
+            },
+            bounds,
+            epsilon: 0.0,
+            stop: Stop { tol: self.tol, steps: self.max_iter },
+            cache_bytes: (self.cache_size * 1e6) as usize,
+        })
+    }
+}
+
+/// The quantities of a training set that settings can be relative to.
+struct Units {
+    scale: f64,
+    sd: f64,
+    class_counts: Vec<usize>,
+}
+
+impl Units {
+    fn of(train: &Dataset) -> Result<Self> {
+        check_training(train)?;
+        let moments = train.features().moments();
+        let within = moments.squares.iter().sum::<f64>() / train.nrows() as f64;
+        let between = aview1(&moments.mean).var(0.0) * train.ncols() as f64;
+        let sd = train.target().values().map_or(1.0, |values| aview1(values).std(0.0));
+        let or_one = |spread: f64| if spread.is_normal() { spread } else { 1.0 };
+        Ok(Self {
+            scale: 1.0 / or_one(within + between),
+            sd: or_one(sd),
+            class_counts: train.target().class_counts(),
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! Fitted machines and their predictions.
+
+use ndarray::{Array1, Array2, ArrayView2, s};
+use nestcv_core::{Context, Model, Prediction, Result, Saved};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::kernel::{Function, LANES, Lanes};
+use super::points::{BLOCK, Points, weighted_sum};
+use super::train::grain;
+use crate::input::{check_rows, is_usable};
+use crate::linear::{UNSEEN_MARGIN, finite, seen_classes};
+
+/// One decision function: an intercept plus a weighted sum of kernel values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Machine {
+    /// Row numbers among the support vectors.
+    pub(super) support: Vec<usize>,
+    pub(super) weights: Vec<f64>,
+    pub(super) intercept: f64,
+}
+
+/// What one candidate learnt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Solution {
+    pub(super) kernel: Function,
+    /// One for regression. Otherwise one for each of the [`pairs`], positive for its later class.
+    pub(super) machines: Vec<Machine>,
+    pub(super) converged: bool,
+}
+
+/// What the solutions on one training set have in common.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Basis {
+    /// What is subtracted from every row before the kernel sees it.
+    pub(super) origin: Array1<f64>,
+    pub(super) vectors: Points,
+    /// For a classifier, whether each class of the dataset had training rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) classes_seen: Option<Vec<bool>>,
+}
+
+/// A fitted [`Svc`](super::Svc) or [`Svr`](super::Svr).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SvmModel {
+    basis: Basis,
+    solution: Solution,
+}
+
+/// Every two of that many classes, in the order (0, 1), (0, 2), .., (1, 2), ..
+pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..classes).flat_map(move |earlier| (earlier + 1..classes).map(move |later| (earlier, later)))
+}
+
+impl SvmModel {
+    pub(crate) const KIND: &str = "svm";
+
+    /// Keeps the rows of `basis` that carry weight.
+    pub(super) fn new(basis: Basis, mut solution: Solution) -> Self {
+        let mut used: Vec<usize> =
+            solution.machines.iter().flat_map(|m| &m.support).copied().collect();
+        used.sort_unstable();
+        used.dedup();
+        for row in solution.machines.iter_mut().flat_map(|machine| &mut machine.support) {
+            *row = used.partition_point(|other| other < row);
+        }
+        Self { basis: Basis { vectors: basis.vectors.select(&used), ..basis }, solution }
+    }
+
+    /// The number of training rows that the predictions rest on.
+    pub fn support_len(&self) -> usize {
+        self.basis.vectors.norms.len()
+    }
+
+    pub(crate) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
+        let model: Self = saved.state()?;
+        let Self { basis, solution } = &model;
+        let is_sound = |machine: &Machine| {
+            machine.support.len() == machine.weights.len()
+                && machine.support.iter().all(|&row| row < model.support_len())
+        };
+        let machines = basis.seen().map_or(1, |seen| pairs(seen.len()).count());
+        let fault = if basis.classes_seen.as_ref().map(Vec::len) != classes {
+            "its classes are not those of the target"
+        } else if basis.origin.len() != features || basis.vectors.x.ncols() != features {
+            "its support vectors have other features"
+        } else if basis.seen().is_some_and(|seen| seen.is_empty())
+            || solution.machines.len() != machines
+        {
+            "it does not have one machine for each pair of classes"
+        } else if !solution.machines.iter().all(is_sound) {
+            "its weights do not match its support vectors"
+        } else if !basis.origin.iter().all(|&cell| is_usable(cell)) {
+            "its origin is out of range"
+        } else {
+            return Ok(model);
+        };
+        Err(saved.damaged(fault))
+    }
+}
+
+impl Model for SvmModel {
+    fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+        check_rows(x, self.basis.origin.len())?;
+        let solutions = std::slice::from_ref(&self.solution);
+        self.basis.predict(solutions, x, &Context::new())?.next().expect("one for each solution")
+    }
+
+    fn save(&self) -> Result<Saved> {
+        Saved::new(Self::KIND, self)
+    }
+}
+
+impl Basis {
+    fn seen(&self) -> Option<Vec<usize>> {
+        self.classes_seen.as_deref().map(seen_classes)
+    }
+
+    /// Predicts with each solution. Neighbours that have the same kernel share its values.
+    pub(super) fn predict(
+        &self,
+        solutions: &[Solution],
+        x: ArrayView2<f64>,
+        cx: &Context,
+    ) -> Result<impl Iterator<Item = Result<Prediction>>> {
+        // A row's scores: one machine's value, or else each class's votes and summed values.
+        let seen = self.seen().unwrap_or_default();
+        let voters = if seen.len() > 2 { seen.len() } else { 0 };
+        let width = (2 * voters).max(1);
+        let per_strip = solutions.len() * width;
+        let mut scores = vec![[0.0; LANES]; x.nrows().div_ceil(LANES) * per_strip];
+        let work = BLOCK * self.vectors.norms.len() * (x.ncols() + 4 * per_strip);
+        let blocks = scores.par_chunks_mut(BLOCK / LANES * per_strip).with_min_len(grain(work));
+        blocks.enumerate().try_for_each(|(block, scores)| {
+            let rows = block * BLOCK..x.nrows().min((block + 1) * BLOCK);
+            let queries = Points::from(&x.slice(s![rows, ..]) - &self.origin);
+            let mut products = self.vectors.against(&queries);
+            for (strip, scores) in scores.chunks_mut(per_strip).enumerate() {
+                let mut scores = scores.chunks_mut(width);
+                for alike in solutions.chunk_by(|a, b| a.kernel == b.kernel) {
+                    cx.check()?;
+                    let values = products.kernel(alike[0].kernel, strip);
+                    for (solution, scores) in alike.iter().zip(&mut scores) {
+                        solution.score(values, voters, scores);
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        let rows = x.nrows();
+        Ok(solutions.iter().enumerate().map(move |(index, solution)| {
+            let score = |row: usize, slot: usize| {
+                scores[row / LANES * per_strip + index * width + slot][row % LANES]
+            };
+            let prediction = match &self.classes_seen {
+                Some(all) => classify((rows, all.len()), &seen, score),
+                None => Prediction::from_values((0..rows).map(|row| score(row, 0)).collect()),
+            };
+            finite(prediction.with_converged(solution.converged))
+        }))
+    }
+}
+
+impl Solution {
+    /// Writes the only machine's decision, or the votes and then the summed decisions of `voters`.
+    fn score(&self, kernel: &[Lanes], voters: usize, scores: &mut [Lanes]) {
+        let mut decisions = self.machines.iter().map(|machine| {
+            weighted_sum(kernel, &machine.support, &machine.weights)
+                .map(|sum| sum + machine.intercept)
+        });
+        if voters == 0 {
+            scores[0] = decisions.next().unwrap_or_default();
+        }
+        let (votes, sums) = scores.split_at_mut(voters);
+        for ((earlier, later), decision) in pairs(voters).zip(decisions) {
+            let for_later = decision.map(|value| f64::from(value >= 0.0));
+            let add = |totals: &mut Lanes, more: Lanes| {
+                (0..LANES).for_each(|lane| totals[lane] += more[lane])
+            };
+            add(&mut votes[later], for_later);
+            add(&mut votes[earlier], for_later.map(|vote| 1.0 - vote));
+            add(&mut sums[later], decision);
+            add(&mut sums[earlier], decision.map(|value| -value));
+        }
+    }
+}
+
+/// Labels and margins of this `shape`, from the scores of the classes that were `seen`.
+fn classify(
+    shape: (usize, usize),
+    seen: &[usize],
+    score: impl Fn(usize, usize) -> f64,
+) -> Prediction {
+    let mut margins = Array2::from_elem(shape, UNSEEN_MARGIN);
+    let labels = margins.rows_mut().into_iter().enumerate().map(|(row, mut margin)| match *seen {
+        [only] => {
+            margin[only] = -UNSEEN_MARGIN;
+            only
+        }
+        [earlier, later] => {
+            let decision = score(row, 0);
+            (margin[earlier], margin[later]) = (-decision, decision);
+            if decision >= 0.0 { later } else { earlier }
+        }
+        _ => {
+            let mut best = 0;
+            for (i, &class) in seen.iter().enumerate() {
+                let (votes, sum) = (score(row, i), score(row, seen.len() + i));
+                // The sum is squeezed under a third of a vote, so that it only breaks ties.
+                margin[class] = votes + sum / (3.0 * (sum.abs() + 1.0));
+                best = if votes > score(row, best) { i } else { best };
+            }
+            seen[best]
+        }
+    });
+    Prediction::from_labels(labels.collect()).with_margins(margins)
+}

@@ -1,0 +1,181 @@
+//! Rows of features, and the distances and kernel values between them.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use nestcv_core::{Context, Features, Result, linalg, vectorized};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::kernel::{Function, LANES, Lanes};
+use super::table::Table;
+
+/// The rows that go into one matrix product.
+pub(super) const BLOCK: usize = 4 * LANES;
+
+/// Rows, measured from an origin, with their squared norms.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Array2<f64>", into = "Array2<f64>")]
+pub(super) struct Points {
+    pub(super) x: Array2<f64>,
+    pub(super) norms: Vec<f64>,
+}
+
+impl From<Points> for Array2<f64> {
+    fn from(points: Points) -> Self {
+        points.x
+    }
+}
+
+impl From<Array2<f64>> for Points {
+    fn from(x: Array2<f64>) -> Self {
+        let x = if x.is_standard_layout() { x } else { x.as_standard_layout().into_owned() };
+        Self { norms: x.rows().into_iter().map(|row| row.dot(&row)).collect(), x }
+    }
+}
+
+impl Points {
+    /// The `rows` of `features` in that order, less the `origin`.
+    pub(super) fn gather(features: &Features, rows: &[usize], origin: &Array1<f64>) -> Self {
+        let (mut cells, mut line) = (Vec::with_capacity(rows.len() * origin.len()), Vec::new());
+        let origin = origin.as_slice().expect("contiguous");
+        for &row in rows {
+            features.tile(row..row + 1, 0..origin.len(), &mut line);
+            cells.extend(line.iter().zip(origin).map(|(cell, origin)| cell - origin));
+        }
+        Self::from(Array2::from_shape_vec((rows.len(), origin.len()), cells).expect("rectangular"))
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let norms = rows.iter().map(|&row| self.norms[row]).collect();
+        let mut x = Array2::zeros((rows.len(), self.x.ncols()));
+        for (mut copy, &row) in x.rows_mut().into_iter().zip(rows) {
+            copy.assign(&self.x.row(row));
+        }
+        Self { x, norms }
+    }
+
+    /// A typical squared norm. Distances in this unit fit single precision at any scale.
+    pub(super) fn unit(&self) -> f64 {
+        let mut norms: Vec<f64> = self.norms.iter().copied().filter(|n| n.is_normal()).collect();
+        match norms.len() {
+            0 => 1.0,
+            len => *norms.select_nth_unstable_by(len / 2, f64::total_cmp).1,
+        }
+    }
+
+    /// Fills `table` with the squared distances between the rows, in multiples of `unit`, as tasks
+    /// of at least `grain` blocks.
+    pub(super) fn distances(
+        &self,
+        table: &mut Table,
+        unit: f64,
+        grain: usize,
+        cx: &Context,
+    ) -> Result<()> {
+        table.reshape(self.norms.len(), self.norms.len());
+        let stride = table.stride();
+        let blocks = table.cells_mut().par_chunks_mut(BLOCK * stride).with_min_len(grain);
+        blocks.enumerate().try_for_each(|(block, cells)| {
+            cx.check()?;
+            let (first, end) = (block * BLOCK, block * BLOCK + cells.len() / stride);
+            let products = linalg::product(self.rows(first..end), self.rows(0..end).t());
+            let products = products.as_slice().expect("row-major").chunks_exact(end);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (i, (row, products)) in
+                        (first..).zip(cells.chunks_mut(stride).zip(products))
+                    {
+                        let (norm, factor) = (self.norms[i], 1.0 / unit);
+                        for ((cell, product), other) in
+                            row.iter_mut().zip(products).zip(&self.norms)
+                        {
+                            let distance = ((norm + other - 2.0 * product) * factor) as f32;
+                            *cell = if distance > 0.0 { distance } else { 0.0 };
+                        }
+                        row[i] = 0.0;
+                    }
+                },
+            );
+            Ok(())
+        })?;
+        table.mirror();
+        Ok(())
+    }
+
+    fn rows(&self, rows: std::ops::Range<usize>) -> ArrayView2<'_, f64> {
+        self.x.slice(s![rows, ..])
+    }
+
+    /// Prepares to evaluate kernels between these rows and a block of `queries`.
+    pub(super) fn against<'a>(&'a self, queries: &Self) -> Products<'a> {
+        let mut padded = queries.norms.clone();
+        padded.resize(padded.len().next_multiple_of(LANES), 0.0);
+        Products {
+            products: linalg::product(self.x.view(), queries.x.t()),
+            norms: &self.norms,
+            query_norms: padded,
+            values: vec![[0.0; LANES]; self.norms.len()],
+        }
+    }
+}
+
+/// An origin inside the data, from which distances keep their digits: each column's median over a
+/// few rows. Unlike the mean, it is not dragged away by one wild cell.
+pub(super) fn central_origin(features: &Features) -> Array1<f64> {
+    const SAMPLE: usize = 5;
+    let rows: [usize; SAMPLE] = std::array::from_fn(|i| i * features.nrows() / SAMPLE);
+    let sample = features.subset(&rows).into_array();
+    sample.map_axis(Axis(0), |column| {
+        let mut cells: [f64; SAMPLE] = std::array::from_fn(|i| column[i]);
+        cells.sort_unstable_by(f64::total_cmp);
+        cells[SAMPLE / 2]
+    })
+}
+
+/// The dot products of some points with a block of queries, which serve any kernel.
+pub(super) struct Products<'a> {
+    products: Array2<f64>,
+    norms: &'a [f64],
+    query_norms: Vec<f64>,
+    values: Vec<Lanes>,
+}
+
+impl Products<'_> {
+    /// The kernel of each point with the queries from `strip * LANES` on.
+    pub(super) fn kernel(&mut self, function: Function, strip: usize) -> &[Lanes] {
+        let query_norms = &self.query_norms.as_chunks().0[strip];
+        let queries = self.products.ncols();
+        let (first, width) = (strip * LANES, LANES.min(queries - strip * LANES));
+        let rows = self.products.as_slice().expect("row-major").chunks_exact(queries);
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((values, row), &norm) in self.values.iter_mut().zip(rows).zip(self.norms) {
+                    let products = row[first..].first_chunk().copied().unwrap_or_else(|| {
+                        let mut padded = [0.0; LANES];
+                        padded[..width].copy_from_slice(&row[first..]);
+                        padded
+                    });
+                    *values = function.values(products, norm, query_norms);
+                }
+            },
+        );
+        &self.values
+    }
+}
+
+/// The sum of the kernel `values` of the `support` points, each times its weight.
+pub(super) fn weighted_sum(values: &[Lanes], support: &[usize], weights: &[f64]) -> Lanes {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; LANES];
+            for (&point, weight) in support.iter().zip(weights) {
+                for (sum, value) in sums.iter_mut().zip(&values[point]) {
+                    *sum += weight * value;
+                }
+            }
+            sums
+        },
+    )
+}

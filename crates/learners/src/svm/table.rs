@@ -1,0 +1,80 @@
+//! Single-precision matrices laid out for vector code.
+
+/// The numbers in a cache line, which is also the widest vector.
+const LINE: usize = 16;
+
+/// A matrix whose rows start on a cache line and are padded to whole lines, so that loops over a
+/// row have no remainder. The padding is finite and has no meaning.
+#[derive(Default)]
+pub(super) struct Table {
+    cells: Vec<f32>,
+    start: usize,
+    rows: usize,
+    stride: usize,
+}
+
+impl Table {
+    /// Changes the shape, keeping the memory if it is enough. The cells are left to be overwritten.
+    pub(super) fn reshape(&mut self, rows: usize, columns: usize) {
+        (self.rows, self.stride) = (rows, columns.next_multiple_of(LINE));
+        let needed = rows * self.stride + LINE;
+        if self.cells.len() < needed {
+            // Free first, so that the two are never held together.
+            self.cells = Vec::new();
+            self.cells = vec![0.0; needed];
+            self.start = self.cells.as_ptr().align_offset(LINE * size_of::<f32>()) % LINE;
+        }
+    }
+
+    /// The length of a row with its padding.
+    pub(super) fn stride(&self) -> usize {
+        self.stride
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> &[f32] {
+        &self.cells[self.start + row * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub(super) fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        &mut self.cells[self.start + row * self.stride..][..self.stride]
+    }
+
+    /// All rows, one after another.
+    pub(super) fn cells_mut(&mut self) -> &mut [f32] {
+        &mut self.cells[self.start..][..self.rows * self.stride]
+    }
+
+    /// Becomes the square part of `whole` that has these rows and columns.
+    pub(super) fn select(&mut self, whole: &Self, rows: &[usize]) {
+        self.reshape(rows.len(), rows.len());
+        for (i, &row) in rows.iter().enumerate() {
+            let source = whole.row(row);
+            for (cell, &column) in self.row_mut(i).iter_mut().zip(rows) {
+                *cell = source[column];
+            }
+        }
+    }
+
+    /// Copies the lower triangle of a square table onto the upper one.
+    pub(super) fn mirror(&mut self) {
+        let (rows, stride) = (self.rows, self.stride);
+        // A band of rows takes one whole cache line from each row below it.
+        for first in (0..rows).step_by(LINE) {
+            let height = LINE.min(rows - first);
+            let (band, below) = self.cells_mut()[first * stride..].split_at_mut(height * stride);
+            for (i, j) in (0..height).flat_map(|i| (0..i).map(move |j| (i, j))) {
+                band[j * stride + first + i] = band[i * stride + first + j];
+            }
+            for (tile, source) in below.chunks(LINE * stride).enumerate() {
+                for (i, row) in band.chunks_exact_mut(stride).enumerate() {
+                    let cells = &mut row[first + (tile + 1) * LINE..][..LINE];
+                    for (cell, source) in cells.iter_mut().zip(source.chunks_exact(stride)) {
+                        *cell = source[first + i];
+                    }
+                }
+            }
+        }
+    }
+}
