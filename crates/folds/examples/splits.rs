@@ -15,7 +15,7 @@ fn main() -> Result<()> {
 }
 
 fn show(splitter: impl Splitter, rows: &Rows) -> Result<()> {
-    println!("{}", splitter.describe());
+    println!("{}", splitter.describe(rows));
     for split in splitter.split(rows)? {
         println!("  train on {:?}, test on {:?}", split.train, split.test);
     }

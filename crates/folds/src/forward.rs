@@ -99,7 +99,7 @@ impl Splitter for Forward {
         (count - self.k * period..count).step_by(period).map(split).collect()
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, _: &Rows) -> String {
         let mut details = match self.window {
             Some(window) => format!("sliding window of {window}"),
             None => "expanding window".into(),

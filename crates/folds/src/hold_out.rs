@@ -35,8 +35,8 @@ impl Splitter for ShuffleSplit {
         checked(self.0.split(&Rows::new(rows.len()))?, rows)
     }
 
-    fn describe(&self) -> String {
-        self.0.describe()
+    fn describe(&self, rows: &Rows) -> String {
+        self.0.describe(rows)
     }
 }
 
@@ -154,15 +154,15 @@ impl Splitter for HoldOut {
         Ok(self.draw(groups.len(), "groups", strata)?.into_iter().map(to_rows).collect())
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, rows: &Rows) -> String {
         let Self { test_share, seed, stratified, repeats, gap } = *self;
         let percent = (test_share * 1e4).round() / 100.0;
-        // Only rows with times can have a gap, and they are neither shuffled nor stratified.
-        if gap > 0 {
+        if rows.times().is_some() {
             return format!("hold-out validation (the latest {percent}% tested, gap {gap})");
         }
         let kind = if stratified { "stratified hold-out" } else { "hold-out" };
-        format!("{kind} validation ({percent}% tested, seed {seed}){}", repeated(repeats))
+        let units = if rows.groups().is_some() { " of the groups" } else { "" };
+        format!("{kind} validation ({percent}%{units} tested, seed {seed}){}", repeated(repeats))
     }
 
     fn gap(&self) -> usize {

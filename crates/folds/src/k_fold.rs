@@ -42,7 +42,7 @@ macro_rules! k_fold {
                 $split(self.0, rows)
             }
 
-            fn describe(&self) -> String {
+            fn describe(&self, _: &Rows) -> String {
                 self.0.describe($adjectives)
             }
         }

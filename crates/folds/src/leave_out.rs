@@ -22,7 +22,7 @@ impl Splitter for LeaveOneOut {
         leave_each_out(&Partition::of(&Vec::from_iter(0..rows.len())), "rows", rows)
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, _: &Rows) -> String {
         "leave-one-out cross-validation".into()
     }
 }
@@ -44,7 +44,7 @@ impl Splitter for LeaveOneGroupOut {
         leave_each_out(&Partition::groups(rows)?, "groups", rows)
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, _: &Rows) -> String {
         "leave-one-group-out cross-validation".into()
     }
 }
@@ -99,7 +99,7 @@ impl Splitter for Predefined {
         }
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, _: &Rows) -> String {
         match &self.0 {
             Given::Folds(Ok(folds)) => {
                 format!("{}-fold cross-validation (predefined)", folds.len())

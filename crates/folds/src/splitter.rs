@@ -19,7 +19,7 @@ use crate::{Error, Result, Rows, Split};
 /// }
 ///
 /// assert_eq!(OddsAgainstEvens.split(&Rows::new(5))?[0].test, [1, 3]);
-/// assert_eq!(OddsAgainstEvens.describe(), "OddsAgainstEvens");
+/// assert_eq!(OddsAgainstEvens.describe(&Rows::new(4)), "OddsAgainstEvens");
 /// # Ok::<(), nestcv_folds::Error>(())
 /// ```
 pub trait Splitter: Send + Sync {
@@ -27,7 +27,8 @@ pub trait Splitter: Send + Sync {
     fn split(&self, rows: &Rows) -> Result<Vec<Split>>;
 
     /// A noun phrase for a methods paragraph. The default is the name of the type.
-    fn describe(&self) -> String {
+    fn describe(&self, rows: &Rows) -> String {
+        let _ = rows;
         let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
         path.rsplit("::").next().unwrap_or_default().into()
     }
@@ -45,8 +46,8 @@ macro_rules! forward_through {
                 (**self).split(rows)
             }
 
-            fn describe(&self) -> String {
-                (**self).describe()
+            fn describe(&self, rows: &Rows) -> String {
+                (**self).describe(rows)
             }
 
             fn gap(&self) -> usize {

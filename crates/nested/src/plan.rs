@@ -170,8 +170,8 @@ impl Plan {
 
 fn outline(cv: &NestedCv, data: &Dataset, sound: &Sound) -> Outline {
     let design = Design {
-        outer: sound.outer.describe(),
-        inner: sound.inner.describe(),
+        outer: sound.outer.describe(data.rows()),
+        inner: sound.inner.describe(data.rows()),
         outer_splits: sound.splits.len(),
         inner_splits: sound.inner_splits[sound.splits.len()],
         untested_rows: tested(&sound.splits, data.nrows()).iter().filter(|&&is| !is).count(),

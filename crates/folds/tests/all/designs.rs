@@ -77,8 +77,8 @@ fn predefined_splits_come_back_as_given() -> Result<()> {
 }
 
 #[test]
-fn descriptions_give_every_setting() {
-    let cases: [(&dyn Splitter, &str); 6] = [
+fn descriptions_give_every_setting() -> Result<()> {
+    let cases: [(&dyn Splitter, &str); 5] = [
         (
             &StratifiedKFold::new(5).seed(2).repeats(3),
             "stratified 5-fold cross-validation (shuffled, seed 2), repeated 3 times",
@@ -89,17 +89,20 @@ fn descriptions_give_every_setting() {
             "3-fold forward validation (sliding window of 12, test size 6, gap 1)",
         ),
         (&HoldOut::new(0.07).stratified(), "stratified hold-out validation (7% tested, seed 0)"),
-        (&HoldOut::new(0.2).gap(2), "hold-out validation (the latest 20% tested, gap 2)"),
         (&Predefined::new([1, 2, 1]), "2-fold cross-validation (predefined)"),
     ];
     for (splitter, expected) in cases {
-        assert_eq!(splitter.describe(), expected);
+        assert_eq!(splitter.describe(&Rows::new(3)), expected);
     }
+    let latest = HoldOut::new(0.2).describe(&Rows::new(3).with_times(0..3)?);
+    assert_eq!(latest, "hold-out validation (the latest 20% tested, gap 0)");
+    Ok(())
 }
 
 #[test]
 fn a_shared_splitter_keeps_its_gap_and_description() {
     let forward = Forward::new(2).gap(3);
     let shared: Box<Arc<dyn Splitter>> = Box::new(Arc::new(forward));
-    assert_eq!((shared.gap(), shared.describe()), (3, forward.describe()));
+    let rows = Rows::new(3);
+    assert_eq!((shared.gap(), shared.describe(&rows)), (3, forward.describe(&rows)));
 }
