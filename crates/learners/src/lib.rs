@@ -4,18 +4,24 @@
 
 mod amount;
 mod class_weight;
+mod enet;
 mod input;
 mod knn;
 mod linear;
 mod load;
+mod logistic;
+mod penalized;
 mod ridge;
 mod simd;
 mod svm;
+mod wide;
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
+pub use enet::ElasticNet;
 pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::LinearModel;
 pub use load::load_model;
+pub use logistic::Logistic;
 pub use ridge::Ridge;
 pub use svm::{Kernel, Svc, SvmModel, Svr};

@@ -5,7 +5,6 @@
 //! Gammerman and Vovk, 1998). Either way, one matrix serves every alpha.
 
 mod system;
-mod wide;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use nestcv_core::{
@@ -15,9 +14,10 @@ use nestcv_core::{
 use rayon::prelude::*;
 
 use self::system::System;
-use self::wide::{Rotation, Wide};
+pub(crate) use self::system::WORST_CONDITION;
 use crate::input::{check_rows, check_task, check_training};
 use crate::linear::finite;
+use crate::wide::{Rotation, Wide};
 use crate::{Amount, LinearModel};
 
 /// Predictions that a sweep makes at a time.
@@ -167,7 +167,10 @@ impl<'a> Problem<'a> {
             let form = Form::Rotated { rotation, rotated };
             (product(rows.t(), rows.view()), centred.dot(&rows), form)
         } else {
-            let (gram, products) = wide.products(x, cx)?;
+            let (mut gram, products) = wide.products(x, cx)?;
+            // Centring makes the matrix singular along the vector of ones. The centred target has
+            // no part in that direction, so filling it in changes no solution.
+            gram += gram.diag().sum() / gram.len() as f64;
             (gram, centred, Form::Dual { wide, products })
         };
         Ok(Self { system: System::new(matrix, right, alphas.len()), form, target_mean })

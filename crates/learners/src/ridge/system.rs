@@ -13,7 +13,7 @@ use nestcv_core::linalg::{as_faer_mut, with_faer};
 use nestcv_core::{Context, Error, Result};
 
 /// The worst condition number at which the tridiagonal form still gives eight digits.
-pub(super) const WORST_CONDITION: f64 = 1e7;
+pub(crate) const WORST_CONDITION: f64 = 1e7;
 
 /// A column is redundant if the others explain all but this share of its sum of squares.
 const REDUNDANT: f64 = 1e-12;

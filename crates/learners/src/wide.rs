@@ -7,7 +7,7 @@ use nestcv_core::linalg::{add_gram, add_product, mirror, product};
 use nestcv_core::{Context, Features, Moments, Result};
 use rayon::prelude::*;
 
-use super::system::WORST_CONDITION;
+use crate::ridge::WORST_CONDITION;
 
 /// Columns centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_COLUMNS: usize = 256;
@@ -15,18 +15,18 @@ const TILE_COLUMNS: usize = 256;
 /// The multiplications that are worth a task of their own.
 const TASK_SIZE: usize = 1 << 28;
 
-pub(super) struct Wide<'a> {
+pub(crate) struct Wide<'a> {
     features: &'a Features,
     moments: Moments,
 }
 
 impl<'a> Wide<'a> {
-    pub(super) fn new(features: &'a Features) -> Self {
+    pub(crate) fn new(features: &'a Features) -> Self {
         Self { features, moments: features.moments() }
     }
 
     /// The centred training rows' products with each other, and those of `x` with them.
-    pub(super) fn products(
+    pub(crate) fn products(
         &self,
         x: ArrayView2<f64>,
         cx: &Context,
@@ -48,14 +48,11 @@ impl<'a> Wide<'a> {
         let sum = sums?.into_iter().reduce(|sum, part| (sum.0 + part.0, sum.1 + part.1));
         let (mut gram, cross) = sum.expect("there are columns");
         mirror(&mut gram);
-        // Centring makes the matrix singular along the vector of ones. The centred target has no
-        // part in that direction, so filling it in changes no solution.
-        gram += gram.diag().sum() / (n * n) as f64;
         Ok((gram, cross))
     }
 
     /// The coefficients that rows of weights on the training rows stand for.
-    pub(super) fn coefficients(
+    pub(crate) fn coefficients(
         &self,
         weights: ArrayView2<f64>,
         cx: &Context,
@@ -91,7 +88,7 @@ impl<'a> Wide<'a> {
 
     /// Whether a few columns are so large that products of rows would round the others away,
     /// although one of the `alphas` is small enough for those to matter.
-    pub(super) fn is_lopsided(&self, alphas: &[f64]) -> bool {
+    pub(crate) fn is_lopsided(&self, alphas: &[f64]) -> bool {
         let largest = self.moments.squares.iter().copied().fold(0.0, f64::max);
         let negligible = largest / WORST_CONDITION;
         let large = self.moments.squares.iter().filter(|&&sum| sum >= negligible).count();
@@ -100,7 +97,7 @@ impl<'a> Wide<'a> {
 
     /// Axes that span the centred rows and keep large and small columns apart. Householder QR does
     /// that when it pivots and meets the largest first (Cox and Higham, 1998).
-    pub(super) fn rotation(&self) -> Rotation {
+    pub(crate) fn rotation(&self) -> Rotation {
         let Moments { mean, squares, .. } = &self.moments;
         let x = self.features.view();
         let mut order: Vec<usize> = (0..x.ncols()).filter(|&j| squares[j] > 0.0).collect();
@@ -119,19 +116,19 @@ impl<'a> Wide<'a> {
 }
 
 /// A change to no more features than there are rows. It keeps lengths, and so the penalty.
-pub(super) struct Rotation {
+pub(crate) struct Rotation {
     means: Array1<f64>,
     /// An axis a column.
     axes: Array2<f64>,
 }
 
 impl Rotation {
-    pub(super) fn apply(&self, x: ArrayView2<f64>) -> Array2<f64> {
+    pub(crate) fn apply(&self, x: ArrayView2<f64>) -> Array2<f64> {
         product((&x - &self.means).view(), self.axes.view())
     }
 
     /// Turns rows of coefficients of the axes into coefficients of the features.
-    pub(super) fn coefficients(&self, of_axes: ArrayView2<f64>) -> Array2<f64> {
+    pub(crate) fn coefficients(&self, of_axes: ArrayView2<f64>) -> Array2<f64> {
         product(of_axes, self.axes.t())
     }
 }

@@ -1,0 +1,228 @@
+//! The elastic net (Zou and Hastie, 2005). With a free intercept, it minimises
+//!
+//! `Σ residual² / (2 n) + alpha · l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|² / 2`.
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Learner, Moments, Param, Prediction, Result, Side, Task,
+};
+use rayon::prelude::*;
+
+use crate::input::{check_rows, check_task, check_training};
+use crate::linear::finite;
+use crate::penalized::{self, Design, Loss, Penalty, Problem, Root, Solution, SparsePath, Stop};
+use crate::{Amount, LinearModel, Ridge};
+
+/// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
+const STAND_IN_RATIO: f64 = 1e-3;
+
+/// Least squares with a mix of L1 and L2 penalties, which sets some coefficients to exactly 0.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::ElasticNet;
+///
+/// let x = array![[-1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [1.0, -1.0]];
+/// let train = Dataset::regression(x, [-1.9, -2.1, 2.1, 1.9])?;
+/// let model = ElasticNet::lasso(0.5).fit(&train, &Context::new())?;
+/// let weights = model.coefficients().unwrap();
+/// assert!((weights[[0, 0]] - 1.5).abs() < 1e-9 && weights[[0, 1]] == 0.0);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct ElasticNet {
+    alpha: Amount,
+    l1_ratio: f64,
+    stop: Stop,
+}
+
+impl ElasticNet {
+    /// A penalty of strength `alpha` that is half L1 and half L2.
+    ///
+    /// A relative `alpha` is a multiple of `max`, the smallest that zeroes every coefficient.
+    pub fn new(alpha: impl Into<Amount>) -> Self {
+        Self { alpha: alpha.into(), l1_ratio: 0.5, stop: Stop::DEFAULT }
+    }
+
+    /// A penalty that is all L1.
+    pub fn lasso(alpha: impl Into<Amount>) -> Self {
+        Self::new(alpha).l1_ratio(1.0)
+    }
+
+    /// The share of the penalty that is L1, from 0 to 1.
+    #[must_use]
+    pub fn l1_ratio(self, l1_ratio: f64) -> Self {
+        Self { l1_ratio, ..self }
+    }
+
+    /// How closely the optimum is found: the duality gap ends below this share of the target's
+    /// variance. It is 1e-4 by default.
+    #[must_use]
+    pub fn tol(self, tol: f64) -> Self {
+        Self { stop: Stop { tol, ..self.stop }, ..self }
+    }
+
+    /// The most steps before a fit is recorded as not converged: 1,000 by default.
+    #[must_use]
+    pub fn max_iter(self, max_iter: usize) -> Self {
+        Self { stop: Stop { max_iter, ..self.stop }, ..self }
+    }
+
+    /// Without an L1 term it is a ridge.
+    fn is_sparse(&self) -> bool {
+        self.l1_ratio > 0.0 && self.alpha.resolve(|| 1.0) > 0.0
+    }
+}
+
+impl Default for ElasticNet {
+    fn default() -> Self {
+        Self::new(1.0)
+    }
+}
+
+impl Learner for ElasticNet {
+    type Model = LinearModel;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
+        self.validate(train.task())?;
+        check_training(train)?;
+        let moments = train.features().moments();
+        let fold = Fold::new(train, &moments, 1, cx)?;
+        if !self.is_sparse() {
+            return fold.ridges(&[self])[0].fit(train, cx);
+        }
+        let mut solved = None;
+        fold.walk(&[self], |_, solution| solved = Some(solution))?;
+        let solution = solved.expect("the path has one candidate");
+        let coefficients = solution.coefficients(train.ncols()).remove_axis(Axis(0));
+        let model = LinearModel::for_values(coefficients, solution.intercepts[0]);
+        Ok(model.with_converged(solution.converged))
+    }
+
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        let chains = penalized::chains(grid, train.task(), emit, |a, b| {
+            a.is_sparse() == b.is_sparse() && penalized::similar_mix(a.l1_ratio, b.l1_ratio)
+        });
+        check_training(train)?;
+        check_rows(x, train.ncols())?;
+        let moments = train.features().moments();
+        let fold = Fold::new(train, &moments, grid.len(), cx)?;
+        chains.par_iter().try_for_each(|chain| {
+            if !chain.candidates[0].is_sparse() {
+                let emit = |at: usize, outcome| emit(chain.places[at], outcome);
+                return Ridge::sweep(&fold.ridges(&chain.candidates), train, x, cx, &emit);
+            }
+            chain.run(emit, |emit| {
+                fold.walk(&chain.candidates, |at, solution| {
+                    let values = solution.outputs(x).into_raw_vec_and_offset().0;
+                    emit(
+                        at,
+                        finite(Prediction::from_values(values).with_converged(solution.converged)),
+                    );
+                })
+            })
+        })
+    }
+
+    fn describe(&self) -> Description {
+        let description = Description::new("enet")
+            .with(Param::new("alpha", self.alpha.value("max")).simpler_when(Side::Higher))
+            .with(penalized::l1_ratio_param(self.l1_ratio));
+        self.stop.describe(description)
+    }
+
+    fn validate(&self, task: Task) -> Result<()> {
+        check_task("enet", Task::Regression, task)?;
+        self.alpha.require_not_negative("alpha")?;
+        penalized::validate_l1_ratio(self.l1_ratio)?;
+        self.stop.validate()
+    }
+
+    fn output(&self) -> nestcv_core::Output {
+        nestcv_core::Output::Plain
+    }
+}
+
+/// What all candidates share on one training set.
+struct Fold<'a> {
+    design: Design<'a>,
+    /// The centred target, for each row of the design.
+    targets: Vec<f64>,
+    target_mean: f64,
+    rows: f64,
+    cx: &'a Context,
+}
+
+impl<'a> Fold<'a> {
+    fn new(
+        train: &'a Dataset,
+        moments: &'a Moments,
+        candidates: usize,
+        cx: &'a Context,
+    ) -> Result<Self> {
+        let (values, rows, width) = (train.values()?, train.nrows() as f64, train.ncols());
+        // Summing distances from one value keeps the mean of a constant target exact.
+        let target_mean = values[0] + values.iter().map(|y| y - values[0]).sum::<f64>() / rows;
+        let compact = train.nrows() >= 2 * width && width <= (32 * candidates).clamp(256, 2048);
+        let (design, targets) = if compact {
+            let columns = compact_columns(train)?;
+            let features = columns.slice(s![..width, ..]);
+            (Design::of_columns(features, &moments.mean), columns.row(width).to_vec())
+        } else {
+            let targets = values.iter().map(|y| y - target_mean).collect();
+            (Design::sparse(train.features(), moments, cx)?, targets)
+        };
+        Ok(Self { design, targets, target_mean, rows, cx })
+    }
+
+    fn problem(&self) -> Problem<'_> {
+        Problem { design: &self.design, loss: Loss::Squares(self.targets.clone()), cx: self.cx }
+    }
+
+    /// Alpha against the summed loss, given the `steepest` slope of that loss at 0.
+    fn strength(&self, candidate: &ElasticNet, steepest: f64) -> f64 {
+        let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
+        self.rows * candidate.alpha.resolve(|| (steepest / ratio / self.rows).min(f64::MAX))
+    }
+
+    fn walk(
+        &self,
+        candidates: &[&ElasticNet],
+        mut found: impl FnMut(usize, Solution),
+    ) -> Result<()> {
+        let problem = self.problem();
+        let mut path = SparsePath::new(&problem);
+        let penalty =
+            |one: &&ElasticNet| Penalty::mixed(self.strength(one, path.l1()), one.l1_ratio);
+        for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
+            let mut solution = path.solve(penalty, candidates[at].stop)?;
+            solution.intercepts[0] += self.target_mean;
+            found(at, solution);
+        }
+        Ok(())
+    }
+
+    fn ridges(&self, candidates: &[&ElasticNet]) -> Vec<Ridge> {
+        let steepest = SparsePath::new(&self.problem()).l1();
+        candidates.iter().map(|one| Ridge::new(self.strength(one, steepest))).collect()
+    }
+}
+
+/// Short stand-ins for the centred features and target, one a row, with the same dot products.
+/// Least squares cannot tell them from the real ones, so a tall table is read only once.
+fn compact_columns(train: &Dataset) -> Result<Array2<f64>> {
+    let products = train.scatter().products;
+    let norms = products.diag().mapv(f64::sqrt).insert_axis(Axis(1));
+    let factors = norms.mapv(|norm| if norm > 0.0 { 1.0 / norm } else { 0.0 });
+    let mut coordinates = Root::of((products * &factors * factors.t()).view())?.coordinates;
+    if coordinates.is_empty() {
+        coordinates = Array2::zeros((1, norms.len()));
+    }
+    Ok(coordinates.reversed_axes() * norms)
+}

@@ -1,0 +1,251 @@
+//! Logistic regression. It minimises
+//!
+//! `C Σ weight · log loss + l1_ratio |W|₁ + (1 - l1_ratio) |W|² / 2`
+//!
+//! with free intercepts: a sigmoid for two classes, and a softmax with no baseline class for more.
+
+mod preconditioner;
+mod row_space;
+mod smooth;
+
+use ndarray::{Array2, ArrayView2, aview1};
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Learner, Moments, Param, Result, Side, Task,
+};
+use rayon::prelude::*;
+
+use crate::input::{check_rows, check_task, check_training};
+use crate::linear::{class_prediction, finite};
+use crate::penalized::{self, Chain, Design, Loss, Penalty, Problem, Solution, SparsePath, Stop};
+use crate::{Amount, ClassWeight, LinearModel};
+use row_space::RowSpace;
+use smooth::SmoothPath;
+
+/// Logistic regression for two or more classes, with an L2, an L1 or a mixed penalty.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::Logistic;
+///
+/// let train = Dataset::classification(array![[1.0], [2.0], [8.0], [9.0]], ["a", "a", "b", "b"])?;
+/// let model = Logistic::new(1.0).fit(&train, &Context::new())?;
+/// let prediction = model.predict(array![[0.0], [7.0]].view())?;
+/// assert_eq!(prediction.labels(), Some(&[0, 1][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Logistic {
+    c: Amount,
+    l1_ratio: f64,
+    class_weight: ClassWeight,
+    stop: Stop,
+}
+
+impl Logistic {
+    /// An L2 penalty of strength `1 / c`. An infinite `c` means no penalty.
+    ///
+    /// A relative `c` is a multiple of `scale`, one over the mean variance of the features. With an
+    /// L1 term it is a multiple of `min`, the largest `c` that zeroes every coefficient.
+    pub fn new(c: impl Into<Amount>) -> Self {
+        Self { c: c.into(), l1_ratio: 0.0, class_weight: ClassWeight::None, stop: Stop::DEFAULT }
+    }
+
+    /// The share of the penalty that is L1, from 0 (the default) to 1.
+    #[must_use]
+    pub fn l1_ratio(self, l1_ratio: f64) -> Self {
+        Self { l1_ratio, ..self }
+    }
+
+    /// How much the rows of each class count. By default, all the same.
+    #[must_use]
+    pub fn class_weight(self, class_weight: ClassWeight) -> Self {
+        Self { class_weight, ..self }
+    }
+
+    /// How closely the optimum is found. Probabilities are within about a tenth of this, which is
+    /// 1e-4 by default.
+    #[must_use]
+    pub fn tol(self, tol: f64) -> Self {
+        Self { stop: Stop { tol, ..self.stop }, ..self }
+    }
+
+    /// The most steps before a fit is recorded as not converged: 1,000 by default.
+    #[must_use]
+    pub fn max_iter(self, max_iter: usize) -> Self {
+        Self { stop: Stop { max_iter, ..self.stop }, ..self }
+    }
+
+    fn is_penalized(&self) -> bool {
+        self.c.resolve(|| 1.0) != f64::INFINITY
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.l1_ratio > 0.0 && self.is_penalized()
+    }
+}
+
+impl Default for Logistic {
+    fn default() -> Self {
+        Self::new(1.0)
+    }
+}
+
+impl Learner for Logistic {
+    type Model = LinearModel;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
+        self.validate(train.task())?;
+        let fold = Fold::new(train, cx)?;
+        let no_rows = Array2::zeros((0, train.ncols()));
+        let row_space = fold.row_space(self.is_sparse(), 1, no_rows.view())?;
+        let design = fold.design(self.is_sparse(), &row_space)?;
+        let mut solved = None;
+        fold.walk(&design, &[self], |_, solution| solved = Some(solution))?;
+        let solution = solved.expect("the path has one candidate");
+        let mut coefficients = solution.coefficients(design.width());
+        let mut intercepts = solution.intercepts;
+        if let Some(row_space) = &row_space {
+            coefficients = row_space.expand(coefficients, cx)?;
+            intercepts =
+                (&aview1(&intercepts) - coefficients.dot(&aview1(&fold.moments.mean))).to_vec();
+        }
+        let model = LinearModel::for_classes(coefficients, intercepts, fold.seen.clone());
+        Ok(model.with_converged(solution.converged))
+    }
+
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        let chains = penalized::chains(grid, train.task(), emit, |a, b| {
+            a.class_weight == b.class_weight
+                && a.is_sparse() == b.is_sparse()
+                && penalized::similar_mix(a.l1_ratio, b.l1_ratio)
+        });
+        let fold = Fold::new(train, cx)?;
+        check_rows(x, train.ncols())?;
+        for sparse in [false, true] {
+            let chains: Vec<&Chain<Self>> =
+                chains.iter().filter(|chain| chain.candidates[0].is_sparse() == sparse).collect();
+            if chains.is_empty() {
+                continue;
+            }
+            let row_space =
+                fold.row_space(sparse, chains.iter().map(|c| c.places.len()).sum(), x)?;
+            let design = fold.design(sparse, &row_space)?;
+            let x = row_space.as_ref().map_or(x.view(), |space| space.new_rows.view());
+            chains.into_par_iter().try_for_each(|chain| {
+                chain.run(emit, |emit| {
+                    fold.walk(&design, &chain.candidates, |at, solution| {
+                        let prediction = class_prediction(solution.outputs(x).view(), &fold.seen);
+                        emit(at, finite(prediction.with_converged(solution.converged)));
+                    })
+                })
+            })?;
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> Description {
+        let unit = if self.l1_ratio > 0.0 { "min" } else { "scale" };
+        let description = Description::new("logistic")
+            .with(Param::new("c", self.c.value(unit)).simpler_when(Side::Lower))
+            .with(penalized::l1_ratio_param(self.l1_ratio))
+            .with(self.class_weight.param());
+        self.stop.describe(description)
+    }
+
+    fn validate(&self, task: Task) -> Result<()> {
+        check_task("logistic", Task::Classification, task)?;
+        if self.is_penalized() {
+            self.c.require_positive("c")?;
+        }
+        penalized::validate_l1_ratio(self.l1_ratio)?;
+        self.class_weight.validate()?;
+        self.stop.validate()
+    }
+}
+
+/// What all candidates share on one training set.
+struct Fold<'a> {
+    train: &'a Dataset,
+    moments: Moments,
+    /// The training rows of each class of the dataset, and whether there are any.
+    counts: Vec<usize>,
+    seen: Vec<bool>,
+    cx: &'a Context,
+}
+
+impl<'a> Fold<'a> {
+    fn new(train: &'a Dataset, cx: &'a Context) -> Result<Self> {
+        check_training(train)?;
+        let counts = train.target().class_counts();
+        let seen = counts.iter().map(|&count| count > 0).collect();
+        Ok(Self { train, moments: train.features().moments(), counts, seen, cx })
+    }
+
+    fn row_space(
+        &self,
+        sparse: bool,
+        candidates: usize,
+        x: ArrayView2<f64>,
+    ) -> Result<Option<RowSpace<'_>>> {
+        let (features, outputs) = (self.train.features(), candidates * (self.counts.len() - 1));
+        let suits = !sparse && RowSpace::pays(features, outputs);
+        suits.then(|| RowSpace::new(features, x, self.cx)).transpose()
+    }
+
+    fn design<'b>(&'b self, sparse: bool, row_space: &'b Option<RowSpace>) -> Result<Design<'b>> {
+        match row_space {
+            Some(row_space) => Ok(row_space.design()),
+            None if sparse => Design::sparse(self.train.features(), &self.moments, self.cx),
+            None => Design::dense(self.train.features(), &self.moments.mean, self.cx),
+        }
+    }
+
+    /// The loss over the classes that have training rows.
+    fn loss(&self, class_weight: &ClassWeight) -> Result<Loss> {
+        let (labels, weights) = (self.train.labels()?, class_weight.weights(&self.counts)?);
+        let seen: Vec<_> = (0..self.seen.len()).filter(|&class| self.seen[class]).collect();
+        Ok(Loss::Log {
+            labels: labels.iter().map(|label| seen.partition_point(|c| c < label) as f64).collect(),
+            weights: labels.iter().map(|&label| weights[label]).collect(),
+            totals: seen.iter().map(|&class| weights[class] * self.counts[class] as f64).collect(),
+        })
+    }
+
+    /// Solves candidates that share their class weights and their kind of penalty.
+    fn walk(
+        &self,
+        design: &Design,
+        candidates: &[&Logistic],
+        mut found: impl FnMut(usize, Solution),
+    ) -> Result<()> {
+        let problem =
+            Problem { design, loss: self.loss(&candidates[0].class_weight)?, cx: self.cx };
+        if self.seen.iter().filter(|&&seen| seen).count() == 1 {
+            (0..candidates.len()).for_each(|at| found(at, problem.solution(&[], &[], true)));
+        } else if candidates[0].is_sparse() {
+            let mut path = SparsePath::new(&problem);
+            let steepest = path.l1();
+            let penalty = |one: &&Logistic| {
+                Penalty::mixed(1.0 / one.c.resolve(|| one.l1_ratio / steepest), one.l1_ratio)
+            };
+            for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
+                found(at, path.solve(penalty, candidates[at].stop)?);
+            }
+        } else {
+            let mut path = SmoothPath::new(&problem);
+            let cells = (self.train.nrows() * self.train.ncols()) as f64;
+            let scale = cells / self.moments.squares.iter().sum::<f64>();
+            let penalty = |one: &&Logistic| Penalty::mixed(1.0 / one.c.resolve(|| scale), 0.0);
+            for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
+                found(at, path.solve(penalty, candidates[at].stop)?);
+            }
+        }
+        Ok(())
+    }
+}

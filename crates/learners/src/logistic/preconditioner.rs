@@ -1,0 +1,104 @@
+//! A stand-in for the Hessian that is only as good as pays off.
+//!
+//! It starts as a diagonal. Whenever the steps that a better one would have saved have taken as
+//! long as making it does, it is made: a block for each class, or the whole Hessian.
+
+use ndarray::{Array2, ArrayViewMut2, Axis};
+use nestcv_core::Result;
+
+use crate::penalized::{Cholesky, LARGEST_FACTOR, Point, Problem, Variable};
+
+/// The cells that the blocks may take however small the data is.
+const SPARE_CELLS: usize = 1 << 21;
+
+pub(super) struct Preconditioner {
+    /// Diagonal blocks of the loss's Hessian, each divided by the total curvature where it was
+    /// taken, and factored at the present curvature and penalty.
+    blocks: Vec<(Array2<f64>, Cholesky)>,
+    /// The total curvature and the penalty that it is set for.
+    curvature: f64,
+    l2: f64,
+    /// Steps that a new Hessian would have saved.
+    wasted: f64,
+}
+
+impl Preconditioner {
+    pub(super) fn new() -> Self {
+        Self { blocks: Vec::new(), curvature: f64::NAN, l2: f64::NAN, wasted: 4.0 }
+    }
+
+    /// By what factor its steps may fall short of Newton's before that shows.
+    pub(super) fn doubt(&self) -> f64 {
+        if self.blocks.is_empty() { 10.0 } else { 1.0 }
+    }
+
+    /// Prepares for a step, after `steps` at this penalty. Returns whether the Hessian is new.
+    pub(super) fn update(
+        &mut self,
+        problem: &Problem,
+        variables: &[Variable],
+        point: &Point,
+        l2: f64,
+        steps: usize,
+    ) -> Result<bool> {
+        self.wasted += f64::from(steps > 2);
+        let size = self.block_size(problem, steps);
+        let renew = size.is_some_and(|size| self.wasted >= problem.newton_cost(size));
+        if let Some(size) = size.filter(|_| renew) {
+            self.wasted = 0.0;
+            self.blocks.clear();
+            for variables in variables.chunks(size) {
+                let hessian = problem.hessian(point, variables, 0)? / point.curvature;
+                self.blocks.push((hessian, Cholesky::new()));
+            }
+        }
+        if renew || l2 != self.l2 || (point.curvature / self.curvature).ln().abs() > 0.5 {
+            (self.curvature, self.l2) = (point.curvature, l2);
+            let width = problem.design.width();
+            for (hessian, factor) in &mut self.blocks {
+                problem.cx.check()?;
+                let mut matrix = &*hessian * point.curvature;
+                for i in (0..matrix.nrows()).filter(|&i| variables[i].column < width) {
+                    matrix[[i, i]] += l2;
+                }
+                factor.clear();
+                factor.extend(matrix.view())?;
+            }
+        }
+        Ok(renew)
+    }
+
+    /// The size of the blocks to make next, if any fit in memory.
+    fn block_size(&self, problem: &Problem, steps: usize) -> Option<usize> {
+        let one = problem.design.width() + 1;
+        let all = one * problem.loss.outputs();
+        let room = SPARE_CELLS.max(one * problem.design.rows() / 2);
+        let fits = |size: usize| size <= LARGEST_FACTOR && size * all <= room;
+        let is_whole = self.blocks.len() == 1;
+        let whole_pays = is_whole || problem.newton_cost(all) <= (steps as f64).max(16.0);
+        [all, one].into_iter().find(|&size| fits(size) && (size == one || whole_pays))
+    }
+
+    /// Replaces `vector` by the inverse times it.
+    pub(super) fn apply(&self, problem: &Problem, vector: &mut [f64]) {
+        let (design, outputs) = (problem.design, problem.loss.outputs());
+        if self.blocks.is_empty() {
+            let mean_curvature = self.curvature / (design.rows() * outputs) as f64;
+            for part in vector.chunks_mut(design.width() + 1) {
+                for (j, (cell, norm)) in part.iter_mut().zip(&design.norms).enumerate() {
+                    let l2 = if j < design.width() { self.l2 } else { 0.0 };
+                    *cell /= (mean_curvature * norm * norm + l2).max(f64::MIN_POSITIVE);
+                }
+            }
+        } else {
+            let parts = vector.chunks_mut(vector.len() / self.blocks.len());
+            parts.zip(&self.blocks).for_each(|(part, (_, factor))| factor.solve(part));
+        }
+        // Adding the same to every class changes no probability, and the optimum has none of it.
+        if outputs > 1 {
+            let shape = (outputs, design.width() + 1);
+            let mut classes = ArrayViewMut2::from_shape(shape, vector).expect("every variable");
+            classes -= &(classes.sum_axis(Axis(0)) / outputs as f64);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Fewer rows than features: with an L2 penalty the coefficients are a combination of the training
+//! rows, so the problem is solved in coordinates of the space that those span (Hastie and
+//! Tibshirani, 2004).
+
+use faer::Par;
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
+use ndarray::{Array2, ArrayView2, Axis};
+use nestcv_core::linalg::{as_faer_mut, with_faer};
+use nestcv_core::{Context, Features, Result};
+
+use crate::penalized::{Design, LARGEST_FACTOR, Root};
+use crate::wide::{Rotation, Wide};
+
+pub(super) struct RowSpace<'a> {
+    axes: Axes<'a>,
+    /// The coordinates of the training rows, an axis a row.
+    coordinates: Array2<f64>,
+    /// The mean of each coordinate, which is 0.
+    origin: Vec<f64>,
+    /// The coordinates of the rows to predict, an axis a column.
+    pub(super) new_rows: Array2<f64>,
+}
+
+enum Axes<'a> {
+    /// Those that Gram-Schmidt makes of the `pivots` rows, whose coordinates are the `triangle`.
+    /// They are never formed: the rows' dot products are enough.
+    Implied { wide: Wide<'a>, pivots: Vec<usize>, triangle: Array2<f64> },
+    /// For columns so unequal that dot products would lose the small ones.
+    Formed(Rotation),
+}
+
+impl<'a> RowSpace<'a> {
+    /// Whether it takes less time to find than it saves on so many coefficient vectors.
+    pub(super) fn pays(features: &Features, vectors: usize) -> bool {
+        let rows = features.nrows();
+        rows < features.ncols() && rows <= LARGEST_FACTOR.min(500 * vectors)
+    }
+
+    pub(super) fn new(features: &'a Features, x: ArrayView2<f64>, cx: &Context) -> Result<Self> {
+        let wide = Wide::new(features);
+        let (axes, coordinates, new_rows) = if wide.is_lopsided(&[0.0]) {
+            let rotation = wide.rotation();
+            let (coordinates, new_rows) = (rotation.apply(features.view()), rotation.apply(x));
+            (Axes::Formed(rotation), coordinates.reversed_axes(), new_rows)
+        } else {
+            let (products, new_products) = wide.products(x, cx)?;
+            let Root { coordinates, pivots } = Root::of(products.view())?;
+            let pivot_columns = |matrix: &Array2<f64>| {
+                Array2::from_shape_fn((matrix.nrows(), pivots.len()), |(i, j)| {
+                    matrix[[i, pivots[j]]]
+                })
+            };
+            let (triangle, mut new_rows) =
+                (pivot_columns(&coordinates), pivot_columns(&new_products));
+            with_faer(triangle.t(), |lower| {
+                solve_lower_triangular_in_place(
+                    lower,
+                    as_faer_mut(&mut new_rows).transpose_mut(),
+                    Par::Seq,
+                );
+            });
+            (Axes::Implied { wide, pivots, triangle }, coordinates, new_rows)
+        };
+        Ok(Self { axes, origin: vec![0.0; coordinates.nrows()], coordinates, new_rows })
+    }
+
+    pub(super) fn design(&self) -> Design<'_> {
+        Design::of_columns(self.coordinates.view(), &self.origin)
+    }
+
+    /// Turns rows of coefficients of the axes into coefficients of the features.
+    pub(super) fn expand(&self, mut of_axes: Array2<f64>, cx: &Context) -> Result<Array2<f64>> {
+        match &self.axes {
+            Axes::Formed(rotation) => Ok(rotation.coefficients(of_axes.view())),
+            Axes::Implied { wide, pivots, triangle } => {
+                with_faer(triangle.view(), |upper| {
+                    solve_upper_triangular_in_place(
+                        upper,
+                        as_faer_mut(&mut of_axes).transpose_mut(),
+                        Par::Seq,
+                    );
+                });
+                let mut of_rows = Array2::zeros((of_axes.nrows(), self.coordinates.ncols()));
+                for (weights, &row) in of_axes.axis_iter(Axis(1)).zip(pivots) {
+                    of_rows.column_mut(row).assign(&weights);
+                }
+                wide.coefficients(of_rows.view(), cx)
+            }
+        }
+    }
+}

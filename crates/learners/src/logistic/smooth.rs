@@ -1,0 +1,158 @@
+//! Minimises `log loss + l2 |w|² / 2`, for one `l2 >= 0` after another.
+//!
+//! The steps are L-BFGS (Liu and Nocedal, 1989) on top of a [`Preconditioner`]. Each penalty starts
+//! from a guess extrapolated from the last solutions, so it takes a few passes over the data.
+
+use std::collections::VecDeque;
+
+use nestcv_core::Result;
+
+use super::preconditioner::Preconditioner;
+use crate::penalized::kernels::{add_columns, dot};
+use crate::penalized::{Penalty, Point, Problem, Solution, Stop, Variable};
+
+/// The steps that L-BFGS remembers.
+const SECANTS: usize = 10;
+
+/// The solutions that a guess is extrapolated from.
+const SOLUTIONS: usize = 4;
+
+/// A solution that moves from penalty to penalty.
+pub(super) struct SmoothPath<'a> {
+    problem: &'a Problem<'a>,
+    /// Every variable: output by output, each with its intercept last.
+    variables: Vec<Variable>,
+    values: Vec<f64>,
+    point: Point,
+    preconditioner: Preconditioner,
+    /// Recent steps, each with the change that it made to the gradient of the loss.
+    secants: VecDeque<(Vec<f64>, Vec<f64>)>,
+    /// Recent solutions, each with the logarithm of its penalty.
+    solved: VecDeque<(f64, Vec<f64>)>,
+    /// With less curvature than this left, the classes are separable and no optimum is in reach.
+    least_curvature: f64,
+}
+
+impl<'a> SmoothPath<'a> {
+    /// Starts with every coefficient at 0.
+    pub(super) fn new(problem: &'a Problem<'a>) -> Self {
+        let width = problem.design.width();
+        let (mut variables, mut values) = (Vec::new(), Vec::new());
+        for (output, intercept) in problem.loss.intercepts().into_iter().enumerate() {
+            variables.extend((0..=width).map(|column| Variable { output, column }));
+            values.extend(std::iter::repeat_n(0.0, width).chain([intercept]));
+        }
+        let point = problem.evaluate(&variables, &values);
+        Self {
+            problem,
+            variables,
+            values,
+            preconditioner: Preconditioner::new(),
+            secants: VecDeque::new(),
+            solved: VecDeque::new(),
+            least_curvature: 1e-24 * point.curvature,
+            point,
+        }
+    }
+
+    /// Solves until the next step would move the margins by less than `tol / 4`: the root mean
+    /// square over rows, weighted by curvature so that it means the same on separable classes.
+    pub(super) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
+        let (problem, l2) = (self.problem, penalty.l2);
+        self.secants.clear();
+        if let Some(guess) = self.extrapolate(l2.ln()) {
+            self.point = problem.evaluate(&self.variables, &guess);
+            self.values = guess;
+        }
+        let mut pace = 0.0;
+        for steps in 0..=stop.max_iter {
+            if self.preconditioner.update(problem, &self.variables, &self.point, l2, steps)? {
+                self.secants.clear();
+                pace = 0.0;
+            }
+            pace += 1.0;
+            let mut slope = self.point.gradient.clone();
+            self.add_penalty(&mut slope, &self.values, l2);
+            let step = self.precondition(slope.clone(), l2);
+            let mut goal = self.values.clone();
+            add_columns(&mut goal, &[(&step, -1.0)]);
+
+            // The more steps it has taken, the more each understates the way that is left.
+            let doubt = f64::max(pace / 4.0, 1.0) * self.preconditioner.doubt();
+            let distance = (dot(&slope, &step).abs() / self.point.curvature).sqrt();
+            if distance <= (0.25 * stop.tol / doubt).max(1e-11) {
+                self.remember(l2.ln(), &goal);
+                return Ok(problem.solution(&self.variables, &goal, true));
+            }
+            if steps == stop.max_iter || self.point.curvature < self.least_curvature {
+                break;
+            }
+            let from = (&self.values[..], &self.point);
+            let Some((values, point)) =
+                problem.search_line(&self.variables, from, goal, penalty)?
+            else {
+                break;
+            };
+            let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect();
+            self.secants.truncate(SECANTS - 1);
+            self.secants.push_front((
+                minus(&values, &self.values),
+                minus(&point.gradient, &self.point.gradient),
+            ));
+            (self.values, self.point) = (values, point);
+        }
+        self.solved.clear();
+        Ok(problem.solution(&self.variables, &self.values, false))
+    }
+
+    /// Adds the gradient of the penalty at `values` to `gradient`.
+    fn add_penalty(&self, gradient: &mut [f64], values: &[f64], l2: f64) {
+        let width = self.problem.design.width();
+        for (gradient, values) in gradient.chunks_mut(width + 1).zip(values.chunks(width + 1)) {
+            add_columns(&mut gradient[..width], &[(values, l2)]);
+        }
+    }
+
+    /// The estimated inverse Hessian times `vector`, by the two-loop recursion.
+    fn precondition(&self, mut vector: Vec<f64>, l2: f64) -> Vec<f64> {
+        let mut used = Vec::with_capacity(self.secants.len());
+        for (step, change) in &self.secants {
+            let mut change = change.clone();
+            self.add_penalty(&mut change, step, l2);
+            let curvature = dot(step, &change);
+            if curvature > 0.0 {
+                let share = dot(step, &vector) / curvature;
+                add_columns(&mut vector, &[(&change, -share)]);
+                used.push((step, change, curvature, share));
+            }
+        }
+        self.preconditioner.apply(self.problem, &mut vector);
+        for (step, change, curvature, share) in used.into_iter().rev() {
+            let correction = share - dot(&change, &vector) / curvature;
+            add_columns(&mut vector, &[(step, correction)]);
+        }
+        vector
+    }
+
+    fn remember(&mut self, position: f64, solution: &[f64]) {
+        // Solutions that are close together would magnify their own errors.
+        self.solved.retain(|(earlier, _)| (earlier - position).abs() > 0.05);
+        self.solved.truncate(SOLUTIONS - 1);
+        self.solved.push_front((position, solution.to_vec()));
+    }
+
+    /// The polynomial through the recent solutions at `position`, if that is near enough to trust.
+    fn extrapolate(&self, position: f64) -> Option<Vec<f64>> {
+        let near: Vec<_> = self.solved.iter().take_while(|(at, _)| at - position < 5.0).collect();
+        let lagrange = |own: f64| -> f64 {
+            let others = near.iter().filter(|(at, _)| *at != own);
+            others.map(|(at, _)| (position - at) / (own - at)).product()
+        };
+        let terms: Vec<_> = near.iter().map(|(at, values)| (&values[..], lagrange(*at))).collect();
+        (terms.len() > 1 && terms.iter().all(|(_, weight)| weight.abs() < 25.0)).then(|| {
+            let mut guess = vec![0.0; self.values.len()];
+            add_columns(&mut guess, &terms);
+            guess
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! Cholesky factors, by faer.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::{llt, llt_pivoting};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::prelude::*;
+use faer::{Accum, Par};
+use ndarray::{Array2, ArrayView2};
+use nestcv_core::linalg::with_faer;
+use nestcv_core::{Error, Result};
+
+/// The most rows of a factor. A larger one takes too long to cancel.
+pub(crate) const LARGEST_FACTOR: usize = 4096;
+
+/// The shares of itself that are added to a diagonal, in turn, until it can be factored. They only
+/// shorten a Newton step along directions with next to no curvature, and do not move the optimum.
+const JITTERS: [f64; 5] = [1e-12, 1e-9, 1e-6, 1e-3, 1.0];
+
+/// The factor `L` of a positive semidefinite matrix `L Lᵀ` that can gain and lose variables.
+pub(crate) struct Cholesky {
+    /// The factor is the lower triangle of the top left corner. The rest is room to grow.
+    cells: Mat<f64>,
+    size: usize,
+}
+
+impl Cholesky {
+    pub(crate) fn new() -> Self {
+        Self { cells: Mat::new(), size: 0 }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.size = 0;
+    }
+
+    /// Adds variables, given their rows of the enlarged matrix up to the diagonal.
+    pub(crate) fn extend(&mut self, rows: ArrayView2<f64>) -> Result<()> {
+        let (old, added, size) = (self.size, rows.nrows(), rows.ncols());
+        if size > self.cells.nrows() {
+            let room = size + old / 2;
+            self.cells.resize_with(room, room, |_, _| 0.0);
+        }
+        let (known, _, mut below, mut corner) =
+            self.cells.get_mut(..size, ..size).split_at_mut(old, old);
+        let mut scratch = MemBuffer::new(llt::factor::cholesky_in_place_scratch::<f64>(
+            added,
+            Par::Seq,
+            Default::default(),
+        ));
+        with_faer(rows, |rows| {
+            let mut solved = rows.get(.., ..old).transpose().to_owned();
+            solve_lower_triangular_in_place(known.rb(), solved.rb_mut(), Par::Seq);
+            below.copy_from(solved.transpose());
+            for jitter in JITTERS {
+                corner.copy_from(rows.get(.., old..));
+                for i in 0..added {
+                    let cell = &mut corner[(i, i)];
+                    *cell = if *cell > f64::MIN_POSITIVE { *cell * (1.0 + jitter) } else { 1.0 };
+                }
+                let (add, par) = (Accum::Add, Par::Seq);
+                faer::linalg::matmul::matmul(corner.rb_mut(), add, &below, &solved, -1.0, par);
+                let (plain, stack) = (Default::default(), MemStack::new(&mut scratch));
+                let corner = corner.rb_mut();
+                if llt::factor::cholesky_in_place(corner, plain, par, stack, Default::default())
+                    .is_ok()
+                {
+                    self.size = size;
+                    return Ok(());
+                }
+            }
+            Err(breakdown())
+        })
+    }
+
+    /// Takes out one variable. The later ones move up.
+    pub(crate) fn remove(&mut self, index: usize) -> Result<()> {
+        let mut lost = self.cells.get(index + 1..self.size, index..index + 1).to_owned();
+        for column in 0..index {
+            self.cells.col_as_slice_mut(column).copy_within(index + 1..self.size, index);
+        }
+        for column in index + 1..self.size {
+            let (to, from) = self.cells.two_cols_mut(column - 1, column);
+            to.get_mut(column - 1..self.size - 1).copy_from(from.get(column..self.size));
+        }
+        self.size -= 1;
+        let later = self.cells.get_mut(index..self.size, index..self.size);
+        let mut once = [1.0];
+        let once = ColMut::from_slice_mut(&mut once).as_diagonal_mut();
+        llt::update::rank_r_update_clobber(later, lost.rb_mut(), once).map_err(|_| breakdown())
+    }
+
+    /// Replaces `vector` by the inverse of the matrix times it.
+    pub(crate) fn solve(&self, vector: &mut [f64]) {
+        let factor = self.cells.get(..self.size, ..self.size);
+        let vector = ColMut::from_slice_mut(vector).as_mat_mut();
+        llt::solve::solve_in_place(factor, vector, Par::Seq, MemStack::new(&mut []));
+    }
+}
+
+/// Points in as few dimensions as possible that have given dot products.
+pub(crate) struct Root {
+    /// A row for each dimension and a column for each point.
+    pub(crate) coordinates: Array2<f64>,
+    /// For each dimension, the point that brought it in. These columns form an upper triangle.
+    pub(crate) pivots: Vec<usize>,
+}
+
+impl Root {
+    /// Factors the lower triangle of `products`, leaving out dimensions that are rounding error.
+    pub(crate) fn of(products: ArrayView2<f64>) -> Result<Self> {
+        use llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
+
+        let size = products.nrows();
+        if products.diag().iter().all(|&square| square == 0.0) {
+            return Ok(Self { coordinates: Array2::zeros((0, size)), pivots: Vec::new() });
+        }
+        let mut factor = with_faer(products, |products| products.to_owned());
+        let (mut pivots, mut places) = (vec![0_usize; size], vec![0; size]);
+        let scratch = cholesky_in_place_scratch::<usize, f64>(size, Par::Seq, Default::default());
+        let mut scratch = MemBuffer::new(scratch);
+        let (stack, params) = (MemStack::new(&mut scratch), Default::default());
+        let (info, _) =
+            cholesky_in_place(factor.rb_mut(), &mut pivots, &mut places, Par::Seq, stack, params)
+                .map_err(|_| breakdown())?;
+        let rank = (0..info.rank).take_while(|&i| factor[(i, i)] > 3e-7 * factor[(0, 0)]).count();
+        pivots.truncate(rank);
+        let coordinates = Array2::from_shape_fn((rank, size), |(dimension, point)| {
+            if places[point] < dimension { 0.0 } else { factor[(places[point], dimension)] }
+        });
+        Ok(Self { coordinates, pivots })
+    }
+}
+
+fn breakdown() -> Error {
+    Error::fit("a Cholesky factorisation broke down", "standardise the features")
+}

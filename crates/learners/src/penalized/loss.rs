@@ -1,0 +1,187 @@
+//! What each row pays for its margins, with the first two derivatives.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayViewMut2};
+use nestcv_core::vectorized;
+
+use super::kernels::{dot, zip_with};
+use super::{row, row_mut};
+use crate::simd::exp;
+
+/// The most rows that [`Loss::derive`] takes at once.
+pub(super) const TILE: usize = 256;
+
+pub(crate) enum Loss {
+    /// Half the squared distance from a centred target.
+    Squares(Vec<f64>),
+    /// Weighted log loss. Two classes have one margin, for the later class; more have one each.
+    Log {
+        /// Each row's class, from 0 with none left out. Floats compare in vector registers.
+        labels: Vec<f64>,
+        weights: Vec<f64>,
+        /// The summed weight of each class.
+        totals: Vec<f64>,
+    },
+}
+
+/// The loss at some coefficients. The matrices have a row for each output.
+#[derive(Clone)]
+pub(crate) struct Point {
+    pub(super) margins: Array2<f64>,
+    /// First derivatives by the margins.
+    pub(super) residuals: Array2<f64>,
+    /// Second derivatives by the margins.
+    pub(super) curvatures: Array2<f64>,
+    /// The sum of the `curvatures`.
+    pub(crate) curvature: f64,
+    /// First derivatives by the variables.
+    pub(crate) gradient: Vec<f64>,
+}
+
+impl Loss {
+    /// The best intercept for each output when no feature is used. Squares need none.
+    pub(crate) fn intercepts(&self) -> Vec<f64> {
+        match self {
+            Self::Squares(_) => Vec::new(),
+            Self::Log { totals, .. } if totals.len() == 2 => vec![(totals[1] / totals[0]).ln()],
+            Self::Log { totals, .. } => totals.iter().map(|total| total.ln()).collect(),
+        }
+    }
+
+    pub(crate) fn outputs(&self) -> usize {
+        match self {
+            Self::Log { totals, .. } if totals.len() > 2 => totals.len(),
+            _ => 1,
+        }
+    }
+
+    /// The size of the numbers from which the residuals are worked out, to judge their rounding.
+    pub(super) fn residual_scale(&self, point: &Point) -> f64 {
+        let cells = match self {
+            Self::Squares(targets) => targets,
+            Self::Log { .. } => point.residuals.as_slice().expect("row-major"),
+        };
+        (dot(cells, cells) / self.outputs() as f64).sqrt()
+    }
+
+    /// Fills in the residuals and curvatures of a tile of `rows`, given its margins.
+    pub(super) fn derive(&self, rows: Range<usize>, tile: &mut [ArrayViewMut2<f64>; 3]) {
+        let [margins, residuals, curvatures] = tile;
+        match self {
+            Self::Squares(targets) => {
+                let (residuals, margins) = (row_mut(residuals, 0), row(margins, 0));
+                zip_with(residuals, margins, &targets[rows], |to, fit, target| *to = fit - target);
+                curvatures.fill(1.0);
+            }
+            Self::Log { labels, weights, totals } => vectorized(
+                #[inline(always)]
+                || match totals.len() {
+                    2 => sigmoid(&labels[rows.clone()], &weights[rows], tile),
+                    _ => softmax(&labels[rows.clone()], &weights[rows], tile),
+                },
+            ),
+        }
+    }
+
+    /// Sets `cells` to the second derivatives of `rows` by the margins of two outputs.
+    pub(super) fn coupling(
+        &self,
+        point: &Point,
+        outputs: [usize; 2],
+        rows: Range<usize>,
+        cells: &mut [f64],
+    ) {
+        match self {
+            Self::Log { labels, weights, .. } if outputs[0] != outputs[1] => {
+                let (labels, weights) = (&labels[rows.clone()], &weights[rows.clone()]);
+                let [one, other] = outputs.map(|k| &row(&point.residuals, k)[rows.clone()]);
+                let rows = labels.iter().zip(weights).zip(one.iter().zip(other));
+                for (cell, ((&label, &weight), (one, other))) in cells.iter_mut().zip(rows) {
+                    let truth = |output: usize| if label == output as f64 { weight } else { 0.0 };
+                    *cell = -(one + truth(outputs[0])) * (other + truth(outputs[1])) / weight;
+                }
+            }
+            _ => cells.copy_from_slice(&row(&point.curvatures, outputs[0])[rows]),
+        }
+    }
+
+    /// The rise in the loss between two points, unless it is so close to quadratic between them
+    /// that their gradients give the rise with less rounding error.
+    pub(super) fn distant_rise(&self, from: &Point, to: &Point) -> Option<f64> {
+        let Self::Log { labels, weights, .. } = self else { return None };
+        let moves = ndarray::Zip::from(&from.margins).and(&to.margins);
+        if moves.fold(true, |near, from, to| near & ((to - from).abs() <= 1.0)) {
+            return None;
+        }
+        let log_loss = |point: &Point, i: usize| {
+            let margins = point.margins.column(i);
+            // The logarithm of the odds against the row's own class.
+            let against = if margins.len() == 1 {
+                (1.0 - 2.0 * labels[i]) * margins[0]
+            } else {
+                let own = labels[i] as usize;
+                let others = || (0..margins.len()).filter(|&k| k != own).map(|k| margins[k]);
+                let top = others().fold(f64::MIN, f64::max);
+                top - margins[own] + others().map(|margin| exp(margin - top)).sum::<f64>().ln()
+            };
+            against.max(0.0) + exp(-against.abs()).ln_1p()
+        };
+        Some((0..labels.len()).map(|i| weights[i] * (log_loss(to, i) - log_loss(from, i))).sum())
+    }
+}
+
+#[inline(always)]
+fn sigmoid(
+    labels: &[f64],
+    weights: &[f64],
+    [margins, residuals, curvatures]: &mut [ArrayViewMut2<f64>; 3],
+) {
+    let inputs = row(margins, 0).iter().zip(labels).zip(weights);
+    let outputs = row_mut(residuals, 0).iter_mut().zip(row_mut(curvatures, 0));
+    for (((margin, label), weight), (residual, curvature)) in inputs.zip(outputs) {
+        let sign = 1.0 - 2.0 * label;
+        let odds = exp(-margin.abs());
+        let likelier = 1.0 / (1.0 + odds);
+        let wrong = if sign * margin > 0.0 { likelier } else { odds * likelier };
+        *residual = sign * weight * wrong;
+        *curvature = weight * odds * likelier * likelier;
+    }
+}
+
+/// The probability of being wrong is summed from the other classes, since `1 - p` would lose its
+/// digits on rows that are far from any boundary.
+#[inline(always)]
+fn softmax(
+    labels: &[f64],
+    weights: &[f64],
+    [margins, residuals, curvatures]: &mut [ArrayViewMut2<f64>; 3],
+) {
+    let (mut top, mut total, mut wrong) = ([f64::MIN; TILE], [0.0; TILE], [0.0; TILE]);
+    for class in 0..margins.nrows() {
+        for (top, &margin) in top.iter_mut().zip(row(margins, class)) {
+            *top = if margin > *top { margin } else { *top };
+        }
+    }
+    for class in 0..margins.nrows() {
+        let inputs = row(margins, class).iter().zip(&top).zip(labels);
+        let outputs = row_mut(residuals, class).iter_mut().zip(&mut total).zip(&mut wrong);
+        for (((margin, top), &label), ((odds, total), wrong)) in inputs.zip(outputs) {
+            *odds = exp(margin - top);
+            *total += *odds;
+            *wrong += if label == class as f64 { 0.0 } else { *odds };
+        }
+    }
+    let shares = &mut total[..labels.len()];
+    shares.iter_mut().for_each(|total| *total = 1.0 / *total);
+    for class in 0..margins.nrows() {
+        let inputs = labels.iter().zip(weights).zip(shares.iter().zip(&wrong));
+        let outputs = row_mut(residuals, class).iter_mut().zip(row_mut(curvatures, class));
+        for (((&label, weight), (share, wrong)), (residual, curvature)) in inputs.zip(outputs) {
+            let (probability, wrong) = (*residual * share, wrong * share);
+            let own = label == class as f64;
+            *residual = weight * if own { -wrong } else { probability };
+            *curvature = weight * probability * if own { wrong } else { 1.0 - probability };
+        }
+    }
+}

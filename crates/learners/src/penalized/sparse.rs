@@ -1,0 +1,221 @@
+//! Minimises `loss + l1 |w|₁ + l2 |w|² / 2`, for one `l1 > 0` after another.
+//!
+//! Each penalty starts from the last solution, on a working set of variables chosen by the strong
+//! rule (Tibshirani and others, 2012). Proximal Newton steps (Lee, Sun and Saunders, 2014) solve the
+//! working set. One pass over all features then checks that no other variable should leave 0.
+
+use nestcv_core::Result;
+
+use super::descent::descend;
+use super::face::Face;
+use super::{LARGEST_FACTOR, Penalty, Point, Problem, Solution, Stop, Variable, row};
+
+/// How far a stop on the way to a distant penalty is solved.
+const WAYPOINT: Stop = Stop { tol: 1.0, max_iter: 20 };
+
+/// A solution that moves from penalty to penalty.
+pub(crate) struct SparsePath<'a> {
+    problem: &'a Problem<'a>,
+    set: WorkingSet,
+    face: Face,
+    /// An upper bound on the size of the gradient by every variable, output by output.
+    bounds: Vec<f64>,
+    /// The L1 penalty that was solved last.
+    l1: f64,
+    /// The most passes that coordinate descent has needed for one penalty, or a first guess.
+    descent_cost: f64,
+}
+
+/// The variables that may differ from 0, and the loss at their values.
+pub(super) struct WorkingSet {
+    pub(super) variables: Vec<Variable>,
+    pub(super) values: Vec<f64>,
+    pub(super) point: Point,
+}
+
+impl<'a> SparsePath<'a> {
+    /// Starts with every coefficient at 0.
+    pub(crate) fn new(problem: &'a Problem<'a>) -> Self {
+        let (values, column) = (problem.loss.intercepts(), problem.design.width());
+        let variables: Vec<_> =
+            (0..values.len()).map(|output| Variable { output, column }).collect();
+        let point = problem.evaluate(&variables, &values);
+        let mut path = Self {
+            problem,
+            set: WorkingSet { variables, values, point },
+            face: Face::new(),
+            bounds: vec![0.0; column * problem.loss.outputs()],
+            l1: 0.0,
+            descent_cost: 64.0,
+        };
+        path.screen();
+        // The steepest variable is among those whose bound reaches the slope of the likeliest one.
+        while path.admit(path.l1) {
+            path.l1 = path
+                .set
+                .point
+                .gradient
+                .iter()
+                .zip(&path.set.variables)
+                .filter(|(_, v)| v.column < column)
+                .fold(0.0, |most, (slope, _)| slope.abs().max(most));
+        }
+        path
+    }
+
+    /// The L1 penalty that was solved last: at first, the smallest that zeroes every coefficient.
+    pub(crate) fn l1(&self) -> f64 {
+        self.l1
+    }
+
+    /// Solves for `penalty`. One that is far below the last is approached in steps, which keeps the
+    /// working set small.
+    pub(crate) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
+        let distance = (self.l1 / penalty.l1).min(f64::MAX);
+        let steps = distance.log2().ceil().clamp(1.0, 30.0);
+        for left in (1..steps as usize).rev() {
+            let factor = distance.powf(left as f64 / steps);
+            self.step_to(Penalty { l1: factor * penalty.l1, l2: factor * penalty.l2 }, WAYPOINT)?;
+        }
+        let converged = self.step_to(penalty, stop)?;
+        Ok(self.problem.solution(&self.set.variables, &self.set.values, converged))
+    }
+
+    fn step_to(&mut self, penalty: Penalty, stop: Stop) -> Result<bool> {
+        self.drop_zeros();
+        self.admit((2.0 * penalty.l1 - self.l1).clamp(0.7 * penalty.l1, penalty.l1));
+        self.l1 = self.l1.min(penalty.l1);
+        let (mut steps, mut passes) = (0, 0.0);
+        loop {
+            self.problem.cx.check()?;
+            let before = steps;
+            let mut converged = false;
+            loop {
+                let Some(moving) = self.moving(penalty, stop.tol) else {
+                    converged = true;
+                    break;
+                };
+                if steps == stop.max_iter || !self.improve(&moving, penalty, &mut passes)? {
+                    break;
+                }
+                steps += 1;
+            }
+            if steps > before {
+                self.screen();
+            }
+            if !converged || !self.admit(penalty.l1) {
+                return Ok(converged);
+            }
+        }
+    }
+
+    fn screen(&mut self) {
+        let design = self.problem.design;
+        for (output, bounds) in self.bounds.chunks_mut(design.width()).enumerate() {
+            design.bound_products(row(&self.set.point.residuals, output), bounds);
+        }
+    }
+
+    /// Adds the steepest variables whose slope may exceed `threshold`, at most doubling the working
+    /// set. Returns whether there were any.
+    fn admit(&mut self, threshold: f64) -> bool {
+        let (set, width) = (&mut self.set, self.problem.design.width());
+        let mut members: Vec<_> = (set.variables.iter().filter(|v| v.column < width))
+            .map(|variable| variable.output * width + variable.column)
+            .collect();
+        members.sort_unstable();
+        let mut steep: Vec<_> = (self.bounds.iter().enumerate())
+            .filter(|(at, bound)| **bound > threshold && members.binary_search(at).is_err())
+            .map(|(at, &bound)| (at, bound))
+            .collect();
+        keep_largest(&mut steep, members.len().max(16));
+        let variable =
+            |&(at, _): &(usize, f64)| Variable { output: at / width, column: at % width };
+        let added: Vec<_> = steep.iter().map(variable).collect();
+        set.point.gradient.extend(self.problem.gradient(&set.point, &added));
+        set.variables.extend(&added);
+        set.values.resize(set.variables.len(), 0.0);
+        !added.is_empty()
+    }
+
+    fn drop_zeros(&mut self) {
+        let WorkingSet { variables, values, point } = &mut self.set;
+        let width = self.problem.design.width();
+        let mut kept: Vec<_> =
+            (0..values.len()).map(|i| values[i] != 0.0 || variables[i].column == width).collect();
+        self.face.renumber(&mut kept);
+        fn keep<T>(items: &mut Vec<T>, kept: &[bool]) {
+            let mut kept = kept.iter();
+            items.retain(|_| kept.next() == Some(&true));
+        }
+        keep(variables, &kept);
+        keep(values, &kept);
+        keep(&mut point.gradient, &kept);
+    }
+
+    /// The variables for the next step, unless the working set is optimal.
+    ///
+    /// It is optimal when each slope is within a small share of `l1` of where it should be. That
+    /// bounds the duality gap by the same share of the loss at 0.
+    fn moving(&self, penalty: Penalty, tol: f64) -> Option<Moving> {
+        let WorkingSet { variables, values, point } = &self.set;
+        let scale = self.problem.loss.residual_scale(point);
+        let (finest, coarsest) = ((1e-6 * tol).max(1e-12), (0.02 * tol).max(1e-12));
+        let mut moving =
+            Moving { free: Vec::new(), entering: Vec::new(), allowed: Vec::new(), worst: 0.0 };
+        for (i, (&variable, &value)) in variables.iter().zip(values).enumerate() {
+            let Penalty { l1, l2 } = self.problem.penalty_on(variable, penalty);
+            let norm = self.problem.design.norms[variable.column];
+            let allowed =
+                (0.05 * tol * penalty.l1).max(finest * norm * scale).min(coarsest * norm * scale);
+            let slope = point.gradient[i] + l2 * value;
+            let miss =
+                if value == 0.0 { slope.abs() - l1 } else { (slope + l1.copysign(value)).abs() };
+            if value != 0.0 || l1 == 0.0 {
+                moving.free.push(i);
+            } else if miss > allowed {
+                moving.entering.push((i, miss / norm));
+            }
+            moving.allowed.push(allowed);
+            moving.worst = moving.worst.max(miss / allowed);
+        }
+        (moving.worst > 1.0).then_some(moving)
+    }
+
+    /// Takes one Newton step by whichever method is cheaper. Returns whether it gained anything.
+    fn improve(&mut self, moving: &Moving, penalty: Penalty, passes: &mut f64) -> Result<bool> {
+        let (problem, set, size) = (self.problem, &mut self.set, moving.free.len());
+        let goal = if size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
+            self.face.minimize(problem, set, moving, penalty)?
+        } else {
+            self.face.clear();
+            let goal = descend(problem, set, moving, penalty, passes)?;
+            self.descent_cost = self.descent_cost.max(*passes);
+            goal
+        };
+        let reached =
+            problem.search_line(&set.variables, (&set.values, &set.point), goal, penalty)?;
+        Ok(reached.map(|reached| (set.values, set.point) = reached).is_some())
+    }
+}
+
+/// The variables that a step may change, by their places in the working set.
+pub(super) struct Moving {
+    /// Intercepts, and coefficients that are not 0.
+    pub(super) free: Vec<usize>,
+    /// Coefficients that should leave 0, and how strongly they pull.
+    pub(super) entering: Vec<(usize, f64)>,
+    /// For every variable of the working set, by how much its slope may miss the optimum's.
+    pub(super) allowed: Vec<f64>,
+    /// The largest miss, as a multiple of what is allowed.
+    pub(super) worst: f64,
+}
+
+/// Keeps the `count` items with the largest scores, the earlier on a tie, in their order.
+pub(super) fn keep_largest(items: &mut Vec<(usize, f64)>, count: usize) {
+    if items.len() > count {
+        items.select_nth_unstable_by(count, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        items.truncate(count);
+        items.sort_unstable_by_key(|item| item.0);
+    }
+}
