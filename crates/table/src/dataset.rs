@@ -71,10 +71,12 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let columns: Vec<_> = features.iter().map(describe).collect::<Result<_>>()?;
     let positions: Vec<_> = features.iter().map(|&(column, _)| column).collect();
     let features = Features::from_columns(table.into_matrix(&positions), columns)?;
-    copies::check(&features, &target, |feature| cast.roles[positions[feature]] == Role::Keep)?;
-    summarise(&features, &mut reading);
-
-    let repeats = repeats::find(&features, &target, times.as_deref());
+    let is_kept = |feature: usize| cast.roles[positions[feature]] == Role::Keep;
+    let (no_copies, repeats) = rayon::join(
+        || copies::check(&features, &target, is_kept).map(|()| summarise(&features, &mut reading)),
+        || repeats::find(&features, &target, times.as_deref()),
+    );
+    no_copies?;
     reading.repeated_rows = repeats.iter().map(|rows| rows.len() - 1).sum();
     if !repeats.is_empty() {
         // Repeats share their time, and no split parts the rows of one time.
@@ -185,7 +187,8 @@ fn missing(table: &Table, row: usize, column: usize, role: Role) -> Error {
 
 fn summarise(features: &Features, reading: &mut Reading) {
     let mut missing = vec![0; features.ncols()];
-    for row in features.view().rows() {
+    let cells = features.view().to_slice().expect("features are row-major");
+    for row in cells.chunks(features.ncols()) {
         missing.iter_mut().zip(row).for_each(|(count, cell)| *count += usize::from(cell.is_nan()));
     }
     for (column, missing) in features.columns().iter().zip(missing) {

@@ -1,8 +1,10 @@
 //! Features that are the target under another name, in other units or with other labels.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use ndarray::ArrayView1;
-use nestcv_core::{Error, Features, Result, Target};
+use nestcv_core::{Error, Features, Result, Target, limits};
 
 use crate::message::quoted;
 use crate::raw::Stored;
@@ -44,25 +46,28 @@ pub(crate) fn check(
     Ok(())
 }
 
-/// The target as numbers, with one row that has each and the number of such rows.
-struct Outcomes {
-    values: Vec<f64>,
-    /// In ascending order of value.
-    distinct: Vec<(usize, usize)>,
+/// The target as numbers.
+struct Outcomes<'a> {
+    values: Cow<'a, [f64]>,
+    /// The number of rows with each value, unless the values are too many to be classes.
+    counts: Option<HashMap<Stored, usize>>,
+    /// Rows from all over the table that have different values, in ascending order of value.
+    ladder: Vec<usize>,
 }
 
-impl Outcomes {
-    fn of(target: &Target) -> Self {
+impl<'a> Outcomes<'a> {
+    fn of(target: &'a Target) -> Self {
         let values = super::target_values(target);
-        let mut rows: Vec<_> = values.iter().copied().zip(0..).collect();
-        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let runs = rows.chunk_by(|a, b| a.0 == b.0);
-        Self { distinct: runs.map(|run| (run[0].1, run.len())).collect(), values }
-    }
-
-    fn share(&self, value: f64) -> f64 {
-        let index = self.distinct.partition_point(|&(row, _)| self.values[row] < value);
-        self.distinct[index].1 as f64 / self.values.len() as f64
+        let most = limits::CLASSES.most.min(values.len() / 2);
+        let mut counts = HashMap::default();
+        let are_few = values.iter().all(|&value| {
+            *counts.entry(Stored::number(value)).or_default() += 1;
+            counts.len() <= most
+        });
+        let mut ladder: Vec<_> = (0..values.len()).step_by(1 + values.len() / 10_000).collect();
+        ladder.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        ladder.dedup_by_key(|row| values[*row]);
+        Self { values, counts: are_few.then_some(counts), ladder }
     }
 
     /// Whether each of a few different cells always comes with the same outcome, and that is no
@@ -74,17 +79,16 @@ impl Outcomes {
         columns: usize,
     ) -> bool {
         let rows = self.values.len();
-        if 2 * self.distinct.len() > rows {
-            return false;
-        }
+        let Some(counts) = &self.counts else { return false };
         let mut outcome_of = HashMap::default();
         let (mut chance, mut present) = (columns as f64, 0);
-        for (&cell, &outcome) in cells.iter().zip(&self.values).filter(|(cell, _)| !cell.is_nan()) {
+        for (&cell, &outcome) in cells.iter().zip(&*self.values).filter(|(cell, _)| !cell.is_nan())
+        {
             present += 1;
             match outcome_of.insert(Stored::number(cell), outcome) {
                 Some(earlier) if earlier != outcome => return false,
-                Some(_) => chance *= self.share(outcome),
-                None if outcome_of.len() > cells_per_outcome * self.distinct.len() => return false,
+                Some(_) => chance *= counts[&Stored::number(outcome)] as f64 / rows as f64,
+                None if outcome_of.len() > cells_per_outcome * counts.len() => return false,
                 None => {}
             }
         }
@@ -95,8 +99,8 @@ impl Outcomes {
     /// Whether the cells are the outcomes in other units, or either is the other's logarithm.
     fn are_rescaled_in(&self, cells: ArrayView1<f64>) -> bool {
         // The line is drawn through inner values, so that one outlier cannot widen the tolerance.
-        let margin = self.distinct.len() / 10;
-        let inner = self.distinct[margin..self.distinct.len() - margin].iter().map(|&(row, _)| row);
+        let margin = self.ladder.len() / 10;
+        let inner = self.ladder[margin..self.ladder.len() - margin].iter().copied();
         let mut inner = inner.filter(|&row| !cells[row].is_nan());
         let (Some(low), Some(high), Some(_)) = (inner.next(), inner.next_back(), inner.nth(2))
         else {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use nestcv_core::{Error, Result};
 
 use crate::Reason;
-use crate::cells::number;
+use crate::cells::{number, word};
 use crate::message::quoted;
 use crate::raw::{Stored, Table};
 use crate::typing::Kind;
@@ -67,7 +67,9 @@ pub(crate) fn judge(
         return Ok(None);
     }
 
-    let (rows, values) = (present().count(), present().collect::<HashSet<_>>().len());
+    let spellings: HashSet<_> = present().collect();
+    let keys = spellings.into_iter().map(|cell| word::level_key(&table.spelling(cell)));
+    let (rows, values) = (present().count(), keys.collect::<HashSet<_>>().len());
     if values == rows && rows > 2 {
         return Ok(Some(Reason::Identifier));
     }

@@ -2,11 +2,10 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use foldhash::quality::FixedState;
+use foldhash::fast::FixedState;
 use nestcv_core::{Features, Target};
 use rayon::prelude::*;
 
-use crate::raw::Stored;
 use crate::typing::FEW_NUMBERS;
 
 /// If chance would give fewer equal pairs than this, even one pair is a copy.
@@ -16,9 +15,10 @@ const NO_CHANCE: f64 = 1e-3;
 /// agree by chance.
 pub(crate) fn find(features: &Features, target: &Target, times: Option<&[f64]>) -> Vec<Vec<usize>> {
     let (x, outcomes) = (features.view(), super::target_values(target));
+    let matrix = x.as_slice().expect("features are row-major");
     let cells = |row: usize| {
         let last = [outcomes[row], times.map_or(0.0, |times| times[row])];
-        x.row(row).into_iter().copied().chain(last).map(Stored::number)
+        matrix[row * x.ncols()..][..x.ncols()].iter().copied().chain(last).map(f64::to_bits)
     };
     let hash = |row| {
         let mut hasher = FixedState::default().build_hasher();
@@ -26,7 +26,7 @@ pub(crate) fn find(features: &Features, target: &Target, times: Option<&[f64]>) 
         (hasher.finish(), row)
     };
     let mut hashed: Vec<_> = (0..x.nrows()).into_par_iter().map(hash).collect();
-    hashed.par_sort_unstable();
+    hashed.par_sort_unstable_by_key(|&(hash, _)| hash);
     let sets = || hashed.chunk_by(|a, b| a.0 == b.0 && cells(a.1).eq(cells(b.1)));
 
     // What a good part of the table looks like, such as a row of zeros, is a pattern and no copy.

@@ -55,13 +55,9 @@ pub(crate) fn check_labels(table: &Table) -> Result<()> {
 /// Refuses a last row that holds the sums of most numeric columns.
 pub(crate) fn check_sums(table: &Table) -> Result<()> {
     let last = table.rows() - 1;
-    let mut above = vec![Sum::default(); table.width()];
-    for row in 0..last {
-        above.iter_mut().zip(table.row(row)).for_each(|(sum, cell)| sum.add(cell.value()));
-    }
-    let totals = table.row(last).map(Stored::value).zip(above).enumerate();
-    let totals = totals.filter(|(_, (total, sum))| !total.is_nan() && sum.terms >= 3);
-    let (sums, others): (Vec<_>, Vec<_>) = totals.partition(|(_, (total, sum))| sum.is(*total));
+    let verdicts =
+        (0..table.width()).filter_map(|column| Some((column, ends_in_sum(table, column)?)));
+    let (sums, others): (Vec<_>, Vec<_>) = verdicts.partition(|&(_, is_sum)| is_sum);
     // In a short table, one column can add up by chance.
     let enough = if last < 10 { 2 } else { 1 };
     if sums.len() < enough || sums.len() <= others.len() {
@@ -71,24 +67,17 @@ pub(crate) fn check_sums(table: &Table) -> Result<()> {
     Err(error.within(table.place(last, sums[0].0)))
 }
 
-#[derive(Clone, Default)]
-struct Sum {
-    total: f64,
-    largest: f64,
-    /// The terms that are neither missing nor zero.
-    terms: usize,
-}
-
-impl Sum {
-    fn add(&mut self, term: f64) {
-        let size = if term.is_nan() { 0.0 } else { term.abs() };
-        self.total += size.copysign(term);
-        self.largest = self.largest.max(size);
-        self.terms += usize::from(size > 0.0);
+/// Whether the last cell is the sum of the others, if they are enough to tell.
+fn ends_in_sum(table: &Table, column: usize) -> Option<bool> {
+    let last = table.rows() - 1;
+    let total = Some(table.cell(last, column).value()).filter(|total| !total.is_nan())?;
+    let (mut sum, mut terms) = (0.0, 0);
+    for term in table.column(column).take(last).map(Stored::value).filter(|it| it.abs() > 0.0) {
+        // A value no larger than the terms could be one more of them.
+        if term.abs() >= total.abs() {
+            return Some(false);
+        }
+        (sum, terms) = (sum + term, terms + 1);
     }
-
-    /// A value no larger than the terms could be one more of them.
-    fn is(&self, value: f64) -> bool {
-        value.abs() > self.largest && (value - self.total).abs() <= 1e-4 * self.total.abs()
-    }
+    (terms >= 3).then_some((total - sum).abs() <= 1e-4 * total.abs())
 }

@@ -8,7 +8,7 @@ use nestcv_core::Result;
 use crate::limits;
 use crate::message::unreadable;
 
-const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_BYTES: usize = 1 << 18;
 
 pub(super) struct Chunk {
     pub(super) bytes: Vec<u8>,

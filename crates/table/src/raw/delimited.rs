@@ -10,10 +10,10 @@ use nestcv_core::limits::CELLS;
 use nestcv_core::{Error, Result};
 use rayon::prelude::*;
 
-use super::Format;
 use super::chunks::{Chunk, Chunks, blank_lines, whole_rows};
 use super::grid::{Cell, Grid, Plan};
 use super::sample::Sample;
+use super::{Format, tidy};
 use crate::message::{count, quoted, unreadable};
 use crate::source::Contents;
 use crate::{Source, limits};
@@ -123,7 +123,7 @@ impl Format for Delimited {
 
         let separator = self.separator;
         let mut chunks = Chunks::new(last_byte.as_slice().chain(text), separator);
-        let batch_size = (2 * rayon::current_num_threads()).min(8);
+        let batch_size = (4 * rayon::current_num_threads()).min(32);
         let (mut grid, mut lines_before) = (Grid::new(plan), header_line - 1);
         let (mut batch, mut parsed) = (Vec::new(), Vec::new());
         // While one batch is parsed, the one before it is stored and the one after it is read.
@@ -181,6 +181,11 @@ struct Parsed {
 }
 
 fn parse(chunk: &Chunk, separator: u8, plan: &Plan) -> Parsed {
+    if !chunk.ends_at_stray_quote
+        && let Some((rows, lines)) = tidy::parse(&chunk.bytes, separator, plan)
+    {
+        return Parsed { rows, lines, fault: None };
+    }
     let mut grid = Grid::new(plan);
     let mut rows = Rows::new(&chunk.bytes, separator);
     while rows.advance() {
@@ -270,9 +275,7 @@ fn encoding_named(label: &str) -> Result<&'static Encoding> {
 fn declared_separator(head: &[u8]) -> Option<u8> {
     let line = head.strip_prefix(b"\"").unwrap_or(head);
     let (keyword, rest) = line.split_at_checked(4)?;
-    let separator = *rest
-        .first()
-        .filter(|&&byte| byte == b'\t' || byte == b' ' || byte.is_ascii_punctuation())?;
+    let separator = *rest.first().filter(|byte| b"\t;,| :^~".contains(byte))?;
     keyword.eq_ignore_ascii_case(b"sep=").then_some(separator)
 }
 

@@ -6,6 +6,7 @@ mod grid;
 mod parquet;
 mod sample;
 mod table;
+mod tidy;
 mod workbook;
 
 use std::io::Read;

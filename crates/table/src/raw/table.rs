@@ -50,11 +50,6 @@ impl Table {
         Stored::from_matrix(self.grid.cells[row * self.width() + column])
     }
 
-    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = Stored> {
-        let cells = &self.grid.cells[row * self.width()..][..self.width()];
-        cells.iter().copied().map(Stored::from_matrix)
-    }
-
     pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = Stored> {
         let cells = self.grid.cells.iter().skip(column).step_by(self.width());
         cells.copied().map(Stored::from_matrix)
@@ -125,10 +120,13 @@ impl Table {
     /// The given columns, none of them twice, packed in place so that no second matrix is needed.
     pub(crate) fn into_matrix(self, columns: &[usize]) -> Array2<f64> {
         let (rows, width, kept) = (self.rows(), self.width(), columns.len());
+        let runs: Vec<_> = columns.chunk_by(|a, b| a + 1 == *b).collect();
         let (mut cells, mut buffer) = (self.grid.cells, Vec::with_capacity(kept));
         for row in 0..rows {
             buffer.clear();
-            buffer.extend(columns.iter().map(|column| cells[row * width + column]));
+            for run in &runs {
+                buffer.extend_from_slice(&cells[row * width + run[0]..][..run.len()]);
+            }
             cells[row * kept..][..kept].copy_from_slice(&buffer);
         }
         cells.truncate(rows * kept);

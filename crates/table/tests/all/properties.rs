@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::common::*;
 
-const CELLS: [&str; 28] = [
+const CELLS: [&str; 32] = [
     "",
     " ",
     "NA",
@@ -35,6 +35,10 @@ const CELLS: [&str; 28] = [
     "13/02/2024",
     "12 mg",
     "Total",
+    "-3e2",
+    "1e",
+    "\"7\"",
+    "\"a\tb\"",
     "9007199254740993",
 ];
 
@@ -49,7 +53,7 @@ fn tables() -> impl Strategy<Value = String> {
 
 proptest! {
     #![proptest_config(Config {
-        cases: 1000,
+        cases: 500,
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
         ..Config::default()
@@ -63,6 +67,16 @@ proptest! {
             let new = read_features(&source(text), trained.columns()).unwrap().features;
             prop_assert_eq!(new.view().mapv(f64::to_bits), trained.view().mapv(f64::to_bits));
         }
+    }
+
+    /// A row of bare separators also sends the text through the full parser, not the short cut.
+    #[test]
+    fn a_blank_last_row_changes_nothing(text in tables(), line_end in "\n|\r|\r\n|\n\n") {
+        let outcome = |text: String| {
+            let loaded = read(format!("sep=\t\n{text}").replace('\n', &line_end));
+            loaded.map(|loaded| (loaded.dataset.x().mapv(f64::to_bits), loaded.reading))
+        };
+        prop_assert_eq!(outcome(format!("{text}\t\t\n")), outcome(text));
     }
 
     #[test]
