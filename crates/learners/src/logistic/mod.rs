@@ -238,7 +238,7 @@ impl<'a> Fold<'a> {
                 found(at, path.solve(penalty, candidates[at].stop)?);
             }
         } else {
-            let mut path = SmoothPath::new(&problem);
+            let mut path = SmoothPath::new(&problem, candidates.len());
             let cells = (self.train.nrows() * self.train.ncols()) as f64;
             let scale = cells / self.moments.squares.iter().sum::<f64>();
             let penalty = |one: &&Logistic| Penalty::mixed(1.0 / one.c.resolve(|| scale), 0.0);

@@ -23,13 +23,14 @@ pub(super) struct Preconditioner {
 }
 
 impl Preconditioner {
-    pub(super) fn new() -> Self {
-        Self { blocks: Vec::new(), curvature: f64::NAN, l2: f64::NAN, wasted: 4.0 }
+    /// The more `penalties` are to be solved, the more steps a first Hessian is sure to save.
+    pub(super) fn new(penalties: usize) -> Self {
+        Self { blocks: Vec::new(), curvature: f64::NAN, l2: f64::NAN, wasted: 3.0 + penalties as f64 }
     }
 
     /// By what factor its steps may fall short of Newton's before that shows.
     pub(super) fn doubt(&self) -> f64 {
-        if self.blocks.is_empty() { 10.0 } else { 1.0 }
+        match self.blocks.len() { 0 => 20.0, 1 => 1.0, _ => 3.0 }
     }
 
     /// Prepares for a step, after `steps` at this penalty. Returns whether the Hessian is new.

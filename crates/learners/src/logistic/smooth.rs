@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use nestcv_core::Result;
 
 use super::preconditioner::Preconditioner;
-use crate::penalized::kernels::{add_columns, dot};
+use crate::penalized::kernels::{add_columns, add_scaled, dot};
 use crate::penalized::{Penalty, Point, Problem, Solution, Stop, Variable};
 
 /// The steps that L-BFGS remembers.
@@ -34,8 +34,8 @@ pub(super) struct SmoothPath<'a> {
 }
 
 impl<'a> SmoothPath<'a> {
-    /// Starts with every coefficient at 0.
-    pub(super) fn new(problem: &'a Problem<'a>) -> Self {
+    /// Starts with every coefficient at 0, on a path of so many `penalties`.
+    pub(super) fn new(problem: &'a Problem<'a>, penalties: usize) -> Self {
         let width = problem.design.width();
         let (mut variables, mut values) = (Vec::new(), Vec::new());
         for (output, intercept) in problem.loss.intercepts().into_iter().enumerate() {
@@ -47,7 +47,7 @@ impl<'a> SmoothPath<'a> {
             problem,
             variables,
             values,
-            preconditioner: Preconditioner::new(),
+            preconditioner: Preconditioner::new(penalties),
             secants: VecDeque::new(),
             solved: VecDeque::new(),
             least_curvature: 1e-24 * point.curvature,
@@ -75,7 +75,7 @@ impl<'a> SmoothPath<'a> {
             self.add_penalty(&mut slope, &self.values, l2);
             let step = self.precondition(slope.clone(), l2);
             let mut goal = self.values.clone();
-            add_columns(&mut goal, &[(&step, -1.0)]);
+            add_scaled(&mut goal, -1.0, &step);
 
             // The more steps it has taken, the more each understates the way that is left.
             let doubt = f64::max(pace / 4.0, 1.0) * self.preconditioner.doubt();
@@ -109,7 +109,7 @@ impl<'a> SmoothPath<'a> {
     fn add_penalty(&self, gradient: &mut [f64], values: &[f64], l2: f64) {
         let width = self.problem.design.width();
         for (gradient, values) in gradient.chunks_mut(width + 1).zip(values.chunks(width + 1)) {
-            add_columns(&mut gradient[..width], &[(values, l2)]);
+            add_scaled(&mut gradient[..width], l2, values);
         }
     }
 
@@ -122,14 +122,14 @@ impl<'a> SmoothPath<'a> {
             let curvature = dot(step, &change);
             if curvature > 0.0 {
                 let share = dot(step, &vector) / curvature;
-                add_columns(&mut vector, &[(&change, -share)]);
+                add_scaled(&mut vector, -share, &change);
                 used.push((step, change, curvature, share));
             }
         }
         self.preconditioner.apply(self.problem, &mut vector);
         for (step, change, curvature, share) in used.into_iter().rev() {
             let correction = share - dot(&change, &vector) / curvature;
-            add_columns(&mut vector, &[(step, correction)]);
+            add_scaled(&mut vector, correction, step);
         }
         vector
     }
@@ -151,7 +151,7 @@ impl<'a> SmoothPath<'a> {
         let terms: Vec<_> = near.iter().map(|(at, values)| (&values[..], lagrange(*at))).collect();
         (terms.len() > 1 && terms.iter().all(|(_, weight)| weight.abs() < 25.0)).then(|| {
             let mut guess = vec![0.0; self.values.len()];
-            add_columns(&mut guess, &terms);
+            add_columns(&mut guess, 0, &terms);
             guess
         })
     }

@@ -60,7 +60,7 @@ pub(super) fn descend(
             }
             if groups.len() > 1 {
                 shift.fill(0.0);
-                add_columns(&mut shift, &changes);
+                add_columns(&mut shift, 0, &changes);
                 for other in (0..groups.len()).filter(|&other| other != output) {
                     problem.loss.coupling(point, [output, other], 0..rows, &mut cells);
                     zip_with(row_mut(&mut residuals, other), &shift, &cells, |r, x, w| *r += x * w);

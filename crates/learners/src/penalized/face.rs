@@ -17,18 +17,18 @@ pub(super) struct Face {
     /// The point and the L2 penalty at which the Hessian is taken.
     anchor: Option<(Point, f64)>,
     /// The steps since the anchor was set.
-    age: f64,
+    age: usize,
 }
 
 impl Face {
     pub(super) fn new() -> Self {
-        Self { members: Vec::new(), factor: Cholesky::new(), anchor: None, age: 0.0 }
+        Self { members: Vec::new(), factor: Cholesky::new(), anchor: None, age: 0 }
     }
 
     pub(super) fn clear(&mut self) {
         self.members.clear();
         self.factor.clear();
-        (self.anchor, self.age) = (None, 0.0);
+        (self.anchor, self.age) = (None, 0);
     }
 
     /// Follows the working set as it shrinks to the variables that are `kept`, adding its own.
@@ -96,18 +96,14 @@ impl Face {
     ) -> Result<f64> {
         if let Some((anchor, l2)) = &self.anchor {
             // An old Hessian costs steps. It is renewed once they have taken as long as that does.
-            let drift = (set.point.curvature / anchor.curvature).ln().abs();
-            let stale = match problem.loss {
-                Loss::Squares(_) => *l2 != penalty.l2,
-                Loss::Log { .. } => {
-                    drift > 0.7 || self.age >= problem.newton_cost(self.members.len())
-                }
-            };
-            if stale {
+            let is_exact = matches!(problem.loss, Loss::Squares(_)) && *l2 == penalty.l2;
+            let far = |now: f64, then: f64| now > 2.0 * then || then > 2.0 * now;
+            let is_far = far(set.point.curvature, anchor.curvature) || far(penalty.l2, *l2);
+            if is_far || (!is_exact && self.age >= self.members.len() / 8) {
                 self.clear();
             }
         }
-        self.age += 1.0;
+        self.age += 1;
         let (anchor, l2) = self.anchor.get_or_insert_with(|| (set.point.clone(), penalty.l2));
 
         let mut entering = moving.entering.clone();

@@ -26,6 +26,16 @@ pub(super) struct Group<'a> {
     pub(super) columns: Vec<&'a [f64]>,
 }
 
+impl<'a> Group<'a> {
+    /// The columns whose variables are not 0, with their values.
+    fn terms(&self, values: &[f64]) -> Vec<(&'a [f64], f64)> {
+        let values = self.places.iter().map(|&place| values[place]);
+        let mut terms: Vec<_> = self.columns.iter().copied().zip(values).collect();
+        terms.retain(|&(_, value)| value != 0.0);
+        terms
+    }
+}
+
 impl<'a> Problem<'a> {
     /// The part of `penalty` that falls on a variable: none, for an intercept.
     pub(crate) fn penalty_on(&self, variable: Variable, penalty: Penalty) -> Penalty {
@@ -58,27 +68,21 @@ impl<'a> Problem<'a> {
     /// rows for the margins, and again for the gradient while the tile is still in the cache.
     pub(crate) fn evaluate(&self, variables: &[Variable], values: &[f64]) -> Point {
         let groups = self.groups(variables);
+        let terms: Vec<_> = groups.iter().map(|group| group.terms(values)).collect();
         let slab_rows = self.slab_rows(variables.len(), 0);
         let mut arrays = [(); 3].map(|()| Array2::zeros((groups.len(), self.design.rows())));
         let whole = arrays.each_mut().map(|array| array.view_mut());
         let mut whole = (0..self.design.rows(), whole);
         let gradients = each(split(&mut whole, slab_rows).collect(), |mut slab| {
             let mut gradient = vec![0.0; variables.len()];
-            let (mut terms, mut columns) = (Vec::with_capacity(values.len()), Vec::new());
             for (rows, mut tile) in split(&mut slab, TILE) {
-                for (output, group) in groups.iter().enumerate() {
-                    let all = group.columns.iter().zip(group.places.iter().map(|&i| values[i]));
-                    let used = all.filter(|&(_, value)| value != 0.0);
-                    terms.clear();
-                    terms.extend(used.map(|(column, value)| (&column[rows.clone()], value)));
-                    add_columns(row_mut(&mut tile[0], output), &terms);
+                for (output, terms) in terms.iter().enumerate() {
+                    add_columns(row_mut(&mut tile[0], output), rows.start, terms);
                 }
                 self.loss.derive(rows.clone(), &mut tile);
-                for (output, group) in groups.iter().enumerate() {
-                    cut(&group.columns, &rows, &mut columns);
-                    dots(&columns, [row(&tile[1], output)], |i, [sum]| {
-                        gradient[group.places[i]] += sum
-                    });
+                for (output, Group { places, columns }) in groups.iter().enumerate() {
+                    let residuals = row(&tile[1], output);
+                    dots(columns, rows.start, [residuals], |i, [sum]| gradient[places[i]] += sum);
                 }
             }
             ndarray::Array1::from(gradient)
@@ -95,7 +99,7 @@ impl<'a> Problem<'a> {
         let mut gradient = vec![0.0; variables.len()];
         for (output, group) in self.groups(variables).iter().enumerate() {
             let residuals = row(&point.residuals, output);
-            dots(&group.columns, [residuals], |i, [sum]| gradient[group.places[i]] = sum);
+            dots(&group.columns, 0, [residuals], |i, [sum]| gradient[group.places[i]] = sum);
         }
         gradient
     }
@@ -131,10 +135,10 @@ impl<'a> Problem<'a> {
         let size = hessian.ncols();
         let first = size - hessian.nrows();
         let hessian = hessian.as_slice_mut().expect("row-major");
-        let (mut coupling, mut weighted, mut columns) = ([0.0; TILE], [[0.0; TILE]; 3], Vec::new());
+        let (mut coupling, mut weighted) = ([0.0; TILE], Aligned([[0.0; TILE]; 3]));
+        let weighted = &mut weighted.0;
         let coupling = &mut coupling[..rows.len()];
         for (other, partners) in groups.iter().enumerate() {
-            cut(&partners.columns, &rows, &mut columns);
             for (output, group) in groups.iter().enumerate() {
                 let start = group.places.partition_point(|&place| place < first);
                 let Some(last) = group.places[start..].last() else { continue };
@@ -149,7 +153,7 @@ impl<'a> Problem<'a> {
                     let places = &group.places[trio];
                     let wanted = partners.places.partition_point(|p| Some(p) <= places.last());
                     let weighted = weighted.each_ref().map(|cells| &cells[..rows.len()]);
-                    dots(&columns[..wanted], weighted, |i, sums| {
+                    dots(&partners.columns[..wanted], rows.start, weighted, |i, sums| {
                         for (place, sum) in places.iter().zip(sums) {
                             hessian[(place - first) * size + partners.places[i]] += sum;
                         }
@@ -224,10 +228,9 @@ fn split<'a>((rows, arrays): &'a mut Piece, size: usize) -> impl Iterator<Item =
     pieces(rows.clone(), size).map(move |rows| (rows, next()))
 }
 
-fn cut<'a>(columns: &[&'a [f64]], rows: &Range<usize>, parts: &mut Vec<&'a [f64]>) {
-    parts.clear();
-    parts.extend(columns.iter().map(|column| &column[rows.clone()]));
-}
+/// Starts on a cache line, so that no vector load straddles two.
+#[repr(align(64))]
+struct Aligned<T>(T);
 
 /// Works on several slabs in parallel, and on a single one without waking another thread.
 fn each<S: Send, T: Send>(slabs: Vec<S>, work: impl Fn(S) -> T + Send + Sync) -> Vec<T> {

@@ -160,14 +160,14 @@ impl<'a> SparsePath<'a> {
     fn moving(&self, penalty: Penalty, tol: f64) -> Option<Moving> {
         let WorkingSet { variables, values, point } = &self.set;
         let scale = self.problem.loss.residual_scale(point);
-        let (finest, coarsest) = ((1e-6 * tol).max(1e-12), (0.02 * tol).max(1e-12));
+        let (finest, coarsest) = ((1e-6 * tol).max(1e-12), (0.01 * tol).max(1e-12));
         let mut moving =
             Moving { free: Vec::new(), entering: Vec::new(), allowed: Vec::new(), worst: 0.0 };
         for (i, (&variable, &value)) in variables.iter().zip(values).enumerate() {
             let Penalty { l1, l2 } = self.problem.penalty_on(variable, penalty);
             let norm = self.problem.design.norms[variable.column];
             let allowed =
-                (0.05 * tol * penalty.l1).max(finest * norm * scale).min(coarsest * norm * scale);
+                (0.01 * tol * penalty.l1).max(finest * norm * scale).min(coarsest * norm * scale);
             let slope = point.gradient[i] + l2 * value;
             let miss =
                 if value == 0.0 { slope.abs() - l1 } else { (slope + l1.copysign(value)).abs() };
