@@ -18,7 +18,7 @@ mod repeated_rows;
 mod result;
 mod scheme;
 mod statistics;
-mod text;
+pub mod text;
 
 pub use findings::{Estimate, Findings, Flat, Fold, Rival};
 pub use nested_cv::{IntervalMethod, NestedCv};
@@ -28,5 +28,7 @@ pub use plan::Plan;
 pub use record::Record;
 pub use result::NestedResult;
 pub use scheme::Scheme;
-pub use statistics::{Comparison, FeatureStability, Permutation, Shuffle, Stability, Tally};
+pub use statistics::{
+    Comparison, FeatureStability, PROCEDURE, Permutation, Shuffle, Stability, Tally,
+};
 pub use text::rounded;

@@ -6,7 +6,7 @@ use statrs::distribution::ContinuousCDF;
 use super::{Graded, Uncertainty, mean};
 
 /// The name, in comparisons, of the whole search over all families.
-pub(crate) const PROCEDURE: &str = "procedure";
+pub const PROCEDURE: &str = "procedure";
 
 /// Two contenders' scores on the same outer folds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,8 +7,8 @@ mod permutation;
 mod stability;
 
 pub(crate) use bates::{Bates, BatesFold};
-pub use comparison::Comparison;
-pub(crate) use comparison::{Contender, PROCEDURE, compare};
+pub use comparison::{Comparison, PROCEDURE};
+pub(crate) use comparison::{Contender, compare};
 pub(crate) use interval::{Graded, Uncertainty};
 pub(crate) use permutation::Permuter;
 pub use permutation::{Permutation, Shuffle};

@@ -8,12 +8,13 @@ use super::{count, short};
 use crate::Findings;
 
 /// The distinct values of each parameter of each family.
-pub(crate) struct Labels<'a> {
+pub struct Labels<'a> {
     families: IndexMap<&'a str, IndexMap<&'a str, IndexMap<String, &'a Value>>>,
 }
 
 impl<'a> Labels<'a> {
-    pub(crate) fn new(candidates: &'a [Candidate]) -> Self {
+    /// Labels for these candidates.
+    pub fn new(candidates: &'a [Candidate]) -> Self {
         let mut labels = Self { families: IndexMap::new() };
         for candidate in candidates {
             let params = labels.families.entry(&candidate.model).or_default();
@@ -25,7 +26,10 @@ impl<'a> Labels<'a> {
     }
 
     /// The family and the parameters that tell the candidate from the rest of it.
-    pub(crate) fn of(&self, candidate: &Candidate) -> String {
+    ///
+    /// # Panics
+    /// If it is not one of the candidates.
+    pub fn of(&self, candidate: &Candidate) -> String {
         let params = &self.families[candidate.model.as_str()];
         let tuned = params.values().any(|values| values.len() > 1);
         let telling = |name: &str| params[name].len() > 1 || !(tuned || name.contains('.'));

@@ -48,7 +48,7 @@ pub(crate) fn methods(findings: &Findings) -> String {
 }
 
 /// "569 rows and 30 features (2 classes, ...)".
-pub(super) fn described(data: &DataSummary) -> String {
+pub fn described(data: &DataSummary) -> String {
     let target = match data.target.classes() {
         Some(classes) if classes.names.len() == 2 => {
             let (name, counts) = (&classes.names[classes.positive], data.target.class_counts());
@@ -131,7 +131,8 @@ fn tests(findings: &Findings) -> String {
     paired.into_iter().chain(permutation).collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn shuffle(shuffle: Shuffle) -> &'static str {
+/// "across rows", and so on.
+pub fn shuffle(shuffle: Shuffle) -> &'static str {
     match shuffle {
         Shuffle::AcrossRows => "across rows",
         Shuffle::AcrossGroups => "across groups",

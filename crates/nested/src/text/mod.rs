@@ -1,11 +1,12 @@
-//! Findings and plans in words.
+//! The wording that the summary, the methods paragraph and the report share.
 
 mod labels;
 mod methods;
 mod summary;
 
-pub(crate) use labels::Labels;
+pub use labels::Labels;
 pub(crate) use methods::methods;
+pub use methods::{described, shuffle};
 
 use nestcv_core::Value;
 
@@ -27,7 +28,7 @@ pub fn rounded(number: f64) -> String {
 }
 
 /// A parameter's value, to four significant digits unless it is whole.
-pub(crate) fn short(value: &Value) -> Value {
+pub fn short(value: &Value) -> Value {
     let shorten = |number: f64| match number.fract() == 0.0 {
         true => number,
         false => format!("{number:.3e}").parse().unwrap_or(number),
@@ -40,7 +41,7 @@ pub(crate) fn short(value: &Value) -> Value {
 }
 
 /// "1 row", "2 rows".
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
@@ -52,10 +53,12 @@ fn listed(items: &[String]) -> String {
     }
 }
 
-fn percent(share: f64) -> String {
+/// "95%".
+pub fn percent(share: f64) -> String {
     format!("{}%", (share * 1e6).round() / 1e4)
 }
 
-fn p_value(p: f64) -> String {
+/// "p = 0.042", or "p < 0.001".
+pub fn p_value(p: f64) -> String {
     if p < 0.00095 { "p < 0.001".into() } else { format!("p = {p:.3}") }
 }

@@ -123,8 +123,8 @@ impl Findings {
         )
     }
 
-    /// The adjusted p-value of a pair, in either order.
-    fn versus(&self, one: &str, other: &str) -> Option<String> {
+    /// The adjusted p-value of a pair, in either order, in words.
+    pub fn versus(&self, one: &str, other: &str) -> Option<String> {
         let names = [(one, other), (other, one)];
         let mut pairs = self.comparisons.iter();
         pairs
@@ -143,7 +143,8 @@ impl Findings {
         format!("{} scores from {} to {}", self.folds.len(), rounded(low), rounded(high))
     }
 
-    fn flat_line(&self) -> String {
+    /// The flat score, and why it is not the number to report.
+    pub fn flat_line(&self) -> String {
         let gap = self.estimate.direction.orient(self.flat.score - self.estimate.mean);
         let side = if gap < 0.0 { "worse" } else { "better" };
         format!(

@@ -1,0 +1,83 @@
+//! The number to report, and what to know before quoting it.
+
+use maud::{Markup, html};
+use nestcv_nested::text::{count, described, percent, rounded};
+use nestcv_nested::{Estimate, Findings, PROCEDURE};
+
+use crate::draw::table;
+use crate::words::{NOTHING, better, interval, metric, name, prose};
+
+pub(crate) fn headline(findings: &Findings) -> Markup {
+    let Findings { estimate, design, data, .. } = findings;
+    let unseen = match (data.groups, data.times) {
+        (None, None) => "rows that it never saw",
+        (Some(_), None) => "groups that it never saw",
+        (None, Some(_)) => "rows later than any that it saw",
+        (Some(_), Some(_)) => "later rows of groups that it never saw",
+    };
+    html! {
+        header {
+            h1 { "Nested cross-validation" }
+            p.aside { (prose(&described(data))) }
+            .headline {
+                p.number {
+                    b { (metric(&estimate.metric)) " " (rounded(estimate.mean)) } " "
+                    span {
+                        @match estimate.interval {
+                            None => "with no interval",
+                            bounds => { (percent(design.level)) " interval " (interval(bounds)) }
+                        }
+                    }
+                }
+                p {
+                    strong { "This is the number to report. " }
+                    "It is how the whole search, over "
+                    (count(findings.candidates.len(), "candidate")) ", scored on " (unseen)
+                    @match findings.folds.len() {
+                        1 => ", in one test set",
+                        folds => { ", on average over " (folds) " outer folds" }
+                    }
+                    "; " (better(estimate.direction)) "."
+                    @for baseline in findings.baseline.iter().chain(&findings.no_change) {
+                        " The " (name(&baseline.model)) " baseline scored " (rounded(baseline.mean))
+                        @if let Some(p) = findings.versus(PROCEDURE, &baseline.model) {
+                            " (paired test, " (p) ")"
+                        }
+                        "."
+                    }
+                }
+                p { "Final model: " strong { (name(&findings.label(findings.flat.candidate))) } }
+            }
+            @for note in &findings.notes { p.note { (prose(&note.message)) } }
+            (other_metrics(findings))
+        }
+    }
+}
+
+fn other_metrics(findings: &Findings) -> Markup {
+    let estimates: Vec<_> =
+        [&findings.estimate].into_iter().chain(&findings.other_metrics).collect();
+    let pooled = estimates.iter().any(|estimate| estimate.pooled.is_some());
+    let level = format!("{} interval", percent(findings.design.level));
+    let headings = ["Metric", "Score", &level, "Pooled"];
+    let row = |estimate: &&Estimate| {
+        html! {
+            td.name { (metric(&estimate.metric)) }
+            td { (rounded(estimate.mean)) }
+            td { (interval(estimate.interval)) }
+            @if pooled { td { (estimate.pooled.map_or(NOTHING.into(), rounded)) } }
+        }
+    };
+    html! {
+        @if pooled || estimates.len() > 1 {
+            (table(&headings[..3 + usize::from(pooled)], usize::MAX, estimates.iter().map(row)))
+            p.aside {
+                @if estimates.len() > 1 { "Only the first metric was tuned. " }
+                @if pooled {
+                    "A pooled score grades the predictions of all folds together, since small "
+                    "folds bias the mean of that metric."
+                }
+            }
+        }
+    }
+}

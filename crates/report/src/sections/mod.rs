@@ -1,0 +1,21 @@
+//! The parts of the page. Findings may come from a file, so none trusts two lists to be of one
+//! length, beyond what `Findings::from_json` checks.
+
+mod choices;
+mod confusion;
+mod headline;
+mod panel;
+mod permutation;
+mod predictions;
+mod roc;
+mod scores;
+mod splits;
+mod tuning;
+
+pub(crate) use choices::choices;
+pub(crate) use headline::headline;
+pub(crate) use permutation::permutation;
+pub(crate) use predictions::predictions;
+pub(crate) use scores::{families, flat_against_nested};
+pub(crate) use splits::splits;
+pub(crate) use tuning::tuning;

@@ -1,0 +1,114 @@
+//! Sorts candidates into panels: sets whose parameters can share axes.
+//!
+//! One family can fill several panels, since `0.1*scale` and `0.1` have no common axis, and a
+//! linear kernel has no `gamma` at all.
+
+use indexmap::IndexMap;
+use nestcv_core::Value;
+use nestcv_nested::text::short;
+use nestcv_search::Candidate;
+
+pub(super) struct Panel<'a> {
+    /// The family, and the fixed settings that tell this panel from its others.
+    pub(super) title: String,
+    /// Positions among all the candidates.
+    pub(super) members: Vec<usize>,
+    /// The parameters that vary, those with the most values first.
+    pub(super) tuned: Vec<Parameter<'a>>,
+}
+
+pub(super) struct Parameter<'a> {
+    name: &'a str,
+    /// The distinct values: numbers in rising order, text as declared.
+    pub(super) values: Vec<&'a Value>,
+    /// For each member of the panel, the position of its value.
+    ranks: Vec<usize>,
+}
+
+/// What a value is measured in. Text has no measure, and plain numbers an empty one.
+fn unit(value: &Value) -> Option<&str> {
+    match value {
+        Value::Number(_) => Some(""),
+        Value::Relative(_, unit) => Some(unit),
+        Value::Text(_) => None,
+    }
+}
+
+/// Each panel's members, in the order declared.
+pub(super) fn memberships(candidates: &[Candidate]) -> Vec<Vec<usize>> {
+    let mut panels: IndexMap<_, Vec<usize>> = IndexMap::new();
+    for (index, Candidate { model, params, .. }) in candidates.iter().enumerate() {
+        let axes: Vec<_> = params.iter().map(|(name, value)| (name, unit(value))).collect();
+        panels.entry((model, axes)).or_default().push(index);
+    }
+    panels.into_values().collect()
+}
+
+impl<'a> Panel<'a> {
+    pub(super) fn new(candidates: &'a [Candidate], members: Vec<usize>) -> Self {
+        let first = &candidates[members[0]];
+        let family = candidates.iter().filter(|other| other.model == first.model);
+        let (mut title, mut tuned) = (first.model.clone(), Vec::new());
+        for (name, value) in &first.params {
+            let parameter =
+                Parameter::new(name, members.iter().map(|&m| &candidates[m].params[name]));
+            if parameter.values.len() > 1 {
+                tuned.push(parameter);
+            } else if family.clone().any(|other| other.params.get(name) != Some(value)) {
+                title += &format!(" {name}={}", short(value));
+            }
+        }
+        tuned.sort_by_key(|parameter| std::cmp::Reverse(parameter.values.len()));
+        Self { title, members, tuned }
+    }
+
+    /// Into how many bins to sort a parameter's values, given room for `most`. A random search
+    /// tries few of its combinations, so it gets bins wide enough to hold several candidates.
+    pub(super) fn bins(&self, parameter: &Parameter, most: usize) -> usize {
+        let combinations: f64 = self.tuned.iter().map(|tuned| tuned.values.len() as f64).product();
+        let scattered = combinations > 4.0 * self.members.len() as f64;
+        let most = if scattered { self.members.len().isqrt().clamp(2, 8) } else { most };
+        parameter.values.len().min(most)
+    }
+}
+
+impl<'a> Parameter<'a> {
+    fn new(name: &'a str, given: impl Iterator<Item = &'a Value> + Clone) -> Self {
+        let mut distinct: IndexMap<String, &Value> = IndexMap::new();
+        let texts: Vec<String> = given.clone().map(Value::to_string).collect();
+        distinct.extend(texts.iter().cloned().zip(given));
+        let number = |value: &Value| value.number().unwrap_or(0.0);
+        distinct.sort_by(|_, a, _, b| number(a).total_cmp(&number(b)));
+        let ranks = texts.iter().filter_map(|text| distinct.get_index_of(text)).collect();
+        Self { name, values: distinct.into_values().collect(), ranks }
+    }
+
+    /// Its name, and what its values are multiples of.
+    pub(super) fn title(&self) -> String {
+        match self.values[0] {
+            Value::Relative(_, unit) => format!("{} (× {unit})", self.name),
+            _ => self.name.into(),
+        }
+    }
+
+    /// The value of this rank, without its unit.
+    pub(super) fn label(&self, rank: usize) -> String {
+        let value = self.values[rank];
+        value.number().map_or_else(|| value.clone(), |number| short(&number.into())).to_string()
+    }
+
+    /// The rank of the value of the member at this position in the panel.
+    pub(super) fn rank(&self, position: usize) -> usize {
+        self.ranks[position]
+    }
+
+    /// Which of `bins` runs of neighbouring values that member falls in.
+    pub(super) fn bin(&self, position: usize, bins: usize) -> usize {
+        self.ranks[position] * bins / self.values.len()
+    }
+
+    /// The first value of each bin.
+    pub(super) fn bin_labels(&self, bins: usize) -> Vec<String> {
+        (0..bins).map(|bin| self.label((bin * self.values.len()).div_ceil(bins))).collect()
+    }
+}

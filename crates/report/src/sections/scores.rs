@@ -1,0 +1,166 @@
+//! The outer folds' scores: by family, and against the flat score.
+
+use maud::{Markup, html};
+use nestcv_nested::text::{p_value, percent, rounded};
+use nestcv_nested::{Comparison, Findings, PROCEDURE, Rival};
+use plotters::style::{Color, RGBColor};
+
+use crate::draw::{Axis, BLUE, GREY, INK, ORANGE, figure, plot, table, thinned};
+use crate::words::{self, NOTHING, contender, interval, prose};
+
+const MOST_FAMILIES: usize = 12;
+const MOST_DOTS: usize = 100;
+
+/// One line of a plot of scores.
+struct Strip<'a> {
+    name: String,
+    scores: &'a [f64],
+    mean: f64,
+    interval: Option<[f64; 2]>,
+    color: RGBColor,
+}
+
+impl<'a> Strip<'a> {
+    fn of(Rival { model, scores, mean, interval, .. }: &'a Rival, color: RGBColor) -> Self {
+        Self { name: contender(model), scores, mean: *mean, interval: *interval, color }
+    }
+
+    fn estimate(name: String, Findings { estimate, .. }: &'a Findings) -> Self {
+        let (mean, interval) = (estimate.mean, estimate.interval);
+        Self { name, scores: &estimate.scores, mean, interval, color: BLUE }
+    }
+}
+
+pub(crate) fn families(findings: &Findings) -> Markup {
+    let families = if findings.families.len() > 1 { &findings.families[..] } else { &[] };
+    let baselines = findings.baseline.iter().chain(&findings.no_change);
+    let strips: Vec<Strip> = [Strip::estimate(contender(PROCEDURE), findings)]
+        .into_iter()
+        .chain(families.iter().take(MOST_FAMILIES).map(|family| Strip::of(family, INK)))
+        .chain(baselines.map(|baseline| Strip::of(baseline, GREY)))
+        .collect();
+    let level = format!("{} interval", percent(findings.design.level));
+    let rows = strips.iter().map(|strip| {
+        html! {
+            td.name { (strip.name) } td { (rounded(strip.mean)) } td { (interval(strip.interval)) }
+        }
+    });
+    let means = table(&["", "Score", &level], usize::MAX, rows);
+    let warning = html! {
+        "All are graded on the same outer folds."
+        @if !families.is_empty() {
+            " Each family is tuned alone. Picking the best of them afterwards would flatter it, so "
+            "report the whole search, which chose a family inside each fold."
+        }
+        @if families.len() > MOST_FAMILIES {
+            " These are the first " (MOST_FAMILIES) " of " (families.len()) " families."
+        }
+    };
+    html! {
+        section {
+            h2 { "Scores on held-out rows" }
+            .columns {
+                (figure("Fold scores", strip_plot(findings, &strips), key(findings)))
+                (figure("Mean scores", means, warning))
+            }
+            @if !findings.comparisons.is_empty() { (comparisons(&findings.comparisons, &level)) }
+        }
+    }
+}
+
+fn comparisons(pairs: &[Comparison], level: &str) -> Markup {
+    let rows = pairs.iter().map(|pair| {
+        html! {
+            td.name { (contender(&pair.first)) " − " (contender(&pair.second)) }
+            td { (rounded(pair.difference)) }
+            td.name { (interval(pair.interval)) }
+            td { (pair.adjusted_p_value.map_or(NOTHING.into(), p_value)) }
+        }
+    });
+    let caption = match pairs.iter().any(|pair| pair.p_value.is_some()) {
+        true => {
+            "The p-values have Holm's adjustment for the number of pairs; the intervals do not. \
+             A large p-value does not show that two are equally good."
+        }
+        false => "These folds allow no test of the differences.",
+    };
+    figure("Paired comparisons", table(&["Pair", "Difference", level, "Test"], 30, rows), caption)
+}
+
+pub(crate) fn flat_against_nested(findings: &Findings) -> Markup {
+    let winners = findings.folds.iter().filter_map(|fold| fold.trials[fold.candidate].mean());
+    let winners: Vec<f64> = winners.collect();
+    let mean = winners.iter().sum::<f64>() / winners.len() as f64;
+    let flattering = |name: &str, scores, mean| Strip {
+        name: name.into(),
+        scores,
+        mean,
+        interval: None,
+        color: ORANGE,
+    };
+    let strips = [
+        Strip::estimate("nested".into(), findings),
+        flattering("flat", &[], findings.flat.score),
+        flattering("inner", &winners, mean),
+    ];
+    let caption = html! {
+        "“Inner” is the score by which each outer fold's winner won; “nested” is what it then got "
+        "on held-out rows."
+    };
+    html! {
+        section {
+            h2 { "Flat against nested" }
+            .columns {
+                div {
+                    p {
+                        "Flat cross-validation chooses a winner and grades it on the same folds. "
+                        "Nested cross-validation grades it on rows that had no part in the choice."
+                    }
+                    p { "The flat score is " (prose(&findings.flat_line())) }
+                }
+                (figure("The winners' scores", strip_plot(findings, &strips), caption))
+            }
+        }
+    }
+}
+
+fn key(findings: &Findings) -> Markup {
+    html! {
+        @match findings.folds.len() {
+            1 => "Dots are scores on the test set",
+            ..=MOST_DOTS => "Small dots are outer folds and large dots their means",
+            _ => "Small dots are a sample of the outer folds and large dots the means of all",
+        }
+        @if findings.estimate.interval.is_some() {
+            ", with " (percent(findings.design.level)) " intervals"
+        }
+        "."
+    }
+}
+
+fn strip_plot(findings: &Findings, strips: &[Strip]) -> Markup {
+    let values = strips.iter().flat_map(|strip| {
+        strip.scores.iter().chain(strip.interval.iter().flatten()).chain([&strip.mean]).copied()
+    });
+    let x = Axis::linear(&words::scores(findings), values);
+    let names: Vec<String> = strips.iter().map(|strip| strip.name.clone()).collect();
+    let y = Axis::named("", &names, names.len(), 14).reversed();
+    plot(&x, &y, 30.0 * strips.len() as f64, |canvas| {
+        for (place, strip) in strips.iter().enumerate() {
+            let place = place as f64;
+            // Folds run from the top of the strip to its foot, so that equal scores stay apart.
+            let dots = thinned(strip.scores, MOST_DOTS);
+            let count = dots.len() as f64;
+            for (index, &score) in dots.enumerate() {
+                let offset = 0.6 * ((index as f64 + 0.5) / count - 0.5);
+                canvas.dot((score, place + offset), 2.0, strip.color.mix(0.35));
+            }
+            if let Some(bounds) = strip.interval {
+                canvas.line(bounds.map(|bound| (bound, place)), 2.0, strip.color);
+            }
+            if strip.mean.is_finite() {
+                canvas.dot((strip.mean, place), 4.0, strip.color);
+            }
+        }
+    })
+}
