@@ -1,1 +1,40 @@
-//! Fast, leak-proof nested cross-validation.
+#![doc = include_str!("../README.md")]
+
+pub mod model_file;
+pub mod spec;
+
+pub use ndarray;
+pub use nestcv_core::{
+    Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
+    Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, Rows, Saved, Side, Split,
+    Target, Task, Transform, Value, check_sweep, limits, printable,
+};
+pub use nestcv_folds as folds;
+pub use nestcv_learners as learners;
+pub use nestcv_metrics as metrics;
+pub use nestcv_nested as nested;
+pub use nestcv_prep as prep;
+pub use nestcv_search as search;
+
+/// All that most programs need: `use nestcv::prelude::*;`.
+pub mod prelude {
+    pub use nestcv_core::{
+        Column, Context, Dataset, Description, Learner, Model, Param, Prediction, Side, Task,
+    };
+    pub use nestcv_folds::{
+        Forward, GroupKFold, HoldOut, KFold, LeaveOneGroupOut, LeaveOneOut, Predefined,
+        ShuffleSplit, Splitter, StratifiedGroupKFold, StratifiedKFold,
+    };
+    pub use nestcv_learners::{
+        Amount, ClassWeight, Distance, ElasticNet, Kernel, Knn, Logistic, Ridge, Svc, Svr, Weights,
+    };
+    pub use nestcv_metrics::{
+        Accuracy, AveragePrecision, BalancedAccuracy, Brier, Direction, F1, FnMetric, LogLoss, Mae,
+        Mcc, Metric, Mse, Precision, R2, Recall, Rmse, RocAuc, Specificity,
+    };
+    pub use nestcv_nested::{IntervalMethod, NestedCv, NestedResult, Scheme};
+    pub use nestcv_prep::{Impute, OneHot, Pca, SelectBest, Standardize};
+    pub use nestcv_search::{Search, Selection, Space};
+
+    pub use crate::spec::SpaceSpec;
+}
