@@ -14,6 +14,8 @@ pub use nestcv_learners as learners;
 pub use nestcv_metrics as metrics;
 pub use nestcv_nested as nested;
 pub use nestcv_prep as prep;
+#[cfg(feature = "report")]
+pub use nestcv_report as report;
 pub use nestcv_search as search;
 
 /// All that most programs need: `use nestcv::prelude::*;`.
