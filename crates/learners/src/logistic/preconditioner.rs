@@ -25,12 +25,21 @@ pub(super) struct Preconditioner {
 impl Preconditioner {
     /// The more `penalties` are to be solved, the more steps a first Hessian is sure to save.
     pub(super) fn new(penalties: usize) -> Self {
-        Self { blocks: Vec::new(), curvature: f64::NAN, l2: f64::NAN, wasted: 3.0 + penalties as f64 }
+        Self {
+            blocks: Vec::new(),
+            curvature: f64::NAN,
+            l2: f64::NAN,
+            wasted: 3.0 + penalties as f64,
+        }
     }
 
     /// By what factor its steps may fall short of Newton's before that shows.
     pub(super) fn doubt(&self) -> f64 {
-        match self.blocks.len() { 0 => 20.0, 1 => 1.0, _ => 3.0 }
+        match self.blocks.len() {
+            0 => 20.0,
+            1 => 1.0,
+            _ => 4.0,
+        }
     }
 
     /// Prepares for a step, after `steps` at this penalty. Returns whether the Hessian is new.

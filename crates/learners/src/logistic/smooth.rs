@@ -55,8 +55,7 @@ impl<'a> SmoothPath<'a> {
         }
     }
 
-    /// Solves until the next step would move the margins by less than `tol / 4`: the root mean
-    /// square over rows, weighted by curvature so that it means the same on separable classes.
+    /// Solves until the next step would move the margins by less than `tol / 4`, and takes that too.
     pub(super) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
         let (problem, l2) = (self.problem, penalty.l2);
         self.secants.clear();
@@ -79,8 +78,7 @@ impl<'a> SmoothPath<'a> {
 
             // The more steps it has taken, the more each understates the way that is left.
             let doubt = f64::max(pace / 4.0, 1.0) * self.preconditioner.doubt();
-            let distance = (dot(&slope, &step).abs() / self.point.curvature).sqrt();
-            if distance <= (0.25 * stop.tol / doubt).max(1e-11) {
+            if self.is_near(&slope, &step, 0.25 * stop.tol / doubt) {
                 self.remember(l2.ln(), &goal);
                 return Ok(problem.solution(&self.variables, &goal, true));
             }
@@ -103,6 +101,19 @@ impl<'a> SmoothPath<'a> {
         }
         self.solved.clear();
         Ok(problem.solution(&self.variables, &self.values, false))
+    }
+
+    /// Whether `step` moves the margins by less than `allowed`, as a root mean square.
+    fn is_near(&self, slope: &[f64], step: &[f64], allowed: f64) -> bool {
+        // Newton's decrement measures the training rows that are near a boundary.
+        let seen = (dot(slope, step).abs() / self.point.curvature).sqrt();
+        // New rows may be near one where no training row is, so take the features as independent.
+        let design = self.problem.design;
+        let moves = step.iter().zip(design.norms.iter().cycle()).map(|(step, norm)| step * norm);
+        let cells = design.rows() * self.problem.loss.outputs();
+        let unseen = (moves.map(|length| length * length).sum::<f64>() / cells as f64).sqrt();
+        // Collinear features never meet that, as rounding moves their coefficients for nothing.
+        seen <= (1e-3 * allowed).max(1e-11) || seen.max(unseen / 2.0) <= allowed
     }
 
     /// Adds the gradient of the penalty at `values` to `gradient`.

@@ -147,7 +147,8 @@ impl<'a> Design<'a> {
         vectorized(
             #[inline(always)]
             || {
-                for (panel, (bounds, norms)) in sketch.panels.chunks_exact(self.rows()).zip(outputs) {
+                for (panel, (bounds, norms)) in sketch.panels.chunks_exact(self.rows()).zip(outputs)
+                {
                     let mut sums = [0.0; PANEL];
                     for (row, weight) in panel.iter().zip(&unit) {
                         sums.iter_mut().zip(&row.0).for_each(|(sum, cell)| *sum += weight * cell);

@@ -1,5 +1,8 @@
 //! The learners against scikit-learn, closed forms and their own sweeps.
 
 mod common;
+mod enet;
 mod knn;
+mod logistic;
+mod optimality;
 mod ridge;
