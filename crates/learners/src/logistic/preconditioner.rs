@@ -33,12 +33,16 @@ impl Preconditioner {
         }
     }
 
-    /// By what factor its steps may fall short of Newton's before that shows.
-    pub(super) fn doubt(&self) -> f64 {
+    pub(super) fn is_diagonal(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    /// By what factor a step may understate the way that is left. The more `steps` this penalty
+    /// has taken, the worse the stand-in has shown itself to be.
+    pub(super) fn doubt(&self, steps: usize) -> f64 {
         match self.blocks.len() {
-            0 => 20.0,
-            1 => 1.0,
-            _ => 4.0,
+            1 => (steps as f64 / 4.0).max(1.0),
+            _ => 4.0 + steps as f64,
         }
     }
 
@@ -51,9 +55,10 @@ impl Preconditioner {
         l2: f64,
         steps: usize,
     ) -> Result<bool> {
-        self.wasted += f64::from(steps > 2);
+        // Even a new Hessian leaves two steps to take, and new blocks leave more.
+        self.wasted += f64::from(steps > if self.blocks.len() > 1 { 6 } else { 2 });
         let size = self.block_size(problem, steps);
-        let renew = size.is_some_and(|size| self.wasted >= problem.newton_cost(size));
+        let renew = size.is_some_and(|size| self.wasted >= cost(problem, size));
         if let Some(size) = size.filter(|_| renew) {
             self.wasted = 0.0;
             self.blocks.clear();
@@ -65,9 +70,13 @@ impl Preconditioner {
         if renew || l2 != self.l2 || (point.curvature / self.curvature).ln().abs() > 0.5 {
             (self.curvature, self.l2) = (point.curvature, l2);
             let width = problem.design.width();
+            // Blocks leave out the coupling of classes, which adds to the curvature of a contrast.
+            let classes = self.blocks.len() as f64;
+            let scale =
+                point.curvature * if classes > 1.0 { classes / (classes - 1.0) } else { 1.0 };
             for (hessian, factor) in &mut self.blocks {
                 problem.cx.check()?;
-                let mut matrix = &*hessian * point.curvature;
+                let mut matrix = &*hessian * scale;
                 for i in (0..matrix.nrows()).filter(|&i| variables[i].column < width) {
                     matrix[[i, i]] += l2;
                 }
@@ -85,7 +94,7 @@ impl Preconditioner {
         let room = SPARE_CELLS.max(one * problem.design.rows() / 2);
         let fits = |size: usize| size <= LARGEST_FACTOR && size * all <= room;
         let is_whole = self.blocks.len() == 1;
-        let whole_pays = is_whole || problem.newton_cost(all) <= (steps as f64).max(16.0);
+        let whole_pays = is_whole || cost(problem, all) <= (steps as f64).max(24.0);
         [all, one].into_iter().find(|&size| fits(size) && (size == one || whole_pays))
     }
 
@@ -111,4 +120,9 @@ impl Preconditioner {
             classes -= &(classes.sum_axis(Axis(0)) / outputs as f64);
         }
     }
+}
+
+/// The time to make blocks of this size, in steps. A step costs less a class when there are several.
+fn cost(problem: &Problem, size: usize) -> f64 {
+    problem.newton_cost(size) * if problem.loss.outputs() > 1 { 1.5 } else { 1.0 }
 }

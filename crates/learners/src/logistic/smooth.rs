@@ -12,7 +12,7 @@ use crate::penalized::kernels::{add_columns, add_scaled, dot};
 use crate::penalized::{Penalty, Point, Problem, Solution, Stop, Variable};
 
 /// The steps that L-BFGS remembers.
-const SECANTS: usize = 10;
+const SECANTS: usize = 20;
 
 /// The solutions that a guess is extrapolated from.
 const SOLUTIONS: usize = 4;
@@ -25,12 +25,17 @@ pub(super) struct SmoothPath<'a> {
     values: Vec<f64>,
     point: Point,
     preconditioner: Preconditioner,
-    /// Recent steps, each with the change that it made to the gradient of the loss.
-    secants: VecDeque<(Vec<f64>, Vec<f64>)>,
     /// Recent solutions, each with the logarithm of its penalty.
     solved: VecDeque<(f64, Vec<f64>)>,
     /// With less curvature than this left, the classes are separable and no optimum is in reach.
     least_curvature: f64,
+}
+
+/// A step that was taken, the change that it made to the gradient, and their dot product.
+struct Secant {
+    step: Vec<f64>,
+    change: Vec<f64>,
+    curvature: f64,
 }
 
 impl<'a> SmoothPath<'a> {
@@ -48,7 +53,6 @@ impl<'a> SmoothPath<'a> {
             variables,
             values,
             preconditioner: Preconditioner::new(penalties),
-            secants: VecDeque::new(),
             solved: VecDeque::new(),
             least_curvature: 1e-24 * point.curvature,
             point,
@@ -58,27 +62,22 @@ impl<'a> SmoothPath<'a> {
     /// Solves until the next step would move the margins by less than `tol / 4`, and takes that too.
     pub(super) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
         let (problem, l2) = (self.problem, penalty.l2);
-        self.secants.clear();
+        let mut secants = VecDeque::new();
         if let Some(guess) = self.extrapolate(l2.ln()) {
             self.point = problem.evaluate(&self.variables, &guess);
             self.values = guess;
         }
-        let mut pace = 0.0;
         for steps in 0..=stop.max_iter {
             if self.preconditioner.update(problem, &self.variables, &self.point, l2, steps)? {
-                self.secants.clear();
-                pace = 0.0;
+                secants.clear();
             }
-            pace += 1.0;
             let mut slope = self.point.gradient.clone();
             self.add_penalty(&mut slope, &self.values, l2);
-            let step = self.precondition(slope.clone(), l2);
+            let step = self.precondition(slope.clone(), &secants);
             let mut goal = self.values.clone();
             add_scaled(&mut goal, -1.0, &step);
 
-            // The more steps it has taken, the more each understates the way that is left.
-            let doubt = f64::max(pace / 4.0, 1.0) * self.preconditioner.doubt();
-            if self.is_near(&slope, &step, 0.25 * stop.tol / doubt) {
+            if self.is_near(&slope, &step, 0.25 * stop.tol / self.preconditioner.doubt(steps)) {
                 self.remember(l2.ln(), &goal);
                 return Ok(problem.solution(&self.variables, &goal, true));
             }
@@ -91,12 +90,16 @@ impl<'a> SmoothPath<'a> {
             else {
                 break;
             };
-            let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect();
-            self.secants.truncate(SECANTS - 1);
-            self.secants.push_front((
-                minus(&values, &self.values),
-                minus(&point.gradient, &self.point.gradient),
-            ));
+            let minus =
+                |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
+            let step = minus(&values, &self.values);
+            let mut change = minus(&point.gradient, &self.point.gradient);
+            self.add_penalty(&mut change, &step, l2);
+            let curvature = dot(&step, &change);
+            if curvature > 0.0 {
+                secants.truncate(SECANTS - 1);
+                secants.push_front(Secant { step, change, curvature });
+            }
             (self.values, self.point) = (values, point);
         }
         self.solved.clear();
@@ -125,21 +128,23 @@ impl<'a> SmoothPath<'a> {
     }
 
     /// The estimated inverse Hessian times `vector`, by the two-loop recursion.
-    fn precondition(&self, mut vector: Vec<f64>, l2: f64) -> Vec<f64> {
-        let mut used = Vec::with_capacity(self.secants.len());
-        for (step, change) in &self.secants {
-            let mut change = change.clone();
-            self.add_penalty(&mut change, step, l2);
-            let curvature = dot(step, &change);
-            if curvature > 0.0 {
-                let share = dot(step, &vector) / curvature;
-                add_scaled(&mut vector, -share, &change);
-                used.push((step, change, curvature, share));
-            }
+    fn precondition(&self, mut vector: Vec<f64>, secants: &VecDeque<Secant>) -> Vec<f64> {
+        let mut shares = Vec::with_capacity(secants.len());
+        for Secant { step, change, curvature } in secants {
+            let share = dot(step, &vector) / curvature;
+            add_scaled(&mut vector, -share, change);
+            shares.push(share);
         }
         self.preconditioner.apply(self.problem, &mut vector);
-        for (step, change, curvature, share) in used.into_iter().rev() {
-            let correction = share - dot(&change, &vector) / curvature;
+        if let Some(latest) = secants.front().filter(|_| self.preconditioner.is_diagonal()) {
+            // A diagonal knows the features' units, but not how their correlations add up.
+            let mut expected = latest.change.clone();
+            self.preconditioner.apply(self.problem, &mut expected);
+            let factor = latest.curvature / dot(&latest.change, &expected);
+            vector.iter_mut().for_each(|cell| *cell *= factor);
+        }
+        for (Secant { step, change, curvature }, share) in secants.iter().zip(shares).rev() {
+            let correction = share - dot(change, &vector) / curvature;
             add_scaled(&mut vector, correction, step);
         }
         vector
@@ -159,10 +164,11 @@ impl<'a> SmoothPath<'a> {
             let others = near.iter().filter(|(at, _)| *at != own);
             others.map(|(at, _)| (position - at) / (own - at)).product()
         };
-        let terms: Vec<_> = near.iter().map(|(at, values)| (&values[..], lagrange(*at))).collect();
-        (terms.len() > 1 && terms.iter().all(|(_, weight)| weight.abs() < 25.0)).then(|| {
+        let terms: Vec<_> =
+            near.iter().map(|(at, values)| (&values[..], [lagrange(*at)])).collect();
+        (terms.len() > 1 && terms.iter().all(|(_, [weight])| weight.abs() < 25.0)).then(|| {
             let mut guess = vec![0.0; self.values.len()];
-            add_columns(&mut guess, 0, &terms);
+            add_columns([&mut guess], 0, &terms);
             guess
         })
     }

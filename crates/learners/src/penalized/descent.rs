@@ -55,12 +55,12 @@ pub(super) fn descend(
                     zip_with(own, column, weights, |residual, x, w| *residual += change * x * w);
                     worst =
                         worst.max(change.abs() * (curvatures[k] + l2) / moving.allowed[places[k]]);
-                    changes.push((column, change));
+                    changes.push((column, [change]));
                 }
             }
             if groups.len() > 1 {
                 shift.fill(0.0);
-                add_columns(&mut shift, 0, &changes);
+                add_columns([&mut shift], 0, &changes);
                 for other in (0..groups.len()).filter(|&other| other != output) {
                     problem.loss.coupling(point, [output, other], 0..rows, &mut cells);
                     zip_with(row_mut(&mut residuals, other), &shift, &cells, |r, x, w| *r += x * w);

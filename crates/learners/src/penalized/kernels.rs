@@ -78,28 +78,72 @@ fn block<S: Simd, const M: usize, const N: usize>(
     totals
 }
 
-/// Adds each column, from row `start` on, times its weight to `sum`.
-pub(crate) fn add_columns(sum: &mut [f64], start: usize, terms: &[(&[f64], f64)]) {
-    vectorized(
+/// A column, and its weight in each of `N` sums.
+pub(crate) type Term<'a, const N: usize> = (&'a [f64], [f64; N]);
+
+/// Adds each column, from row `start` on and times its weights, to the `sums`.
+pub(crate) fn add_columns<const N: usize>(sums: [&mut [f64]; N], start: usize, terms: &[Term<N>]) {
+    struct Add<'a, const N: usize>([&'a mut [f64]; N], usize, &'a [Term<'a, N>]);
+
+    impl<const N: usize> WithSimd for Add<'_, N> {
+        type Output = ();
+
         #[inline(always)]
-        || {
+        fn with_simd<S: Simd>(self, simd: S) {
+            let Self(mut sums, start, terms) = self;
             let (fours, rest) = terms.as_chunks::<4>();
-            for &[(a, wa), (b, wb), (c, wc), (d, wd)] in fours {
-                let cells = a[start..].iter().zip(&b[start..]).zip(&c[start..]).zip(&d[start..]);
-                for (sum, (((a, b), c), d)) in sum.iter_mut().zip(cells) {
-                    *sum += (wa * a + wb * b) + (wc * c + wd * d);
-                }
+            for four in fours {
+                add_block(simd, &mut sums, start, four);
             }
-            for &(column, weight) in rest {
-                sum.iter_mut().zip(&column[start..]).for_each(|(sum, cell)| *sum += weight * cell);
+            for term in rest {
+                add_block(simd, &mut sums, start, std::array::from_ref(term));
             }
-        },
-    );
+        }
+    }
+    let mut sums = sums;
+    Arch::new().dispatch(Add(sums.each_mut().map(|sum| &mut **sum), start, terms));
+}
+
+/// Adds `M` columns to `N` sums, with the weights in registers.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "these loops unroll, and their checks vanish")]
+fn add_block<S: Simd, const M: usize, const N: usize>(
+    simd: S,
+    sums: &mut [&mut [f64]; N],
+    start: usize,
+    terms: &[Term<N>; M],
+) {
+    let (rows, whole) = (sums[0].len(), sums[0].len() / S::F64_LANES);
+    let (mut columns, mut weights) = ([&[][..]; M], [[simd.splat_f64s(0.0); N]; M]);
+    for i in 0..M {
+        columns[i] = &S::as_simd_f64s(&terms[i].0[start..]).0[..whole];
+        for j in 0..N {
+            weights[i][j] = simd.splat_f64s(terms[i].1[j]);
+        }
+    }
+    let vectors = sums.each_mut().map(|sum| &mut S::as_mut_simd_f64s(sum).0[..whole]);
+    for at in 0..whole {
+        let cells: [_; M] = std::array::from_fn(|i| columns[i][at]);
+        for j in 0..N {
+            let mut sum = vectors[j][at];
+            for i in 0..M {
+                sum = simd.mul_add_e_f64s(cells[i], weights[i][j], sum);
+            }
+            vectors[j][at] = sum;
+        }
+    }
+    for at in whole * S::F64_LANES..rows {
+        for (column, weights) in terms {
+            for j in 0..N {
+                sums[j][at] += column[start + at] * weights[j];
+            }
+        }
+    }
 }
 
 /// Adds `weight` times `vector` to `sum`.
 pub(crate) fn add_scaled(sum: &mut [f64], weight: f64, vector: &[f64]) {
-    add_columns(sum, 0, &[(vector, weight)]);
+    add_columns([sum], 0, &[(vector, [weight])]);
 }
 
 /// Calls `update` on each cell of `target` with the matching cells of `a` and `b`.

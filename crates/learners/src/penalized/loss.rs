@@ -10,7 +10,7 @@ use super::{row, row_mut};
 use crate::simd::exp;
 
 /// The most rows that [`Loss::derive`] takes at once.
-pub(super) const TILE: usize = 512;
+pub(super) const TILE: usize = 384;
 
 pub(crate) enum Loss {
     /// Half the squared distance from a centred target.

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis};
 use nestcv_core::{Context, Result};
 use rayon::prelude::*;
 
-use super::kernels::{add_columns, dots, zip_with};
+use super::kernels::{Term, add_columns, dots, zip_with};
 use super::loss::TILE;
-use super::{Design, Loss, Penalty, Point, Solution, Variable, pieces, row, row_mut};
+use super::{Design, Loss, Penalty, Point, Solution, Variable, pieces, row};
 
 /// The cells in one thread's share of a pass. Smaller tables are left to one thread.
 const SLAB_CELLS: usize = 1 << 22;
@@ -26,13 +26,38 @@ pub(super) struct Group<'a> {
     pub(super) columns: Vec<&'a [f64]>,
 }
 
-impl<'a> Group<'a> {
-    /// The columns whose variables are not 0, with their values.
-    fn terms(&self, values: &[f64]) -> Vec<(&'a [f64], f64)> {
-        let values = self.places.iter().map(|&place| values[place]);
-        let mut terms: Vec<_> = self.columns.iter().copied().zip(values).collect();
-        terms.retain(|&(_, value)| value != 0.0);
-        terms
+/// `N` outputs in a row that have the same columns, which are then read once for all of them.
+struct Bundle<'a, const N: usize> {
+    first: usize,
+    groups: &'a [Group<'a>; N],
+    terms: Vec<Term<'a, N>>,
+}
+
+impl<'a, const N: usize> Bundle<'a, N> {
+    fn each(groups: &'a [[Group<'a>; N]], first: usize, values: &[f64]) -> Vec<Self> {
+        let bundle = |(index, groups): (usize, &'a [Group<'a>; N])| {
+            let term = |(i, &column): (usize, &&'a [f64])| {
+                (column, groups.each_ref().map(|g| values[g.places[i]]))
+            };
+            let mut terms: Vec<_> = groups[0].columns.iter().enumerate().map(term).collect();
+            terms.retain(|(_, weights)| *weights != [0.0; N]);
+            Self { first: first + index * N, groups, terms }
+        };
+        groups.iter().enumerate().map(bundle).collect()
+    }
+
+    fn add_margins(&self, start: usize, margins: &mut ArrayViewMut2<f64>) {
+        let mut rows = margins.view_mut().split_at(Axis(0), self.first).1.into_outer_iter_mut();
+        let sums =
+            [(); N].map(|()| rows.next().and_then(|row| row.into_slice()).expect("row-major"));
+        add_columns(sums, start, &self.terms);
+    }
+
+    fn add_gradient(&self, start: usize, residuals: &ArrayRef2<f64>, gradient: &mut [f64]) {
+        let residuals: [_; N] = std::array::from_fn(|k| row(residuals, self.first + k));
+        dots(&self.groups[0].columns, start, residuals, |i, sums| {
+            self.groups.iter().zip(sums).for_each(|(group, sum)| gradient[group.places[i]] += sum);
+        });
     }
 }
 
@@ -68,7 +93,13 @@ impl<'a> Problem<'a> {
     /// rows for the margins, and again for the gradient while the tile is still in the cache.
     pub(crate) fn evaluate(&self, variables: &[Variable], values: &[f64]) -> Point {
         let groups = self.groups(variables);
-        let terms: Vec<_> = groups.iter().map(|group| group.terms(values)).collect();
+        let same = |a: &Group, b: &Group| {
+            a.columns.iter().map(|c| c.as_ptr()).eq(b.columns.iter().map(|c| c.as_ptr()))
+        };
+        let alike = groups.windows(2).all(|pair| same(&pair[0], &pair[1]));
+        let (trios, rest) = groups.split_at(if alike { groups.len() / 3 * 3 } else { 0 });
+        let singles = Bundle::<1>::each(rest.as_chunks().0, trios.len(), values);
+        let trios = Bundle::<3>::each(trios.as_chunks().0, 0, values);
         let slab_rows = self.slab_rows(variables.len(), 0);
         let mut arrays = [(); 3].map(|()| Array2::zeros((groups.len(), self.design.rows())));
         let whole = arrays.each_mut().map(|array| array.view_mut());
@@ -76,14 +107,15 @@ impl<'a> Problem<'a> {
         let gradients = each(split(&mut whole, slab_rows).collect(), |mut slab| {
             let mut gradient = vec![0.0; variables.len()];
             for (rows, mut tile) in split(&mut slab, TILE) {
-                for (output, terms) in terms.iter().enumerate() {
-                    add_columns(row_mut(&mut tile[0], output), rows.start, terms);
-                }
+                trios.iter().for_each(|trio| trio.add_margins(rows.start, &mut tile[0]));
+                singles.iter().for_each(|one| one.add_margins(rows.start, &mut tile[0]));
                 self.loss.derive(rows.clone(), &mut tile);
-                for (output, Group { places, columns }) in groups.iter().enumerate() {
-                    let residuals = row(&tile[1], output);
-                    dots(columns, rows.start, [residuals], |i, [sum]| gradient[places[i]] += sum);
-                }
+                trios
+                    .iter()
+                    .for_each(|trio| trio.add_gradient(rows.start, &tile[1], &mut gradient));
+                singles
+                    .iter()
+                    .for_each(|one| one.add_gradient(rows.start, &tile[1], &mut gradient));
             }
             ndarray::Array1::from(gradient)
         });
