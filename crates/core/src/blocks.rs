@@ -5,7 +5,7 @@
 //! sum is ever subtracted, so a held-out row cannot touch a bit of the result.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::rows::gather;
 use crate::{Moments, Split};
@@ -31,13 +31,30 @@ pub(crate) struct Block {
 /// A value that is worked out by the first thread to need it.
 pub(crate) struct Shared<T> {
     claimed: AtomicBool,
+    working: Mutex<()>,
     value: OnceLock<T>,
 }
 
 impl<T> Default for Shared<T> {
     fn default() -> Self {
-        Self { claimed: AtomicBool::new(false), value: OnceLock::new() }
+        Self { claimed: AtomicBool::new(false), working: Mutex::new(()), value: OnceLock::new() }
     }
+}
+
+impl<T> Shared<T> {
+    /// If `compute` fails, the next thread to ask tries again.
+    fn get<E>(&self, compute: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+        let _turn = self.working.lock();
+        match self.value.get() {
+            Some(value) => Ok(value),
+            None => compute().map(|value| self.value.get_or_init(|| value)),
+        }
+    }
+}
+
+/// How many threads the cross-products of a table are worth.
+pub(crate) fn threads_worth(rows: usize, columns: usize) -> usize {
+    (rows.saturating_mul(columns * columns) >> 30).clamp(1, MOST_BLOCKS / 2)
 }
 
 impl Blocks {
@@ -51,12 +68,19 @@ impl Blocks {
         Self { block_of: block_of.into(), blocks }
     }
 
-    /// The coarsest partition in which every split's training rows are whole blocks.
-    pub(crate) fn for_splits(rows: usize, splits: &[Split]) -> Self {
+    /// A coarse partition in which every split's training rows are whole blocks.
+    pub(crate) fn for_splits(rows: usize, columns: usize, splits: &[Split]) -> Self {
         if splits.len() > MOST_BLOCKS {
             return Self::single(rows);
         }
         let mut trains_in = vec![0_u64; rows];
+        if splits.len() == 1 {
+            // A lone fold has no others to work beside it, so its rows are cut up for threads.
+            let length = rows.div_ceil(threads_worth(rows, columns)).max(8 * columns);
+            for (piece, rows) in (0..).zip(trains_in.chunks_mut(length)) {
+                rows.fill(piece << 1);
+            }
+        }
         for (index, split) in splits.iter().enumerate() {
             for &row in &split.train {
                 trains_in[row] |= 1 << index;
@@ -106,19 +130,19 @@ impl Blocks {
     }
 
     /// One sum for each block, calling `compute` for those not yet known.
-    pub(crate) fn each<T>(
+    pub(crate) fn each<T, E>(
         &self,
         sum: fn(&Block) -> &Shared<T>,
-        compute: impl Fn(usize) -> T,
-    ) -> Vec<&T> {
+        compute: impl Fn(usize) -> Result<T, E>,
+    ) -> Result<Vec<&T>, E> {
         let sums = self.blocks.iter().map(|block| sum(block)).enumerate();
         // Take the blocks that no other thread has started before waiting for the rest.
         for (block, sum) in sums.clone() {
             if !sum.claimed.swap(true, Ordering::Relaxed) {
-                sum.value.get_or_init(|| compute(block));
+                sum.get(|| compute(block))?;
             }
         }
-        sums.map(|(block, sum)| sum.value.get_or_init(|| compute(block))).collect()
+        sums.map(|(block, sum)| sum.get(|| compute(block))).collect()
     }
 }
 

@@ -180,7 +180,7 @@ impl Dataset {
     #[must_use]
     pub fn shared_between(&self, splits: &[Split]) -> Self {
         let mut data = self.clone();
-        data.features.blocks = Blocks::for_splits(self.nrows(), splits);
+        data.features.blocks = Blocks::for_splits(self.nrows(), self.ncols(), splits);
         data
     }
 }

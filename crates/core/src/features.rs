@@ -1,3 +1,4 @@
+use std::convert::Infallible;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -274,13 +275,14 @@ impl Features {
     }
 
     pub(crate) fn block_moments(&self) -> Vec<&Moments> {
-        self.blocks.each(
+        let Ok(moments) = self.blocks.each::<_, Infallible>(
             |block| &block.moments,
             |block| {
                 let rows = self.block_rows(block);
-                Moments::of(rows.iter().map(|&row| self.unscaled_row(row)), self.ncols())
+                Ok(Moments::of(rows.iter().map(|&row| self.unscaled_row(row)), self.ncols()))
             },
-        )
+        );
+        moments
     }
 
     /// A block's rows in an order that is the same in every table that shares the block.

@@ -1,7 +1,9 @@
 use ndarray::{Array1, Array2, ArrayView2};
+use rayon::prelude::*;
 
+use crate::blocks::threads_worth;
 use crate::linalg::{add_gram, mirror};
-use crate::{Dataset, Moments};
+use crate::{Context, Dataset, Moments, Result};
 
 /// Cells centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_CELLS: usize = 1 << 16;
@@ -20,21 +22,25 @@ pub struct Scatter {
 impl Dataset {
     /// The centred cross-products of the columns, which must have no missing cells.
     ///
-    /// The inner folds of one search share most of this work, through scaling too.
-    pub fn scatter(&self) -> Scatter {
+    /// The inner folds of one search share most of this work, through scaling too. It fails only
+    /// when cancelled.
+    pub fn scatter(&self, cx: &Context) -> Result<Scatter> {
         let features = self.features();
         let blocks = &features.blocks;
         let moments = features.block_moments();
         // A block with fewer rows than columns would take more memory as a matrix than as rows.
         let mut scatter = if features.nrows() >= blocks.blocks.len() * features.ncols() {
-            let parts = blocks.each(
-                |block| &block.scatter,
-                |block| self.scatter_of(&features.block_rows(block), moments[block]),
-            );
-            merged(blocks.blocks.iter().map(|block| block.len as f64).zip(parts))
+            let of_block = |block| self.scatter_of(&features.block_rows(block), moments[block], cx);
+            let parts = || blocks.each(|block| &block.scatter, of_block);
+            // Each call takes the blocks that no other has started.
+            let threads = threads_worth(features.nrows(), features.ncols()).min(moments.len());
+            if threads > 1 {
+                (0..threads).into_par_iter().try_for_each(|_| parts().map(drop))?;
+            }
+            merged(blocks.blocks.iter().map(|block| block.len as f64).zip(parts()?))
         } else {
             let rows: Vec<usize> = (0..features.nrows()).collect();
-            self.scatter_of(&rows, &Moments::merged(moments.into_iter(), features.ncols()))
+            self.scatter_of(&rows, &Moments::merged(moments.into_iter(), features.ncols()), cx)?
         };
         if let Some(scaling) = &features.scaling {
             let mut factor = Array1::ones(scatter.mean.len());
@@ -47,11 +53,11 @@ impl Dataset {
             }
         }
         mirror(&mut scatter.products);
-        scatter
+        Ok(scatter)
     }
 
     /// Fills the lower triangle only.
-    fn scatter_of(&self, rows: &[usize], moments: &Moments) -> Scatter {
+    fn scatter_of(&self, rows: &[usize], moments: &Moments, cx: &Context) -> Result<Scatter> {
         let values = self.target().values();
         let mut mean = moments.mean.clone();
         if let Some(values) = values {
@@ -61,6 +67,7 @@ impl Dataset {
         let mut products = Array2::zeros((width, width));
         let mut tile = Vec::new();
         for rows in rows.chunks((TILE_CELLS / width).max(256)) {
+            cx.check()?;
             tile.clear();
             for &row in rows {
                 let cells = self.features().unscaled_row(row);
@@ -70,7 +77,7 @@ impl Dataset {
             let tile = ArrayView2::from_shape((rows.len(), width), &tile).expect("whole rows");
             add_gram(&mut products, tile.t());
         }
-        Scatter { mean: mean.into(), products }
+        Ok(Scatter { mean: mean.into(), products })
     }
 }
 

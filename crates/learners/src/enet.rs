@@ -171,7 +171,7 @@ impl<'a> Fold<'a> {
         let target_mean = values[0] + values.iter().map(|y| y - values[0]).sum::<f64>() / rows;
         let compact = train.nrows() >= 2 * width && width <= (32 * candidates).clamp(256, 2048);
         let (design, targets) = if compact {
-            let columns = compact_columns(train)?;
+            let columns = compact_columns(train, cx)?;
             let features = columns.slice(s![..width, ..]);
             (Design::of_columns(features, &moments.mean), columns.row(width).to_vec())
         } else {
@@ -216,8 +216,8 @@ impl<'a> Fold<'a> {
 
 /// Short stand-ins for the centred features and target, one a row, with the same dot products.
 /// Least squares cannot tell them from the real ones, so a tall table is read only once.
-fn compact_columns(train: &Dataset) -> Result<Array2<f64>> {
-    let products = train.scatter().products;
+fn compact_columns(train: &Dataset, cx: &Context) -> Result<Array2<f64>> {
+    let products = train.scatter(cx)?.products;
     let norms = products.diag().mapv(f64::sqrt).insert_axis(Axis(1));
     let factors = norms.mapv(|norm| if norm > 0.0 { 1.0 / norm } else { 0.0 });
     let mut coordinates = Root::of((products * &factors * factors.t()).view())?.coordinates;

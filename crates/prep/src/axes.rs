@@ -55,7 +55,11 @@ fn clear_eigenvectors(products: &Array2<f64>, count: usize, cx: &Context) -> Res
 
 fn from_scatter(train: &Dataset, count: usize, cx: &Context) -> Result<Array2<f64>> {
     let features = train.ncols();
-    clear_eigenvectors(&train.scatter().products.slice_move(s![..features, ..features]), count, cx)
+    clear_eigenvectors(
+        &train.scatter(cx)?.products.slice_move(s![..features, ..features]),
+        count,
+        cx,
+    )
 }
 
 fn from_gram(centred: &Array2<f64>, count: usize, cx: &Context) -> Result<Array2<f64>> {

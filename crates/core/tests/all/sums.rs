@@ -100,6 +100,8 @@ fn tiles_and_chosen_columns_have_the_bits_of_the_view() {
 
 #[cfg(feature = "linalg")]
 mod scatter {
+    use nestcv_core::Context;
+
     use super::*;
 
     fn check_scatter(train: &Dataset) {
@@ -107,7 +109,7 @@ mod scatter {
         table.push_column(train.values().unwrap().into()).unwrap();
         let mean = table.mean_axis(Axis(0)).unwrap();
         let centred = table - &mean;
-        let scatter = train.scatter();
+        let scatter = train.scatter(&Context::new()).unwrap();
         scatter.mean.iter().zip(&mean).for_each(|(&a, &b)| assert_close(a, b));
         let products = centred.t().dot(&centred);
         assert_eq!(scatter.products.dim(), products.dim());
@@ -122,6 +124,14 @@ mod scatter {
     }
 
     #[test]
+    fn a_cancelled_sum_is_not_remembered() {
+        let (data, cx) = (regression(&cells(30, 3)), Context::new());
+        cx.cancel();
+        assert!(data.scatter(&cx).is_err());
+        check_scatter(&data);
+    }
+
+    #[test]
     fn another_target_does_not_reuse_the_sums_of_the_first() {
         let data = regression(&cells(30, 3)).shared_between(&folds(30, 3));
         check_scatter(&data);
@@ -133,9 +143,9 @@ mod scatter {
         let splits = folds(60, 5);
         let sums = |table: &Array2<f64>, first: usize| {
             let data = regression(table).shared_between(&splits);
-            data.subset(&splits[first].train).scatter();
+            data.subset(&splits[first].train).scatter(&Context::new()).unwrap();
             let train = scaled(&data.subset(&splits[0].train));
-            (train.features().moments(), train.scatter())
+            (train.features().moments(), train.scatter(&Context::new()).unwrap())
         };
         let clean = cells(60, 4);
         let spoilt = |row| {

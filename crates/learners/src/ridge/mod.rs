@@ -150,7 +150,7 @@ impl<'a> Problem<'a> {
     fn new(train: &'a Dataset, x: ArrayView2<f64>, alphas: &[f64], cx: &Context) -> Result<Self> {
         let values = train.values()?;
         if train.ncols() <= train.nrows() {
-            let Scatter { mean, products } = train.scatter();
+            let Scatter { mean, products } = train.scatter(cx)?;
             let p = train.ncols();
             let (matrix, right) = (products.slice(s![..p, ..p]), products.slice(s![p, ..p]));
             let system = System::new(matrix.to_owned(), right.to_owned(), alphas.len());

@@ -28,7 +28,7 @@ impl System {
     /// Prepares for so many `alphas`. The matrix must have both its triangles.
     pub(super) fn new(matrix: Array2<f64>, right: Array1<f64>, alphas: usize) -> Self {
         // The reduction costs as much as a few factorisations, and more once it leaves the cache.
-        let pays = right.len() > 1 && alphas > 3 + right.len() / 400;
+        let pays = right.len() > 1 && alphas > 3 + right.len() / 1000;
         let reduced = pays.then(|| Tridiagonal::new(&matrix, &right));
         Self { matrix, right, reduced }
     }

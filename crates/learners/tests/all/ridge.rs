@@ -1,5 +1,5 @@
 use ndarray::{Array2, array};
-use nestcv_core::{Context, Dataset, ErrorKind, Learner, Model, Saved, Task, check_sweep};
+use nestcv_core::{Context, Dataset, ErrorKind, Learner, Model, Saved, Split, Task, check_sweep};
 use nestcv_learners::{Amount, Ridge, load_model};
 use serde_json::json;
 
@@ -98,6 +98,16 @@ fn threads_change_no_bit() {
     let (train, x) = (regression(400, 3_500, 1), normal(3, 3_500, 2));
     assert_threads_agree(&grid(), &train, x.view());
     check_sweep(&[Ridge::new(1.0)], &train, x.view(), 1e-9).unwrap();
+}
+
+#[test]
+fn a_large_lone_fold_that_is_cut_up_for_threads_gives_the_same_fit() {
+    let (data, x) = (regression(10_000, 520, 1), normal(3, 520, 2));
+    let (test, train) = (0..10_000).partition(|row| row % 10 == 0);
+    let splits = [Split::new(train, test)];
+    let fit = |data: &Dataset| predict(&Ridge::new(1.0), &data.subset(&splits[0].train), x.view());
+    let (cut_up, whole) = (fit(&data.shared_between(&splits)), fit(&data));
+    assert_close(cut_up.values().unwrap(), whole.values().unwrap(), 1e-10);
 }
 
 #[test]
