@@ -26,11 +26,11 @@ pub(crate) fn check_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
         let problem = format!("the model has {features} features, but the rows have {}", x.ncols());
         return Err(Error::data(problem, "give the columns that it was fitted on"));
     }
-    // The fold has no early exit, so it vectorises; only a fault needs the slow search.
+    // The count has no early exit, so it vectorises; only a fault needs the slow search.
     let all_usable = x.as_slice_memory_order().is_some_and(|cells| {
         vectorized(
             #[inline(always)]
-            || cells.iter().fold(true, |all, &cell| all & is_usable(cell)),
+            || cells.iter().map(|&cell| usize::from(is_usable(cell))).sum::<usize>() == cells.len(),
         )
     });
     if !all_usable && let Some(((row, j), cell)) = x.indexed_iter().find(|c| !is_usable(*c.1)) {

@@ -8,14 +8,17 @@ mod neighbours;
 mod screen;
 mod tree;
 mod vote;
+mod voters;
 
 use ndarray::ArrayView2;
 use nestcv_core::{Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::model::KnnModel;
 use self::neighbours::Index;
-use self::vote::{Outcomes, Poll};
+use self::vote::Poll;
+use self::voters::{Outcomes, Voters};
 use crate::input::{check_rows, check_training};
 
 /// The predicted numbers that a sweep holds at a time, unless the training set is larger.
@@ -117,17 +120,17 @@ impl Learner for Knn {
             }
         }
         valid.sort_by_key(|&position| (grid[position].distance, grid[position].k));
-        let (rows, outcomes) = (train.x(), Outcomes::of(train.target()));
-        let batch = BATCH_CELLS.max(rows.len()) / (x.nrows() * outcomes.width()).max(1);
+        let rows = train.x();
+        let voters = Voters::new(rows, &Outcomes::of(train.target()));
+        let batch = BATCH_CELLS.max(rows.len()) / (x.nrows() * voters.width()).max(1);
         for alike in valid.chunk_by(|&a, &b| grid[a].distance == grid[b].distance) {
             let largest = &grid[alike[alike.len() - 1]];
-            let index = Index::new(rows, largest.distance, largest.k, x.nrows(), cx)?;
+            let index = Index::new(voters.rows(rows), largest.distance, largest.k, x.nrows(), cx)?;
             for positions in alike.chunks(batch.max(1)) {
-                let poll = Poll::new(positions.iter().map(|&position| &grid[position]), &outcomes);
+                let poll = Poll::new(positions.iter().map(|&position| &grid[position]), &voters);
                 let votes = poll.take(&index, rows, x, cx)?;
-                for (voter, &position) in positions.iter().enumerate() {
-                    emit(position, Ok(votes.prediction(voter)));
-                }
+                let candidates = positions.par_iter().enumerate();
+                candidates.for_each(|(at, &position)| emit(position, Ok(votes.prediction(at))));
             }
         }
         Ok(())

@@ -3,7 +3,8 @@ use nestcv_core::{Context, Dataset, Model, Prediction, Result, Saved};
 use serde::{Deserialize, Serialize};
 
 use super::neighbours::Index;
-use super::vote::{Outcomes, Poll};
+use super::vote::Poll;
+use super::voters::{Outcomes, Voters};
 use super::{Distance, Knn, Weights};
 use crate::input::{check_rows, is_usable};
 
@@ -11,6 +12,7 @@ use crate::input::{check_rows, is_usable};
 #[derive(Clone, Debug)]
 pub struct KnnModel {
     state: State,
+    voters: Voters,
     index: Index,
 }
 
@@ -34,8 +36,10 @@ impl KnnModel {
     }
 
     fn indexed(state: State, cx: &Context) -> Result<Self> {
-        let index = Index::new(state.rows.view(), state.distance, state.k, usize::MAX, cx)?;
-        Ok(Self { state, index })
+        let voters = Voters::new(state.rows.view(), &state.outcomes);
+        let index =
+            Index::new(voters.rows(state.rows.view()), state.distance, state.k, usize::MAX, cx)?;
+        Ok(Self { state, voters, index })
     }
 
     pub(crate) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
@@ -56,9 +60,9 @@ impl KnnModel {
 
 impl Model for KnnModel {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
-        let State { k, weights, distance, ref rows, ref outcomes } = self.state;
+        let State { k, weights, distance, ref rows, .. } = self.state;
         check_rows(x, rows.ncols())?;
-        let poll = Poll::new([&Knn { k, weights, distance }], outcomes);
+        let poll = Poll::new([&Knn { k, weights, distance }], &self.voters);
         Ok(poll.take(&self.index, rows.view(), x, &Context::new())?.prediction(0))
     }
 

@@ -72,6 +72,7 @@ impl Index {
         Scratch { screen: scratch, found }: &mut Scratch,
         mut visit: impl FnMut(usize, &[Neighbour]),
     ) {
+        let k = k.min(rows.nrows());
         let (rows, queries) = (rows.to_slice().expect("row-major"), queries.as_standard_layout());
         if let Method::Screen(screen) = &self.method {
             screen.estimate(queries.view(), scratch);
@@ -83,7 +84,7 @@ impl Index {
             match &self.method {
                 Method::Scan => found.extend((0..rows.len() / query.len()).map(unmeasured)),
                 Method::Screen(screen) => {
-                    found.extend(screen.shortlist(at, k, scratch).map(unmeasured));
+                    screen.shortlist(at, k, scratch, |row| found.push(unmeasured(row)));
                 }
                 Method::Tree(tree) => _ = tree.search(query, k, found),
             }
@@ -144,23 +145,22 @@ impl Measure<'_> {
     fn run<S: Simd>(self, simd: S, distance: Distance) {
         let width = self.query.len();
         let (query, query_tail) = S::as_simd_f64s(self.query);
-        let query_tail = simd.partial_load_f64s(query_tail);
         for four in self.found.chunks_mut(4) {
-            let mut rows = [query; 4];
+            let (mut rows, mut tails) = ([query; 4], [0.0; 4]);
             let mut sums = [simd.splat_f64s(0.0); 4];
             for i in 0..4 {
                 let start = four[i.min(four.len() - 1)].row * width;
                 let (row, tail) = S::as_simd_f64s(&self.rows[start..start + width]);
                 rows[i] = &row[..query.len()];
-                sums[i] = add(simd, distance, sums[i], query_tail, simd.partial_load_f64s(tail));
+                tails[i] = tail.iter().zip(query_tail).map(|(a, b)| distance.term(a - b)).sum();
             }
             for (j, &cells) in query.iter().enumerate() {
                 for i in 0..4 {
                     sums[i] = add(simd, distance, sums[i], cells, rows[i][j]);
                 }
             }
-            for (neighbour, sum) in four.iter_mut().zip(sums) {
-                neighbour.distance = simd.reduce_sum_f64s(sum);
+            for ((neighbour, sum), tail) in four.iter_mut().zip(sums).zip(tails) {
+                neighbour.distance = simd.reduce_sum_f64s(sum) + tail;
             }
         }
     }

@@ -45,9 +45,8 @@ pub(super) struct Scratch {
     /// Queries by padded rows.
     scores: Vec<f32>,
     minima: Vec<f32>,
-    ranked: Vec<f32>,
-    groups: Vec<u32>,
-    shortlist: Vec<u32>,
+    groups: Vec<usize>,
+    masks: Vec<u32>,
 }
 
 /// Sums over the converted cells of a row.
@@ -129,20 +128,24 @@ impl Screen {
         Arch::new().dispatch(Score { screen: self, teams, scores });
     }
 
-    /// Rows that include the `k` nearest to a query of the batch, and all that tie with them.
-    pub(super) fn shortlist<'a>(
+    /// Lists rows that include the `k` nearest to a query of the batch, and all that tie with them.
+    pub(super) fn shortlist(
         &self,
         query: usize,
         k: usize,
-        scratch: &'a mut Scratch,
-    ) -> impl Iterator<Item = usize> + use<'a> {
-        let Scratch { queries, scores, minima, ranked, groups, shortlist, .. } = scratch;
+        scratch: &mut Scratch,
+        mut list: impl FnMut(usize),
+    ) {
+        let Scratch { queries, scores, minima, groups, masks, .. } = scratch;
         let padded = self.own_parts.len();
         let scores = &scores[query * padded..][..padded];
 
         // Deal the rows into groups. At least k rows score no more than the k-th best of the
         // groups' minima, and with many more groups than k, not many more do.
-        let count = (3 * k).max((padded * k).isqrt() / 2).next_multiple_of(PANEL).min(padded);
+        let count = (3 * k)
+            .max((padded / u32::BITS as usize).min(16 * k))
+            .next_multiple_of(PANEL)
+            .min(padded);
         minima.clear();
         minima.extend_from_slice(&scores[..count]);
         vectorized(
@@ -155,31 +158,41 @@ impl Screen {
                 }
             },
         );
-        ranked.clone_from(minima);
-        let kth = *ranked.select_nth_unstable_by(k - 1, f32::total_cmp).1;
+        let kth = *minima.select_nth_unstable_by(k - 1, f32::total_cmp).1;
 
-        shortlist.resize(padded + 1, 0);
+        let Some(limit) = self.limit(kth, queries[query]) else {
+            return (0..self.rows).for_each(list);
+        };
         groups.resize(count, 0);
-        let mut listed = 0;
-        if let Some(limit) = self.limit(kth, queries[query]) {
+        for (round, deals) in scores.chunks(count * u32::BITS as usize).enumerate() {
+            // A bit for each of a group's rows that is within the limit.
+            masks.clear();
+            masks.resize(count, 0);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (deal, scores) in deals.chunks(count).enumerate() {
+                        for (mask, &score) in masks.iter_mut().zip(scores) {
+                            *mask |= if score <= limit { 1 << deal } else { 0 };
+                        }
+                    }
+                },
+            );
             // Writing always and counting sometimes avoids branches that cannot be predicted.
-            let mut near = 0;
-            for (group, &minimum) in minima.iter().enumerate() {
-                groups[near] = group as u32;
-                near += usize::from(minimum <= limit);
+            let (groups, mut near) = (&mut groups[..], 0);
+            for (group, &mask) in masks.iter().enumerate() {
+                groups[near] = group;
+                near += usize::from(mask != 0);
             }
-            for (deal, scores) in scores.chunks(count).enumerate() {
-                for &group in &groups[..near] {
-                    let Some(&score) = scores.get(group as usize) else { break };
-                    shortlist[listed] = (deal * count) as u32 + group;
-                    listed += usize::from(score <= limit);
+            for &group in &groups[..near] {
+                let mut mask = masks[group];
+                while mask != 0 {
+                    let deal = round * u32::BITS as usize + mask.trailing_zeros() as usize;
+                    list(deal * count + group);
+                    mask &= mask - 1;
                 }
             }
-        } else {
-            shortlist.iter_mut().zip(0..).for_each(|(slot, row)| *slot = row);
-            listed = self.rows;
         }
-        shortlist[..listed].iter().map(|&row| row as usize)
     }
 
     /// The highest score that a row can have if it is no farther than one that scored `score`.

@@ -1,79 +1,32 @@
 //! Turns neighbours into predictions, for many candidates at once.
 
 use ndarray::{Array2, ArrayView2, Axis};
-use nestcv_core::{Context, Prediction, Result, Target};
+use nestcv_core::{Context, Prediction, Result};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::neighbours::{BATCH, Index, Neighbour, Scratch, TIE};
+use super::voters::Voters;
 use super::{Knn, Weights};
-use crate::input::is_usable;
-
-/// What each training row votes for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Outcomes {
-    Classes { labels: Vec<usize>, count: usize },
-    Values(Vec<f64>),
-}
-
-impl Outcomes {
-    pub(super) fn of(target: &Target) -> Self {
-        match target {
-            Target::Classes { labels, classes } => {
-                Self::Classes { labels: labels.clone(), count: classes.names.len() }
-            }
-            Target::Values(values) => Self::Values(values.clone()),
-        }
-    }
-
-    /// The numbers in the prediction for one row.
-    pub(super) fn width(&self) -> usize {
-        match self {
-            Self::Classes { count, .. } => *count,
-            Self::Values(_) => 1,
-        }
-    }
-
-    /// Whether these could be the outcomes of so many `rows` and `classes`.
-    pub(super) fn suit(&self, rows: usize, classes: Option<usize>) -> bool {
-        match self {
-            Self::Classes { labels, count } => {
-                labels.len() == rows && classes == Some(*count) && labels.iter().all(|l| l < count)
-            }
-            Self::Values(values) => {
-                values.len() == rows && classes.is_none() && values.iter().all(|&v| is_usable(v))
-            }
-        }
-    }
-
-    fn add(&self, row: usize, weight: f64, sums: &mut [f64]) {
-        match self {
-            Self::Classes { labels, .. } => sums[labels[row]] += weight,
-            Self::Values(values) => sums[0] += weight * values[row],
-        }
-    }
-}
 
 /// The votes that some candidates call for.
 pub(super) struct Poll<'a> {
     /// Each candidate's weights, k and position among those given, sorted.
     candidates: Vec<(Weights, usize, usize)>,
-    outcomes: &'a Outcomes,
+    voters: &'a Voters,
 }
 
 /// For each batch of rows: candidates by rows by the numbers in a prediction.
 pub(super) struct Votes<'a> {
     batches: Vec<Array2<f64>>,
-    outcomes: &'a Outcomes,
+    voters: &'a Voters,
 }
 
 impl<'a> Poll<'a> {
-    pub(super) fn new<'k>(grid: impl IntoIterator<Item = &'k Knn>, outcomes: &'a Outcomes) -> Self {
+    pub(super) fn new<'k>(grid: impl IntoIterator<Item = &'k Knn>, voters: &'a Voters) -> Self {
         let mut candidates: Vec<_> =
             grid.into_iter().enumerate().map(|(at, knn)| (knn.weights, knn.k, at)).collect();
         candidates.sort_unstable();
-        Self { candidates, outcomes }
+        Self { candidates, voters }
     }
 
     /// Polls the neighbours, among the training `rows`, of each row of `x`.
@@ -85,14 +38,14 @@ impl<'a> Poll<'a> {
         cx: &Context,
     ) -> Result<Votes<'a>> {
         let k = self.candidates.iter().map(|&(_, k, _)| k).max().unwrap_or(1);
-        let width = self.outcomes.width();
+        let width = self.voters.width();
         let poll_batch = |scratch: &mut Scratch, queries: ArrayView2<f64>| {
             cx.check()?;
             let mut votes = Array2::zeros((self.candidates.len(), queries.nrows() * width));
             let stride = votes.ncols();
             let cells = votes.as_slice_mut().expect("row-major");
             let mut sums = vec![0.0; 2 * width];
-            index.search(rows, queries, k, scratch, |query, neighbours| {
+            index.search(self.voters.rows(rows), queries, k, scratch, |query, neighbours| {
                 for alike in self.candidates.chunk_by(|a, b| a.0 == b.0) {
                     self.count(alike, neighbours, &mut sums, &mut cells[query * width..], stride);
                 }
@@ -101,7 +54,7 @@ impl<'a> Poll<'a> {
         };
         let batches: Vec<_> = x.axis_chunks_iter(Axis(0), BATCH).collect();
         let batches = batches.into_par_iter().map_init(Scratch::default, poll_batch);
-        Ok(Votes { batches: batches.collect::<Result<_>>()?, outcomes: self.outcomes })
+        Ok(Votes { batches: batches.collect::<Result<_>>()?, voters: self.voters })
     }
 
     /// Walks out from the nearest neighbour, one group of tied rows at a time, and writes each
@@ -115,35 +68,44 @@ impl<'a> Poll<'a> {
         stride: usize,
     ) {
         sums.fill(0.0);
-        let (sums, sums_before) = sums.split_at_mut(self.outcomes.width());
+        let (sums, sums_before) = sums.split_at_mut(self.voters.width());
         let (mut total, mut total_before) = (0.0, 0.0);
-        let mut tied = 0..0;
+        // The tied group's positions among the neighbours, and the places that its rows take.
+        let (mut group, mut tied) = (0..0, 0..0);
         for &(weights, k, position) in candidates {
             while tied.end < k {
-                let distance = neighbours[tied.end].distance;
+                let Neighbour { distance, row } = neighbours[group.end];
                 let also_tied = |next: &&Neighbour| next.distance <= distance * TIE;
-                let others = neighbours[tied.end + 1..].iter().take_while(also_tied).count();
-                tied = tied.end..tied.end + 1 + others;
-                if others > 0 {
-                    sums_before.copy_from_slice(sums);
-                    total_before = total;
-                }
+                let others = neighbours[group.end + 1..].iter().take_while(also_tied).count();
+                group = group.end..group.end + 1 + others;
                 // Relative to the nearest, weights cannot overflow, and are 0 beside a distance of 0.
                 let weight = match weights {
-                    Weights::Distance if tied.start > 0 => neighbours[0].distance / distance,
+                    Weights::Distance if group.start > 0 => neighbours[0].distance / distance,
                     _ => 1.0,
                 };
-                for neighbour in &neighbours[tied.clone()] {
-                    self.outcomes.add(neighbour.row, weight, sums);
-                    total += weight;
+                let mut size = self.voters.size(row);
+                if others == 0 && size == 1 {
+                    self.voters.cast(row, weight, sums);
+                } else {
+                    // Counting before weighting keeps equal votes exactly equal.
+                    sums_before.copy_from_slice(sums);
+                    sums.fill(0.0);
+                    let members = neighbours[group.clone()].iter();
+                    members.clone().for_each(|member| self.voters.cast(member.row, 1.0, sums));
+                    size = members.map(|member| self.voters.size(member.row)).sum();
+                    for (sum, before) in sums.iter_mut().zip(&*sums_before) {
+                        *sum = before + weight * *sum;
+                    }
                 }
+                (total_before, total) = (total, total + weight * size as f64);
+                tied = tied.end..tied.end + size;
             }
             let vote = &mut votes[position * stride..][..sums.len()];
             if k == tied.end {
                 vote.iter_mut().zip(&*sums).for_each(|(vote, sum)| *vote = sum / total);
                 continue;
             }
-            // Mixing in whole numbers keeps equal votes exactly equal.
+            // The group shares the places that are left: mix the votes with it and without it.
             let (taken, left) = ((k - tied.start) as f64, (tied.end - k) as f64);
             let mix = |with: f64, without: f64| with * taken + without * left;
             for ((vote, &sum), &before) in vote.iter_mut().zip(&*sums).zip(&*sums_before) {
@@ -158,9 +120,9 @@ impl Votes<'_> {
     pub(super) fn prediction(&self, position: usize) -> Prediction {
         let own = self.batches.iter().map(|votes| votes.row(position).to_slice());
         let cells = own.collect::<Option<Vec<_>>>().expect("row-major").concat();
-        match *self.outcomes {
-            Outcomes::Values(_) => Prediction::from_values(cells),
-            Outcomes::Classes { count, .. } => Prediction::from_probabilities(
+        match self.voters.classes {
+            None => Prediction::from_values(cells),
+            Some(count) => Prediction::from_probabilities(
                 Array2::from_shape_vec((cells.len() / count, count), cells).expect("whole rows"),
             ),
         }

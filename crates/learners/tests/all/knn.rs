@@ -120,10 +120,15 @@ proptest! {
 
 #[test]
 fn finds_the_true_neighbours_among_many_narrow_rows() {
-    for distort in [DISTORTIONS[0], |x: f64| (10.0 * x).round(), DISTORTIONS[2]] {
+    for distort in [DISTORTIONS[0], |x: f64| (40.0 * x).round(), DISTORTIONS[2]] {
         let (x, new) = (normal(5_000, 2, 1), normal(600, 2, 2));
         assert_follows_definition(&[1, 12], x.mapv(distort), &new.mapv(distort));
     }
+}
+
+#[test]
+fn finds_the_true_neighbours_among_many_wider_rows() {
+    assert_follows_definition(&[1, 3], normal(3_000, 20, 1), &normal(20, 20, 2));
 }
 
 #[test]
