@@ -1,0 +1,92 @@
+//! A held-out row changes no bit of what is fitted without it, and nor does the thread count.
+
+use nestcv::prelude::*;
+use nestcv::{Split, Target, Transform, model_file};
+use proptest::prelude::*;
+use serde_json::Value;
+
+use crate::common::*;
+
+/// The data with other features and targets in `rows`.
+fn spoiled(data: &Dataset, rows: &[usize]) -> Dataset {
+    let (mut x, mut target) = (data.x().to_owned(), data.target().clone());
+    for &row in rows {
+        for (j, column) in data.features().columns().iter().enumerate() {
+            x[[row, j]] =
+                if column.levels.is_some() { 3.0 } else { 999_999_999.0 - (row * j) as f64 };
+        }
+        match &mut target {
+            Target::Classes { labels, .. } => labels[row] = 1 - labels[row],
+            Target::Values(values) => values[row] = -1e9,
+        }
+    }
+    let data = data.with_features(data.features().with_cells(x).unwrap()).unwrap();
+    data.with_target(target).unwrap()
+}
+
+/// One outer fold's inner scores and choice, and the saved form of some of its candidates.
+fn fitted(space: &Space, data: &Dataset, split: &Split) -> (Value, Value, Vec<String>) {
+    let (cx, outer) = (Context::new(), Predefined::from_splits(vec![split.clone()]));
+    let cv = NestedCv::new(space.clone()).outer(outer).inner_folds(3);
+    let cv = if data.task() == Task::Regression { cv.metric(Mse) } else { cv.metric(Accuracy) };
+    let record = cv.plan(data).unwrap().run_job(1, &cx).unwrap().to_bytes();
+    let json = record.splitn(2, |&byte| byte == b'\n').last().unwrap();
+    let fold = serde_json::from_slice::<Value>(json).unwrap()["work"]["fold"].take();
+    let chosen = fold["chosen"].as_u64().unwrap() as usize;
+    // The blocks that folds share are the likeliest way for a held-out row to get in.
+    let train = data.shared_between(std::slice::from_ref(split)).subset(&split.train);
+    let model = |index| model_file::to_json(&space.fit(index, &train, &cx).unwrap()).unwrap();
+    let models = (0..space.len()).step_by(7).chain([chosen]).map(model).collect();
+    assert!(fold["trials"][0]["scores"][0].is_f64());
+    (fold["trials"].clone(), fold["chosen"].clone(), models)
+}
+
+proptest! {
+    #![proptest_config(cases(16))]
+
+    #[test]
+    fn garbage_in_a_test_fold_changes_no_bit_of_its_search(
+        rows in 40..70_usize, wide: bool, classes: bool, bound in 0..3, fold in 0..3_usize, seed: u32,
+    ) {
+        let (columns, data_seed) = (if wide { 60 } else { 5 }, seed.into());
+        let data = untidy(&match classes {
+            true => two_classes(rows, columns, 1.5, data_seed),
+            false => linear(rows, columns, data_seed),
+        });
+        let (data, outer): (_, Box<dyn Splitter>) = match bound {
+            0 => (data, Box::new(KFold::new(3).seed(seed))),
+            1 => (data.with_groups((0..rows).map(|row| row / 3))?, Box::new(GroupKFold::new(3).seed(seed))),
+            _ => (data.with_times(0..rows)?, Box::new(Forward::new(3).test_size(4))),
+        };
+        let split = &outer.split(data.rows())?[fold];
+        let space = after_every_step(every_learner(data.task()));
+        prop_assert!(fitted(&space, &data, split) == fitted(&space, &spoiled(&data, &split.test), split));
+    }
+}
+
+#[test]
+fn garbage_exposes_scaling_before_splitting() {
+    let (data, space) = (linear(40, 3, 1), ridges());
+    let split = &KFold::new(4).split(data.rows()).unwrap()[0];
+    let leaky = |data: &Dataset| {
+        let scaled = Standardize.fit(data, &Context::new()).unwrap().apply(data.features());
+        fitted(&space, &data.with_features(scaled.unwrap()).unwrap(), split)
+    };
+    let (clean, dirty) = (leaky(&data), leaky(&spoiled(&data, &split.test)));
+    assert!(clean.0 != dirty.0 && clean.2 != dirty.2);
+}
+
+#[test]
+fn one_two_and_seven_threads_give_the_same_bytes() {
+    for classes in [true, false] {
+        let [one, two, seven] = [1, 2, 7].map(|threads| {
+            let data = untidy(&if classes { two_classes(60, 5, 1.5, 1) } else { linear(60, 5, 1) });
+            let space = after_every_step(every_learner(data.task()));
+            let cv = NestedCv::new(space).outer_folds(3).inner_folds(3).permutations(2);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let result = pool.install(|| cv.run(&data)).unwrap();
+            (result.to_json(), model_file::to_json(result.model()).unwrap())
+        });
+        assert!(one == two && one == seven);
+    }
+}

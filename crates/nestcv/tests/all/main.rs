@@ -1,0 +1,14 @@
+//! Tests of the whole procedure, through the facade.
+
+mod arithmetic;
+mod bad_input;
+mod common;
+mod design;
+mod garbage;
+mod model_file;
+mod reading;
+mod records;
+mod reference;
+mod search;
+mod spec;
+mod spies;

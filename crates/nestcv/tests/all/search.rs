@@ -1,0 +1,79 @@
+//! Spaces share work without changing any candidate's answer.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nestcv::prelude::*;
+use nestcv::{Mapping, Result, Transform};
+
+use crate::common::*;
+
+#[test]
+fn a_sweep_of_a_space_agrees_with_fitting_each_candidate() -> Result<()> {
+    for data in [two_classes(70, 5, 1.5, 1), linear(70, 5, 1)].map(|data| untidy(&data)) {
+        let (space, cx) =
+            (after_every_step(every_learner(data.task())).sample(60, 1), Context::new());
+        let train = data.subset(&Vec::from_iter(0..50));
+        let x = data.features().subset(&Vec::from_iter(50..70));
+        let swept = Mutex::new(Vec::new());
+        space.sweep(&train, &x, &cx, &|index, outcome| {
+            swept.lock().unwrap().push((index, outcome))
+        })?;
+        let swept = swept.into_inner().unwrap();
+        assert_eq!(swept.len(), 60);
+        for (index, swept) in swept {
+            let fitted = space.fit(index, &train, &cx)?.predict_features(&x)?;
+            numbers(&swept?)
+                .into_iter()
+                .zip(numbers(&fitted))
+                .for_each(|(a, b)| assert_near(a, b, 1e-2));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_step_is_fitted_once_a_fold_for_all_families() -> Result<()> {
+    static FITS: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Clone)]
+    struct Counted;
+    impl Transform for Counted {
+        fn fit(&self, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
+            FITS.fetch_add(1, Ordering::Relaxed);
+            Standardize.fit(train, cx)
+        }
+    }
+    let space = ridges().or(neighbours()).after_each([1, 2].map(SelectBest::new)).after(Counted);
+    Search::new(space, KFold::new(4), Mse).fit(&linear(40, 3, 1), &Context::new())?;
+    assert_eq!(FITS.load(Ordering::Relaxed), 4 + 1);
+    Ok(())
+}
+
+#[test]
+fn a_search_is_a_learner_like_any_other() -> Result<()> {
+    let (data, search) = (linear(50, 3, 1), Search::new(ridges(), KFold::new(5), Rmse));
+    let of_search = NestedCv::new(Space::grid([search])).run(&data)?;
+    assert_eq!(of_search.estimate, NestedCv::new(ridges()).run(&data)?.estimate);
+    Ok(())
+}
+
+#[test]
+fn random_draws_are_seeded_cover_their_range_and_repeat_on_the_costly_axis() {
+    let drawn = |seed, name: &str| -> Vec<f64> {
+        let space = Space::random(400, seed, |draw| {
+            Svc::rbf().c(draw.log_uniform(0.01..=100.0)).gamma(draw.costly().uniform(1.0..=2.0))
+        });
+        (0..400).map(|index| space.candidate(index).params[name].number().unwrap()).collect()
+    };
+    assert!(drawn(1, "c") == drawn(1, "c") && drawn(1, "c") != drawn(2, "c"));
+    for decade in [0.01..0.1, 0.1..1.0, 1.0..10.0, 10.0..100.0] {
+        assert_near(
+            drawn(1, "c").iter().filter(|c| decade.contains(*c)).count() as f64,
+            100.0,
+            30.0,
+        );
+    }
+    let mut gammas = drawn(1, "gamma");
+    gammas.dedup();
+    assert!(gammas.len() == 20 && gammas.iter().all(|gamma| (1.0..=2.0).contains(gamma)));
+}

@@ -1,0 +1,132 @@
+//! Spaces from text, and the defaults.
+
+use nestcv::ErrorKind::{InvalidSetting, LimitExceeded};
+use nestcv::nested::NoteKind;
+use nestcv::prelude::*;
+use nestcv::{Features, Result};
+
+use crate::common::*;
+
+/// The values of one parameter over all candidates.
+fn values(spec: SpaceSpec, name: &str) -> String {
+    let space = spec.space(&two_classes(30, 3, 1.0, 1)).unwrap();
+    let value =
+        |index| space.candidate(index).params.get(name).map_or("-".into(), ToString::to_string);
+    (0..space.len()).map(value).collect::<Vec<_>>().join(" ")
+}
+
+fn model(text: &str) -> SpaceSpec {
+    SpaceSpec::new().model(text)
+}
+
+#[test]
+fn lists_and_ranges() {
+    for (text, name, expected) in [
+        ("SVC C = 0.1, 1 ,10", "c", "0.1 1 10"),
+        ("knn k=1..9:2", "k", "1 3 5 7 9"),
+        ("knn k=9..2:3,1..2", "k", "9 6 3 1 2"),
+        ("knn k=4..4", "k", "4"),
+        ("knn k=log:1..4:5", "k", "1 2 3 4"),
+        ("svc c=0.1..0.7:0.2", "c", "0.1 0.3 0.5 0.7"),
+        ("svc c=log:1e-3..1e3:7", "c", "0.001 0.01 0.1 1 10 100 1000"),
+        ("svc c=1 gamma=scale,log:0.01..0.1:2*scale", "gamma", "1*scale 0.01*scale 0.1*scale"),
+        ("logistic c=1,inf", "c", "1 inf"),
+    ] {
+        assert_eq!(values(model(text), name), expected, "{text}");
+    }
+}
+
+#[test]
+fn candidates_come_in_the_order_typed_with_the_last_name_fastest() {
+    let spec = || model("svc gamma=1,2 c=3,4").model("knn k=5").step("select k=1,2");
+    assert_eq!(values(spec(), "c"), "3 4 3 4 - 3 4 3 4 -");
+    assert_eq!(values(spec(), "select.k"), "1 1 1 1 1 2 2 2 2 2");
+    let space =
+        spec().step("pca components=1").space(&untidy(&two_classes(30, 3, 1.0, 1))).unwrap();
+    assert_eq!(space.candidate(0).steps, ["impute", "one-hot", "standardize", "select", "pca"]);
+}
+
+#[test]
+fn a_family_without_its_first_parameter_is_filled_in_from_the_defaults() {
+    assert_eq!(values(model("svc kernel=linear"), "c"), "0.1 0.3 1 3 10 30 100");
+    assert!(values(model("logistic l1_ratio=1"), "c").split(' ').all(|c| c.ends_with("*min")));
+    assert!(values(model("logistic l1_ratio=0"), "c").split(' ').all(|c| c.ends_with("*scale")));
+}
+
+#[test]
+fn faults_name_their_cause() {
+    let data = two_classes(30, 3, 1.0, 1);
+    for (text, words) in [
+        ("", "no model"),
+        ("forest", "use ridge, enet"),
+        ("svc cost=1", "use c, gamma"),
+        ("svc c", "name=VALUES"),
+        ("svc c=1,,2", "missing"),
+        ("svc c=1 c=2", "twice"),
+        ("svc c=big", "a number"),
+        ("svc c=-1", "above 0"),
+        ("svc c=1 gamma=2*max", "multiple of scale"),
+        ("svc kernel=sigmoid", "rbf, linear or poly"),
+        ("svc c=log:0..1:3", "above 0"),
+        ("svc c=log:1..10", "number of points"),
+        ("svc c=0.5..1", "no step"),
+        ("svc c=1..2:0", "no step"),
+        ("knn k=1.5", "whole number"),
+        ("ridge", "ridge"),
+    ] {
+        assert_refused(model(text).space(&data), InvalidSetting, words);
+    }
+    assert_refused(model("knn").step("select").space(&data), InvalidSetting, "k is missing");
+    for text in ["knn k=1..1000000000000", "svc c=1..1000 gamma=1..1000", "svc c=1..1e100:1e-300"] {
+        assert_refused(model(text).space(&data), LimitExceeded, "candidates");
+    }
+}
+
+#[test]
+fn a_random_search_has_the_number_of_candidates_asked_for() -> Result<()> {
+    let data = two_classes(30, 3, 1.0, 1);
+    for spec in [
+        SpaceSpec::new(),
+        model("svc c=log:0.1..10 gamma=0.1..1").model("knn k=1..9"),
+        model("svc c=1..1000:1 gamma=1..1000:1").step("select k=1..3"),
+    ] {
+        let drawn = |seed| spec.clone().random(25, seed).space(&data);
+        assert_eq!(drawn(1)?.len(), 25);
+        assert_eq!(format!("{:?}", drawn(1)?), format!("{:?}", drawn(1)?));
+        assert_ne!(format!("{:?}", drawn(1)?), format!("{:?}", drawn(2)?));
+    }
+    assert_eq!(values(model("knn k=3,5").random(25, 0), "k"), "3 5");
+    Ok(())
+}
+
+#[test]
+fn the_default_families_follow_the_table_and_the_rest_are_named() -> Result<()> {
+    let left_out = |spec: SpaceSpec, data: Dataset| -> Result<String> {
+        let plan = spec.nested_cv(&data)?.plan(&data)?;
+        let notes =
+            plan.outline().notes.iter().filter(|note| note.kind == NoteKind::FamiliesLeftOut);
+        Ok(notes.map(|note| note.message.clone()).collect())
+    };
+    assert_eq!(left_out(SpaceSpec::new(), linear(50, 3, 1))?, "");
+    assert!(left_out(SpaceSpec::new(), linear(50, 60, 1))?.contains("knn"));
+    assert!(left_out(SpaceSpec::new(), linear(6000, 2, 1))?.contains("svr"));
+    assert!(left_out(SpaceSpec::new().suiting(&LogLoss), rare(50, 20))?.contains("svc"));
+    Ok(())
+}
+
+#[test]
+fn the_default_grids_suit_data_of_any_scale() -> Result<()> {
+    let data = linear(60, 3, 1);
+    let rescaled = Dataset::new(
+        Features::new(&data.x() * 1e-4)?,
+        nestcv::Target::from_values(data.values()?.iter().map(|value| value * 1e6))?,
+    )?;
+    let run = |data: &Dataset| {
+        SpaceSpec::new().unscaled().nested_cv(data)?.metric(R2).outer_folds(3).run(data)
+    };
+    for (ours, theirs) in run(&data)?.families.iter().zip(&run(&rescaled)?.families) {
+        assert!(ours.mean > 0.6);
+        assert_near(ours.mean, theirs.mean, 0.02);
+    }
+    Ok(())
+}
