@@ -70,7 +70,9 @@ pub(crate) fn judge(
     let spellings: HashSet<_> = present().collect();
     let keys = spellings.into_iter().map(|cell| word::level_key(&table.spelling(cell)));
     let (rows, values) = (present().count(), keys.collect::<HashSet<_>>().len());
-    if values == rows && rows > 2 {
+    // In a long list of names, a few are alike by chance.
+    let namesakes = if names_subjects { 0 } else { rows / 100 };
+    if values + namesakes >= rows && rows > 2 {
         return Ok(Some(Reason::Identifier));
     }
     // A name is evidence, so with it fewer values and more rows for each are enough.

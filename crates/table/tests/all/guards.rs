@@ -19,13 +19,14 @@ type Cells = fn(usize) -> String;
 
 #[test]
 fn columns_that_name_the_rows_are_left_out_unless_kept() {
-    let cases: [(&str, Cells, Reason); 9] = [
+    let cases: [(&str, Cells, Reason); 10] = [
         ("", |i| (i % 7).to_string(), Reason::Unnamed),
         ("Unnamed: 0", |i| (i * i).to_string(), Reason::Unnamed),
         ("n", |i| (i + 1).to_string(), Reason::Counter),
         ("shuffled", |i| (i * 77 % 200).to_string(), Reason::Counter),
         ("filtered", |i| (i + i / 3).to_string(), Reason::Counter),
         ("name", |i| format!("Person {i}"), Reason::Identifier),
+        ("name", |i| format!("Person {}", i % 199), Reason::Identifier),
         ("sampleId", |i| (i * i).to_string(), Reason::Identifier),
         ("id", |i| ((1 << 60) + i).to_string(), Reason::Identifier),
         ("id", |i| format!("{i}{}", if i == 5 { "b" } else { "" }), Reason::Identifier),
