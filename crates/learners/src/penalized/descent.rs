@@ -1,17 +1,23 @@
-//! Newton steps by coordinate descent (Friedman, Hastie and Tibshirani, 2010), for when too many
-//! coefficients are away from 0 to factor their Hessian.
+//! Newton steps for when too many coefficients are away from 0 to factor their Hessian.
+//!
+//! A pass of coordinate descent (Friedman, Hastie and Tibshirani, 2010) on the quadratic model finds
+//! which coefficients are 0. Conjugate gradients then move the others, which copes with correlated
+//! columns in far fewer passes (after Moré and Toraldo, 1991).
 
+use ndarray::Array2;
 use nestcv_core::Result;
 
-use super::kernels::{add_columns, dot, zip_with};
+use super::kernels::{add_columns, add_scaled, dot, zip_with};
+use super::problem::Group;
 use super::sparse::{Moving, WorkingSet};
-use super::{Penalty, Problem, row, row_mut};
+use super::{Penalty, Point, Problem, row, row_mut};
 
-/// The most passes over the moving variables in one step.
-const MOST_PASSES: usize = 50;
+/// Conjugate gradients stop at this share of the first squared slope, or after so many steps. More
+/// would be wasted while signs are still changing.
+const REDUCTION: f64 = 1e-3;
+const MOST_STEPS: usize = 50;
 
-/// The values of the working set near the minimum of the loss's quadratic model plus the penalty.
-/// Counts its passes in `passes`.
+/// The values of the working set after one step. Adds the passes that it took to `passes`.
 pub(super) fn descend(
     problem: &Problem,
     set: &WorkingSet,
@@ -19,57 +25,137 @@ pub(super) fn descend(
     penalty: Penalty,
     passes: &mut f64,
 ) -> Result<Vec<f64>> {
-    let (point, rows) = (&set.point, problem.design.rows());
-    let places: Vec<_> =
-        moving.free.iter().copied().chain(moving.entering.iter().map(|e| e.0)).collect();
+    let entering = moving.entering.iter().map(|&(place, _)| place);
+    let places: Vec<_> = moving.free.iter().copied().chain(entering).collect();
     let variables: Vec<_> = places.iter().map(|&i| set.variables[i]).collect();
-    let groups = problem.groups(&variables);
-    let (mut cells, mut shift) = (vec![0.0; rows], vec![0.0; rows]);
-    let curvature_of = |variable: &super::Variable| {
-        let column = problem.design.column(variable.column);
-        zip_with(&mut cells, column, row(&point.curvatures, variable.output), |to, x, w| {
-            *to = x * w
-        });
-        dot(&cells, column).max(f64::MIN_POSITIVE)
+    let mut model = Model {
+        problem,
+        point: &set.point,
+        groups: problem.groups(&variables),
+        penalties: variables.iter().map(|&v| problem.penalty_on(v, penalty)).collect(),
+        curvatures: vec![0.0; places.len()],
+        passes: 0.0,
     };
-    let curvatures: Vec<f64> = variables.iter().map(curvature_of).collect();
+    let mut values: Vec<_> = places.iter().map(|&i| set.values[i]).collect();
+    let residuals = model.sweep_coordinates(&mut values)?;
+    let values = model.slide(values, &residuals)?;
+    *passes += model.passes;
 
-    let mut values = set.values.clone();
-    // The model's residuals at `values`.
-    let mut residuals = point.residuals.clone();
-    let mut changes = Vec::new();
-    for _ in 0..MOST_PASSES {
-        problem.cx.check()?;
-        *passes += 1.0;
-        let mut worst = 0.0_f64;
-        for (output, group) in groups.iter().enumerate() {
-            let (own, weights) = (row_mut(&mut residuals, output), row(&point.curvatures, output));
-            changes.clear();
-            for (&k, &column) in group.places.iter().zip(&group.columns) {
-                let (Penalty { l1, l2 }, value) =
-                    (problem.penalty_on(variables[k], penalty), &mut values[places[k]]);
-                let pull = curvatures[k] * *value - dot(column, own);
-                let best = (pull.abs() - l1).max(0.0).copysign(pull) / (curvatures[k] + l2);
-                let change = best - std::mem::replace(value, best);
-                if change != 0.0 {
-                    zip_with(own, column, weights, |residual, x, w| *residual += change * x * w);
-                    worst =
-                        worst.max(change.abs() * (curvatures[k] + l2) / moving.allowed[places[k]]);
-                    changes.push((column, [change]));
-                }
+    let mut all = set.values.clone();
+    places.iter().zip(values).for_each(|(&place, value)| all[place] = value);
+    Ok(all)
+}
+
+/// The loss's quadratic expansion about a point, plus the penalty.
+struct Model<'a> {
+    problem: &'a Problem<'a>,
+    point: &'a Point,
+    groups: Vec<Group<'a>>,
+    penalties: Vec<Penalty>,
+    /// The diagonal of the Hessian.
+    curvatures: Vec<f64>,
+    /// The work so far, in passes over the columns.
+    passes: f64,
+}
+
+impl Model<'_> {
+    /// Minimises over each variable in turn. Returns the model's residuals at the new `values`.
+    fn sweep_coordinates(&mut self, values: &mut [f64]) -> Result<Array2<f64>> {
+        // One column at a time is slower than a pass over several abreast.
+        self.passes += 5.0;
+        let mut residuals = self.point.residuals.clone();
+        let mut weighted = vec![0.0; residuals.ncols()];
+        let mut shifts = Array2::zeros(residuals.dim());
+        for (output, group) in self.groups.iter().enumerate() {
+            let (own, weights) =
+                (row_mut(&mut residuals, output), row(&self.point.curvatures, output));
+            let mut changes = Vec::new();
+            for (&i, &column) in group.places.iter().zip(&group.columns) {
+                self.problem.cx.check()?;
+                let Penalty { l1, l2 } = self.penalties[i];
+                zip_with(&mut weighted, column, weights, |to, x, weight| *to = x * weight);
+                let curvature = dot(column, &weighted).max(f64::MIN_POSITIVE);
+                let pull = curvature * values[i] - dot(column, own);
+                let best = (pull.abs() - l1).max(0.0).copysign(pull) / (curvature + l2);
+                add_scaled(own, best - values[i], &weighted);
+                changes.push((column, [best - values[i]]));
+                (values[i], self.curvatures[i]) = (best, curvature + l2);
             }
-            if groups.len() > 1 {
-                shift.fill(0.0);
-                add_columns([&mut shift], 0, &changes);
-                for other in (0..groups.len()).filter(|&other| other != output) {
-                    problem.loss.coupling(point, [output, other], 0..rows, &mut cells);
-                    zip_with(row_mut(&mut residuals, other), &shift, &cells, |r, x, w| *r += x * w);
-                }
+            if self.groups.len() > 1 {
+                // The classes compete, so the others' residuals move too.
+                add_columns([row_mut(&mut shifts, output)], 0, &changes);
+                residuals =
+                    self.problem.loss.bend(self.point, shifts.clone()) + &self.point.residuals;
             }
         }
-        if worst <= (0.05 * moving.worst).max(0.5) {
-            break;
-        }
+        Ok(residuals)
     }
-    Ok(values)
+
+    /// The Hessian times `step`.
+    fn times(&mut self, step: &[f64]) -> Vec<f64> {
+        self.passes += 1.0;
+        let mut shifts = Array2::zeros(self.point.residuals.dim());
+        for (output, Group { places, columns }) in self.groups.iter().enumerate() {
+            let terms = columns.iter().zip(places).map(|(&column, &i)| (column, [step[i]]));
+            add_columns([row_mut(&mut shifts, output)], 0, &terms.collect::<Vec<_>>());
+        }
+        let mut product =
+            Group::products(&self.groups, &self.problem.loss.bend(self.point, shifts));
+        for ((cell, step), penalty) in product.iter_mut().zip(step).zip(&self.penalties) {
+            *cell += penalty.l2 * step;
+        }
+        product
+    }
+
+    /// Moves the variables that are not 0 downhill, stopping at 0 any that would change sign.
+    fn slide(&mut self, start: Vec<f64>, residuals: &Array2<f64>) -> Result<Vec<f64>> {
+        let mut slope = Group::products(&self.groups, residuals);
+        for ((slope, value), penalty) in slope.iter_mut().zip(&start).zip(&self.penalties) {
+            *slope += penalty.l2 * value + penalty.l1.copysign(*value);
+        }
+        let direction = self.conjugate_gradients(&start, &slope)?;
+        for halvings in 0..12 {
+            self.problem.cx.check()?;
+            let stopped = |((&from, toward), penalty): ((&f64, &f64), &Penalty)| {
+                let step = toward / f64::from(1 << halvings);
+                if penalty.l1 > 0.0 && (from + step > 0.0) != (from > 0.0) { -from } else { step }
+            };
+            let step: Vec<_> =
+                start.iter().zip(&direction).zip(&self.penalties).map(stopped).collect();
+            if dot(&slope, &step) + dot(&self.times(&step), &step) / 2.0 < 0.0 {
+                return Ok(start.iter().zip(step).map(|(from, step)| from + step).collect());
+            }
+        }
+        Ok(start)
+    }
+
+    /// A rough Newton step for the variables that are not held at 0.
+    fn conjugate_gradients(&mut self, values: &[f64], slope: &[f64]) -> Result<Vec<f64>> {
+        let is_held = |i: usize| values[i] == 0.0 && self.penalties[i].l1 > 0.0;
+        let scale = |i| if is_held(i) { 0.0 } else { 1.0 / self.curvatures[i] };
+        let scales: Vec<f64> = (0..values.len()).map(scale).collect();
+        let [mut step, mut direction, mut downhill] = [(); 3].map(|()| vec![0.0; values.len()]);
+        let (mut slope, mut first, mut last) = (slope.to_vec(), None, f64::INFINITY);
+        for _ in 0..MOST_STEPS {
+            self.problem.cx.check()?;
+            zip_with(&mut downhill, &slope, &scales, |to, slope, scale| *to = -slope * scale);
+            let size = -dot(&downhill, &slope);
+            if size <= REDUCTION * *first.get_or_insert(size) {
+                break;
+            }
+            direction
+                .iter_mut()
+                .zip(&downhill)
+                .for_each(|(old, new)| *old = new + size / last * *old);
+            let product = self.times(&direction);
+            let curvature = dot(&direction, &product);
+            if curvature <= 0.0 {
+                break;
+            }
+            add_scaled(&mut step, size / curvature, &direction);
+            add_scaled(&mut slope, size / curvature, &product);
+            last = size;
+        }
+        Ok(step)
+    }
 }

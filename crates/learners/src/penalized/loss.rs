@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayViewMut2};
 use nestcv_core::vectorized;
 
-use super::kernels::{dot, zip_with};
+use super::kernels::{add_scaled, dot, zip_with};
 use super::{row, row_mut};
 use crate::simd::exp;
 
@@ -104,6 +104,34 @@ impl Loss {
             }
             _ => cells.copy_from_slice(&row(&point.curvatures, outputs[0])[rows]),
         }
+    }
+
+    /// The change in the residuals that small `shifts` of the margins make.
+    pub(super) fn bend(&self, point: &Point, mut shifts: Array2<f64>) -> Array2<f64> {
+        let Self::Log { labels, weights, .. } = self else { return shifts };
+        if shifts.nrows() == 1 {
+            return shifts * &point.curvatures;
+        }
+        // Only shifts against the row's own class count. That class then balances the others.
+        let own: Vec<f64> =
+            labels.iter().enumerate().map(|(i, &k)| shifts[[k as usize, i]]).collect();
+        let mut mean = vec![0.0; own.len()];
+        for class in 0..shifts.nrows() {
+            let shifts = row_mut(&mut shifts, class);
+            add_scaled(shifts, -1.0, &own);
+            zip_with(&mut mean, shifts, row(&point.residuals, class), |to, shift, r| {
+                *to += shift * r
+            });
+        }
+        mean.iter_mut().zip(weights).for_each(|(mean, weight)| *mean /= weight);
+        for class in 0..shifts.nrows() {
+            let (shifts, residuals) = (row_mut(&mut shifts, class), row(&point.residuals, class));
+            zip_with(shifts, &mean, residuals, |shift, mean, r| *shift = r * (*shift - mean));
+        }
+        for (i, &class) in labels.iter().enumerate() {
+            shifts[[class as usize, i]] -= weights[i] * mean[i];
+        }
+        shifts
     }
 
     /// The rise in the loss between two points, unless it is so close to quadratic between them

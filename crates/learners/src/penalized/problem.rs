@@ -26,6 +26,17 @@ pub(super) struct Group<'a> {
     pub(super) columns: Vec<&'a [f64]>,
 }
 
+impl Group<'_> {
+    /// The dot product of each variable's column with its output's row of `vectors`.
+    pub(super) fn products(groups: &[Self], vectors: &Array2<f64>) -> Vec<f64> {
+        let mut products = vec![0.0; groups.iter().map(|group| group.places.len()).sum()];
+        for (output, Group { places, columns }) in groups.iter().enumerate() {
+            dots(columns, 0, [row(vectors, output)], |i, [sum]| products[places[i]] = sum);
+        }
+        products
+    }
+}
+
 /// `N` outputs in a row that have the same columns, which are then read once for all of them.
 struct Bundle<'a, const N: usize> {
     first: usize,
@@ -124,16 +135,6 @@ impl<'a> Problem<'a> {
         let [margins, residuals, curvatures] = arrays;
         let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
         Point { margins, residuals, curvatures, curvature, gradient }
-    }
-
-    /// The gradient by other variables than those that `point` was evaluated for.
-    pub(super) fn gradient(&self, point: &Point, variables: &[Variable]) -> Vec<f64> {
-        let mut gradient = vec![0.0; variables.len()];
-        for (output, group) in self.groups(variables).iter().enumerate() {
-            let residuals = row(&point.residuals, output);
-            dots(&group.columns, 0, [residuals], |i, [sum]| gradient[group.places[i]] = sum);
-        }
-        gradient
     }
 
     /// The rows of the loss's Hessian from `first` on. They are right up to the diagonal only.

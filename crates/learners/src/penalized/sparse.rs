@@ -8,6 +8,7 @@ use nestcv_core::Result;
 
 use super::descent::descend;
 use super::face::Face;
+use super::problem::Group;
 use super::{LARGEST_FACTOR, Penalty, Point, Problem, Solution, Stop, Variable, row};
 
 /// How far a stop on the way to a distant penalty is solved.
@@ -20,9 +21,13 @@ pub(crate) struct SparsePath<'a> {
     face: Face,
     /// An upper bound on the size of the gradient by every variable, output by output.
     bounds: Vec<f64>,
+    /// Whether the values have changed since the bounds were taken.
+    has_moved: bool,
     /// The L1 penalty that was solved last.
     l1: f64,
-    /// The most passes that coordinate descent has needed for one penalty, or a first guess.
+    /// The passes that descent has made for this penalty.
+    passes: f64,
+    /// The most that it has needed for any, or a first guess.
     descent_cost: f64,
 }
 
@@ -39,26 +44,22 @@ impl<'a> SparsePath<'a> {
         let (values, column) = (problem.loss.intercepts(), problem.design.width());
         let variables: Vec<_> =
             (0..values.len()).map(|output| Variable { output, column }).collect();
+        let intercepts = values.len();
         let point = problem.evaluate(&variables, &values);
         let mut path = Self {
             problem,
             set: WorkingSet { variables, values, point },
             face: Face::new(),
             bounds: vec![0.0; column * problem.loss.outputs()],
+            has_moved: true,
             l1: 0.0,
+            passes: 0.0,
             descent_cost: 64.0,
         };
-        path.screen();
-        // The steepest variable is among those whose bound reaches the slope of the likeliest one.
+        // Bounds only point to the steepest variable. Its exact slope comes from the working set.
         while path.admit(path.l1) {
-            path.l1 = path
-                .set
-                .point
-                .gradient
-                .iter()
-                .zip(&path.set.variables)
-                .filter(|(_, v)| v.column < column)
-                .fold(0.0, |most, (slope, _)| slope.abs().max(most));
+            let slopes = &path.set.point.gradient[intercepts..];
+            path.l1 = slopes.iter().fold(0.0, |most, slope| slope.abs().max(most));
         }
         path
     }
@@ -85,34 +86,18 @@ impl<'a> SparsePath<'a> {
         self.drop_zeros();
         self.admit((2.0 * penalty.l1 - self.l1).clamp(0.7 * penalty.l1, penalty.l1));
         self.l1 = self.l1.min(penalty.l1);
-        let (mut steps, mut passes) = (0, 0.0);
+        self.passes = 0.0;
+        let mut steps = 0;
         loop {
             self.problem.cx.check()?;
-            let before = steps;
-            let mut converged = false;
-            loop {
-                let Some(moving) = self.moving(penalty, stop.tol) else {
-                    converged = true;
-                    break;
-                };
-                if steps == stop.max_iter || !self.improve(&moving, penalty, &mut passes)? {
-                    break;
+            if let Some(moving) = self.moving(penalty, stop.tol) {
+                if steps == stop.max_iter || !self.improve(&moving, penalty)? {
+                    return Ok(false);
                 }
                 steps += 1;
+            } else if !self.admit(penalty.l1) {
+                return Ok(true);
             }
-            if steps > before {
-                self.screen();
-            }
-            if !converged || !self.admit(penalty.l1) {
-                return Ok(converged);
-            }
-        }
-    }
-
-    fn screen(&mut self) {
-        let design = self.problem.design;
-        for (output, bounds) in self.bounds.chunks_mut(design.width()).enumerate() {
-            design.bound_products(row(&self.set.point.residuals, output), bounds);
         }
     }
 
@@ -120,19 +105,31 @@ impl<'a> SparsePath<'a> {
     /// set. Returns whether there were any.
     fn admit(&mut self, threshold: f64) -> bool {
         let (set, width) = (&mut self.set, self.problem.design.width());
+        if std::mem::take(&mut self.has_moved) {
+            for (output, bounds) in self.bounds.chunks_mut(width).enumerate() {
+                self.problem.design.bound_products(row(&set.point.residuals, output), bounds);
+            }
+        }
         let mut members: Vec<_> = (set.variables.iter().filter(|v| v.column < width))
             .map(|variable| variable.output * width + variable.column)
             .collect();
         members.sort_unstable();
-        let mut steep: Vec<_> = (self.bounds.iter().enumerate())
-            .filter(|(at, bound)| **bound > threshold && members.binary_search(at).is_err())
-            .map(|(at, &bound)| (at, bound))
-            .collect();
+        let mut steep = Vec::new();
+        for (at, bounds) in (0..).step_by(16).zip(self.bounds.chunks(16)) {
+            // Nearly all bounds are low, and this test of several vectorises.
+            if bounds.iter().fold(false, |any, &bound| any | (bound > threshold)) {
+                let high =
+                    (at..).zip(bounds.iter().copied()).filter(|&(_, bound)| bound > threshold);
+                steep.extend(high.filter(|(at, _)| members.binary_search(at).is_err()));
+            }
+        }
         keep_largest(&mut steep, members.len().max(16));
         let variable =
             |&(at, _): &(usize, f64)| Variable { output: at / width, column: at % width };
         let added: Vec<_> = steep.iter().map(variable).collect();
-        set.point.gradient.extend(self.problem.gradient(&set.point, &added));
+        set.point
+            .gradient
+            .extend(Group::products(&self.problem.groups(&added), &set.point.residuals));
         set.variables.extend(&added);
         set.values.resize(set.variables.len(), 0.0);
         !added.is_empty()
@@ -144,10 +141,6 @@ impl<'a> SparsePath<'a> {
         let mut kept: Vec<_> =
             (0..values.len()).map(|i| values[i] != 0.0 || variables[i].column == width).collect();
         self.face.renumber(&mut kept);
-        fn keep<T>(items: &mut Vec<T>, kept: &[bool]) {
-            let mut kept = kept.iter();
-            items.retain(|_| kept.next() == Some(&true));
-        }
         keep(variables, &kept);
         keep(values, &kept);
         keep(&mut point.gradient, &kept);
@@ -160,14 +153,15 @@ impl<'a> SparsePath<'a> {
     fn moving(&self, penalty: Penalty, tol: f64) -> Option<Moving> {
         let WorkingSet { variables, values, point } = &self.set;
         let scale = self.problem.loss.residual_scale(point);
-        let (finest, coarsest) = ((1e-6 * tol).max(1e-12), (0.01 * tol).max(1e-12));
-        let mut moving =
-            Moving { free: Vec::new(), entering: Vec::new(), allowed: Vec::new(), worst: 0.0 };
+        let share = 0.01 * tol;
+        let mut moving = Moving { free: Vec::new(), entering: Vec::new() };
+        let mut is_optimal = true;
         for (i, (&variable, &value)) in variables.iter().zip(values).enumerate() {
             let Penalty { l1, l2 } = self.problem.penalty_on(variable, penalty);
             let norm = self.problem.design.norms[variable.column];
-            let allowed =
-                (0.01 * tol * penalty.l1).max(finest * norm * scale).min(coarsest * norm * scale);
+            // Against the most that the slope could be, ask neither too little nor for rounding error.
+            let most = norm * scale;
+            let allowed = (share * penalty.l1.max(1e-4 * most).min(most)).max(1e-12 * most);
             let slope = point.gradient[i] + l2 * value;
             let miss =
                 if value == 0.0 { slope.abs() - l1 } else { (slope + l1.copysign(value)).abs() };
@@ -176,26 +170,27 @@ impl<'a> SparsePath<'a> {
             } else if miss > allowed {
                 moving.entering.push((i, miss / norm));
             }
-            moving.allowed.push(allowed);
-            moving.worst = moving.worst.max(miss / allowed);
+            is_optimal &= miss <= allowed;
         }
-        (moving.worst > 1.0).then_some(moving)
+        (!is_optimal).then_some(moving)
     }
 
     /// Takes one Newton step by whichever method is cheaper. Returns whether it gained anything.
-    fn improve(&mut self, moving: &Moving, penalty: Penalty, passes: &mut f64) -> Result<bool> {
+    fn improve(&mut self, moving: &Moving, penalty: Penalty) -> Result<bool> {
         let (problem, set, size) = (self.problem, &mut self.set, moving.free.len());
         let goal = if size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
             self.face.minimize(problem, set, moving, penalty)?
         } else {
             self.face.clear();
-            let goal = descend(problem, set, moving, penalty, passes)?;
-            self.descent_cost = self.descent_cost.max(*passes);
+            let goal = descend(problem, set, moving, penalty, &mut self.passes)?;
+            self.descent_cost = self.descent_cost.max(self.passes);
             goal
         };
         let reached =
             problem.search_line(&set.variables, (&set.values, &set.point), goal, penalty)?;
-        Ok(reached.map(|reached| (set.values, set.point) = reached).is_some())
+        let Some(reached) = reached else { return Ok(false) };
+        ((set.values, set.point), self.has_moved) = (reached, true);
+        Ok(true)
     }
 }
 
@@ -205,10 +200,6 @@ pub(super) struct Moving {
     pub(super) free: Vec<usize>,
     /// Coefficients that should leave 0, and how strongly they pull.
     pub(super) entering: Vec<(usize, f64)>,
-    /// For every variable of the working set, by how much its slope may miss the optimum's.
-    pub(super) allowed: Vec<f64>,
-    /// The largest miss, as a multiple of what is allowed.
-    pub(super) worst: f64,
 }
 
 /// Keeps the `count` items with the largest scores, the earlier on a tie, in their order.
@@ -218,4 +209,9 @@ pub(super) fn keep_largest(items: &mut Vec<(usize, f64)>, count: usize) {
         items.truncate(count);
         items.sort_unstable_by_key(|item| item.0);
     }
+}
+
+fn keep<T>(items: &mut Vec<T>, kept: &[bool]) {
+    let mut kept = kept.iter();
+    items.retain(|_| kept.next() == Some(&true));
 }
