@@ -1,0 +1,283 @@
+//! The commands and their options. Each comment on a field is its entry in `--help`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use nestcv::prelude::{IntervalMethod, Scheme, Selection, Task};
+use nestcv_table::{DateOrder, DecimalMark, Source};
+
+const MOST_THREADS: u64 = 1024;
+
+const EXAMPLES: &str = "\
+Examples:
+  nestcv run patients.xlsx --target outcome --group patient --out run/
+  nestcv predict run/model.json new-patients.csv --out predictions.csv
+
+Exit status: 0 done; 2 bad input or an unsound design; 130 interrupted; 1 anything else.";
+
+const RUN_REFERENCE: &str = "\
+Families:
+  ridge alpha | enet alpha l1_ratio | lasso alpha | logistic c l1_ratio class_weight
+  knn k weights distance | svc c gamma kernel class_weight | svr c gamma kernel epsilon
+
+Values:
+  0.1,1,10 (a list) | 1..39:2 (by step, with both ends) | log:1e-3..1e3:7 (seven points)
+
+Metrics:
+  accuracy balanced_accuracy roc_auc average_precision log_loss brier f1 precision recall
+  specificity mcc mse rmse mae r2
+
+Examples:
+  nestcv run penguins.csv --target species
+  nestcv run visits.xlsx --target outcome --group patient --out run/
+  nestcv run sales.csv --target units --time date --gap 7 --metric mae,r2
+  nestcv run genes.parquet --target relapse --step 'select k=10,50' --model logistic \\
+      --model 'svc c=0.1,1,10 gamma=log:1e-3..1:4' --permutations 999";
+
+const PREDICT_EXAMPLES: &str = "\
+Examples:
+  nestcv predict run/model.json new.csv
+  nestcv predict run/ new.xlsx --sheet March --out predictions.csv";
+
+/// Nested cross-validation: an inner loop chooses a model, and an outer loop grades the choice on
+/// rows that it never saw.
+#[derive(Parser)]
+#[command(name = "nestcv", version, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// The number of threads, which has no bearing on the result [default: all cores]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_THREADS))]
+    pub(crate) threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Tune and grade models on a table, and say which number to report
+    #[command(after_help = RUN_REFERENCE)]
+    Run(Box<RunArgs>),
+    /// Predict new rows with the model that a run saved
+    #[command(after_help = PREDICT_EXAMPLES)]
+    Predict(PredictArgs),
+    /// Print the script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(nestcv completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// Write the result, a report and the model there; a rerun resumes
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Replace a different run in the --out folder
+    #[arg(long, requires = "out")]
+    pub(crate) force: bool,
+    /// Print the result as JSON, and nothing else
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Read and check, print the plan and the number of fits, and fit nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    pub(crate) columns: ColumnArgs,
+    #[command(flatten)]
+    pub(crate) models: ModelArgs,
+    #[command(flatten)]
+    pub(crate) splits: SplitArgs,
+    #[command(flatten)]
+    pub(crate) scores: ScoreArgs,
+    #[command(flatten)]
+    pub(crate) table: TableArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct PredictArgs {
+    /// A model.json, or the folder that holds it
+    pub(crate) model: PathBuf,
+    /// Write the predictions there [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) table: TableArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns")]
+pub(crate) struct ColumnArgs {
+    /// The column to predict
+    #[arg(long, value_name = "COLUMN")]
+    pub(crate) target: String,
+    /// [default: from the target]
+    #[arg(long, value_parser = one_of([
+        ("classification", Task::Classification),
+        ("regression", Task::Regression),
+    ]))]
+    pub(crate) task: Option<Task>,
+    /// The positive class [default: 1, true or yes, else the rarer one]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    pub(crate) positive: Option<String>,
+    /// Keep rows with the same value together, in both loops
+    #[arg(long, value_name = "COLUMN")]
+    pub(crate) group: Option<String>,
+    /// Train on the past and test on the future, in both loops
+    #[arg(long, value_name = "COLUMN")]
+    pub(crate) time: Option<String>,
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub(crate) drop: Vec<Names>,
+    /// Use these columns even if they look like identifiers or copies of the target
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub(crate) keep: Vec<Names>,
+    /// Treat the codes in these columns as levels
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub(crate) categorical: Vec<Names>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Models")]
+pub(crate) struct ModelArgs {
+    /// A family to try, bare or with its grid; repeatable [default: those that suit the table]
+    #[arg(long, value_name = "'FAMILY name=VALUES ...'")]
+    pub(crate) model: Vec<String>,
+    /// A tuned step after scaling, 'select k=VALUES' or 'pca components=VALUES'; repeatable
+    #[arg(long)]
+    pub(crate) step: Vec<String>,
+    /// Do not standardise the features
+    #[arg(long)]
+    pub(crate) no_scale: bool,
+    /// Try every candidate, or N at random
+    #[arg(long, value_name = "grid|random:N", default_value = "grid", value_parser = search)]
+    pub(crate) search: Search,
+    /// Choose the best candidate, or the simplest within a standard error of it
+    #[arg(long, value_name = "RULE", default_value = "best")]
+    #[arg(value_parser = one_of([("best", Selection::Best), ("one-se", Selection::OneSe)]))]
+    pub(crate) select: Selection,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Splits")]
+pub(crate) struct SplitArgs {
+    /// The kind of splits; auto shuffles, stratifies, and follows --group and --time
+    #[arg(long, value_name = "KIND", default_value = "auto", value_parser = one_of([
+        ("auto", Scheme::Auto),
+        ("kfold", Scheme::KFold),
+        ("stratified", Scheme::Stratified),
+        ("loo", Scheme::LeaveOneOut),
+        ("holdout", Scheme::HoldOut),
+    ]))]
+    pub(crate) split: Scheme,
+    /// Outer folds [default: 10, or as many as the data allows]
+    #[arg(long, value_name = "K")]
+    pub(crate) outer: Option<usize>,
+    /// Inner folds [default: 5, or as many as the data allows]
+    #[arg(long, value_name = "L")]
+    pub(crate) inner: Option<usize>,
+    /// Run the outer loop this many times, on new folds each time
+    #[arg(long, value_name = "R", default_value_t = 1)]
+    pub(crate) repeats: usize,
+    /// Take each row's outer fold from this column
+    #[arg(long, value_name = "COLUMN", conflicts_with = "outer")]
+    pub(crate) folds: Option<String>,
+    /// Leave out this many distinct times before each test period
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) gap: usize,
+    /// Gives the folds of scikit-learn's random_state
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub(crate) seed: u32,
+    /// The inner loop's seed [default: the same as --seed]
+    #[arg(long, value_name = "S")]
+    pub(crate) inner_seed: Option<u32>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scores")]
+pub(crate) struct ScoreArgs {
+    /// The first is tuned, and all are reported [default: roc_auc, balanced_accuracy or rmse]
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub(crate) metric: Vec<Names>,
+    /// How the interval is worked out; bates takes 150 more searches
+    #[arg(long, value_name = "METHOD", default_value = "corrected", value_parser = one_of([
+        ("corrected", IntervalMethod::Corrected),
+        ("bates", IntervalMethod::Bates),
+    ]))]
+    pub(crate) interval: IntervalMethod,
+    /// The level of the intervals [default: 0.95]
+    #[arg(long)]
+    pub(crate) level: Option<f64>,
+    /// Test against this many reruns with shuffled targets; 999 is usual
+    #[arg(long, value_name = "B")]
+    pub(crate) permutations: Option<usize>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the table")]
+pub(crate) struct TableArgs {
+    /// A CSV, TSV, xlsx or Parquet file, or - for standard input
+    #[arg(help_heading = None)]
+    pub(crate) data: PathBuf,
+    /// The sheet of a workbook [default: the one that has the columns]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The encoding of a text file, such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The decimal mark, for columns that read both ways
+    #[arg(long, value_name = "MARK")]
+    #[arg(value_parser = one_of([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
+    decimal: Option<DecimalMark>,
+    /// For dates that read both ways
+    #[arg(long, value_name = "ORDER", value_parser = one_of([
+        ("day-first", DateOrder::DayFirst),
+        ("month-first", DateOrder::MonthFirst),
+    ]))]
+    date_order: Option<DateOrder>,
+}
+
+impl TableArgs {
+    pub(crate) fn source(&self) -> Source {
+        let mut source = Source::path(&self.data);
+        source.sheet.clone_from(&self.sheet);
+        source.encoding.clone_from(&self.encoding);
+        source.decimal = self.decimal;
+        source.date_order = self.date_order;
+        source
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Search {
+    Grid,
+    Random(usize),
+}
+
+fn search(text: &str) -> Result<Search, &'static str> {
+    match text.strip_prefix("random:").map(str::parse) {
+        Some(Ok(draws)) => Ok(Search::Random(draws)),
+        _ if text == "grid" => Ok(Search::Grid),
+        _ => Err("use grid, or random and a number of candidates, as in random:50"),
+    }
+}
+
+/// The names in one use of an option.
+type Names = Vec<String>;
+
+/// Reads a list as a line of CSV, so that a name in double quotes can hold a comma.
+fn names(list: &str) -> csv::Result<Names> {
+    let mut names = csv::StringRecord::new();
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .from_reader(list.as_bytes())
+        .read_record(&mut names)?;
+    Ok(names.iter().map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect())
+}
+
+/// A parser for a library's enum, which knows nothing of the command line.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).map(move |typed| {
+        choices.iter().find(|(name, _)| *name == typed).expect("only these names get here").1
+    })
+}

@@ -1,0 +1,69 @@
+//! The `nestcv` program: tables in, files out. It holds no statistics and no solver.
+
+mod advice;
+mod args;
+mod files;
+mod folder;
+mod predict;
+mod resume;
+mod run;
+mod sheets;
+mod terminal;
+
+use std::process::{self, ExitCode};
+
+use clap::{CommandFactory, Parser};
+use nestcv::{Error, ErrorKind, Result, printable};
+
+use crate::args::{Cli, Command};
+
+const FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+fn main() -> ExitCode {
+    let Err(error) = execute(Cli::parse()) else { return ExitCode::SUCCESS };
+    terminal::tell(format_args!("error: {}", printable(&error.to_string())));
+    ExitCode::from(match error.kind() {
+        ErrorKind::Io => FAILED,
+        ErrorKind::Cancelled => INTERRUPTED,
+        _ => BAD_INPUT,
+    })
+}
+
+fn execute(Cli { command, threads }: Cli) -> Result<()> {
+    let resumes = matches!(&command, Command::Run(args) if args.out.is_some());
+    handle_signals(resumes);
+    rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global().map_err(
+        |error| Error::setting(format!("the threads cannot start ({error})"), "lower --threads"),
+    )?;
+    match command {
+        Command::Run(args) => run::run(&args),
+        Command::Predict(args) => predict::predict(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "nestcv", &mut script);
+            terminal::print(|out| out.write_all(&script))
+        }
+    }
+}
+
+/// A run survives being killed at any moment, so Ctrl-C need not wait for anything. A signal
+/// whose handler cannot be set just ends the process, which is as safe.
+fn handle_signals(resumes: bool) {
+    let _ = ctrlc::set_handler(move || {
+        let _no_more_files = files::abandon_draft();
+        let next = if resumes { "; the same command goes on from here" } else { "" };
+        terminal::tell(format_args!("\ninterrupted{next}"));
+        process::exit(INTERRUPTED.into());
+    });
+    // With any handler, passing the limit on file size is a failed write, like a full disk.
+    #[cfg(unix)]
+    {
+        use std::sync::{Arc, atomic::AtomicBool};
+        let _ = signal_hook::flag::register(
+            signal_hook::consts::SIGXFSZ,
+            Arc::new(AtomicBool::new(false)),
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! Standard output for results, and standard error for everything else.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use nestcv::{Context, Error, ErrorKind, Result, printable};
+
+const WIDTH: usize = 100;
+
+/// Writes to standard output. A reader that has left, as `head` does, wants nothing more.
+pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let problem = format!("standard output cannot be written ({error})");
+            Err(Error::new(ErrorKind::Io, problem, "make room, or send it elsewhere"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub(crate) fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+pub(crate) fn path(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into()
+}
+
+pub(crate) fn wrapped(text: &str) -> String {
+    let options = textwrap::Options::new(WIDTH).subsequent_indent("    ");
+    text.lines().map(|line| textwrap::fill(line, &options)).collect::<Vec<_>>().join("\n")
+}
+
+/// A bar with the time left. It shows only on a terminal, and goes when this is dropped.
+pub(crate) struct Progress(ProgressBar);
+
+impl Progress {
+    pub(crate) fn new(fits: usize) -> Self {
+        let template = "{wide_bar} {human_pos}/{human_len} fits, {eta} left";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::new(fits as u64).with_style(style);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(200));
+        }
+        Self(bar)
+    }
+
+    /// A context whose fits move the bar.
+    pub(crate) fn context(&self) -> Context {
+        let bar = self.0.clone();
+        match bar.is_hidden() {
+            true => Context::new(),
+            false => Context::new().on_progress(move |fits| bar.inc(fits as u64)),
+        }
+    }
+
+    /// Writes a line above the bar.
+    pub(crate) fn tell(&self, message: impl Display) {
+        self.0.suspend(|| tell(message));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
