@@ -10,7 +10,11 @@ pub(crate) fn all(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "{python} -m ruff check").run()?;
     cmd!(sh, "{python} -m ruff format --check").run()?;
-    cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
+    cmd!(sh, "{python} -m mypy").run()?;
+    let extension = ["--features", "nestcv-python/extension"];
+    cmd!(sh, "cargo clippy --workspace --all-targets {extension...} -- -D warnings").run()?;
     cmd!(sh, "cargo test --workspace").run()?;
+    cmd!(sh, "{python} -m maturin develop --profile dev").run()?;
+    cmd!(sh, "{python} -m pytest").run()?;
     Ok(())
 }

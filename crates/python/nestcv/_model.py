@@ -1,0 +1,132 @@
+"""The fitted model of a native run, and its scikit-learn twin."""
+
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Future
+from os import PathLike
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import numpy as np
+from sklearn import config_context, get_config
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
+from sklearn.metrics import accuracy_score, r2_score
+
+from . import _native
+from ._data import Array, NotNative, Table, column_names, dense_cells, refusal
+from ._objects import configured, parts_of
+from ._outputs import Outputs, Predictor
+from ._parallel import threads
+
+#: A twin agrees if, on nearly all of this many new rows, it is this close as a share of the range.
+_PROBES, _NEARLY_ALL, _CLOSE = 128, 0.97, 0.01
+
+
+class NativeModel(Predictor):
+    """A fitted native pipeline, with the prediction methods of a scikit-learn estimator."""
+
+    def __init__(
+        self, model: _native.Model, family: str, table: Table, candidate: tuple[Any, dict[str, Any]]
+    ) -> None:
+        self._model, self._candidate = model, candidate
+        self._classes, self._names = table.target.classes, table.names
+        self._has_probabilities = self._classes is not None and family != "svc"
+        self._has_margins = self._classes is not None and family != "knn"
+        self.n_features_in_: int = table.cells.shape[1]
+
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        return []
+
+    def __repr__(self) -> str:
+        return f"NativeModel({configured(*self._candidate)!r})"
+
+    def _outputs(self, X: Any) -> Outputs:
+        if self._names is not None and column_names(X) not in (None, self._names):
+            remedy = "give the columns of the training data, in order"
+            raise refusal("invalid-data", "the columns are not those that the model knows", remedy)
+        return Outputs(*self._model.predict(_cells(X), threads(None)))
+
+    def score(self, X: Any, y: Any) -> float:
+        """Accuracy or R², as a scikit-learn estimator gives."""
+        return float((r2_score if self._classes is None else accuracy_score)(y, self.predict(X)))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a `model.json`, which the command line and the Rust library can load."""
+        Path(path).write_text(self._model.to_json(), encoding="utf-8")
+
+    def to_sklearn(self, X: Any, y: Any) -> Any:
+        """The same model as a real scikit-learn estimator. `X` and `y` are the data of the run.
+
+        The estimator is fitted by scikit-learn, except that a linear model takes the native
+        coefficients. If it then predicts otherwise than this model, that is an error.
+        """
+        estimator = configured(*self._candidate)
+        *steps, learner = parts_of(estimator)
+        # Left to itself, scikit-learn may approximate a large PCA at random.
+        for_now: list[tuple[Any, dict[str, Any]]]
+        for_now = [(step, {"svd_solver": "full"}) for step in steps if isinstance(step, PCA)]
+        if isinstance(learner, ElasticNet | LogisticRegression):
+            for_now.append((learner, {"warm_start": True, "max_iter": 1}))
+            self._give_weights(learner, np.float64)
+        kept = [(part, part.get_params(deep=False)) for part, _ in for_now]
+        for part, settings in for_now:
+            part.set_params(**settings)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            _interruptibly(lambda: estimator.fit(X, y))
+        for part, settings in kept:
+            part.set_params(**settings)
+        if isinstance(learner, ElasticNet | LogisticRegression | Ridge):
+            self._give_weights(learner, learner.coef_.dtype)
+        if not self._agrees(estimator, X, y):
+            problem = (
+                f"scikit-learn's {type(learner).__name__} predicts otherwise than the native one"
+            )
+            raise refusal("fit-failed", problem, "use the native model itself")
+        return estimator
+
+    def _give_weights(self, learner: Any, dtype: Any) -> None:
+        coefficients, intercepts = (np.asarray(all, dtype) for all in self._model.weights())
+        row = 0 if self._classes is None else slice(None)
+        learner.coef_, learner.intercept_ = coefficients[row], intercepts[row]
+
+    def _agrees(self, estimator: Any, X: Any, y: Any) -> bool:
+        # Training rows are their own nearest neighbours, so the probes lie between them.
+        cells = _cells(X)
+        one, other = np.random.default_rng(0).integers(len(cells), size=(2, _PROBES))
+        probes = cells[one] + (cells[other] - cells[one]) / np.pi
+        probes = type(X)(probes, columns=X.columns) if hasattr(X, "columns") else probes
+        methods = ("predict_proba", "decision_function", "predict")
+        method = next(name for name in methods if hasattr(self, name))
+        ours, theirs = (
+            getattr(it, method)(probes).reshape(_PROBES, -1) for it in (self, estimator)
+        )
+        scale = max(np.ptp(ours), np.std(np.asarray(y, float)) if self._classes is None else 1)
+        return bool((abs(ours - theirs) <= _CLOSE * scale).all(axis=1).mean() >= _NEARLY_ALL)
+
+
+def _cells(X: Any) -> Array:
+    try:
+        return dense_cells(X)
+    except NotNative as why:
+        raise refusal("invalid-data", str(why), "give a dense table of numbers") from None
+
+
+def _interruptibly(work: Callable[[], object]) -> None:
+    """Waits for `work` on another thread, because libsvm does not notice Ctrl-C."""
+    outcome: Future[object] = Future()
+    config = get_config()
+
+    def run() -> None:
+        try:
+            with config_context(**config):
+                outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    outcome.result()

@@ -1,0 +1,146 @@
+"""Nested cross-validation of a scikit-learn estimator."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import TimeSeriesSplit
+from sklearn.pipeline import Pipeline
+from sklearn.utils import indexable
+
+from . import _native
+from ._data import NotNative, Table, Target, column_names, dense_cells, ranks, refusal, time_ranks
+from ._model import NativeModel
+from ._objects import Objects, configured, described
+from ._parallel import dispatch, on_cluster, threads
+from ._result import NestedResult
+from ._scoring import Metric, metric
+from ._splitting import Loop, loop
+from ._translate import Part, candidates_of, translate
+
+#: Folds that wait for Python's workers at once. Each holds a thread, which only sleeps.
+_FOLDS_IN_FLIGHT = 32
+
+
+@dataclass(frozen=True)
+class Run:
+    """All that Rust makes a plan from. On a cluster, each worker gets one copy."""
+
+    table: Table
+    candidates: list[list[Part]]
+    objects: Objects | None
+    outer: Loop
+    inner: Loop
+    metrics: list[Metric]
+    permutations: int
+
+
+def nested_cv(
+    estimator: Any,
+    param_grid: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    outer: Any = None,
+    inner: Any = None,
+    scoring: Any = None,
+    permutations: int = 0,
+    n_jobs: int | None = None,
+) -> NestedResult:
+    """Estimates how well tuning `estimator` over `param_grid` does on rows that it never saw.
+
+    Parameters
+    ----------
+    estimator, param_grid
+        A classifier, a regressor or a pipeline, and a grid or a list of grids, as for
+        `GridSearchCV`.
+    X, y
+        The features, in any form that the estimator takes, and one target for each row.
+    groups
+        A label for each row. No split in either loop may part the rows that share one.
+    time
+        A number or date for each row. Every split in both loops must train before it tests.
+    outer, inner
+        A splitter, or a number of folds that suit the data. By default 10 and 5 folds.
+    scoring
+        A scorer or its name, or a list of them of which the first is tuned. By default AUC for
+        two classes, balanced accuracy for more and RMSE for regression.
+    permutations
+        The number of reruns on shuffled targets, for a p-value.
+    n_jobs
+        Threads for a native run, by default all cores; otherwise joblib workers, by default one.
+
+    Raises
+    ------
+    Error
+        If the data, a setting or the design is unsound, or no candidate can be fitted.
+    """
+    if not isinstance(permutations, Integral) or permutations < 0:
+        raise refusal("invalid-setting", f"permutations is {permutations!r}", "give a count")
+    grid = candidates_of(param_grid)
+    target = Target.read(y, as_classes=_classifies(estimator, grid[0]))
+    if time is None and _goes_forward(outer, inner):
+        time = np.arange(len(target.answers))
+    scorers = scoring if isinstance(scoring, list | tuple) else [scoring]
+    metrics = [metric(scorer, target) for scorer in scorers if scorer is not None]
+    (X,) = indexable(X)
+    table = Table(np.empty(0), None, target, ranks(groups, "group"), time_ranks(time))
+
+    is_remote, reason, objects = on_cluster(), None, None
+    pool = threads(1 if is_remote and n_jobs is None else n_jobs)
+    workers = max(effective_n_jobs(-1), 2) if is_remote else 1
+    try:
+        if any(map(callable, scorers)):
+            raise NotNative("the scorer is a callable")
+        table = replace(table, cells=dense_cells(X), names=column_names(X))
+        candidates = translate(estimator, grid, table, metrics)
+    except NotNative as why:
+        reason = str(why)
+        workers = workers if is_remote else effective_n_jobs(n_jobs)
+        # A scorer that reads estimators runs where they are fitted, so whole folds are sent out.
+        is_remote |= workers > 1 and any(metric.reads_estimator for metric in metrics)
+        estimators = [configured(estimator, params) for params in grid]
+        objects = Objects(estimators, X, target, metrics, 1 if is_remote else workers)
+        row_numbers = np.arange(len(objects.digests), dtype=np.float64)[:, np.newaxis]
+        table = replace(table, cells=row_numbers, names=None)
+        candidates = list(map(described, estimators, grid))
+        pool = 1 if is_remote or workers == 1 else max(_FOLDS_IN_FLIGHT, workers)
+
+    outer, inner = loop("outer", outer, X, target, groups), loop("inner", inner, X, target, groups)
+    run = Run(table, candidates, objects, outer, inner, metrics, int(permutations))
+    work = partial(_run_jobs, pool=pool)
+    findings, model = _native.nested_cv(
+        run, pool, partial(dispatch, work, run, workers) if is_remote else None
+    )
+
+    def final_model(chosen: int) -> Any:
+        if model is None:
+            return objects and objects.final
+        return NativeModel(
+            model, candidates[chosen][-1].name, table, (clone(estimator), grid[chosen])
+        )
+
+    return NestedResult(findings, grid, target.classes, metrics, final_model, reason)
+
+
+def _run_jobs(run: Run, jobs: list[int], pool: int) -> list[bytes]:
+    return _native.run_jobs(run, jobs, pool)
+
+
+def _classifies(estimator: Any, params: dict[str, Any]) -> bool:
+    """Whether the first candidate is a classifier. The grid may replace a pipeline's last step."""
+    if isinstance(estimator, Pipeline) and estimator.steps:
+        estimator = params.get(*estimator.steps[-1])
+    return bool(is_classifier(estimator))
+
+
+def _goes_forward(outer: Any, inner: Any) -> bool:
+    """Whether the splitters say that the rows are in order of time."""
+    follows = inner is None or isinstance(inner, Integral | TimeSeriesSplit)
+    return isinstance(outer, TimeSeriesSplit) and follows

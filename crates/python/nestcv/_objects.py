@@ -1,0 +1,147 @@
+"""Fits the user's own estimators on the rows that Rust's loops name."""
+
+from collections.abc import Iterator, Sequence
+from itertools import starmap
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib.parallel import get_active_backend
+from scipy.sparse import issparse
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils.parallel import Parallel, delayed
+
+from ._data import Array, Target, column_names
+from ._outputs import Needs, Outputs, Source, offered, outputs_of
+from ._scoring import Metric, failure, native_metric
+from ._translate import Part, is_skip
+
+#: Training rows, and their answers.
+Training = tuple[Array, Array]
+
+
+def configured(estimator: Any, params: dict[str, Any]) -> Any:
+    """An unfitted copy with other settings, which may themselves be estimators."""
+    return clone(estimator).set_params(**clone(params, safe=False))
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The steps that do something, and last the learner."""
+    if not isinstance(estimator, Pipeline):
+        return [estimator]
+    return [step for _, step in estimator.steps if not is_skip(step)] or [estimator]
+
+
+def described(estimator: Any, params: dict[str, Any]) -> list[Part]:
+    """A candidate as the summary and the report show it."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, Real | str):
+            return str(value)
+        return str(getattr(value, "__name__", None) or " ".join(repr(value).split()))
+
+    *steps, learner = parts_of(estimator)
+    settings = [(name, text(value)) for name, value in params.items()]
+    return [*(Part(type(s).__name__, []) for s in steps), Part(type(learner).__name__, settings)]
+
+
+class Fitted(NamedTuple):
+    estimator: Any
+    rows: Array
+
+
+class Objects:
+    """The candidates of a run that is not native. A failure is returned as its reason."""
+
+    def __init__(
+        self, estimators: list[Any], X: Any, target: Target, metrics: list[Metric], workers: int
+    ) -> None:
+        self._estimators, self._X, self._target = estimators, X, target
+        self._metrics, self._workers = metrics, workers
+        self.offers = [offered(estimator) for estimator in estimators]
+        width = X.shape[1] if len(getattr(X, "shape", ())) > 1 else 1
+        self.feature_names = column_names(X) or [f"x{column}" for column in range(width)]
+        self.digests = _digests(X)
+        #: The estimator that was fitted on all the rows.
+        self.final: Any = None
+
+    def tune_for(self, name: str) -> None:
+        """Learns which metric Rust settled on, if the user named none."""
+        self._metrics = self._metrics or [native_metric(name, name)]
+
+    def fit(self, candidate: int, training: Training) -> Fitted | str:
+        rows, answers = training
+        y = self._target.restore(answers, rows)
+        try:
+            fitted = _fit(self._estimators[candidate], self._X, rows, y)
+        except Exception as error:
+            return failure(error)
+        if np.array_equal(rows, np.arange(len(self.digests))):
+            self.final = fitted.estimator
+        return fitted
+
+    def predict(self, fitted: Fitted, rows: Array) -> Outputs | str:
+        needs = {Needs.PLAIN, *(metric.needs for metric in self._metrics)}
+        attach = any(metric.reads_estimator for metric in self._metrics)
+        try:
+            return _predict(fitted, self._X, rows, self._target.classes, needs, attach)
+        except Exception as error:
+            return failure(error)
+
+    def sweep(self, folds: Sequence[tuple[list[int], Training, Array]]) -> Iterator[Outputs | str]:
+        """Fits some candidates on each of some folds, and predicts the folds' test rows."""
+        tuned, classes = self._metrics[0], self._target.classes
+        needs = set() if tuned.reads_estimator else {tuned.needs}
+        tasks = (
+            (self._estimators[index], self._X, rows, y, test, classes, needs, tuned.reads_estimator)
+            for candidates, (rows, answers), test in folds
+            for y in [self._target.restore(answers, rows)]
+            for index in candidates
+        )
+        if self._workers == 1:
+            yield from starmap(_fit_and_predict, tasks)
+            return
+        streams = get_active_backend()[0].supports_return_generator
+        parallel = Parallel(self._workers, return_as="generator" if streams else "list")
+        yield from parallel(starmap(delayed(_fit_and_predict), tasks))
+
+
+def _fit(template: Any, X: Any, rows: Array, y: Any) -> Fitted:
+    estimator = clone(template)
+    estimator.fit(_safe_split(estimator, X, None, rows)[0], y.copy())
+    return Fitted(estimator, rows)
+
+
+def _predict(
+    fitted: Fitted, X: Any, rows: Array, classes: Array | None, needs: set[Needs], attach: bool
+) -> Outputs:
+    estimator = fitted.estimator
+    test = _safe_split(estimator, X, None, rows, fitted.rows)[0]
+    source = Source(rows, estimator, test) if attach else Source(rows)
+    return outputs_of(estimator, test, classes, needs, source)
+
+
+def _fit_and_predict(template: Any, X: Any, rows: Array, y: Any, *how: Any) -> Outputs | str:
+    try:
+        return _predict(_fit(template, X, rows, y), X, *how)
+    except Exception as error:
+        return failure(error)
+
+
+def _digests(X: Any) -> Array:
+    """A number for each row that its copies share, from which Rust finds repeated rows."""
+
+    def content(row: Any) -> bytes | str:
+        if not isinstance(row, np.ndarray):
+            return repr(row)
+        return repr(row.tolist()) if row.dtype == object else row.tobytes()
+
+    contents: Iterator[object]
+    if issparse(X):
+        spans = map(slice, X.indptr[:-1], X.indptr[1:])
+        contents = ((X.indices[span].tobytes(), X.data[span].tobytes()) for span in spans)
+    else:
+        contents = map(content, X if isinstance(X, list | tuple) else np.asarray(X))
+    return np.array([hash(item) for item in contents], np.float64)

@@ -1,0 +1,59 @@
+"""How many threads and processes to use, and how jobs get to a cluster."""
+
+import multiprocessing
+import os
+import warnings
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+from joblib import cpu_count
+from joblib.parallel import get_active_backend
+from sklearn.utils.parallel import Parallel, delayed
+
+from ._data import refusal
+
+#: Each task plans the run afresh, so short jobs are sent together in about this many tasks.
+_TASKS = 64
+
+
+def threads(n_jobs: int | None) -> int:
+    """The threads of a native run, where 0 means one for each core."""
+    if n_jobs is None:
+        # joblib and Dask tell their workers in this way what share of the cores is theirs.
+        share = os.environ.get("OMP_NUM_THREADS", "")
+        is_worker = multiprocessing.parent_process() is not None
+        n_jobs = get_active_backend()[1] or (int(share) if is_worker and share.isdigit() else -1)
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise refusal(
+            "invalid-setting", f"n_jobs is {n_jobs!r}", "use a count, or -1 for all cores"
+        )
+    if (count := int(n_jobs)) in (-1, 1):
+        return max(count, 0)
+    cores: int = cpu_count()
+    return min(count, cores) if count > 0 else max(cores + 1 + count, 1)
+
+
+def on_cluster() -> bool:
+    """Whether the active joblib backend is other than its own threads and processes."""
+    return type(get_active_backend()[0]).__module__ != "joblib._parallel_backends"
+
+
+def dispatch(
+    work: Callable[[Any, list[int]], list[bytes]], run: Any, workers: int, jobs: int
+) -> list[bytes]:
+    """Has joblib do `work` on the run's jobs, and gathers their records."""
+    if client := getattr(get_active_backend()[0], "client", None):
+        # As the result of a task, the data reaches each Dask worker once, and can be sent again
+        # if its holder dies. Data that joblib scatters is lost with its holder.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            run = client.submit(_identity, run, pure=False)
+    tasks = min(jobs, max(_TASKS, 4 * workers))
+    shares = (list(range(task, jobs, tasks)) for task in range(tasks))
+    done = Parallel(workers, batch_size=1)(delayed(work)(run, share) for share in shares)
+    return [record for records in done for record in records]
+
+
+def _identity(run: Any) -> Any:
+    return run

@@ -1,0 +1,141 @@
+//! Datasets, splits and predictions, to and from NumPy arrays.
+
+use std::sync::Arc;
+
+use nestcv::ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use nestcv::{Column, Dataset, Features, Prediction, Result, Split, Target, limits};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use rayon::prelude::*;
+
+use crate::session::{Session, raise};
+
+/// Rows copied by one task: enough to use whole cache lines of a column-major source.
+const COPY_ROWS: usize = 32;
+
+pub(crate) type Numbers<'py> = PyReadonlyArray1<'py, f64>;
+pub(crate) type Positions<'py> = PyReadonlyArray1<'py, isize>;
+
+/// Python's `Table`.
+#[derive(FromPyObject)]
+pub(crate) struct Table<'py> {
+    cells: PyReadonlyArray2<'py, f64>,
+    names: Option<Vec<String>>,
+    target: Truth<'py>,
+    groups: Option<Numbers<'py>>,
+    times: Option<Numbers<'py>>,
+}
+
+impl Table<'_> {
+    pub(crate) fn dataset(self, py: Python, session: &Session) -> PyResult<Dataset> {
+        let (cells, names, target) = (self.cells.as_array(), self.names, self.target.read());
+        let [groups, times] = [&self.groups, &self.times].map(|a| a.as_ref().map(|a| a.as_array()));
+        let build = || {
+            let features = match names {
+                Some(names) => {
+                    let columns: Arc<[_]> = names.into_iter().map(Column::numeric).collect();
+                    Features::from_columns(copy(cells)?, columns)
+                }
+                None => Features::new(copy(cells)?),
+            };
+            let data = Dataset::new(features?, target?)?;
+            let data = groups.into_iter().try_fold(data, Dataset::with_groups)?;
+            times.into_iter().try_fold(data, Dataset::with_times)
+        };
+        session.briefly(py, build).map_err(raise)
+    }
+}
+
+/// A row-major copy. It is made in parallel, as it can take as long as a whole ridge search.
+pub(crate) fn copy(cells: ArrayView2<f64>) -> Result<Array2<f64>> {
+    limits::CELLS.check(cells.len())?;
+    let (mut copied, width) = (vec![0.0; cells.len()], cells.ncols().max(1));
+    copied.par_chunks_mut(COPY_ROWS * width).enumerate().for_each(|(index, block)| {
+        let (start, rows) = (index * COPY_ROWS, block.len() / width);
+        let mut block = ArrayViewMut2::from_shape((rows, width), block).expect("whole rows");
+        block.assign(&cells.slice(s![start..start + rows, ..]));
+    });
+    Ok(Array2::from_shape_vec(cells.dim(), copied).expect("the same shape"))
+}
+
+/// A class index or a value for each row.
+#[derive(FromPyObject)]
+enum Answers<'py> {
+    Labels(Positions<'py>),
+    Values(Numbers<'py>),
+}
+
+/// Python's `Target`.
+#[derive(FromPyObject)]
+pub(crate) struct Truth<'py> {
+    answers: Answers<'py>,
+    names: Vec<String>,
+}
+
+impl Truth<'_> {
+    pub(crate) fn read(self) -> Result<Target> {
+        match self.answers {
+            Answers::Labels(labels) => Target::from_indices(positions(&labels), self.names),
+            Answers::Values(values) => Target::from_values(values.as_array().iter().copied()),
+        }
+    }
+}
+
+pub(crate) fn positions(array: &Positions) -> Vec<usize> {
+    array.as_array().iter().map(|&position| position as usize).collect()
+}
+
+pub(crate) fn index_array<'py>(py: Python<'py>, positions: &[usize]) -> Bound<'py, PyAny> {
+    PyArray1::from_iter(py, positions.iter().map(|&position| position as isize)).into_any()
+}
+
+/// The labels, or else the values.
+pub(crate) fn answer_array<'py>(
+    py: Python<'py>,
+    labels: Option<&[usize]>,
+    values: Option<&[f64]>,
+) -> Bound<'py, PyAny> {
+    match labels {
+        Some(labels) => index_array(py, labels),
+        None => values.unwrap_or_default().to_pyarray(py).into_any(),
+    }
+}
+
+/// The training and test rows of each split.
+pub(crate) type Pairs<'py> = Vec<(Positions<'py>, Positions<'py>)>;
+
+pub(crate) fn splits(pairs: &Pairs) -> Vec<Split> {
+    pairs.iter().map(|(train, test)| Split::new(positions(train), positions(test))).collect()
+}
+
+/// Python's `Outputs`: the answers, the probabilities, the margins, and what a scorer may need.
+#[derive(FromPyObject)]
+pub(crate) struct Outputs<'py>(
+    Answers<'py>,
+    Option<PyReadonlyArray2<'py, f64>>,
+    Option<PyReadonlyArray2<'py, f64>>,
+    Option<Py<PyAny>>,
+);
+
+impl Outputs<'_> {
+    pub(crate) fn read(self) -> Prediction {
+        let owned = |scores: PyReadonlyArray2<f64>| scores.as_array().to_owned();
+        let prediction = match self.0 {
+            Answers::Labels(labels) => Prediction::from_labels(positions(&labels)),
+            Answers::Values(values) => Prediction::from_values(values.as_array().to_vec()),
+        };
+        let prediction =
+            self.1.map(owned).into_iter().fold(prediction, Prediction::with_probabilities);
+        let prediction = self.2.map(owned).into_iter().fold(prediction, Prediction::with_margins);
+        self.3.into_iter().fold(prediction, Prediction::with_attachment)
+    }
+}
+
+/// The fields of Python's `Outputs`.
+pub(crate) fn outputs<'py>(py: Python<'py>, of: &Prediction) -> PyResult<Bound<'py, PyTuple>> {
+    let [probabilities, margins] =
+        [of.probabilities(), of.margins()].map(|scores| scores.map(|all| all.to_pyarray(py)));
+    let answers = answer_array(py, of.labels(), of.values());
+    (answers, probabilities, margins, of.attachment::<Py<PyAny>>()).into_pyobject(py)
+}

@@ -1,0 +1,27 @@
+//! The native half of the `nestcv` Python package. `nestcv/_native.pyi` declares what it exports.
+#![cfg(feature = "extension")]
+
+mod arrays;
+mod metrics;
+mod nested;
+mod objects;
+mod results;
+mod search;
+mod session;
+mod space;
+mod splitters;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::nested::{nested_cv, run_jobs};
+    #[pymodule_export]
+    use crate::results::{Findings, Model};
+    #[pymodule_export]
+    use crate::search::{Search, check_candidates, check_design, rank};
+    #[pymodule_export]
+    use crate::session::Error;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,128 @@
+//! Nested cross-validation, on this machine or in jobs that run elsewhere.
+
+use std::sync::Arc;
+
+use nestcv::ndarray::Axis;
+use nestcv::nested::{NestedCv, Plan, Record};
+use nestcv::{Context, Features, Result};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use rayon::prelude::*;
+
+use crate::arrays::{Numbers, Table};
+use crate::metrics::{MetricSpec, metrics};
+use crate::objects::Objects;
+use crate::results::{Findings, Model};
+use crate::session::{Session, raise};
+use crate::space::{self, Part};
+use crate::splitters::SplitterSpec;
+
+/// Python's `Run`: all that a plan is made from.
+#[derive(FromPyObject)]
+pub(crate) struct Run<'py> {
+    table: Table<'py>,
+    candidates: Vec<Vec<Part>>,
+    /// Absent if the candidates are native.
+    objects: Option<Bound<'py, PyAny>>,
+    outer: Option<Loop>,
+    inner: Option<Loop>,
+    metrics: Vec<MetricSpec>,
+    permutations: usize,
+}
+
+#[derive(FromPyObject)]
+enum Loop {
+    Folds(usize),
+    Splitter(SplitterSpec),
+}
+
+/// What Python's `Objects` says about itself.
+#[derive(FromPyObject)]
+struct Foreign<'py> {
+    offers: Vec<u8>,
+    feature_names: Vec<String>,
+    digests: Numbers<'py>,
+}
+
+impl Run<'_> {
+    /// Plans the run, and then does `work` with the plan.
+    fn with_plan<T: Send + 'static>(
+        self,
+        py: Python,
+        session: Session,
+        work: impl FnOnce(Plan, &Context) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let caller = session.caller();
+        let data = self.table.dataset(py, &session)?.numbered();
+        let (space, foreign) = match self.objects {
+            None => (space::native(&self.candidates), None),
+            Some(python) => {
+                let Foreign { offers, feature_names, digests } = python.extract()?;
+                let digests = Features::new(digests.as_array().insert_axis(Axis(1)).to_owned());
+                let objects = Objects { python: Arc::new(python.unbind()), caller: caller.clone() };
+                let space = space::foreign(&self.candidates, &offers, &objects);
+                (space, Some((objects, feature_names, digests)))
+            }
+        };
+        let cv = NestedCv::new(space.map_err(raise)?).permutations(self.permutations);
+        let cv = match self.outer {
+            None => cv,
+            Some(Loop::Folds(folds)) => cv.outer_folds(folds),
+            Some(Loop::Splitter(spec)) => cv.outer(spec.splitter(caller)),
+        };
+        let cv = match self.inner {
+            None => cv,
+            Some(Loop::Folds(folds)) => cv.inner_folds(folds),
+            Some(Loop::Splitter(spec)) => cv.inner(spec.splitter(caller)),
+        };
+        let mut metrics = metrics(self.metrics, caller)?.into_iter();
+        let cv = metrics.next().into_iter().fold(cv, NestedCv::metric);
+        let cv = metrics.fold(cv, NestedCv::also_report);
+        session.run(py, move |cx| {
+            let plan = cv.plan(&data)?;
+            let Some((objects, names, digests)) = foreign else { return work(plan, cx) };
+            objects.announce(plan.outline().design.metrics[0].clone())?;
+            work(plan.standing_for(names, digests?)?, cx)
+        })
+    }
+}
+
+/// Runs here, unless there is a `dispatch`: that is given the number of jobs, and returns their
+/// records. There is a model only if the candidates are native.
+#[pyfunction]
+pub(crate) fn nested_cv(
+    py: Python,
+    run: Run,
+    threads: usize,
+    dispatch: Option<Py<PyAny>>,
+) -> PyResult<(Findings, Option<Model>)> {
+    let session = Session::new(threads)?;
+    let (caller, is_native) = (session.caller().clone(), run.objects.is_none());
+    run.with_plan(py, session, move |plan, cx| {
+        let result = match dispatch {
+            None => plan.run(cx)?,
+            Some(dispatch) => {
+                let jobs = plan.jobs();
+                let stored: Vec<PyBackedBytes> =
+                    caller.call(move |py| dispatch.bind(py).call1((jobs,))?.extract())?;
+                let records = stored.iter().map(|bytes| Record::from_bytes(bytes));
+                plan.assemble(records.collect::<Result<Vec<_>>>()?, cx)?
+            }
+        };
+        let (findings, pipeline) = result.into_parts();
+        Ok((Findings(findings), is_native.then_some(Model(pipeline))))
+    })
+}
+
+/// The records of some of a run's jobs.
+#[pyfunction]
+pub(crate) fn run_jobs(
+    py: Python,
+    run: Run,
+    jobs: Vec<usize>,
+    threads: usize,
+) -> PyResult<Vec<Vec<u8>>> {
+    run.with_plan(py, Session::new(threads)?, move |plan, cx| {
+        jobs.par_iter().map(|&job| Ok(plan.run_job(job, cx)?.to_bytes())).collect()
+    })
+}

@@ -1,0 +1,91 @@
+//! Findings and fitted models as Python objects. Both are pickled as their versioned JSON.
+
+use nestcv::learners::LinearModel;
+use nestcv::search::Pipeline;
+use nestcv::{Features, model_file};
+use numpy::{PyArray2, PyReadonlyArray2, ToPyArray};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::arrays::{copy, outputs};
+use crate::session::{Session, raise};
+
+/// All that a nested run found.
+#[pyclass(frozen, module = "nestcv._native")]
+pub(crate) struct Findings(pub(crate) nestcv::nested::Findings);
+
+#[pymethods]
+impl Findings {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        nestcv::nested::Findings::from_json(json).map(Self).map_err(raise)
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.to_json(),)
+    }
+
+    fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
+    /// The JSON of the parts that do not grow with the data.
+    fn headline(&self) -> String {
+        let Self(findings) = self;
+        let flat = serde_json::json!({
+            "score": findings.flat.score,
+            "candidate": findings.flat.candidate,
+        });
+        serde_json::json!({ "estimate": findings.estimate, "flat": flat }).to_string()
+    }
+
+    fn summary(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn html(&self, details: Vec<(String, String)>) -> String {
+        let details: Vec<_> = details.iter().map(|(name, text)| (&**name, &**text)).collect();
+        nestcv::report::html(&self.0, &details)
+    }
+}
+
+/// A fitted native pipeline.
+#[pyclass(frozen, module = "nestcv._native")]
+pub(crate) struct Model(pub(crate) Pipeline);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        model_file::from_json(json.as_bytes()).map(Self).map_err(raise)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(String,)> {
+        Ok((self.to_json()?,))
+    }
+
+    fn to_json(&self) -> PyResult<String> {
+        model_file::to_json(&self.0).map_err(raise)
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        cells: PyReadonlyArray2<f64>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let (session, cells, pipeline) = (Session::new(threads)?, cells.as_array(), self.0.clone());
+        let cells = session.briefly(py, || copy(cells)).map_err(raise)?;
+        let prediction = session.run(py, move |_| {
+            pipeline.predict_features(&Features::from_columns(cells, pipeline.columns())?)
+        })?;
+        outputs(py, &prediction)
+    }
+
+    /// The coefficients and intercepts of a linear model.
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<f64>)> {
+        let linear: LinearModel = self.0.model().save().and_then(|s| s.state()).map_err(raise)?;
+        let coefficients = nestcv::Model::coefficients(&linear).expect("the model is linear");
+        Ok((coefficients.to_pyarray(py), linear.intercepts().to_vec()))
+    }
+}

@@ -1,0 +1,91 @@
+//! Native twins of scikit-learn's splitters, and splitters written in Python.
+
+use std::sync::Arc;
+
+use nestcv::folds::{
+    GroupKFold, KFold, LeaveOneGroupOut, LeaveOneOut, Splitter, StratifiedGroupKFold,
+    StratifiedKFold,
+};
+use nestcv::{Result, Rows, Split};
+use pyo3::prelude::*;
+
+use crate::arrays::{index_array, splits};
+use crate::session::Caller;
+
+/// Python's `Twin` or `Foreign`.
+#[derive(FromPyObject)]
+pub(crate) enum SplitterSpec {
+    Twin { kind: String, folds: usize, seed: Option<u32>, repeats: usize },
+    Foreign { description: String, gap: usize, split: Py<PyAny> },
+}
+
+impl SplitterSpec {
+    pub(crate) fn splitter(self, caller: &Caller) -> Arc<dyn Splitter> {
+        let (kind, folds, seed, repeats) = match self {
+            Self::Twin { kind, folds, seed, repeats } => (kind, folds, seed, repeats),
+            Self::Foreign { description, gap, split } => {
+                let (split, caller) = (Arc::new(split), caller.clone());
+                return Arc::new(Foreign { description, gap, split, caller });
+            }
+        };
+        macro_rules! k_fold {
+            ($splitter:ident) => {{
+                let splitter = $splitter::new(folds).repeats(repeats);
+                Arc::new(match seed {
+                    Some(seed) => splitter.seed(seed),
+                    None => splitter.unshuffled(),
+                })
+            }};
+        }
+        match kind.as_str() {
+            "KFold" => k_fold!(KFold),
+            "StratifiedKFold" => k_fold!(StratifiedKFold),
+            "GroupKFold" => k_fold!(GroupKFold),
+            "StratifiedGroupKFold" => k_fold!(StratifiedGroupKFold),
+            "LeaveOneOut" => Arc::new(LeaveOneOut),
+            "LeaveOneGroupOut" => Arc::new(LeaveOneGroupOut),
+            _ => unreachable!("{kind} has no twin"),
+        }
+    }
+}
+
+struct Foreign {
+    description: String,
+    gap: usize,
+    split: Arc<Py<PyAny>>,
+    caller: Caller,
+}
+
+impl Splitter for Foreign {
+    fn split(&self, rows: &Rows) -> Result<Vec<Split>> {
+        let (split, count, rows) = (self.split.clone(), rows.len(), rows.clone());
+        let mut splits = self.caller.call(move |py| {
+            let [numbers, labels] =
+                [rows.numbers(), rows.labels()].map(|all| all.map(|all| index_array(py, all)));
+            Ok(splits(&split.bind(py).call1((numbers, labels))?.extract()?))
+        })?;
+        number_repeats(&mut splits, count);
+        Ok(splits)
+    }
+
+    fn describe(&self, _: &Rows) -> String {
+        self.description.clone()
+    }
+
+    fn gap(&self) -> usize {
+        self.gap
+    }
+}
+
+/// Starts a new repeat wherever a row is tested again, so that the interval does not take repeats
+/// for fresh evidence.
+fn number_repeats(splits: &mut [Split], rows: usize) {
+    let (mut tested_in, mut repeat) = (vec![None; rows], 0);
+    for split in splits {
+        // A row that is out of range is for the design check to refuse.
+        let tested = || split.test.iter().copied().filter(|&row| row < rows);
+        repeat += usize::from(tested().any(|row| tested_in[row] == Some(repeat)));
+        tested().for_each(|row| tested_in[row] = Some(repeat));
+        split.repeat = repeat;
+    }
+}

@@ -1,0 +1,113 @@
+import _thread
+import multiprocessing
+import os
+import threading
+import time
+
+import joblib
+import numpy as np
+import pytest
+from common import INNER, OUTER, classes, foreign, scaled, values
+from distributed import Client, LocalCluster
+from nestcv import GridSearchCV, nested_cv
+from sklearn import model_selection as sk
+from sklearn.linear_model import Ridge
+from sklearn.svm import SVC
+
+ALPHAS = {"model__alpha": [0.1, 100]}
+
+
+def small_run(estimator=None, **settings):
+    settings = {"outer": OUTER, "inner": INNER} | settings
+    return nested_cv(estimator or scaled(Ridge()), ALPHAS, *values(), **settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"estimator": foreign(scaled(Ridge())), "scoring": "explained_variance"},
+        {"scoring": lambda estimator, X, y: estimator.score(X, y)},
+    ],
+    ids=["native", "python", "callable"],
+)
+def test_the_number_of_jobs_changes_nothing(settings):
+    one, two = (small_run(n_jobs=n_jobs, permutations=1, **settings) for n_jobs in (1, 2))
+    assert one.to_json() == two.to_json()
+    np.testing.assert_array_equal(*(result.model.predict(values()[0]) for result in (one, two)))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_worker_does_not_hang():
+    here = small_run()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(small_run).get(timeout=60).to_json() == here.to_json()
+
+
+@pytest.mark.parametrize("estimator", [SVC(), foreign(SVC())], ids=["native", "python"])
+def test_another_thread_can_run_and_interrupt_a_run_that_would_take_hours(estimator):
+    interrupt = threading.Timer(0.5, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        interrupt.start()
+        nested_cv(estimator, {}, *classes(rows=600), permutations=1_000_000)
+    assert small_run().mean > 0
+
+
+def test_a_search_runs_in_the_workers_of_cross_val_score():
+    search = GridSearchCV(scaled(Ridge()), ALPHAS)
+    one, two = (sk.cross_val_score(search, *values(), n_jobs=n_jobs) for n_jobs in (1, 2))
+    np.testing.assert_array_equal(one, two)
+
+
+@pytest.fixture(scope="module")
+def client():
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
+        yield client
+
+
+def test_a_dask_cluster_gives_the_local_result(client, tmp_path):
+    class Counted(sk.KFold):
+        """Leaves a line for each copy of the run that reaches a process."""
+
+        def __setstate__(self, state):
+            vars(self).update(state)
+            with open(tmp_path / str(os.getpid()), "a") as arrivals:
+                print("arrived", file=arrivals)
+
+        def __deepcopy__(self, memo):
+            return sk.KFold(self.n_splits)
+
+    settings = {"outer": Counted(4), "permutations": 80}
+    with joblib.parallel_config(backend="dask"):
+        native, python = small_run(**settings), small_run(foreign(scaled(Ridge())))
+    assert native.to_json() == small_run(**settings).to_json()
+    assert python.to_json() == small_run(foreign(scaled(Ridge()))).to_json()
+    assert python.model.predict(values()[0]).shape == (120,)
+    arrivals = [tmp_path / str(pid) for pid in client.run(os.getpid).values()]
+    counts = [path.read_text().count("arrived") for path in arrivals if path.exists()]
+    # The worker that gets the run from the scheduler may unpickle the task twice.
+    assert counts and max(counts) <= 2
+
+
+def test_a_dask_cluster_survives_a_killed_worker(client, tmp_path):
+    here, mark = os.getpid(), tmp_path / "killed"
+
+    class Fatal(sk.KFold):
+        """Kills the first worker to use it, which is the one that holds the data."""
+
+        def split(self, X, y=None, groups=None):
+            if os.getpid() != here:
+                try:
+                    mark.touch(exist_ok=False)
+                    os._exit(1)
+                except FileExistsError:
+                    time.sleep(0.001)
+            return super().split(X, y)
+
+    settings = {"outer": Fatal(4), "permutations": 40}
+    with joblib.parallel_config(backend="dask"):
+        result = small_run(**settings)
+    assert mark.exists()
+    assert result.to_json() == small_run(**settings).to_json()
