@@ -71,7 +71,8 @@ fn a_mixed_grid_sweeps_as_it_fits_on_any_number_of_threads() {
         [(301, 40, 2), (200, 20, 10), (31, 200, 2), (40, 90, 3), (2, 1, 2)]
     {
         let (train, x) = (classification(rows, columns, classes, 1), normal(7, columns, 2));
-        check_sweep(&grid, &train, x.view(), 1e-5).unwrap();
+        // This compares margins too, which are held to `tol` and not to a tenth of it.
+        check_sweep(&grid, &train, x.view(), 1e-4).unwrap();
         assert_threads_agree(&grid, &train, x.view());
     }
 }
