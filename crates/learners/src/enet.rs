@@ -4,7 +4,8 @@
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 use nestcv_core::{
-    Context, Dataset, Description, Emit, Learner, Moments, Param, Prediction, Result, Side, Task,
+    Context, Dataset, Description, Emit, Learner, Moments, Output, Param, Prediction, Result, Side,
+    Task,
 };
 use rayon::prelude::*;
 
@@ -144,8 +145,8 @@ impl Learner for ElasticNet {
         self.stop.validate()
     }
 
-    fn output(&self) -> nestcv_core::Output {
-        nestcv_core::Output::Plain
+    fn output(&self) -> Output {
+        Output::Plain
     }
 }
 

@@ -42,7 +42,7 @@ impl Preconditioner {
     pub(super) fn doubt(&self, steps: usize) -> f64 {
         match self.blocks.len() {
             1 => (steps as f64 / 4.0).max(1.0),
-            _ => 4.0 + steps as f64,
+            _ => (steps as f64 - 4.0).max(4.0),
         }
     }
 

@@ -82,7 +82,11 @@ fn block<S: Simd, const M: usize, const N: usize>(
 pub(crate) type Term<'a, const N: usize> = (&'a [f64], [f64; N]);
 
 /// Adds each column, from row `start` on and times its weights, to the `sums`.
-pub(crate) fn add_columns<const N: usize>(sums: [&mut [f64]; N], start: usize, terms: &[Term<N>]) {
+pub(crate) fn add_columns<const N: usize>(
+    mut sums: [&mut [f64]; N],
+    start: usize,
+    terms: &[Term<N>],
+) {
     struct Add<'a, const N: usize>([&'a mut [f64]; N], usize, &'a [Term<'a, N>]);
 
     impl<const N: usize> WithSimd for Add<'_, N> {
@@ -100,7 +104,6 @@ pub(crate) fn add_columns<const N: usize>(sums: [&mut [f64]; N], start: usize, t
             }
         }
     }
-    let mut sums = sums;
     Arch::new().dispatch(Add(sums.each_mut().map(|sum| &mut **sum), start, terms));
 }
 

@@ -1,5 +1,8 @@
 //! What the elastic net and logistic regression share: a [`Loss`] on a [`Design`], plus a
 //! [`Penalty`], solved for one penalty after another from the strongest down.
+//!
+//! A [`Problem`] gives gradients and Hessians to both solvers: [`SparsePath`] here, for penalties
+//! with an L1 term, and the smooth one in `logistic`.
 
 mod cholesky;
 mod descent;
@@ -13,7 +16,9 @@ mod sparse;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, ArrayView2, aview1};
-use nestcv_core::{Description, Emit, Error, Learner, Param, Result, Side, Task, linalg};
+use nestcv_core::{
+    Description, Emit, Error, ErrorKind, Learner, Param, Prediction, Result, Side, Task, linalg,
+};
 
 pub(crate) use cholesky::{Cholesky, LARGEST_FACTOR, Root};
 pub(crate) use design::Design;
@@ -157,11 +162,11 @@ impl<L> Chain<'_, L> {
     pub(crate) fn run(
         &self,
         emit: &Emit,
-        walk: impl FnOnce(&mut dyn FnMut(usize, Result<nestcv_core::Prediction>)) -> Result<()>,
+        walk: impl FnOnce(&mut dyn FnMut(usize, Result<Prediction>)) -> Result<()>,
     ) -> Result<()> {
         let mut waiting: Vec<_> = self.places.iter().copied().map(Some).collect();
         match walk(&mut |at, outcome| emit(waiting[at].take().expect("emitted once"), outcome)) {
-            Err(error) if error.kind() != nestcv_core::ErrorKind::Cancelled => {
+            Err(error) if error.kind() != ErrorKind::Cancelled => {
                 waiting.into_iter().flatten().for_each(|place| emit(place, Err(error.clone())));
                 Ok(())
             }
