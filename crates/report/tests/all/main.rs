@@ -1,0 +1,7 @@
+//! The page, read as text and in a browser.
+
+mod browser;
+mod common;
+mod contents;
+mod extremes;
+mod tuning;
