@@ -4,8 +4,8 @@ use maud::{Markup, Render, html};
 
 use crate::words::{clipped, name};
 
-/// Past this many columns, the numbers do not fit on a phone and become tooltips.
-const ROOMY: usize = 8;
+/// The characters that fit across a phone. Numbers that need more become tooltips.
+const ROOM: usize = 48;
 
 pub(crate) struct HeatMap {
     /// The title and the names of the columns.
@@ -23,21 +23,16 @@ pub(crate) struct Cell {
     pub(crate) outlined: bool,
 }
 
-impl HeatMap {
-    pub(crate) fn is_dense(&self) -> bool {
-        self.across.1.len() > ROOMY
-    }
-}
-
 impl Render for HeatMap {
     fn render(&self) -> Markup {
         let ((across, columns), (down, rows)) = (&self.across, &self.down);
-        let dense = self.is_dense();
+        let widest = self.cells.iter().flatten().map(|cell| cell.text.len()).max().unwrap_or(0);
+        let dense = (widest + 1) * columns.len() > ROOM;
         let longest = columns.iter().map(|column| column.chars().count()).max().unwrap_or(0);
         let upright = longest * columns.len() > 36;
         html! {
             .scroll {
-                table.heat.dense[dense].vast[rows.len() > 20].upright[upright] {
+                table.heat.vast[columns.len() > 20].tall[rows.len() > 8].upright[upright] {
                     thead {
                         tr { td {} th.title colspan=(columns.len()) { (name(across)) } }
                         tr {

@@ -9,8 +9,10 @@ use crate::words::name;
 
 pub(crate) fn choices(findings: &Findings) -> Markup {
     let (stability, folds) = (&findings.stability, findings.folds.len());
-    let caption = "Winners often differ between folds when several candidates score alike. The \
-                   final model comes from one more search on all rows, not from a vote.";
+    let caption = html! {
+        @if stability.settings.len() > 1 { "Winners differ when several candidates score alike. " }
+        "The final model comes from one more search on all rows, not from a vote."
+    };
     html! {
         section {
             h2 { "What the folds chose" }
@@ -27,7 +29,7 @@ fn used(features: &FeatureStability, folds: usize) -> Markup {
         "Chosen from " (count(features.offered, "feature")) "."
         @if features.folds_using_all > 0 {
             " In " (count(features.folds_using_all, "fold")) " the model used them all, which "
-            "counts towards each."
+            "counts towards each; those listed were also picked out in another fold."
         }
         @if let Some(index) = features.index {
             " Stability is " (format!("{index:.2}")) ", where 1 is full agreement between folds "

@@ -48,12 +48,12 @@ pub(super) fn confusion(findings: &Findings, classes: &Classes) -> Markup {
         }
     };
     html! {
-        @if map.is_dense() { (mistakes(counts, &classes.names)) }
+        @if shown.len() > 8 { (mistakes(counts, &classes.names)) }
         (figure("Confusion matrix", map.render(), caption))
     }
 }
 
-/// The largest counts off the diagonal, for a matrix too large to show its numbers.
+/// The largest counts off the diagonal, for a matrix too large to take in.
 fn mistakes(counts: &[Vec<usize>], names: &[String]) -> Markup {
     let mut mistakes = Vec::new();
     for (class, (truth, row)) in names.iter().zip(counts).enumerate() {

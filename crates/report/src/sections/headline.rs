@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use nestcv_nested::text::{count, described, percent, rounded};
-use nestcv_nested::{Estimate, Findings, PROCEDURE};
+use nestcv_nested::{Estimate, Findings, PROCEDURE, Rival};
 
 use crate::draw::table;
 use crate::words::{NOTHING, better, interval, metric, name, prose};
@@ -38,18 +38,23 @@ pub(crate) fn headline(findings: &Findings) -> Markup {
                         folds => { ", on average over " (folds) " outer folds" }
                     }
                     "; " (better(estimate.direction)) "."
-                    @for baseline in findings.baseline.iter().chain(&findings.no_change) {
-                        " The " (name(&baseline.model)) " baseline scored " (rounded(baseline.mean))
-                        @if let Some(p) = findings.versus(PROCEDURE, &baseline.model) {
-                            " (paired test, " (p) ")"
-                        }
-                        "."
-                    }
+                    (baseline(findings, "ignores the features", findings.baseline.as_ref()))
+                    (baseline(findings, "repeats the latest target", findings.no_change.as_ref()))
                 }
                 p { "Final model: " strong { (name(&findings.label(findings.flat.candidate))) } }
             }
             @for note in &findings.notes { p.note { (prose(&note.message)) } }
             (other_metrics(findings))
+        }
+    }
+}
+
+fn baseline(findings: &Findings, habit: &str, rival: Option<&Rival>) -> Markup {
+    html! {
+        @if let Some(Rival { model, mean, .. }) = rival {
+            " A baseline that " (habit) " scored " (rounded(*mean)) " (" (name(model))
+            @if let Some(p) = findings.versus(PROCEDURE, model) { "; paired test " span.whole { (p) } }
+            ")."
         }
     }
 }
@@ -69,14 +74,19 @@ fn other_metrics(findings: &Findings) -> Markup {
         }
     };
     html! {
-        @if pooled || estimates.len() > 1 {
+        @if estimates.len() > 1 {
             (table(&headings[..3 + usize::from(pooled)], usize::MAX, estimates.iter().map(row)))
             p.aside {
-                @if estimates.len() > 1 { "Only the first metric was tuned. " }
+                "Only the first metric was tuned. "
                 @if pooled {
                     "A pooled score grades the predictions of all folds together, since small "
-                    "folds bias the mean of that metric."
+                    "folds can bias the mean of that metric."
                 }
+            }
+        } @else if let Some(pooled) = findings.estimate.pooled {
+            p.aside {
+                "Small folds can bias the mean of this metric. Over the predictions of all folds "
+                "together it is " (rounded(pooled)) "."
             }
         }
     }

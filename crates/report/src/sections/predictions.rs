@@ -8,7 +8,7 @@ use nestcv_nested::Findings;
 use plotters::style::Color;
 
 use super::{confusion::confusion, roc::roc};
-use crate::draw::{Axis, BLUE, Canvas, GREY, extent, figure, plot};
+use crate::draw::{Axis, BLUE, Canvas, INK, extent, figure, plot};
 
 /// More points than this are merged on a grid, with so many cells a side.
 const MOST_POINTS: usize = 1000;
@@ -41,7 +41,7 @@ fn regression(findings: &Findings, truth: &[f64]) -> Markup {
     let (x, y) = (Axis::linear("observed", ends), Axis::linear("predicted", ends));
     let agreement = plot(&x, &y, 240.0, |canvas| {
         cloud(canvas, &x, &y, &pairs);
-        canvas.line(ends.map(|end| (end, end)), 1.0, GREY);
+        canvas.line(ends.map(|end| (end, end)), 1.0, INK);
     });
     let caption = match pairs.len() {
         ..=MOST_POINTS => "Each dot is a held-out prediction. On the line it is exact.",
@@ -54,7 +54,7 @@ fn regression(findings: &Findings, truth: &[f64]) -> Markup {
     let y = Axis::linear("observed − predicted", errors.iter().map(|e| e.1).chain([0.0]));
     let residuals = plot(&x, &y, 240.0, |canvas| {
         cloud(canvas, &x, &y, &errors);
-        canvas.line(ends.map(|end| (end, 0.0)), 1.0, GREY);
+        canvas.line(ends.map(|end| (end, 0.0)), 1.0, INK);
     });
     html! {
         (figure("Predicted against observed", agreement, caption))

@@ -5,7 +5,7 @@ use nestcv_nested::text::{p_value, percent, rounded};
 use nestcv_nested::{Comparison, Findings, PROCEDURE, Rival};
 use plotters::style::{Color, RGBColor};
 
-use crate::draw::{Axis, BLUE, GREY, INK, ORANGE, figure, plot, table, thinned};
+use crate::draw::{Axis, BLUE, GREY, INK, ORANGE, extent, figure, plot, table, thinned};
 use crate::words::{self, NOTHING, contender, interval, prose};
 
 const MOST_FAMILIES: usize = 12;
@@ -22,30 +22,50 @@ struct Strip<'a> {
 
 impl<'a> Strip<'a> {
     fn of(Rival { model, scores, mean, interval, .. }: &'a Rival, color: RGBColor) -> Self {
-        Self { name: contender(model), scores, mean: *mean, interval: *interval, color }
+        Self { name: words::name(model), scores, mean: *mean, interval: *interval, color }
     }
 
     fn estimate(name: String, Findings { estimate, .. }: &'a Findings) -> Self {
         let (mean, interval) = (estimate.mean, estimate.interval);
         Self { name, scores: &estimate.scores, mean, interval, color: BLUE }
     }
+
+    fn values(&self) -> impl Iterator<Item = f64> {
+        self.scores.iter().chain(self.interval.iter().flatten()).chain([&self.mean]).copied()
+    }
 }
 
 pub(crate) fn families(findings: &Findings) -> Markup {
     let families = if findings.families.len() > 1 { &findings.families[..] } else { &[] };
     let baselines = findings.baseline.iter().chain(&findings.no_change);
-    let strips: Vec<Strip> = [Strip::estimate(contender(PROCEDURE), findings)]
+    let mut strips: Vec<Strip> = [Strip::estimate(contender(PROCEDURE), findings)]
         .into_iter()
         .chain(families.iter().take(MOST_FAMILIES).map(|family| Strip::of(family, INK)))
-        .chain(baselines.map(|baseline| Strip::of(baseline, GREY)))
         .collect();
+    let [low, high] = extent(strips.iter().flat_map(Strip::values));
+    let baselines = baselines.map(|baseline| Strip::of(baseline, GREY));
+    // A distant baseline would squeeze the families together, so only the table has it.
+    let reach = low - 2.0 * (high - low)..=high + 2.0 * (high - low);
+    let (near, far): (Vec<_>, Vec<_>) =
+        baselines.partition(|baseline| families.is_empty() || reach.contains(&baseline.mean));
+    strips.extend(near);
+    let drawing = strip_plot(findings, &strips);
+    let caption = html! {
+        (key(findings))
+        @for baseline in &far { " The baseline (" (baseline.name) ") is off the scale." }
+    };
+    strips.extend(far);
+
+    let bounded = strips.iter().any(|strip| strip.interval.is_some());
     let level = format!("{} interval", percent(findings.design.level));
     let rows = strips.iter().map(|strip| {
         html! {
-            td.name { (strip.name) } td { (rounded(strip.mean)) } td { (interval(strip.interval)) }
+            td.name { (strip.name) }
+            td { (rounded(strip.mean)) }
+            @if bounded { td { (interval(strip.interval)) } }
         }
     });
-    let means = table(&["", "Score", &level], usize::MAX, rows);
+    let means = table(&["", "Score", &level][..2 + usize::from(bounded)], usize::MAX, rows);
     let warning = html! {
         "All are graded on the same outer folds."
         @if !families.is_empty() {
@@ -60,7 +80,7 @@ pub(crate) fn families(findings: &Findings) -> Markup {
         section {
             h2 { "Scores on held-out rows" }
             .columns {
-                (figure("Fold scores", strip_plot(findings, &strips), key(findings)))
+                (figure("Fold scores", drawing, caption))
                 (figure("Mean scores", means, warning))
             }
             @if !findings.comparisons.is_empty() { (comparisons(&findings.comparisons, &level)) }
@@ -69,22 +89,26 @@ pub(crate) fn families(findings: &Findings) -> Markup {
 }
 
 fn comparisons(pairs: &[Comparison], level: &str) -> Markup {
+    let tested = pairs.iter().any(|pair| pair.p_value.is_some());
     let rows = pairs.iter().map(|pair| {
         html! {
             td.name { (contender(&pair.first)) " − " (contender(&pair.second)) }
             td { (rounded(pair.difference)) }
-            td.name { (interval(pair.interval)) }
-            td { (pair.adjusted_p_value.map_or(NOTHING.into(), p_value)) }
+            @if tested {
+                td.name { (interval(pair.interval)) }
+                td { (pair.adjusted_p_value.map_or(NOTHING.into(), p_value)) }
+            }
         }
     });
-    let caption = match pairs.iter().any(|pair| pair.p_value.is_some()) {
+    let caption = match tested {
         true => {
             "The p-values have Holm's adjustment for the number of pairs; the intervals do not. \
              A large p-value does not show that two are equally good."
         }
         false => "These folds allow no test of the differences.",
     };
-    figure("Paired comparisons", table(&["Pair", "Difference", level, "Test"], 30, rows), caption)
+    let headings = &["Pair", "Difference", level, "Test"][..if tested { 4 } else { 2 }];
+    figure("Paired comparisons", table(headings, 30, rows), caption)
 }
 
 pub(crate) fn flat_against_nested(findings: &Findings) -> Markup {
@@ -139,10 +163,7 @@ fn key(findings: &Findings) -> Markup {
 }
 
 fn strip_plot(findings: &Findings, strips: &[Strip]) -> Markup {
-    let values = strips.iter().flat_map(|strip| {
-        strip.scores.iter().chain(strip.interval.iter().flatten()).chain([&strip.mean]).copied()
-    });
-    let x = Axis::linear(&words::scores(findings), values);
+    let x = Axis::linear(&words::scores(findings), strips.iter().flat_map(Strip::values));
     let names: Vec<String> = strips.iter().map(|strip| strip.name.clone()).collect();
     let y = Axis::named("", &names, names.len(), 14).reversed();
     plot(&x, &y, 30.0 * strips.len() as f64, |canvas| {

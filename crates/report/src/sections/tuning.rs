@@ -14,7 +14,8 @@ const MOST_PANELS: usize = 8;
 const MOST_PARAMETERS: usize = 3;
 const MOST_FOLDS: usize = 10;
 const MOST_POINTS: usize = 30;
-const MOST_CELLS: usize = 16;
+const MOST_ROWS: usize = 25;
+const MOST_COLUMNS: usize = 16;
 /// Scores that span this ratio are drawn on a logarithmic scale.
 const WIDE_SCORES: f64 = 100.0;
 
@@ -38,12 +39,15 @@ pub(crate) fn tuning(findings: &Findings) -> Markup {
                     "the outer training sets. Orange marks the final model. Each plot has its own "
                     "scale."
                 }
-                @if total > MOST_PANELS { " This is " (MOST_PANELS) " of " (total) " grids." }
+                @if total > MOST_PANELS { " These are " (MOST_PANELS) " of " (total) " grids." }
             }
             .columns {
                 @for panel in &tuned {
-                    @for parameter in panel.tuned.iter().take(MOST_PARAMETERS) {
-                        (curve(findings, panel, parameter))
+                    @for (index, parameter) in panel.tuned.iter().take(MOST_PARAMETERS).enumerate() {
+                        // The heat map's two columns say more than a curve of two points.
+                        @if index != 1 || parameter.values.len() > 2 {
+                            (curve(findings, panel, parameter))
+                        }
                     }
                     @if let [first, second, ..] = &panel.tuned[..] {
                         (heat_map(findings, panel, first, second))
@@ -88,7 +92,7 @@ fn axis(parameter: &Parameter) -> (Axis, Vec<f64>) {
     let numbers: Vec<f64> = parameter.values.iter().filter_map(|value| value.number()).collect();
     let [low, high] = extent(numbers.iter().copied());
     let geometric = numbers.get(ranks.len() / 2).is_some_and(|mid| mid - low < (high - low) / 4.0);
-    if numbers.is_empty() || (geometric && low <= 0.0) {
+    if numbers.len() <= 2 || (geometric && low <= 0.0) {
         let labels: Vec<String> = ranks.clone().map(|rank| parameter.label(rank)).collect();
         let axis = Axis::named(&title, &labels, 5, 40 / labels.len().min(5));
         return (axis, ranks.map(|rank| rank as f64).collect());
@@ -139,7 +143,7 @@ fn curve(findings: &Findings, panel: &Panel, parameter: &Parameter) -> Markup {
 }
 
 fn heat_map(findings: &Findings, panel: &Panel, down: &Parameter, across: &Parameter) -> Markup {
-    let [rows, columns] = [down, across].map(|parameter| panel.bins(parameter, MOST_CELLS));
+    let [rows, columns] = [panel.bins(down, MOST_ROWS), panel.bins(across, MOST_COLUMNS)];
     let place = |at| down.bin(at, rows) * columns + across.bin(at, columns);
     let best = best_in((findings, panel, &findings.flat.trials), rows * columns, place);
     let ends = extent(best.iter().flatten().map(|best| best.1));
@@ -150,7 +154,9 @@ fn heat_map(findings: &Findings, panel: &Panel, down: &Parameter, across: &Param
     for (cell, best) in cells.iter_mut().zip(best) {
         let Some((_, score)) = best else { continue };
         cell.text = rounded(score);
-        cell.shade = 0.5 + findings.estimate.direction.orient(scale.fraction(score) - 0.5);
+        let merit = 0.5 + findings.estimate.direction.orient(scale.fraction(score) - 0.5);
+        // Most of the shades go to the best scores, among which the choice is made.
+        cell.shade = 0.1 + merit.powi(4);
     }
     final_position(findings, panel).into_iter().for_each(|at| cells[place(at)].outlined = true);
 

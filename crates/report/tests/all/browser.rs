@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use nestcv_nested::{Note, NoteKind};
+use nestcv_nested::{Findings, Note, NoteKind};
 use serde_json::Value;
 
 use crate::common::*;
@@ -69,7 +69,7 @@ fn page_with(text: &str) -> String {
         .replace("\"c\":0.1,", "\"c\":\"NAME\",")
         .replace("\"c\":1,", "\"c\":\"other\",")
         .replace("NAME", &quoted[1..quoted.len() - 1]);
-    nestcv_report::html(&nestcv_nested::Findings::from_json(&json).unwrap(), &[(text, text)])
+    nestcv_report::html(&Findings::from_json(&json).unwrap(), &[(text, text)])
 }
 
 #[test]

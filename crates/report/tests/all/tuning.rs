@@ -32,7 +32,7 @@ fn a_heat_map_sorts_its_values_and_keeps_the_best_over_the_rest() {
     let map = figure(&page, "m: c and kind");
     assert_eq!(texts(map, "span"), ["b", "a", "2", "10", "30"]);
     assert_eq!(texts(map, "td")[1..], ["1.000", "2.000", "4.000", "×", "", "3.000"]);
-    assert_has(map, &[r#"class="final" style="--s:0.95">1.000"#, r#"--s:0.05">4.000"#]);
+    assert_has(map, &[r#"class="final" style="--s:0.93">1.000"#, r#"--s:0.10">4.000"#]);
     assert_has(figure(&page, "m: c"), &["1 of 6 candidates failed"]);
 }
 
