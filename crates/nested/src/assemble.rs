@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use nestcv_core::{Context, Output, Prediction, Result, Split, Target};
 use nestcv_metrics::{Metric, confusion_matrix};
 use nestcv_search::grade;
+use rayon::prelude::*;
 
 use crate::findings::FORMAT;
 use crate::fold::FoldWork;
 use crate::record::Work;
-use crate::statistics::{Contender, Graded, Stability, compare, mean};
+use crate::statistics::{Contender, Graded, Stability, compare, hull, joined, mean, scores};
 use crate::{
     Estimate, Findings, Flat, Fold, NestedResult, Note, Outline, Plan, Rival, baseline, notes, text,
 };
@@ -47,11 +48,11 @@ impl Plan {
 
         let mut findings = Findings {
             format: FORMAT,
-            other_metrics: (1..design.metrics.len()).map(|m| self.estimate(m, &folds)).collect(),
+            other_metrics: self.other_metrics(candidate, &folds, cx)?,
             baseline: baseline(0),
             no_change: baseline(1),
             families: families.iter().flatten().map(rival).collect(),
-            comparisons: compare(&procedure, &families, &baselines, &self.uncertainty),
+            comparisons: compare(&procedure, &families, &baselines, metric, &self.uncertainty),
             permutation: self.permuter.as_ref().map(|permuter| permuter.test(&estimate, reruns)),
             stability: Stability::of(&folds, &candidates),
             confusion: self.confusion(&folds),
@@ -78,7 +79,7 @@ impl Plan {
     fn estimate(&self, index: usize, folds: &[FoldWork]) -> Estimate {
         let metric = &*self.sound.metrics[index];
         let graded: Vec<&Graded> = folds.iter().map(|fold| &fold.by_metric[index]).collect();
-        let scores: Vec<f64> = graded.iter().map(|graded| graded.score).collect();
+        let scores = scores(&graded);
         Estimate {
             metric: metric.name().into(),
             direction: metric.direction(),
@@ -89,8 +90,45 @@ impl Plan {
         }
     }
 
+    /// Candidates that the tuned metric cannot tell apart may differ widely by another, and the
+    /// final model is only one of them. So each interval also holds that of the final candidate
+    /// on the same folds.
+    fn other_metrics(
+        &self,
+        last: usize,
+        folds: &[FoldWork],
+        cx: &Context,
+    ) -> Result<Vec<Estimate>> {
+        let metrics = &self.sound.metrics;
+        let regrade = |(split, fold): (&Split, &FoldWork)| -> Result<Vec<Graded>> {
+            if fold.chosen == last || metrics.len() == 1 {
+                return Ok(fold.by_metric.clone());
+            }
+            let (train, test) = (self.data.subset(&split.train), self.data.subset(&split.test));
+            let prediction =
+                self.search.refit(last, &train, cx)?.predict_features(test.features())?;
+            metrics
+                .iter()
+                .map(|metric| self.uncertainty.grade(metric, &test, &prediction))
+                .collect()
+        };
+        // A candidate that needs more rows than a fold has gives no interval to add.
+        let own: Result<Vec<_>> = self.sound.splits.par_iter().zip(folds).map(regrade).collect();
+        cx.check()?;
+        let widened = |index: usize| {
+            let mut estimate = self.estimate(index, folds);
+            let graded: Vec<&Graded> = own.iter().flatten().map(|fold| &fold[index]).collect();
+            let own = own.is_ok().then(|| self.uncertainty.interval(&metrics[index], &graded));
+            if let (Some(bounds), Some(own)) = (&mut estimate.interval, own.flatten()) {
+                *bounds = hull(*bounds, own);
+            }
+            estimate
+        };
+        Ok((1..metrics.len()).map(widened).collect())
+    }
+
     fn rival(&self, Contender { name, graded }: &Contender) -> Rival {
-        let scores: Vec<f64> = graded.iter().map(|graded| graded.score).collect();
+        let scores = scores(graded);
         let interval = self.uncertainty.interval(&self.sound.metrics[0], graded);
         Rival { model: name.to_string(), mean: mean(&scores), interval, scores }
     }
@@ -123,16 +161,9 @@ impl Plan {
         &self,
         folds: impl Iterator<Item = (&'a Split, &'a FoldWork)>,
     ) -> (Target, Prediction) {
-        let (mut rows, mut labels, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for (split, fold) in folds {
-            rows.extend(&split.test);
-            labels.extend(fold.prediction.labels().unwrap_or_default());
-            values.extend(fold.prediction.values().unwrap_or_default());
-        }
-        let prediction = match values.is_empty() {
-            true => Prediction::from_labels(labels),
-            false => Prediction::from_values(values),
-        };
+        let (splits, folds): (Vec<_>, Vec<_>) = folds.unzip();
+        let rows: Vec<usize> = splits.iter().flat_map(|split| &split.test).copied().collect();
+        let prediction = joined(folds.iter().map(|fold| &fold.prediction));
         (self.data.target().subset(&rows), prediction)
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::interval::Spread;
+use super::range::Spread;
 use super::{Uncertainty, mean, units};
 use crate::Plan;
 use crate::design::{Sound, check_search};
@@ -131,7 +131,7 @@ impl Bates {
             quantile: Normal::standard().inverse_cdf(0.5 + uncertainty.level / 2.0),
         };
         let units = total(&|f| f.outer.units) / self.repeats() as f64;
-        spread.in_range(metric, units, units / 2.0)
+        spread.in_range(metric.range(), units, units / 2.0)
     }
 }
 

@@ -1,9 +1,11 @@
 //! Corrected paired t tests on the outer folds, with Holm's adjustment.
 
+use nestcv_metrics::Metric;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::ContinuousCDF;
 
-use super::{Graded, Uncertainty, mean};
+use super::interval::Sample;
+use super::{Graded, Uncertainty, hull, mean};
 
 /// The name, in comparisons, of the whole search over all families.
 pub const PROCEDURE: &str = "procedure";
@@ -44,15 +46,16 @@ pub(crate) fn compare(
     procedure: &Contender,
     families: &[Option<Contender>],
     baselines: &[Option<Contender>],
+    metric: &dyn Metric,
     uncertainty: &Uncertainty,
 ) -> Vec<Comparison> {
+    let paired = |first: &Contender, second: &Contender| paired(first, second, metric, uncertainty);
     let baselines = baselines.iter().flatten();
-    let mut pairs: Vec<_> =
-        baselines.clone().map(|other| paired(procedure, other, uncertainty)).collect();
+    let mut pairs: Vec<_> = baselines.clone().map(|other| paired(procedure, other)).collect();
     for (index, family) in families.iter().enumerate().filter(|_| families.len() > 1) {
         let Some(family) = family else { continue };
         let others = families[index + 1..].iter().flatten().chain(baselines.clone());
-        pairs.extend(others.map(|other| paired(family, other, uncertainty)));
+        pairs.extend(others.map(|other| paired(family, other)));
     }
     let adjusted = holm(&pairs.iter().filter_map(|pair| pair.p_value).collect::<Vec<_>>());
     for (pair, adjusted) in pairs.iter_mut().filter(|pair| pair.p_value.is_some()).zip(adjusted) {
@@ -61,28 +64,35 @@ pub(crate) fn compare(
     pairs
 }
 
-fn paired(first: &Contender, second: &Contender, uncertainty: &Uncertainty) -> Comparison {
+fn paired(
+    first: &Contender,
+    second: &Contender,
+    metric: &dyn Metric,
+    uncertainty: &Uncertainty,
+) -> Comparison {
     let by_fold = first.graded.iter().zip(&second.graded).map(|(a, b)| a.score - b.score);
     let difference = mean(&by_fold.collect::<Vec<_>>());
-    let [ours, theirs] = [first, second].map(|side| uncertainty.replicates(&side.graded));
-    let differences: Vec<f64> = ours.iter().zip(&theirs).map(|(a, b)| a - b).collect();
-    let rounding = 1e-12 * ours.iter().fold(0.0, |largest, score| score.abs().max(largest));
-    let spread = uncertainty.spread(difference, &differences);
+    let [ours, theirs] = [first, second].map(|side| uncertainty.sample(metric, &side.graded));
+    let replicates = ours.replicates.iter().zip(&theirs.replicates).map(|(a, b)| a - b).collect();
+    let largest = ours.replicates.iter().fold(0.0, |largest, score| score.abs().max(largest));
+    let rounding = 1e-12 * largest;
+    let spread = uncertainty.spread(&Sample { centre: ours.centre - theirs.centre, replicates });
     let p_value = spread.as_ref().and_then(|(spread, student)| match spread.error > rounding {
-        true => Some(2.0 * student.sf(difference.abs() / spread.error)),
-        false => (difference.abs() <= rounding).then_some(1.0),
+        true => Some(2.0 * student.sf(spread.mean.abs() / spread.error)),
+        false => (spread.mean.abs() <= rounding).then_some(1.0),
     });
+    let bounds = spread.filter(|_| p_value.is_some()).map(|(spread, _)| spread.symmetric());
     Comparison {
         first: first.name.into(),
         second: second.name.into(),
         difference,
-        interval: spread.filter(|_| p_value.is_some()).map(|(spread, _)| spread.symmetric()),
+        interval: bounds.map(|bounds| hull(bounds, [difference; 2])),
         p_value,
         adjusted_p_value: None,
     }
 }
 
-fn holm(p_values: &[f64]) -> Vec<f64> {
+pub(super) fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
     let (mut adjusted, mut floor) = (vec![0.0; p_values.len()], 0.0_f64);

@@ -1,68 +1,95 @@
-//! The corrected t interval (Nadeau and Bengio, 2003), kept inside the metric's range.
+//! The corrected t interval (Nadeau and Bengio, 2003), fitted to each metric.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use ndarray::Axis;
-use nestcv_core::{Dataset, Prediction, Result, Split};
+use nestcv_core::{Dataset, Prediction, Result, Split, Target};
 use nestcv_folds::Shuffler;
 use nestcv_metrics::Metric;
 use nestcv_search::grade;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use super::jackknife::{joined, pseudo_values};
+use super::range::{Spread, Tail, hull};
 use super::{mean, sample_variance, units};
 use crate::outline::tested;
 
-/// A lone test set is left out in this many parts, one at a time, to see how its score varies.
-const JACKKNIFE_PARTS: usize = 20;
-/// Fewer groups, or rows of a class, than this say too little about their own variation.
-const FEWEST_UNITS: usize = 10;
+/// Fewer groups than this say too little about how groups vary.
+const FEWEST_GROUPS: usize = 10;
+/// Ratios, whose mean over small folds is biased. Their intervals are built on the pooled score.
+const RATIOS: [&str; 4] = ["r2", "f1", "precision", "mcc"];
 
-/// A score on one test set.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A score on one test set, with what else its interval needs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Graded {
     pub(crate) score: f64,
     /// The jackknife's pseudo-values, if this is the only test set.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    parts: Vec<f64>,
+    pub(super) parts: Vec<f64>,
+    /// The predicted labels or values, for one of the [`RATIOS`].
+    pub(super) predicted: Option<Prediction>,
+    pub(super) log_losses: Option<LogLosses>,
+}
+
+/// What the log losses of single rows show, and their mean does not.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct LogLosses {
+    /// Their mean square.
+    squares: f64,
+    /// The most that any row would have lost, had it been of another class.
+    risked: f64,
+}
+
+impl LogLosses {
+    fn of(metric: &dyn Metric, truth: &Target, prediction: &Prediction) -> Option<Self> {
+        let least = prediction.probabilities()?.fold(1.0, |least, share| share.min(least));
+        let squares = mean_square(&metric.row_losses(truth, prediction)?.ok()?);
+        Some(Self { squares, risked: -least.max(f64::EPSILON).ln() })
+    }
 }
 
 /// What the outer splits allow to be said about the noise in a score.
 pub(crate) struct Uncertainty {
     pub(super) level: f64,
     seed: u32,
-    /// Whether there is one split only.
-    lone: bool,
+    target: Target,
+    repeats: Vec<Repeat>,
     /// Splits in a repeat.
     folds: f64,
-    /// Turns the variance of the fold scores into that of their mean, allowing for the overlap
-    /// of the training sets. Repeats reuse the same rows, so they do not shrink it.
-    factor: f64,
-    /// Independent units that are tested: groups, or else rows.
-    pub(super) units: f64,
-    /// Of those, how many have a row of each class.
+    /// How many times more the mean score varies than it would over independent folds, because
+    /// their training sets overlap. Repeats reuse the same rows, so they do not shrink it.
+    inflation: f64,
+    /// The rows that are tested, and the independent units among them: groups, or else rows.
+    rows: f64,
+    units: f64,
+    /// Of those units, how many have a row of each class.
     class_units: Vec<f64>,
-    positive: usize,
     withheld: Option<&'static str>,
 }
 
-/// A mean, its standard error, and the quantile by which to multiply that.
-pub(super) struct Spread {
-    pub(super) mean: f64,
-    pub(super) error: f64,
-    pub(super) quantile: f64,
+/// The position and the test rows of each of a repeat's splits.
+type Repeat = Vec<(usize, Vec<usize>)>;
+
+/// The best guess at the true score, and values whose variance shows the noise in it.
+pub(super) struct Sample {
+    pub(super) centre: f64,
+    pub(super) replicates: Vec<f64>,
 }
 
 impl Uncertainty {
     pub(crate) fn new(data: &Dataset, splits: &[Split], level: f64, seed: u32) -> Self {
-        let repeats = splits.iter().map(|split| split.repeat).collect::<HashSet<_>>().len();
-        let folds = splits.len() as f64 / repeats as f64;
+        let mut repeats: BTreeMap<usize, Repeat> = BTreeMap::new();
+        for (index, split) in splits.iter().enumerate() {
+            repeats.entry(split.repeat).or_default().push((index, split.test.clone()));
+        }
+        let folds = splits.len() as f64 / repeats.len() as f64;
         let total = |side: fn(&Split) -> usize| splits.iter().map(side).sum::<usize>() as f64;
         let overlap = total(|split| split.test.len()) / total(|split| split.train.len());
-        let (units, class_units) = tested_units(data, splits);
+        let tested = tested(splits, data.nrows());
+        let rows: Vec<usize> = (0..data.nrows()).filter(|&row| tested[row]).collect();
+        let (units, class_units) = units_among(data, &rows);
         let withheld = if data.rows().times().is_some() {
             Some("the scores of successive periods are neither independent nor alike")
-        } else if data.rows().groups().is_some() && units < FEWEST_UNITS {
+        } else if data.rows().groups().is_some() && units < FEWEST_GROUPS {
             Some("fewer than 10 groups are tested")
         } else {
             None
@@ -70,12 +97,13 @@ impl Uncertainty {
         Self {
             level,
             seed,
-            lone: splits.len() == 1,
+            target: data.target().clone(),
+            repeats: repeats.into_values().collect(),
             folds,
-            factor: 1.0 / folds + overlap,
+            inflation: 1.0 + folds * overlap,
+            rows: rows.len() as f64,
             units: units as f64,
             class_units: class_units.into_iter().map(|count| count as f64).collect(),
-            positive: data.target().classes().map_or(0, |classes| classes.positive),
             withheld,
         }
     }
@@ -83,6 +111,10 @@ impl Uncertainty {
     /// Why an interval is missing.
     pub(crate) fn why_none(&self) -> &str {
         self.withheld.unwrap_or("the test set is too small to show how its score varies")
+    }
+
+    fn is_lone_split(&self) -> bool {
+        self.repeats.len() == 1 && self.repeats[0].len() == 1
     }
 
     /// Scores a prediction, keeping what an interval will need.
@@ -93,143 +125,153 @@ impl Uncertainty {
         prediction: &Prediction,
     ) -> Result<Graded> {
         let score = grade(metric, test.target(), prediction)?;
-        let wanted = self.lone && self.withheld.is_none();
-        let parts = wanted.then(|| self.jackknife(metric, test, prediction, score)).flatten();
-        Ok(Graded { score, parts: parts.unwrap_or_default() })
-    }
-
-    fn jackknife(
-        &self,
-        metric: &dyn Metric,
-        test: &Dataset,
-        prediction: &Prediction,
-        score: f64,
-    ) -> Option<Vec<f64>> {
-        let mut units = units(test.rows());
-        Shuffler::new(self.seed).shuffle(&mut units);
-        let parts = units.len().min(JACKKNIFE_PARTS);
-        let mut part_of = vec![0; test.nrows()];
-        for (position, unit) in units.iter().enumerate() {
-            unit.iter().for_each(|&row| part_of[row] = position % parts);
+        let mut graded = Graded { score, ..Graded::default() };
+        if self.is_lone_split() && self.withheld.is_none() {
+            let mut units = units(test.rows());
+            Shuffler::new(self.seed).shuffle(&mut units);
+            graded.parts = pseudo_values(metric, (test.target(), prediction), score, &units);
         }
-        let pseudo_value = |part: usize| {
-            let rest: Vec<usize> = (0..test.nrows()).filter(|&row| part_of[row] != part).collect();
-            let without = grade(metric, &test.target().subset(&rest), &rows_of(prediction, &rest));
-            Some(score + (parts - 1) as f64 * (score - without.ok()?))
-        };
-        (0..parts).map(pseudo_value).collect()
-    }
-
-    /// The values whose variance shows the noise in the mean score.
-    pub(super) fn replicates(&self, graded: &[&Graded]) -> Vec<f64> {
-        match graded {
-            [only] => only.parts.clone(),
-            folds => folds.iter().map(|fold| fold.score).collect(),
+        if RATIOS.contains(&metric.name()) {
+            graded.predicted = Some(joined([prediction]));
         }
-    }
-
-    /// The spread of a `mean`, and the distribution of its t statistic.
-    pub(super) fn spread(&self, mean: f64, replicates: &[f64]) -> Option<(Spread, StudentsT)> {
-        if self.withheld.is_some() || replicates.len() < 2 {
-            return None;
+        if metric.name() == "log_loss" {
+            graded.log_losses = LogLosses::of(metric, test.target(), prediction);
         }
-        let factor = if self.lone { 1.0 / replicates.len() as f64 } else { self.factor };
-        let student = StudentsT::new(0.0, 1.0, (replicates.len() - 1) as f64).ok()?;
-        let error = (factor * sample_variance(replicates)).sqrt();
-        Some((
-            Spread { mean, error, quantile: student.inverse_cdf(0.5 + self.level / 2.0) },
-            student,
-        ))
+        Ok(graded)
     }
 
+    /// The interval of the mean of one score from each outer split. It always holds that mean.
     pub(crate) fn interval(&self, metric: &dyn Metric, graded: &[&Graded]) -> Option<[f64; 2]> {
-        let scores: Vec<f64> = graded.iter().map(|graded| graded.score).collect();
-        let (spread, _) = self.spread(mean(&scores), &self.replicates(graded))?;
-        let units = self.units_for(metric);
-        Some(spread.in_range(metric, units, units / (self.factor * self.folds)))
-    }
-
-    /// The number of independent units that the metric's precision rests on.
-    fn units_for(&self, metric: &dyn Metric) -> f64 {
-        let classes = self.class_units.len() as f64;
-        let balanced = classes * classes / self.class_units.iter().map(|n| 1.0 / n).sum::<f64>();
-        let units = match (metric.name(), self.class_units.as_slice()) {
-            (_, []) => self.units,
-            _ if metric.is_row_mean() => self.units,
-            ("recall" | "precision" | "f1" | "average_precision", two @ [_, _]) => {
-                two[self.positive]
-            }
-            ("specificity", two @ [_, _]) => two[1 - self.positive],
-            _ => balanced,
+        let (spread, _) = self.spread(&self.unbiased(metric, graded))?;
+        let tail = Tail::new(self.rows, self.units, self.inflation, self.level);
+        let in_range = |range| {
+            let units = self.units_for(metric, graded);
+            spread.in_range(range, units, units / self.inflation)
         };
-        units.clamp(1.0, self.units)
-    }
-}
-
-impl Spread {
-    pub(super) fn symmetric(&self) -> [f64; 2] {
-        [-1.0, 1.0].map(|sign| self.mean + sign * self.quantile * self.error)
-    }
-
-    /// Bounds that stay inside the metric's range: Wilson's if it has two ends, on an effective
-    /// sample of at most `units`, or `units_if_flat` if the scores show no variation; and on a
-    /// logarithmic scale if it has one.
-    pub(super) fn in_range(&self, metric: &dyn Metric, units: f64, units_if_flat: f64) -> [f64; 2] {
-        let (low, high) = metric.range().into_inner();
-        let mean = self.mean.clamp(low, high);
-        let stretched = |distance: f64| match distance > 0.0 {
-            true => [-1.0, 1.0].map(|sign| {
-                distance * (sign * self.quantile * self.error / distance).min(100.0).exp()
-            }),
-            false => [0.0, self.quantile * self.error],
+        let Spread { mean: centre, error, quantile } = spread;
+        let bounds = match metric.name() {
+            "mae" => tail.of_errors(spread, 1),
+            "mse" => tail.of_errors(spread, 2),
+            "rmse" => {
+                let squared =
+                    Spread { mean: centre * centre, error: 2.0 * centre * error, quantile };
+                tail.of_errors(squared, 2).map(f64::sqrt)
+            }
+            "r2" => {
+                let [lower, upper] = in_range(metric.range());
+                [lower, 1.0 - tail.shrunk(1.0 - upper)]
+            }
+            "log_loss" => {
+                // Stratified folds hide the noise in the class shares, which the rows still show.
+                let losses: Vec<_> = graded.iter().flat_map(|graded| graded.log_losses).collect();
+                let squares = mean(&losses.iter().map(|losses| losses.squares).collect::<Vec<_>>());
+                let by_row = ((squares - centre * centre).max(0.0) / self.rows).sqrt();
+                let worst = losses.iter().fold(0.0, |worst, losses| losses.risked.max(worst));
+                tail.of_loss(Spread { error: error.max(by_row), ..spread }, worst)
+            }
+            "brier" if self.class_units.len() == 2 => in_range(0.0..=1.0),
+            _ => in_range(metric.range()),
         };
-        match (low.is_finite(), high.is_finite()) {
-            (true, true) => {
-                let (share, error) = ((mean - low) / (high - low), self.error / (high - low));
-                let variance = share * (1.0 - share);
-                let varies = error > 1e-9 && variance > 0.0;
-                let size =
-                    if varies { units.min(variance / (error * error)) } else { units_if_flat };
-                let g = self.quantile * self.quantile / size;
-                let bound = |sign: f64| {
-                    (share + g / 2.0 + sign * (g * variance + g * g / 4.0).sqrt()) / (1.0 + g)
-                };
-                let [lower, upper] = [-1.0, 1.0].map(|sign| low + (high - low) * bound(sign));
-                [lower.clamp(low, mean), upper.clamp(mean, high)]
+        Some(hull(bounds, [mean(&scores(graded)); 2]))
+    }
+
+    /// The scores as they are.
+    pub(super) fn sample(&self, metric: &dyn Metric, graded: &[&Graded]) -> Sample {
+        let mut centre = mean(&scores(graded));
+        // Leaving one unit out tilts the training classes against it. A model that learns little
+        // else then scores far below chance, which it would not on new rows.
+        if metric.name() == "accuracy" && self.folds == self.units {
+            centre = centre.max(1.0 / self.class_units.len() as f64);
+        }
+        let replicates = if let [only] = graded { only.parts.clone() } else { scores(graded) };
+        Sample { centre, replicates }
+    }
+
+    /// The scores, rid of the bias that small test sets give to some metrics.
+    fn unbiased(&self, metric: &dyn Metric, graded: &[&Graded]) -> Sample {
+        let Sample { centre, replicates } = self.sample(metric, graded);
+        match metric.name() {
+            "rmse" if centre > 0.0 && graded.len() > 1 => {
+                let centre = mean_square(&replicates).sqrt();
+                let linearised = replicates.iter().map(|rmse| rmse * rmse / (2.0 * centre));
+                Sample { centre, replicates: linearised.collect() }
             }
-            (true, false) => stretched(mean - low).map(|distance| low + distance),
-            (false, true) => {
-                let [near, far] = stretched(high - mean);
-                [high - far, high - near]
+            // Ranking n rows at random closes (H(n) - 1) / (n - 1) of the gap to a perfect score.
+            "average_precision" => {
+                let rows = self.repeats[0][0].1.len().max(2);
+                let harmonic: f64 = (1..=rows).map(|rank| 1.0 / rank as f64).sum();
+                let stretch = (rows as f64 - 1.0) / (rows as f64 - harmonic);
+                Sample { centre: 1.0 - (1.0 - centre) * stretch, replicates }
             }
-            (false, false) => self.symmetric(),
+            _ => self.pooled(metric, graded).unwrap_or(Sample { centre, replicates }),
         }
     }
+
+    /// The score of each repeat's rows together, averaged, and its pseudo-values by fold.
+    fn pooled(&self, metric: &dyn Metric, graded: &[&Graded]) -> Option<Sample> {
+        let (mut scores, mut replicates) = (Vec::new(), Vec::new());
+        for repeat in &self.repeats {
+            let parts = repeat.iter().map(|&(index, _)| graded[index].predicted.as_ref());
+            let parts = parts.collect::<Option<Vec<_>>>().filter(|parts| parts.len() > 1)?;
+            let (mut rows, mut folds) = (Vec::new(), Vec::new());
+            for (_, test) in repeat {
+                folds.push((rows.len()..rows.len() + test.len()).collect());
+                rows.extend(test);
+            }
+            let (truth, prediction) = (self.target.subset(&rows), joined(parts));
+            let score = grade(metric, &truth, &prediction).ok()?;
+            replicates.extend(pseudo_values(metric, (&truth, &prediction), score, &folds));
+            scores.push(score);
+        }
+        Some(Sample { centre: mean(&scores), replicates })
+    }
+
+    /// The spread of a sample's centre, and the distribution of its t statistic.
+    pub(super) fn spread(&self, sample: &Sample) -> Option<(Spread, StudentsT)> {
+        let count = sample.replicates.len() as f64;
+        let student = StudentsT::new(0.0, 1.0, count - 1.0).ok();
+        let student = student.filter(|_| self.withheld.is_none())?;
+        let in_a_repeat = count / self.repeats.len() as f64;
+        let error = (self.inflation * sample_variance(&sample.replicates) / in_a_repeat).sqrt();
+        let quantile = student.inverse_cdf(0.5 + self.level / 2.0);
+        Some((Spread { mean: sample.centre, error, quantile }, student))
+    }
+
+    /// The number of independent units that a bounded metric's precision rests on.
+    fn units_for(&self, metric: &dyn Metric, graded: &[&Graded]) -> f64 {
+        let positive = self.target.classes().map_or(0, |classes| classes.positive);
+        let units = match (metric.name(), self.class_units.as_slice()) {
+            ("recall" | "f1" | "average_precision", two @ [_, _]) => two[positive],
+            ("specificity", two @ [_, _]) => two[1 - positive],
+            ("precision", two @ [_, _]) => {
+                let labels = graded.iter().flat_map(|g| g.predicted.as_ref()?.labels()).flatten();
+                let calls = labels.filter(|&&label| label == positive).count();
+                two[positive].min(calls as f64 / self.repeats.len() as f64 * self.units / self.rows)
+            }
+            (_, each @ [_, ..]) if !metric.is_row_mean() => {
+                each.len().pow(2) as f64 / each.iter().map(|units| 1.0 / units).sum::<f64>()
+            }
+            _ => self.units,
+        };
+        units.min(self.units)
+    }
 }
 
-/// The number of tested units, and of those with a row of each class.
-fn tested_units(data: &Dataset, splits: &[Split]) -> (usize, Vec<usize>) {
-    let tested = tested(splits, data.nrows());
-    let rows: Vec<usize> = (0..data.nrows()).filter(|&row| tested[row]).collect();
-    let target = data.target().subset(&rows);
+pub(crate) fn scores(graded: &[&Graded]) -> Vec<f64> {
+    graded.iter().map(|graded| graded.score).collect()
+}
+
+fn mean_square(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64
+}
+
+/// The number of units among `rows`, and of those with a row of each class.
+fn units_among(data: &Dataset, rows: &[usize]) -> (usize, Vec<usize>) {
+    let target = data.target().subset(rows);
     let Some(groups) = data.rows().groups() else { return (rows.len(), target.class_counts()) };
     let groups = rows.iter().map(|&row| groups[row]);
     let mut class_units = vec![0; target.class_counts().len()];
     let pairs: HashSet<_> = groups.clone().zip(target.labels().unwrap_or_default()).collect();
     pairs.into_iter().for_each(|(_, &label)| class_units[label] += 1);
     (groups.collect::<HashSet<_>>().len(), class_units)
-}
-
-fn rows_of(all: &Prediction, rows: &[usize]) -> Prediction {
-    let mut part = match (all.labels(), all.values().unwrap_or_default()) {
-        (Some(labels), _) => Prediction::from_labels(rows.iter().map(|&row| labels[row]).collect()),
-        (None, values) => Prediction::from_values(rows.iter().map(|&row| values[row]).collect()),
-    };
-    if let Some(probabilities) = all.probabilities() {
-        part = part.with_probabilities(probabilities.select(Axis(0), rows));
-    }
-    if let Some(margins) = all.margins() {
-        part = part.with_margins(margins.select(Axis(0), rows));
-    }
-    part
 }

@@ -3,15 +3,21 @@
 mod bates;
 mod comparison;
 mod interval;
+mod jackknife;
 mod permutation;
+mod range;
 mod stability;
+#[cfg(test)]
+mod vectors;
 
 pub(crate) use bates::{Bates, BatesFold};
 pub use comparison::{Comparison, PROCEDURE};
 pub(crate) use comparison::{Contender, compare};
-pub(crate) use interval::{Graded, Uncertainty};
+pub(crate) use interval::{Graded, Uncertainty, scores};
+pub(crate) use jackknife::joined;
 pub(crate) use permutation::Permuter;
 pub use permutation::{Permutation, Shuffle};
+pub(crate) use range::hull;
 pub use stability::{FeatureStability, Stability, Tally};
 
 use std::collections::BTreeMap;

@@ -115,3 +115,55 @@ impl Permuter {
         Permutation { p_value, shuffle: self.shuffle, scores }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use ndarray::Array2;
+    use nestcv_core::ErrorKind;
+
+    use super::*;
+
+    fn table(values: &[u8]) -> Dataset {
+        let x = Array2::zeros((values.len(), 1));
+        Dataset::regression(x, values.iter().copied().map(f64::from)).unwrap()
+    }
+
+    /// The kind of shuffle, and every target that 200 reruns are given.
+    fn outcomes(data: &Dataset) -> (Shuffle, HashSet<Vec<u8>>) {
+        let permuter = Permuter::new(data, 200, 0).unwrap();
+        let outcome = |index| {
+            let target = permuter.shuffled(data.target(), index);
+            target.values().unwrap().iter().map(|&value| value as u8).collect()
+        };
+        (permuter.shuffle, (0..200).map(outcome).collect())
+    }
+
+    #[test]
+    fn rows_take_every_order() {
+        let all = [[1, 2, 3], [1, 3, 2], [2, 1, 3], [2, 3, 1], [3, 1, 2], [3, 2, 1]];
+        assert_eq!(outcomes(&table(&[1, 2, 3])), (Shuffle::AcrossRows, all.map(Vec::from).into()));
+    }
+
+    #[test]
+    fn uneven_groups_trade_their_one_target() {
+        let data = table(&[1, 0, 1, 0, 1, 0]).with_groups([7, 8, 7, 9, 7, 8]).unwrap();
+        let all = [[1, 0, 1, 0, 1, 0], [0, 1, 0, 0, 0, 1], [0, 0, 0, 1, 0, 0]];
+        assert_eq!(outcomes(&data), (Shuffle::AcrossGroups, all.map(Vec::from).into()));
+    }
+
+    #[test]
+    fn varied_targets_stay_in_their_group() {
+        let data = table(&[1, 3, 2, 4, 5]).with_groups([7, 8, 7, 8, 9]).unwrap();
+        let all = [[1, 3, 2, 4, 5], [2, 3, 1, 4, 5], [1, 4, 2, 3, 5], [2, 4, 1, 3, 5]];
+        assert_eq!(outcomes(&data), (Shuffle::WithinGroups, all.map(Vec::from).into()));
+    }
+
+    #[test]
+    fn ordered_or_constant_targets_are_refused() {
+        for data in [table(&[1, 2, 3]).with_times(0..3).unwrap(), table(&[4, 4, 4])] {
+            assert_eq!(Permuter::new(&data, 9, 0).err().unwrap().kind(), ErrorKind::UnsoundDesign);
+        }
+    }
+}

@@ -81,3 +81,30 @@ fn tally<N: Into<String> + std::hash::Hash + Eq>(
     counts.sort_by_key(|_, &folds| Reverse(folds));
     counts.into_iter().map(|(name, folds)| Tally { name: name.into(), folds }).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_five(names: &[&str]) -> UsedFeatures {
+        UsedFeatures { names: names.iter().map(ToString::to_string).collect(), offered: 5 }
+    }
+
+    #[test]
+    fn the_index_matches_a_worked_example() {
+        let folds = [of_five(&["a", "b"]), of_five(&["a", "c"]), of_five(&["a", "b", "d"])];
+        let stability = FeatureStability::of(&folds.each_ref().map(Some)).unwrap();
+        assert!((stability.index.unwrap() - 0.196429).abs() < 1e-6);
+        let used: Vec<_> = stability.used.iter().map(|t| (t.name.as_str(), t.folds)).collect();
+        assert_eq!(used, [("a", 3), ("b", 2), ("c", 1), ("d", 1)]);
+    }
+
+    #[test]
+    fn a_model_that_keeps_everything_counts_for_every_feature() {
+        let (some, all) = (of_five(&["a"]), of_five(&["a", "b", "c", "d", "e"]));
+        let index = |last| FeatureStability::of(&[Some(&some), Some(&some), last]).unwrap().index;
+        assert_eq!(index(None), index(Some(&all)));
+        assert_eq!(index(Some(&some)), Some(1.0));
+        assert_eq!(FeatureStability::of(&[None, None]), None);
+    }
+}

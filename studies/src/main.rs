@@ -1,0 +1,50 @@
+//! The simulations behind `docs/statistics.md`. Run them with `cargo xtask study`.
+
+mod bias;
+mod cells;
+mod coverage;
+mod null;
+mod published;
+mod study;
+mod world;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum};
+
+use crate::study::Study;
+
+/// Reruns the simulations. Each prints a Markdown table, and fails if its criterion does.
+#[derive(Parser)]
+struct Arguments {
+    /// The study to run. By default, all of them.
+    name: Option<Name>,
+    #[command(flatten)]
+    study: Study,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Name {
+    /// Flat, nested and true scores as the grid grows.
+    Bias,
+    /// How often each interval holds the true score, and how wide it is.
+    Coverage,
+    /// How often the tests reject a null that is true.
+    Null,
+    /// Results from the literature.
+    Published,
+}
+
+fn main() -> Result<()> {
+    let Arguments { name, study } = Arguments::parse();
+    let mut failures = Vec::new();
+    for name in name.as_ref().map_or(Name::value_variants(), std::slice::from_ref) {
+        failures.extend(match name {
+            Name::Bias => bias::run(&study),
+            Name::Coverage => coverage::run(&study),
+            Name::Null => null::run(&study),
+            Name::Published => published::run(&study),
+        }?);
+    }
+    ensure!(failures.is_empty(), "some criteria failed:\n{}", failures.join("\n"));
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! What the studies share: seeding and tables.
+
+use std::num::NonZeroU64;
+
+use anyhow::{Context, Result};
+use rand_mt::Mt64;
+use rayon::prelude::*;
+
+/// A line for each criterion that was not met.
+pub(crate) type Failures = Vec<String>;
+
+#[derive(clap::Args)]
+pub(crate) struct Study {
+    /// Seeds the datasets and their splits.
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Datasets in each cell. With fewer than the default, a criterion can fail by chance.
+    #[arg(long)]
+    datasets: Option<NonZeroU64>,
+}
+
+impl Study {
+    /// Whether this is the run that the documentation shows.
+    pub(crate) fn is_full(&self) -> bool {
+        self.datasets.is_none()
+    }
+
+    /// Runs `trial` once for each dataset, on random numbers that depend only on the seed, the
+    /// name of the `cell` and the dataset's number.
+    pub(crate) fn repeat<T: Send>(
+        &self,
+        cell: &str,
+        datasets: u64,
+        trial: impl Fn(&mut Mt64) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let seeded = |index: u64| {
+            let key = [self.seed, index].into_iter().chain(cell.bytes().map(u64::from));
+            trial(&mut Mt64::new_with_key(key)).with_context(|| format!("{cell}, dataset {index}"))
+        };
+        (0..self.datasets.map_or(datasets, u64::from)).into_par_iter().map(seeded).collect()
+    }
+}
+
+pub(crate) fn mean(values: impl IntoIterator<Item: Into<f64>>) -> f64 {
+    let values: Vec<f64> = values.into_iter().map(Into::into).collect();
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Starts a Markdown table. Its rows are printed as they are worked out.
+pub(crate) fn table(title: &str, columns: &[&str]) {
+    println!("\n{title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}

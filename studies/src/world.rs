@@ -1,0 +1,162 @@
+//! Populations to draw datasets from.
+//!
+//! Each row starts as standard normal numbers: one for each feature, and a last one that decides
+//! its class or its noise. Rows depend on each other only through those numbers.
+
+use anyhow::Result;
+use nestcv::ndarray::{Array2, Axis, s};
+use nestcv::prelude::Dataset;
+use rand::RngExt;
+use rand_distr::{ChiSquared, StandardNormal};
+use rand_mt::Mt64;
+
+/// The rows on which a model's true score is measured.
+const FRESH_ROWS: usize = 20_000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct World {
+    pub(crate) features: usize,
+    pub(crate) outcome: Outcome,
+    pub(crate) ties: Ties,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Outcome {
+    /// Classes whose means lie this many standard deviations apart.
+    Classes(Shares, f64),
+    /// The sum of the first two features, scaled to this standard deviation, plus noise.
+    Values(Noise, f64),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shares {
+    /// Two classes, equally likely.
+    Even,
+    /// Two classes of exactly the same size.
+    Matched,
+    /// A tenth of the rows are positive.
+    Rare,
+    /// Three classes, equally likely.
+    Thirds,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Noise {
+    Normal,
+    /// Log-normal, with this standard deviation of its logarithm.
+    Skewed(f64),
+    /// Student's t, with these degrees of freedom.
+    Heavy(f64),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ties {
+    None,
+    /// Groups of this many rows, which share half of their variance.
+    Groups(usize),
+    /// The same, but with one class for a whole group.
+    Subjects(usize),
+    /// A series with this correlation between successive rows.
+    Time(f64),
+}
+
+impl World {
+    pub(crate) const fn classes(shares: Shares, distance: f64) -> Self {
+        Self { features: 5, outcome: Outcome::Classes(shares, distance), ties: Ties::None }
+    }
+
+    pub(crate) const fn values(noise: Noise, signal: f64) -> Self {
+        Self { features: 5, outcome: Outcome::Values(noise, signal), ties: Ties::None }
+    }
+
+    pub(crate) const fn tied(self, ties: Ties) -> Self {
+        Self { ties, ..self }
+    }
+
+    pub(crate) const fn with_features(self, features: usize) -> Self {
+        Self { features, ..self }
+    }
+
+    /// A large sample of independent rows.
+    pub(crate) fn fresh(self, rng: &mut Mt64) -> Result<Dataset> {
+        self.tied(Ties::None).sample(FRESH_ROWS, rng)
+    }
+
+    /// A dataset that can be nested: one with under 4 units of some class is drawn again.
+    pub(crate) fn sample(self, rows: usize, rng: &mut Mt64) -> Result<Dataset> {
+        let numbers = self.numbers(rows, rng);
+        let (mut x, last) = (numbers.slice(s![.., ..-1]).to_owned(), numbers.column(self.features));
+        let data = match self.outcome {
+            Outcome::Classes(shares, distance) => {
+                let unit = if let Ties::Subjects(size) = self.ties { size } else { 1 };
+                let class = |row: usize| shares.class(row / unit, last[row - row % unit]);
+                let labels: Vec<usize> = (0..rows).map(class).collect();
+                let count = |class| labels.iter().filter(|&&label| label == class).count();
+                if count(0).min(count(1)) < 4 * unit {
+                    return self.sample(rows, rng);
+                }
+                for (row, &label) in labels.iter().enumerate() {
+                    x[[row, label]] += distance / 2_f64.sqrt();
+                }
+                Dataset::classification(x, labels)?
+            }
+            Outcome::Values(noise, signal) => {
+                let mean = (&x.column(0) + &x.column(1)) * (signal / 2_f64.sqrt());
+                let values = mean.iter().zip(last).map(|(mean, &z)| mean + noise.of(z, rng));
+                Dataset::regression(x, values)?
+            }
+        };
+        Ok(match self.ties {
+            Ties::None => data,
+            Ties::Groups(size) | Ties::Subjects(size) => {
+                data.with_groups((0..rows).map(|row| row / size))?
+            }
+            Ties::Time(_) => data.with_times(0..rows)?,
+        })
+    }
+
+    fn numbers(self, rows: usize, rng: &mut Mt64) -> Array2<f64> {
+        let mut draw = |rows| -> Array2<f64> {
+            Array2::from_shape_simple_fn((rows, self.features + 1), || rng.sample(StandardNormal))
+        };
+        let mut numbers = draw(rows);
+        match self.ties {
+            Ties::None => {}
+            Ties::Groups(size) | Ties::Subjects(size) => {
+                let shared = draw(rows.div_ceil(size));
+                for ((row, column), own) in numbers.indexed_iter_mut() {
+                    *own = (*own + shared[[row / size, column]]) / 2_f64.sqrt();
+                }
+            }
+            Ties::Time(memory) => numbers.accumulate_axis_inplace(Axis(0), |before, now| {
+                *now = memory * before + (1.0 - memory * memory).sqrt() * *now;
+            }),
+        }
+        numbers
+    }
+}
+
+impl Shares {
+    /// The class of a unit whose standard normal number is `z`.
+    fn class(self, unit: usize, z: f64) -> usize {
+        match self {
+            Self::Even => usize::from(z > 0.0),
+            Self::Matched => unit % 2,
+            Self::Rare => usize::from(z > 1.2816),
+            Self::Thirds => usize::from(z > -0.4307) + usize::from(z > 0.4307),
+        }
+    }
+}
+
+impl Noise {
+    fn of(self, z: f64, rng: &mut Mt64) -> f64 {
+        match self {
+            Self::Normal => z,
+            Self::Skewed(spread) => (spread * z).exp() / spread,
+            Self::Heavy(freedom) => {
+                let squares = rng.sample(ChiSquared::new(freedom).expect("it is positive"));
+                z * (freedom / squares).sqrt()
+            }
+        }
+    }
+}
