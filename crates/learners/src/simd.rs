@@ -1,12 +1,14 @@
-//! Exponentials without branches or calls, so that a loop over them inside
-//! [`vectorized`](nestcv_core::vectorized) compiles to vector code.
-//!
-//! Both split off a power of two and sum a Taylor series for the rest.
+//! Exponentials in vector code. Both split off a power of two and sum a Taylor series for the rest.
 
 use std::{f32, f64};
 
+use pulp::{Simd, WithSimd};
+
 /// `e^x` to within a few units in the last place. Below -708 it is 0, never a slow denormal number,
 /// and above 709 it stays at `e^709`.
+///
+/// It has no branch or call, so a loop over it in [`vectorized`](nestcv_core::vectorized) is vector
+/// code.
 #[inline(always)]
 pub(crate) fn exp(x: f64) -> f64 {
     // Adding this rounds to a whole number and leaves it, with the exponent's bias, in the low bits.
@@ -30,20 +32,52 @@ pub(crate) fn exp(x: f64) -> f64 {
     series * power
 }
 
-/// `1 - e^-x` for `x >= 0`, with full relative precision however small it is.
-#[inline(always)]
-pub(crate) fn one_minus_exp_neg(x: f32) -> f32 {
-    const ROUNDER: f32 = (3 << 22) as f32 + 127.0;
+/// Replaces each cell `x >= 0` by `1 - e^(-rate x)`, with full relative precision however small it
+/// is. The number of cells must be a multiple of 16.
+pub(crate) fn saturate(cells: &mut [f32], rate: f32) {
+    pulp::Arch::new().dispatch(Saturate { cells, rate });
+}
 
-    // Past 20 the result rounds to 1.
-    let exponent = if x < 20.0 { x } else { 20.0 } * -f32::consts::LOG2_E;
-    let rounded = exponent + ROUNDER;
-    let r = (exponent - (rounded - ROUNDER)) * f32::consts::LN_2;
-    let pair = |factorial: f32, next: f32| 1.0 / factorial + r * (1.0 / (factorial * next));
-    let r2 = r * r;
-    let series = r + r2 * (pair(2.0, 3.0) + r2 * (pair(24.0, 5.0) + r2 * pair(720.0, 7.0)));
-    let power = f32::from_bits(rounded.to_bits() << 23);
-    (1.0 - power) - power * series
+struct Saturate<'a> {
+    cells: &'a mut [f32],
+    rate: f32,
+}
+
+impl WithSimd for Saturate<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        const ROUNDER: f32 = (3 << 22) as f32 + 127.0;
+        // The series of (1 - 2^r) / r.
+        let mut term = -1.0;
+        let terms: [f32; 7] = std::array::from_fn(|i| {
+            term *= f32::consts::LN_2 / (i + 1) as f32;
+            term
+        });
+        let rate = simd.splat_f32s((-self.rate * f32::consts::LOG2_E).max(f32::MIN));
+        let (one, rounder) = (simd.splat_f32s(1.0), simd.splat_f32s(ROUNDER));
+        for cell in S::as_mut_simd_f32s(self.cells).0 {
+            // Below -30 the result rounds to 1.
+            let exponent = simd.max_f32s(simd.mul_f32s(*cell, rate), simd.splat_f32s(-30.0));
+            let rounded = simd.add_f32s(exponent, rounder);
+            let r = simd.sub_f32s(exponent, simd.sub_f32s(rounded, rounder));
+            let r2 = simd.mul_f32s(r, r);
+            let mut series = simd.splat_f32s(terms[6]);
+            for i in [4, 2, 0] {
+                let pair = simd.mul_add_e_f32s(
+                    r,
+                    simd.splat_f32s(terms[i + 1]),
+                    simd.splat_f32s(terms[i]),
+                );
+                series = simd.mul_add_e_f32s(series, r2, pair);
+            }
+            let bits =
+                simd.wrapping_dyn_shl_u32s(simd.transmute_u32s_f32s(rounded), simd.splat_u32s(23));
+            let power = simd.transmute_f32s_u32s(bits);
+            *cell = simd.mul_add_e_f32s(simd.mul_f32s(power, r), series, simd.sub_f32s(one, power));
+        }
+    }
 }
 
 #[cfg(test)]
@@ -59,11 +93,14 @@ mod tests {
     }
 
     #[test]
-    fn one_minus_exp_neg_keeps_its_relative_precision() {
-        for x in (-3000..300).map(|step| 10_f32.powf(step as f32 / 100.0)) {
-            let exact = -f64::from(-x).exp_m1();
-            assert!((f64::from(one_minus_exp_neg(x)) / exact - 1.0).abs() < 3e-7, "{x}");
+    fn saturate_keeps_its_relative_precision() {
+        let powers = (-3000..398).map(|step| 10_f32.powf(step as f32 / 100.0));
+        let inputs: Vec<f32> = powers.chain([0.0; 9]).chain([f32::INFINITY]).collect();
+        let mut outputs = inputs.clone();
+        saturate(&mut outputs, 0.5);
+        for (x, output) in inputs.into_iter().zip(outputs) {
+            let exact = -f64::from(-0.5 * x).exp_m1();
+            assert!((f64::from(output) - exact).abs() <= 3e-7 * exact, "{x}");
         }
-        assert_eq!([0.0, f32::INFINITY].map(one_minus_exp_neg), [0.0, 1.0]);
     }
 }

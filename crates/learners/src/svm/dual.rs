@@ -6,144 +6,131 @@
 //!
 //! The work goes in rounds (Joachims, "Making large-scale SVM learning practical", 1999). Each sets
 //! aside the rows that are settled at a bound, lets `smo` improve the others in single precision,
-//! and brings every residual up to date in double precision. Only those residuals end the work.
+//! and brings every row's slope up to date in double precision. Only those slopes end the work.
 
-use nestcv_core::{Context, Result, vectorized};
+use nestcv_core::{Context, Result};
 
+use super::exact::Exact;
+use super::newton;
 use super::smo::{BLOCKED, Smo};
 use super::table::Table;
+use super::weight::Weight;
 
-/// A row's weight and its bounds.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Weight {
-    pub(super) value: f64,
-    lower: f64,
-    upper: f64,
-}
-
-impl Weight {
-    /// How far it can rise before its slope changes.
-    #[inline(always)]
-    pub(super) fn ceiling(self) -> f64 {
-        if self.value < 0.0 { 0.0 } else { self.upper }
-    }
-
-    /// How far it can fall before its slope changes.
-    #[inline(always)]
-    pub(super) fn floor(self) -> f64 {
-        if self.value > 0.0 { 0.0 } else { self.lower }
-    }
-
-    /// What is taken off the residual to give the objective's slope above this weight.
-    #[inline(always)]
-    pub(super) fn rising_cost(self, epsilon: f64) -> f64 {
-        let cost = if self.value < 0.0 { -epsilon } else { epsilon };
-        if self.value < self.upper { cost } else { f64::INFINITY }
-    }
-
-    /// The same for the slope below it.
-    #[inline(always)]
-    pub(super) fn falling_cost(self, epsilon: f64) -> f64 {
-        let cost = if self.value > 0.0 { epsilon } else { -epsilon };
-        if self.value > self.lower { cost } else { f64::NEG_INFINITY }
-    }
-
-    /// Adds `change`, landing exactly on `limit` if only rounding would keep it away.
-    #[inline(always)]
-    pub(super) fn move_towards(&mut self, limit: f64, change: f64) {
-        let arrives = (limit - self.value).abs() <= change.abs() * (1.0 + 1e-12);
-        self.value = if arrives { limit } else { self.value + change };
-    }
-
-    fn is_free(self) -> bool {
-        self.value != 0.0 && self.lower < self.value && self.value < self.upper
-    }
-}
+/// The most rows that the steps of one round scan, so that cancelling is quick.
+const MOST_SCANNED: usize = 200_000_000;
 
 /// When to stop.
 #[derive(Clone, Copy)]
 pub(super) struct Stop {
     pub(super) tol: f64,
+    /// The pairwise steps that are left.
     pub(super) steps: usize,
 }
 
 /// A problem and the present state of its solution.
-#[derive(Default)]
 pub(super) struct Dual {
-    pub(super) weights: Vec<Weight>,
-    /// `y - Kw`, give or take a constant.
-    pub(super) residuals: Vec<f64>,
+    targets: Vec<f64>,
     epsilon: f64,
+    pub(super) weights: Vec<Weight>,
+    /// The weighted sums of the negated gaps, which are `Kw` less a [constant](Exact::constant).
+    pub(super) sums: Vec<f64>,
+}
+
+/// The rows whose weights moved, and by how much.
+pub(super) struct Changes {
+    pub(super) rows: Vec<usize>,
+    pub(super) amounts: Vec<f64>,
+}
+
+impl Changes {
+    /// Keeps the amounts that are not zero.
+    fn of(all: impl ExactSizeIterator<Item = (usize, f64)>) -> Self {
+        let (mut rows, mut amounts, mut kept) = (vec![0; all.len()], vec![0.0; all.len()], 0);
+        for change in all {
+            // No branch, because it could not be predicted.
+            (rows[kept], amounts[kept]) = change;
+            kept += usize::from(change.1 != 0.0);
+        }
+        rows.truncate(kept);
+        amounts.truncate(kept);
+        Self { rows, amounts }
+    }
 }
 
 /// Memory that successive rounds reuse.
 #[derive(Default)]
 pub(super) struct Scratch {
+    /// The rows that the round works on.
+    rows: Vec<usize>,
+    weights: Vec<Weight>,
     gaps: Table,
     slopes: Table,
 }
 
 impl Dual {
     /// Starts with no weight on any row, and no room for any.
-    pub(super) fn new(targets: &[f64]) -> Self {
-        let weights = vec![Weight::default(); targets.len()];
-        Self { weights, residuals: targets.to_vec(), epsilon: 0.0 }
+    pub(super) fn new(targets: Vec<f64>) -> Self {
+        let (weights, sums) = (vec![Weight::default(); targets.len()], vec![0.0; targets.len()]);
+        Self { targets, epsilon: 0.0, weights, sums }
     }
 
-    /// Sets new bounds. If they are wider, the old solution is kept as a start.
-    pub(super) fn restate(
-        &mut self,
-        targets: &[f64],
-        bounds: impl Fn(f64) -> (f64, f64),
-        epsilon: f64,
-    ) {
-        let width = |(lower, upper): (f64, f64)| upper - lower;
-        let ratios =
-            self.weights.iter().zip(targets).map(|(w, &y)| width(bounds(y)) / (w.upper - w.lower));
-        let widening = ratios.fold(f64::INFINITY, f64::min);
-        let binds = self.weights.iter().any(|w| w.value != 0.0 && !w.is_free());
+    /// Sets the bounds, given each row's target. If they are wider, the old solution is the start.
+    pub(super) fn restate(&mut self, bounds: impl Fn(f64) -> (f64, f64), epsilon: f64) {
+        self.epsilon = epsilon;
+        let (mut widening, mut linear, mut quadratic) = (f64::INFINITY, 0.0, 0.0);
+        let (mut support, mut free) = (0, 0);
+        for ((weight, &target), sum) in self.weights.iter().zip(&self.targets).zip(&self.sums) {
+            let (lower, upper) = bounds(target);
+            widening = widening.min((upper - lower) / weight.width());
+            linear += weight.value * target - epsilon * weight.value.abs();
+            quadratic += weight.value * sum;
+            support += usize::from(weight.value != 0.0);
+            free += usize::from(weight.is_free());
+        }
         let factor = if widening < 1.0 || widening.is_infinite() {
             0.0
-        } else if binds {
+        } else if free == support {
+            1.0
+        } else if free < support / 2 {
+            // Most weights that were at a bound will be at the new one.
             widening
         } else {
-            1.0
+            // The multiple with the best objective.
+            (linear / quadratic).max(1.0).min(widening)
         };
-        for ((weight, residual), &target) in
-            self.weights.iter_mut().zip(&mut self.residuals).zip(targets)
+        for ((weight, &target), sum) in
+            self.weights.iter_mut().zip(&self.targets).zip(&mut self.sums)
         {
-            let (lower, upper) = bounds(target);
-            let scaled = weight.value * factor;
-            *weight = Weight { value: 0.0, lower, upper };
-            weight.move_towards(if scaled > 0.0 { upper } else { lower }, scaled);
-            *residual = target + factor * (*residual - target);
+            *weight = Weight::new(weight.value * factor, bounds(target));
+            *sum *= factor;
         }
-        self.epsilon = epsilon;
     }
 
     /// The problem in these rows' weights, with the others held still.
     pub(super) fn part(&self, rows: &[usize]) -> Self {
-        let (weights, residuals) =
-            rows.iter().map(|&row| (self.weights[row], self.residuals[row])).unzip();
-        Self { weights, residuals, epsilon: self.epsilon }
+        let (targets, (weights, sums)) = rows
+            .iter()
+            .map(|&row| (self.targets[row], (self.weights[row], self.sums[row])))
+            .unzip();
+        Self { targets, epsilon: self.epsilon, weights, sums }
     }
 
-    /// Takes the new weights of `rows`, and returns the rows that changed and by how much.
-    pub(super) fn adopt(&mut self, rows: &[usize], weights: &[Weight]) -> (Vec<usize>, Vec<f64>) {
-        let mut changes = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        for (&row, &weight) in rows.iter().zip(weights) {
-            let change = weight.value - std::mem::replace(&mut self.weights[row], weight).value;
-            if change != 0.0 {
-                changes.extend([(row, change)]);
-            }
-        }
-        changes
+    /// Takes new weights for `rows`. The caller brings the sums up to date.
+    pub(super) fn adopt(&mut self, rows: &[usize], weights: &[Weight]) -> Changes {
+        Changes::of(rows.iter().zip(weights).map(|(&row, &weight)| {
+            (row, weight.value - std::mem::replace(&mut self.weights[row], weight).value)
+        }))
     }
 
-    /// The objective's slopes above and below a row's weight.
+    /// The weights that are not zero.
+    pub(super) fn support(&self) -> Changes {
+        Changes::of(self.weights.iter().map(|weight| weight.value).enumerate())
+    }
+
+    /// The objective's slopes above and below a row's weight. They are infinite at a bound.
     #[inline(always)]
     fn slopes(&self, row: usize) -> (f64, f64) {
-        let (weight, residual) = (self.weights[row], self.residuals[row]);
+        let (weight, residual) = (self.weights[row], self.targets[row] - self.sums[row]);
         (residual - weight.rising_cost(self.epsilon), residual - weight.falling_cost(self.epsilon))
     }
 
@@ -163,11 +150,21 @@ impl Dual {
         top - bottom
     }
 
-    /// The intercept, give or take the residuals' constant: the mean slope of the free rows, or the
+    /// About how far the rounding of the `gaps` may have moved a sum.
+    pub(super) fn rounding(&self, gaps: &Table) -> f64 {
+        let row = self.free().next().unwrap_or(0);
+        let terms =
+            self.weights.iter().zip(gaps.row(row)).map(|(w, &gap)| w.value * f64::from(gap));
+        f64::from(f32::EPSILON) * terms.map(|term| term * term).sum::<f64>().sqrt()
+    }
+
+    /// The intercept plus the sums' constant: the mean slope of the free rows, or the
     /// middle of its range if there are none.
     pub(super) fn intercept(&self) -> f64 {
-        let free = (0..self.weights.len()).filter(|&row| self.weights[row].is_free());
-        match free.fold((0.0, 0_usize), |(sum, count), row| (sum + self.slopes(row).0, count + 1)) {
+        match self
+            .free()
+            .fold((0.0, 0_usize), |(sum, count), row| (sum + self.slopes(row).0, count + 1))
+        {
             (_, 0) => {
                 let (top, bottom) = self.extremes();
                 top.midpoint(bottom)
@@ -176,28 +173,33 @@ impl Dual {
         }
     }
 
-    /// Up to `count` rows in order: half that most want to rise, and half that most want to fall.
+    /// Up to `count` rows to work on, in order. The free rows hold the solution in place, so they
+    /// come first if they fit. Half of the others most want to rise, and half most want to fall.
     pub(super) fn most_violating(&self, count: usize) -> Vec<usize> {
-        let mut rows: Vec<usize> = (0..self.weights.len()).collect();
-        let half = count / 2;
-        rows.select_nth_unstable_by(half, |&a, &b| self.slopes(b).0.total_cmp(&self.slopes(a).0));
-        rows[half..]
+        let (mut chosen, mut rest): (Vec<_>, Vec<_>) =
+            (0..self.weights.len()).partition(|&row| self.weights[row].is_free());
+        if chosen.len() > count * 3 / 4 {
+            rest.append(&mut chosen);
+        }
+        let half = (count - chosen.len()) / 2;
+        rest.select_nth_unstable_by(half, |&a, &b| self.slopes(b).0.total_cmp(&self.slopes(a).0));
+        rest[half..]
             .select_nth_unstable_by(half, |&a, &b| self.slopes(a).1.total_cmp(&self.slopes(b).1));
-        rows.truncate(2 * half);
-        rows.sort_unstable();
-        rows
+        chosen.extend(&rest[..2 * half]);
+        chosen.sort_unstable();
+        chosen
     }
 
     /// Works until the violation is below `stop.tol` or `stop.steps` are used up, and says which.
     pub(super) fn solve(
         &mut self,
         gaps: &Table,
+        exact: &Exact,
         stop: &mut Stop,
         scratch: &mut Scratch,
         cx: &Context,
     ) -> Result<bool> {
-        let all = self.weights.len();
-        let mut rows = Vec::with_capacity(all);
+        let (mut steps, mut scanned) = (0, 0);
         loop {
             cx.check()?;
             let (top, bottom) = self.extremes();
@@ -205,69 +207,97 @@ impl Dual {
             if violation < stop.tol || stop.steps == 0 || !violation.is_finite() {
                 return Ok(violation < stop.tol);
             }
+            // A Newton step is tried once the pairwise steps have cost as much as it will.
+            let cost =
+                || newton::cost(self.free().count(), self.weights.len(), exact.points.x.ncols());
+            if scanned > 0 && scanned >= cost() {
+                self.newton_round(exact, cx)?;
+                scanned = 0;
+                continue;
+            }
+            let taken = self.pairwise_round(gaps, (top, bottom), *stop, steps, scratch).max(1);
+            stop.steps -= taken;
+            steps += taken;
+            // Apart from its scans, a step takes as long as a few hundred rows do.
+            scanned += taken * (scratch.rows.len() + 250);
+        }
+    }
+
+    /// Takes pairwise steps, after `earlier` ones on this problem, and returns how many.
+    fn pairwise_round(
+        &mut self,
+        gaps: &Table,
+        (top, bottom): (f64, f64),
+        stop: Stop,
+        earlier: usize,
+        scratch: &mut Scratch,
+    ) -> usize {
+        let (all, rows) = (self.weights.len(), &mut scratch.rows);
+        rows.clear();
+        rows.extend((0..all).filter(|&row| {
+            let (rising, falling) = self.slopes(row);
+            (rising >= bottom) | (falling <= top)
+        }));
+        let unsettled = rows.len();
+        // Shrinking copies the gaps, which pays only if it leaves out many rows.
+        let shrinks = unsettled <= all / 2 && all > 64;
+        // The round ends at this share of the violation, or after about this many steps.
+        let (gaps_in_use, progress, length) = if shrinks {
+            scratch.gaps.select(gaps, rows);
+            // The rows set aside may come back, so it is a waste to go far without them.
+            (&scratch.gaps, 0.1, 10 * unsettled)
+        } else {
             rows.clear();
-            rows.extend((0..all).filter(|&row| {
-                let (rising, falling) = self.slopes(row);
-                rising >= bottom || falling <= top
-            }));
-            let shrinks = rows.len() <= all / 2 && all > 64;
-            if shrinks {
-                scratch.gaps.select(gaps, &rows);
-            } else {
-                rows.clear();
-                rows.extend(0..all);
-            }
+            rows.extend(0..all);
+            (gaps, 1e-4, (earlier / 2).clamp(all, 5 * all))
+        };
 
-            scratch.slopes.reshape(2, rows.len());
-            let stride = scratch.slopes.stride();
-            let (rising, falling) = scratch.slopes.cells_mut().split_at_mut(stride);
-            rising.fill(-BLOCKED);
-            falling.fill(BLOCKED);
-            let middle = top.midpoint(bottom);
-            let rescale =
-                |slope: f64| (((slope - middle) / violation) as f32).clamp(-BLOCKED, BLOCKED);
-            for (i, &row) in rows.iter().enumerate() {
-                let slopes = self.slopes(row);
-                (rising[i], falling[i]) = (rescale(slopes.0), rescale(slopes.1));
-            }
-            let mut weights: Vec<_> = rows.iter().map(|&row| self.weights[row]).collect();
-            let steps = pulp::Arch::new().dispatch(Smo {
-                gaps: if shrinks { &scratch.gaps } else { gaps },
-                weights: &mut weights,
-                rising,
-                falling,
-                unit: violation,
-                epsilon: self.epsilon,
-                goal: (0.99 * stop.tol / violation).max(if shrinks { 0.1 } else { 1e-4 }) as f32,
-                most_steps: stop.steps.min(200 + rows.len() * if shrinks { 10 } else { 1 }),
-            });
-            stop.steps -= steps.max(1);
-            let (changed, changes) = self.adopt(&rows, &weights);
-            add_rows(&mut self.residuals, gaps, &changed, &changes);
+        let (middle, violation) = (top.midpoint(bottom), top - bottom);
+        scratch.slopes.reshape(2, rows.len());
+        let stride = scratch.slopes.stride();
+        let (rising, falling) = scratch.slopes.cells_mut().split_at_mut(stride);
+        rising.fill(-BLOCKED);
+        falling.fill(BLOCKED);
+        let rescale =
+            |slope: f64| (((slope - middle) * (1.0 / violation)) as f32).clamp(-BLOCKED, BLOCKED);
+        for (i, &row) in rows.iter().enumerate() {
+            let slopes = self.slopes(row);
+            (rising[i], falling[i]) = (rescale(slopes.0), rescale(slopes.1));
         }
+        scratch.weights.clear();
+        scratch.weights.extend(rows.iter().map(|&row| self.weights[row]));
+        let steps = pulp::Arch::new().dispatch(Smo {
+            gaps: gaps_in_use,
+            weights: &mut scratch.weights,
+            rising,
+            falling,
+            unit: violation,
+            epsilon: self.epsilon,
+            // A problem that is slow to converge is one on which steps zigzag.
+            overshoot: 1.0 + 0.7 * earlier as f64 / (earlier + 2 * unsettled) as f64,
+            goal: (0.99 * stop.tol / violation).max(progress) as f32,
+            most_steps: stop.steps.min(200 + length).min(MOST_SCANNED / rows.len()),
+        });
+        let changes = self.adopt(rows, &scratch.weights);
+        gaps.subtract_rows(&mut self.sums, &changes.rows, &changes.amounts);
+        steps
     }
-}
 
-/// Adds multiples of the table's `rows` to `sums`.
-fn add_rows(sums: &mut [f64], table: &Table, rows: &[usize], factors: &[f64]) {
-    #[inline(always)]
-    fn add<const N: usize>(sums: &mut [f64], table: &Table, rows: &[usize; N], factors: &[f64; N]) {
-        let rows = rows.map(|row| &table.row(row)[..sums.len()]);
-        for i in 0..sums.len() {
-            sums[i] = (0..N).fold(sums[i], |sum, k| sum + factors[k] * f64::from(rows[k][i]));
+    fn newton_round(&mut self, exact: &Exact, cx: &Context) -> Result<()> {
+        let rows: Vec<usize> = self.free().collect();
+        let level = self.intercept();
+        let (mut weights, slopes): (Vec<_>, _) =
+            rows.iter().map(|&row| (self.weights[row], self.slopes(row).0 - level)).unzip();
+        // An indefinite kernel may have no factor, and pairwise steps then carry on alone.
+        if newton::step(exact.part(&rows).matrix(), &mut weights, slopes).is_err() {
+            return Ok(());
         }
+        // The step can be long enough to magnify the rounding of the gaps past all use.
+        let changes = self.adopt(&rows, &weights);
+        exact.update(&mut self.sums, &changes, cx)
     }
-    // Four at a time, to load and store the sums less often.
-    let ((rows, last_rows), (factors, last_factors)) = (rows.as_chunks::<4>(), factors.as_chunks());
-    vectorized(
-        #[inline(always)]
-        || {
-            for (rows, factors) in rows.iter().zip(factors) {
-                add(sums, table, rows, factors);
-            }
-            for (&row, &factor) in last_rows.iter().zip(last_factors) {
-                add(sums, table, &[row], &[factor]);
-            }
-        },
-    );
+
+    fn free(&self) -> impl Iterator<Item = usize> {
+        (0..self.weights.len()).filter(|&row| self.weights[row].is_free())
+    }
 }

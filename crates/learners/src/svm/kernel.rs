@@ -7,7 +7,7 @@
 use nestcv_core::vectorized;
 use serde::{Deserialize, Serialize};
 
-use crate::simd::{exp, one_minus_exp_neg};
+use crate::simd::{exp, saturate};
 
 /// How a support vector machine compares two rows `a` and `b`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,14 +53,37 @@ impl Function {
     }
 
     /// The kernel of a row with itself, given its squared norm.
-    #[inline(always)]
     pub(super) fn diagonal(self, norm: f64) -> f64 {
-        self.values([norm], norm, &[norm])[0]
+        match self {
+            Self::Rbf { .. } => 1.0,
+            _ => self.arguments([norm], norm, &[norm])[0],
+        }
     }
 
-    /// The kernel of one row with several, given their dot products and squared norms.
+    /// The kernel of each of some rows with each of the queries, given their dot `products` and
+    /// squared norms.
     #[inline(always)]
-    pub(super) fn values<const N: usize>(
+    pub(super) fn values(
+        self,
+        products: impl Iterator<Item = Lanes>,
+        norms: &[f64],
+        query_norms: &Lanes,
+        values: &mut [Lanes],
+    ) {
+        for ((values, products), &norm) in values.iter_mut().zip(products).zip(norms) {
+            *values = self.arguments(products, norm, query_norms);
+        }
+        // A loop of its own is short enough for the processor to overlap its turns.
+        if let Self::Rbf { .. } = self {
+            for value in values.as_flattened_mut() {
+                *value = exp(*value);
+            }
+        }
+    }
+
+    /// The kernel of one row with several, but for the RBF kernel's exponential.
+    #[inline(always)]
+    fn arguments<const N: usize>(
         self,
         mut products: [f64; N],
         norm: f64,
@@ -70,7 +93,7 @@ impl Function {
             Self::Rbf { gamma } => {
                 for (cell, other) in products.iter_mut().zip(norms) {
                     let distance = norm + other - 2.0 * *cell;
-                    *cell = exp(-gamma * if distance > 0.0 { distance } else { 0.0 });
+                    *cell = -gamma * if distance > 0.0 { distance } else { 0.0 };
                 }
                 products
             }
@@ -82,38 +105,33 @@ impl Function {
         }
     }
 
-    /// Turns one row's squared distances, in multiples of `unit`, into its gaps.
+    /// Turns the squared distances of row `own`, in multiples of `unit`, into its gaps.
     pub(super) fn to_gaps(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
-        vectorized(
-            #[inline(always)]
-            || match self {
-                Self::Rbf { gamma } => {
-                    let gamma = ((gamma * unit) as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
-                    for cell in cells {
-                        *cell = one_minus_exp_neg(gamma * *cell);
-                    }
-                }
-                Self::Linear => cells.iter_mut().for_each(|cell| *cell *= (unit / 2.0) as f32),
-                Self::Poly { .. } => {
-                    let (norm, diagonal) = (norms.plain[own], norms.diagonal[own]);
-                    let others =
-                        norms.plain.as_chunks().0.iter().zip(norms.diagonal.as_chunks::<LANES>().0);
-                    for (cells, (others, diagonals)) in
-                        cells.as_chunks_mut::<LANES>().0.iter_mut().zip(others)
-                    {
-                        let mut products: Lanes = *others;
-                        for (product, &cell) in products.iter_mut().zip(&*cells) {
-                            *product = (norm + *product - unit * f64::from(cell)) / 2.0;
-                        }
-                        let values = self.values(products, norm, others);
-                        for lane in 0..LANES {
-                            cells[lane] =
-                                ((diagonal + diagonals[lane]) / 2.0 - values[lane]) as f32;
-                        }
-                    }
-                }
-            },
-        );
+        match self {
+            Self::Rbf { gamma } => saturate(cells, ((gamma * unit) as f32).max(f32::MIN_POSITIVE)),
+            Self::Linear => cells.iter_mut().for_each(|cell| *cell *= (unit / 2.0) as f32),
+            Self::Poly { .. } => vectorized(
+                #[inline(always)]
+                || self.to_poly_gaps(cells, unit, own, norms),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn to_poly_gaps(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
+        let (norm, diagonal) = (norms.plain[own], norms.diagonal[own]);
+        let others = norms.plain.as_chunks().0.iter().zip(norms.diagonal.as_chunks::<LANES>().0);
+        for (cells, (others, diagonals)) in cells.as_chunks_mut::<LANES>().0.iter_mut().zip(others)
+        {
+            let mut products: Lanes = *others;
+            for (product, &cell) in products.iter_mut().zip(&*cells) {
+                *product = (norm + *product - unit * f64::from(cell)) / 2.0;
+            }
+            let values = self.arguments(products, norm, others);
+            for lane in 0..LANES {
+                cells[lane] = ((diagonal + diagonals[lane]) / 2.0 - values[lane]) as f32;
+            }
+        }
     }
 }
 

@@ -57,7 +57,7 @@ struct Settings {
     degree: u32,
     coef0: f64,
     tol: f64,
-    max_iter: usize,
+    max_iter: Option<usize>,
     cache_size: f64,
 }
 
@@ -68,7 +68,7 @@ const DEFAULTS: Settings = Settings {
     degree: 3,
     coef0: 0.0,
     tol: 1e-3,
-    max_iter: 10_000_000,
+    max_iter: None,
     cache_size: 200.0,
 };
 
@@ -126,11 +126,11 @@ macro_rules! shared_methods {
             self
         }
 
-        /// Sets the solver's steps, ten million by default, after which a fit is recorded as not
-        /// converged.
+        /// Sets the solver's steps, after which a fit is recorded as not converged. For n rows the
+        /// default is 200,000 + 5n², and at most 100 million.
         #[must_use]
         pub fn max_iter(mut self, max_iter: usize) -> Self {
-            self.settings.max_iter = max_iter;
+            self.settings.max_iter = Some(max_iter);
             self
         }
 
@@ -259,6 +259,10 @@ impl Learner for Svr {
         self.epsilon.require_not_negative("epsilon")?;
         self.settings.validate()
     }
+
+    fn output(&self) -> Output {
+        Output::Plain
+    }
 }
 
 impl Settings {
@@ -267,7 +271,7 @@ impl Settings {
         self.gamma.require_positive("gamma")?;
         Amount::from(self.tol).require_positive("tol")?;
         Amount::from(self.cache_size).require_positive("cache_size")?;
-        Amount::from(self.max_iter as f64).require_positive("max_iter")?;
+        Amount::from(self.max_iter.unwrap_or(1) as f64).require_positive("max_iter")?;
         Amount::from(f64::from(self.degree)).require_positive("degree")?;
         if !self.coef0.is_finite() {
             return Err(Error::setting(format!("coef0 is {}", self.coef0), "use a finite number"));
@@ -288,7 +292,7 @@ impl Settings {
             is_poly.then(|| Param::new("coef0", self.coef0)),
             Some(own),
             (self.tol != DEFAULTS.tol).then(|| Param::new("tol", self.tol)),
-            (self.max_iter != DEFAULTS.max_iter).then(|| Param::new("max_iter", self.max_iter)),
+            self.max_iter.map(|steps| Param::new("max_iter", steps)),
         ];
         params.into_iter().flatten().fold(Description::new(family), Description::with)
     }
@@ -310,7 +314,7 @@ impl Settings {
             },
             bounds,
             epsilon: 0.0,
-            stop: Stop { tol: self.tol, steps: self.max_iter },
+            stop: Stop { tol: self.tol, steps: self.max_iter.unwrap_or(units.steps) },
             cache_bytes: (self.cache_size * 1e6) as usize,
         })
     }
@@ -320,6 +324,8 @@ impl Settings {
 struct Units {
     scale: f64,
     sd: f64,
+    /// The default limit on steps.
+    steps: usize,
     class_counts: Vec<usize>,
 }
 
@@ -334,6 +340,7 @@ impl Units {
         Ok(Self {
             scale: 1.0 / or_one(within + between),
             sd: or_one(sd),
+            steps: (2e5 + 5.0 * (train.nrows() as f64).powi(2)).min(1e8) as usize,
             class_counts: train.target().class_counts(),
         })
     }

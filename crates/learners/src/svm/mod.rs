@@ -1,16 +1,21 @@
 //! Support vector machines for classes and for values.
 //!
-//! `learners` holds the settings, `train` shares work between candidates, `dual` states the problem
-//! and `smo` does the arithmetic that solves it.
+//! From the top: `learners` holds the settings, `train` shares work between candidates, `solver`
+//! keeps one problem within its memory and precision, and `dual` states that problem and solves it
+//! by the steps of `smo` and `newton`.
 
 mod dual;
+mod exact;
 mod kernel;
 mod learners;
 mod model;
+mod newton;
 mod points;
 mod smo;
+mod solver;
 mod table;
 mod train;
+mod weight;
 
 pub use kernel::Kernel;
 pub use learners::{Svc, Svr};

@@ -1,14 +1,14 @@
 //! Fitted machines and their predictions.
 
-use ndarray::{Array1, Array2, ArrayView2, s};
-use nestcv_core::{Context, Model, Prediction, Result, Saved};
+use ndarray::{Array2, ArrayView2, aview1, s};
+use nestcv_core::{Context, Model, Prediction, Result, Saved, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::{Function, LANES, Lanes};
 use super::points::{BLOCK, Points, weighted_sum};
 use super::train::grain;
-use crate::input::{check_rows, is_usable};
+use crate::input::check_rows;
 use crate::linear::{UNSEEN_MARGIN, finite, seen_classes};
 
 /// One decision function: an intercept plus a weighted sum of kernel values.
@@ -33,7 +33,7 @@ pub(super) struct Solution {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Basis {
     /// What is subtracted from every row before the kernel sees it.
-    pub(super) origin: Array1<f64>,
+    pub(super) origin: Vec<f64>,
     pub(super) vectors: Points,
     /// For a classifier, whether each class of the dataset had training rows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,7 +43,9 @@ pub(super) struct Basis {
 /// A fitted [`Svc`](super::Svc) or [`Svr`](super::Svr).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SvmModel {
+    #[serde(flatten)]
     basis: Basis,
+    #[serde(flatten)]
     solution: Solution,
 }
 
@@ -67,17 +69,12 @@ impl SvmModel {
         Self { basis: Basis { vectors: basis.vectors.select(&used), ..basis }, solution }
     }
 
-    /// The number of training rows that the predictions rest on.
-    pub fn support_len(&self) -> usize {
-        self.basis.vectors.norms.len()
-    }
-
     pub(crate) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
         let model: Self = saved.state()?;
         let Self { basis, solution } = &model;
         let is_sound = |machine: &Machine| {
             machine.support.len() == machine.weights.len()
-                && machine.support.iter().all(|&row| row < model.support_len())
+                && machine.support.iter().all(|&row| row < basis.vectors.norms.len())
         };
         let machines = basis.seen().map_or(1, |seen| pairs(seen.len()).count());
         let fault = if basis.classes_seen.as_ref().map(Vec::len) != classes {
@@ -90,8 +87,6 @@ impl SvmModel {
             "it does not have one machine for each pair of classes"
         } else if !solution.machines.iter().all(is_sound) {
             "its weights do not match its support vectors"
-        } else if !basis.origin.iter().all(|&cell| is_usable(cell)) {
-            "its origin is out of range"
         } else {
             return Ok(model);
         };
@@ -133,7 +128,7 @@ impl Basis {
         let blocks = scores.par_chunks_mut(BLOCK / LANES * per_strip).with_min_len(grain(work));
         blocks.enumerate().try_for_each(|(block, scores)| {
             let rows = block * BLOCK..x.nrows().min((block + 1) * BLOCK);
-            let queries = Points::from(&x.slice(s![rows, ..]) - &self.origin);
+            let queries = Points::from(&x.slice(s![rows, ..]) - &aview1(&self.origin));
             let mut products = self.vectors.against(&queries);
             for (strip, scores) in scores.chunks_mut(per_strip).enumerate() {
                 let mut scores = scores.chunks_mut(width);
@@ -141,7 +136,10 @@ impl Basis {
                     cx.check()?;
                     let values = products.kernel(alike[0].kernel, strip);
                     for (solution, scores) in alike.iter().zip(&mut scores) {
-                        solution.score(values, voters, scores);
+                        vectorized(
+                            #[inline(always)]
+                            || solution.score(values, voters, scores),
+                        );
                     }
                 }
             }
@@ -163,25 +161,35 @@ impl Basis {
 
 impl Solution {
     /// Writes the only machine's decision, or the votes and then the summed decisions of `voters`.
+    #[inline(always)]
     fn score(&self, kernel: &[Lanes], voters: usize, scores: &mut [Lanes]) {
-        let mut decisions = self.machines.iter().map(|machine| {
-            weighted_sum(kernel, &machine.support, &machine.weights)
-                .map(|sum| sum + machine.intercept)
-        });
-        if voters == 0 {
-            scores[0] = decisions.next().unwrap_or_default();
+        if let [only] = &self.machines[..] {
+            scores[0] = only.decide(kernel);
         }
         let (votes, sums) = scores.split_at_mut(voters);
-        for ((earlier, later), decision) in pairs(voters).zip(decisions) {
-            let for_later = decision.map(|value| f64::from(value >= 0.0));
-            let add = |totals: &mut Lanes, more: Lanes| {
-                (0..LANES).for_each(|lane| totals[lane] += more[lane])
-            };
-            add(&mut votes[later], for_later);
-            add(&mut votes[earlier], for_later.map(|vote| 1.0 - vote));
-            add(&mut sums[later], decision);
-            add(&mut sums[earlier], decision.map(|value| -value));
+        for ((earlier, later), machine) in pairs(voters).zip(&self.machines) {
+            let decision = machine.decide(kernel);
+            let [earlier_votes, later_votes] =
+                votes.get_disjoint_mut([earlier, later]).expect("a pair");
+            let [earlier_sums, later_sums] =
+                sums.get_disjoint_mut([earlier, later]).expect("a pair");
+            for lane in 0..LANES {
+                let vote = if decision[lane] >= 0.0 { 1.0 } else { 0.0 };
+                later_votes[lane] += vote;
+                earlier_votes[lane] += 1.0 - vote;
+                later_sums[lane] += decision[lane];
+                earlier_sums[lane] -= decision[lane];
+            }
         }
+    }
+}
+
+impl Machine {
+    #[inline(always)]
+    fn decide(&self, kernel: &[Lanes]) -> Lanes {
+        let mut decision = weighted_sum(kernel, &self.support, &self.weights);
+        decision.iter_mut().for_each(|value| *value += self.intercept);
+        decision
     }
 }
 

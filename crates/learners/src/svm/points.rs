@@ -1,6 +1,6 @@
 //! Rows of features, and the distances and kernel values between them.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use nestcv_core::{Context, Features, Result, linalg, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -34,9 +34,8 @@ impl From<Array2<f64>> for Points {
 
 impl Points {
     /// The `rows` of `features` in that order, less the `origin`.
-    pub(super) fn gather(features: &Features, rows: &[usize], origin: &Array1<f64>) -> Self {
+    pub(super) fn gather(features: &Features, rows: &[usize], origin: &[f64]) -> Self {
         let (mut cells, mut line) = (Vec::with_capacity(rows.len() * origin.len()), Vec::new());
-        let origin = origin.as_slice().expect("contiguous");
         for &row in rows {
             features.tile(row..row + 1, 0..origin.len(), &mut line);
             cells.extend(line.iter().zip(origin).map(|(cell, origin)| cell - origin));
@@ -121,15 +120,16 @@ impl Points {
 
 /// An origin inside the data, from which distances keep their digits: each column's median over a
 /// few rows. Unlike the mean, it is not dragged away by one wild cell.
-pub(super) fn central_origin(features: &Features) -> Array1<f64> {
+pub(super) fn central_origin(features: &Features) -> Vec<f64> {
     const SAMPLE: usize = 5;
     let rows: [usize; SAMPLE] = std::array::from_fn(|i| i * features.nrows() / SAMPLE);
     let sample = features.subset(&rows).into_array();
-    sample.map_axis(Axis(0), |column| {
+    let median = |column: ArrayView1<f64>| {
         let mut cells: [f64; SAMPLE] = std::array::from_fn(|i| column[i]);
         cells.sort_unstable_by(f64::total_cmp);
         cells[SAMPLE / 2]
-    })
+    };
+    sample.columns().into_iter().map(median).collect()
 }
 
 /// The dot products of some points with a block of queries, which serve any kernel.
@@ -145,37 +145,29 @@ impl Products<'_> {
     pub(super) fn kernel(&mut self, function: Function, strip: usize) -> &[Lanes] {
         let query_norms = &self.query_norms.as_chunks().0[strip];
         let queries = self.products.ncols();
-        let (first, width) = (strip * LANES, LANES.min(queries - strip * LANES));
+        let first = strip * LANES;
         let rows = self.products.as_slice().expect("row-major").chunks_exact(queries);
+        let products = rows.map(|row| {
+            row[first..].first_chunk().copied().unwrap_or_else(|| {
+                std::array::from_fn(|lane| row.get(first + lane).copied().unwrap_or(0.0))
+            })
+        });
         vectorized(
             #[inline(always)]
-            || {
-                for ((values, row), &norm) in self.values.iter_mut().zip(rows).zip(self.norms) {
-                    let products = row[first..].first_chunk().copied().unwrap_or_else(|| {
-                        let mut padded = [0.0; LANES];
-                        padded[..width].copy_from_slice(&row[first..]);
-                        padded
-                    });
-                    *values = function.values(products, norm, query_norms);
-                }
-            },
+            || function.values(products, self.norms, query_norms, &mut self.values),
         );
         &self.values
     }
 }
 
 /// The sum of the kernel `values` of the `support` points, each times its weight.
+#[inline(always)]
 pub(super) fn weighted_sum(values: &[Lanes], support: &[usize], weights: &[f64]) -> Lanes {
-    vectorized(
-        #[inline(always)]
-        || {
-            let mut sums = [0.0; LANES];
-            for (&point, weight) in support.iter().zip(weights) {
-                for (sum, value) in sums.iter_mut().zip(&values[point]) {
-                    *sum += weight * value;
-                }
-            }
-            sums
-        },
-    )
+    let mut sums = [0.0; LANES];
+    for (&point, weight) in support.iter().zip(weights) {
+        for (sum, value) in sums.iter_mut().zip(&values[point]) {
+            *sum += weight * value;
+        }
+    }
+    sums
 }

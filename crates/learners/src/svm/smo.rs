@@ -7,8 +7,8 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::dual::Weight;
 use super::table::Table;
+use super::weight::Weight;
 
 /// The most rows in one problem. A row's number must fit in the low bits of a score.
 pub(super) const MOST_ROWS: usize = 1 << 15;
@@ -26,6 +26,8 @@ pub(super) struct Smo<'a> {
     pub(super) falling: &'a mut [f32],
     pub(super) unit: f64,
     pub(super) epsilon: f64,
+    /// Steps are this many times the best one. Below 2, each still improves the objective.
+    pub(super) overshoot: f64,
     /// The run ends when the violation is below this.
     pub(super) goal: f32,
     pub(super) most_steps: usize,
@@ -69,8 +71,8 @@ impl Smo<'_> {
         for ((rising, falling), (&to, &from)) in slopes.zip(gaps(riser).iter().zip(gaps(faller))) {
             let change = simd.sub_f32s(to, from);
             *rising = simd.mul_add_e_f32s(amount, change, *rising);
-            *falling = simd.mul_add_e_f32s(amount, change, *falling);
             best.offer(*rising);
+            *falling = simd.mul_add_e_f32s(amount, change, *falling);
         }
         best.row()
     }
@@ -98,13 +100,13 @@ impl Smo<'_> {
         let (up, down) = (self.weights[riser], self.weights[faller]);
         // Where the objective is not curved the step is unbounded, so a bound ends it.
         let curvature = (2.0 * self.gaps.row(riser)[faller]).max(0.0);
-        let best = f64::from((top - bottom) / curvature) * self.unit;
-        let amount = best.min(up.ceiling() - up.value).min(down.value - down.floor());
+        let best = f64::from((top - bottom) / curvature) * (self.unit * self.overshoot);
+        let amount = best.max(0.0).min(up.ceiling() - up.value).min(down.value - down.floor());
         self.weights[riser].move_towards(up.ceiling(), amount);
         self.weights[faller].move_towards(down.floor(), -amount);
         self.set_slopes(riser, top, up.rising_cost(self.epsilon));
         self.set_slopes(faller, bottom, down.falling_cost(self.epsilon));
-        (amount / self.unit) as f32
+        (amount * (1.0 / self.unit)) as f32
     }
 
     /// Restates a row's slopes for its new weight, given one of them and the cost that it included.
@@ -120,7 +122,8 @@ impl Smo<'_> {
 /// `1 / sqrt(|x|)` within 4%, and about 1e19 at 0, by halving the exponent.
 #[inline(always)]
 fn rough_inverse_root<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    let halved = simd.wrapping_dyn_shr_u32s(simd.transmute_u32s_f32s(x), simd.splat_u32s(1));
+    let halved =
+        simd.wrapping_dyn_shr_u32s(simd.transmute_u32s_f32s(simd.abs_f32s(x)), simd.splat_u32s(1));
     simd.transmute_f32s_u32s(simd.sub_u32s(simd.splat_u32s(0x5f37_59df), halved))
 }
 
@@ -129,6 +132,7 @@ fn rough_inverse_root<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
 #[derive(Clone, Copy)]
 struct Best<S: Simd> {
     simd: S,
+    last_row: usize,
     row_bits: u32,
     rows: S::u32s,
     highest: S::f32s,
@@ -140,6 +144,7 @@ impl<S: Simd> Best<S> {
         let first_rows: [u32; 16] = std::array::from_fn(|row| row as u32);
         Self {
             simd,
+            last_row: rows - 1,
             row_bits: rows.next_power_of_two().max(first_rows.len()) as u32 - 1,
             rows: S::as_simd_u32s(&first_rows).0[0],
             highest: simd.splat_f32s(f32::MIN),
@@ -159,6 +164,8 @@ impl<S: Simd> Best<S> {
 
     #[inline(always)]
     fn row(self) -> usize {
-        (self.simd.reduce_max_f32s(self.highest).to_bits() & self.row_bits) as usize
+        let row = self.simd.reduce_max_f32s(self.highest).to_bits() & self.row_bits;
+        // Only a score that overflowed can point past the end.
+        self.last_row.min(row as usize)
     }
 }

@@ -1,5 +1,7 @@
 //! Single-precision matrices laid out for vector code.
 
+use nestcv_core::vectorized;
+
 /// The numbers in a cache line, which is also the widest vector.
 const LINE: usize = 16;
 
@@ -54,6 +56,32 @@ impl Table {
             for (cell, &column) in self.row_mut(i).iter_mut().zip(rows) {
                 *cell = source[column];
             }
+        }
+    }
+
+    /// Subtracts multiples of some `rows` from `sums`.
+    pub(super) fn subtract_rows(&self, sums: &mut [f64], rows: &[usize], factors: &[f64]) {
+        // Four at a time, to load and store the sums less often.
+        let ((rows, last_rows), (factors, last_factors)) =
+            (rows.as_chunks::<4>(), factors.as_chunks());
+        vectorized(
+            #[inline(always)]
+            || {
+                for (rows, factors) in rows.iter().zip(factors) {
+                    self.subtract(sums, rows, factors);
+                }
+                for (&row, &factor) in last_rows.iter().zip(last_factors) {
+                    self.subtract(sums, &[row], &[factor]);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn subtract<const N: usize>(&self, sums: &mut [f64], rows: &[usize; N], factors: &[f64; N]) {
+        let rows = rows.map(|row| &self.row(row)[..sums.len()]);
+        for i in 0..sums.len() {
+            sums[i] = (0..N).fold(sums[i], |sum, k| sum - factors[k] * f64::from(rows[k][i]));
         }
     }
 

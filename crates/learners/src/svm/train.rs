@@ -6,15 +6,16 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use ndarray::{Array1, ArrayView2};
-use nestcv_core::{Context, Dataset, Emit, Error, Result};
+use ndarray::ArrayView2;
+use nestcv_core::{Context, Dataset, Emit, Result};
 use rayon::prelude::*;
 
-use super::dual::{Dual, Scratch, Stop};
-use super::kernel::{Function, LANES, Norms};
+use super::dual::Stop;
+use super::kernel::Function;
 use super::model::{Basis, Machine, Solution, SvmModel, pairs};
-use super::points::{BLOCK, Points, central_origin, weighted_sum};
+use super::points::{BLOCK, Points, central_origin};
 use super::smo::MOST_ROWS;
+use super::solver::{Geometry, Memory, Solver};
 use super::table::Table;
 use crate::input::check_rows;
 
@@ -122,7 +123,7 @@ impl<'a> Fold<'a> {
         }
         let origin = match first.kernel.ignores_origin() {
             true => central_origin(train.features()),
-            false => Array1::zeros(train.ncols()),
+            false => vec![0.0; train.ncols()],
         };
         let vectors = Points::gather(train.features(), &order, &origin);
         let unit = vectors.unit();
@@ -159,9 +160,10 @@ impl<'a> Fold<'a> {
         let rows = 2 * self.basis.vectors.norms.len() / self.classes.len();
         let tasks =
             (0..paths.len() * pairs.len()).into_par_iter().with_min_len(grain(30 * rows * rows));
-        let solved: Vec<_> = tasks
-            .map(|task| self.solve_path(paths[task / pairs.len()], pairs[task % pairs.len()], cx))
-            .collect();
+        let solve = |memory: &mut Memory, task: usize| {
+            self.solve_path(paths[task / pairs.len()], pairs[task % pairs.len()], memory, cx)
+        };
+        let solved: Vec<_> = tasks.map_init(Memory::default, solve).collect();
 
         let mut solved = solved.into_iter();
         let mut solutions = Vec::with_capacity(candidates.len());
@@ -187,28 +189,31 @@ impl<'a> Fold<'a> {
     }
 
     /// For candidates with one kernel: each one's machine for the `pair`, and whether it converged.
-    ///
-    /// Nothing in here waits on another thread, so a thread holds the gaps of one path at a time.
     fn solve_path(
         &self,
         path: &[&Candidate],
         pair: (usize, usize),
+        memory: &mut Memory,
         cx: &Context,
     ) -> Result<Vec<(Machine, bool)>> {
-        let kernel = path[0].kernel;
         let ((earlier, earlier_rows), (later, later_rows)) =
             (&self.classes[pair.0], &self.classes[pair.1]);
-        let (rows, targets): (Vec<usize>, Vec<f64>) = match self.values {
-            Some(values) => values.iter().copied().enumerate().unzip(),
+        // Values are measured from the first, so that an offset costs no digits.
+        let level = self.values.map_or(0.0, |values| values[0]);
+        let targets = match self.values {
+            Some(values) => values.iter().map(|value| value - level).enumerate().unzip(),
             None => {
                 let earlier = earlier_rows.clone().map(|row| (row, -1.0));
                 earlier.chain(later_rows.clone().map(|row| (row, 1.0))).unzip()
             }
         };
-        let (mut gaps, mut scratch) = (Table::default(), Scratch::default());
-        let whole = rows.len() <= self.capacity;
-        let diagonal = if whole { self.gaps(kernel, &rows, &mut gaps, cx)? } else { Vec::new() };
-        let mut dual = Dual::new(&targets);
+        let geometry = Geometry {
+            points: &self.basis.vectors,
+            distances: self.distances.as_ref(),
+            unit: self.unit,
+            capacity: self.capacity,
+        };
+        let mut solver = Solver::new(&geometry, path[0].kernel, targets, memory, cx)?;
         let solve = |candidate: &&Candidate| {
             let (low, high) = (-candidate.bounds[*earlier], candidate.bounds[*later]);
             let bounds = |target: f64| match self.values {
@@ -216,97 +221,10 @@ impl<'a> Fold<'a> {
                 None if target < 0.0 => (low, 0.0),
                 None => (0.0, high),
             };
-            dual.restate(&targets, bounds, candidate.epsilon);
-            let mut stop = candidate.stop;
-            let converged = match whole {
-                true => dual.solve(&gaps, &mut stop, &mut scratch, cx)?,
-                false => self.solve_in_parts(&mut dual, kernel, &rows, stop, cx)?,
-            };
-            // Gaps leave out this constant part of the kernel's sums.
-            let constant: f64 =
-                dual.weights.iter().zip(&diagonal).map(|(w, own)| w.value * own / 2.0).sum();
-            let weighted = rows.iter().zip(&dual.weights).map(|(&row, weight)| (row, weight.value));
-            let (support, weights) = weighted.filter(|&(_, weight)| weight != 0.0).unzip();
-            Ok((Machine { support, weights, intercept: dual.intercept() - constant }, converged))
+            solver.dual.restate(bounds, candidate.epsilon);
+            let (machine, converged) = solver.solve(candidate.stop)?;
+            Ok((Machine { intercept: machine.intercept + level, ..machine }, converged))
         };
         path.iter().map(solve).collect()
-    }
-
-    /// Fills `table` with the gaps between `rows`, and returns the kernel's diagonal.
-    fn gaps(
-        &self,
-        kernel: Function,
-        rows: &[usize],
-        table: &mut Table,
-        cx: &Context,
-    ) -> Result<Vec<f64>> {
-        let vectors = &self.basis.vectors;
-        let norms = Norms::new(kernel, rows.iter().map(|&row| vectors.norms[row]).collect());
-        if !norms.diagonal.iter().all(|own| own.abs() < 1e30) {
-            return Err(Error::fit(
-                "the kernel's values are too large",
-                "standardise the features",
-            ));
-        }
-        match &self.distances {
-            Some(_) => table.reshape(rows.len(), rows.len()),
-            None if rows.len() == vectors.norms.len() => {
-                vectors.distances(table, self.unit, usize::MAX, cx)?
-            }
-            None => vectors.select(rows).distances(table, self.unit, usize::MAX, cx)?,
-        }
-        let runs: Vec<_> = rows.chunk_by(|a, b| a + 1 == *b).collect();
-        for (i, &row) in rows.iter().enumerate() {
-            let cells = table.row_mut(i);
-            if let Some(distances) = &self.distances {
-                let mut rest = &mut *cells;
-                for run in &runs {
-                    let cells = rest.split_off_mut(..run.len()).expect("the runs fill the row");
-                    cells.copy_from_slice(&distances.row(row)[run[0]..][..run.len()]);
-                }
-            }
-            cells[rows.len()..].fill(0.0);
-            kernel.to_gaps(cells, self.unit, i, &norms);
-        }
-        Ok(norms.diagonal)
-    }
-
-    /// Solves a problem whose gaps do not fit the budget, by solving for the most violating rows
-    /// that do, again and again.
-    fn solve_in_parts(
-        &self,
-        dual: &mut Dual,
-        kernel: Function,
-        rows: &[usize],
-        mut stop: Stop,
-        cx: &Context,
-    ) -> Result<bool> {
-        let vectors = &self.basis.vectors;
-        let (mut gaps, mut scratch) = (Table::default(), Scratch::default());
-        let tol = stop.tol;
-        loop {
-            let violation = dual.violation();
-            if violation < tol || stop.steps == 0 || !violation.is_finite() {
-                return Ok(violation < tol);
-            }
-            let chosen = dual.most_violating(self.capacity);
-            let in_fold = |part: &[usize]| part.iter().map(|&i| rows[i]).collect::<Vec<_>>();
-            self.gaps(kernel, &in_fold(&chosen), &mut gaps, cx)?;
-            let mut part = dual.part(&chosen);
-            stop.tol = (tol / 2.0).max(violation / 10.0);
-            part.solve(&gaps, &mut stop, &mut scratch, cx)?;
-
-            let (changed, changes) = dual.adopt(&chosen, &part.weights);
-            let moved = vectors.select(&in_fold(&changed));
-            let all_moved: Vec<usize> = (0..changed.len()).collect();
-            for (block, residuals) in rows.chunks(BLOCK).zip(dual.residuals.chunks_mut(BLOCK)) {
-                cx.check()?;
-                let mut products = moved.against(&vectors.select(block));
-                for (strip, residuals) in residuals.chunks_mut(LANES).enumerate() {
-                    let sums = weighted_sum(products.kernel(kernel, strip), &all_moved, &changes);
-                    residuals.iter_mut().zip(sums).for_each(|(residual, sum)| *residual -= sum);
-                }
-            }
-        }
     }
 }

@@ -6,3 +6,4 @@ mod knn;
 mod logistic;
 mod optimality;
 mod ridge;
+mod svm;

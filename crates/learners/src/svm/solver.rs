@@ -1,0 +1,151 @@
+//! Solves one pair of classes, or one regression, for a run of candidates with the same kernel.
+//!
+//! Nothing in here waits on another thread, so a thread holds one kernel's tables at a time.
+
+use nestcv_core::{Context, Error, Result};
+
+use super::dual::{Dual, Scratch, Stop};
+use super::exact::Exact;
+use super::kernel::{Function, Norms};
+use super::model::Machine;
+use super::points::Points;
+use super::table::Table;
+
+/// How often to correct a solution for the rounding of the gaps before giving up.
+const MOST_CORRECTIONS: usize = 30;
+
+/// The rows of a training set, and what is known of their distances.
+pub(super) struct Geometry<'a> {
+    pub(super) points: &'a Points,
+    /// All squared distances, if they were worth keeping.
+    pub(super) distances: Option<&'a Table>,
+    /// What distances are multiples of.
+    pub(super) unit: f64,
+    /// The most rows whose gaps fit the memory budget.
+    pub(super) capacity: usize,
+}
+
+/// Memory that a thread reuses from one solver to the next.
+#[derive(Default)]
+pub(super) struct Memory {
+    gaps: Table,
+    scratch: Scratch,
+}
+
+/// A solver for some of the rows under one kernel.
+pub(super) struct Solver<'a> {
+    geometry: &'a Geometry<'a>,
+    exact: Exact<'a>,
+    pub(super) dual: Dual,
+    memory: &'a mut Memory,
+    cx: &'a Context,
+}
+
+impl<'a> Solver<'a> {
+    pub(super) fn new(
+        geometry: &'a Geometry,
+        kernel: Function,
+        (rows, targets): (Vec<usize>, Vec<f64>),
+        memory: &'a mut Memory,
+        cx: &'a Context,
+    ) -> Result<Self> {
+        let exact = Exact { kernel, points: geometry.points, rows };
+        if exact.rows.len() <= geometry.capacity {
+            geometry.gaps(&exact, &mut memory.gaps, cx)?;
+        }
+        Ok(Self { geometry, exact, dual: Dual::new(targets), memory, cx })
+    }
+
+    /// Solves the dual as it is now stated, and says whether it converged.
+    pub(super) fn solve(&mut self, stop: Stop) -> Result<(Machine, bool)> {
+        let converged = match self.exact.rows.len() <= self.geometry.capacity {
+            true => self.solve_whole(stop)?,
+            false => self.solve_in_parts(stop)?,
+        };
+        let weights = self.dual.support();
+        let intercept = self.dual.intercept() - self.exact.constant(&weights);
+        if !intercept.is_finite() {
+            return Err(too_large());
+        }
+        let support = self.exact.part(&weights.rows).rows;
+        Ok((Machine { support, weights: weights.amounts, intercept }, converged))
+    }
+
+    /// Solves with all gaps at hand. Where large weights magnify their rounding, as on unscaled
+    /// features, the solution is checked against the exact kernel and corrected.
+    fn solve_whole(&mut self, mut stop: Stop) -> Result<bool> {
+        let Self { exact, dual, memory: Memory { gaps, scratch }, cx, .. } = self;
+        let tol = stop.tol;
+        for corrections in 0..MOST_CORRECTIONS {
+            let solved = dual.solve(gaps, exact, &mut stop, scratch, cx)?;
+            if !solved || corrections == 0 && dual.rounding(gaps) < tol {
+                return Ok(solved);
+            }
+            let weights = dual.support();
+            dual.sums.fill(0.0);
+            exact.update(&mut dual.sums, &weights, cx)?;
+            if dual.violation() < tol {
+                return Ok(true);
+            }
+            // Aim lower, to leave room for the rounding of the correction itself.
+            stop.tol = tol / 2.0;
+        }
+        Ok(false)
+    }
+
+    /// Solves a problem whose gaps do not fit the budget, by solving for the most violating rows
+    /// that do, again and again.
+    fn solve_in_parts(&mut self, mut stop: Stop) -> Result<bool> {
+        let Self { geometry, exact, dual, memory: Memory { gaps, scratch }, cx } = self;
+        let tol = stop.tol;
+        loop {
+            let violation = dual.violation();
+            if violation < tol || stop.steps == 0 || !violation.is_finite() {
+                return Ok(violation < tol);
+            }
+            let chosen = dual.most_violating(geometry.capacity);
+            let (mut part, exact_part) = (dual.part(&chosen), exact.part(&chosen));
+            geometry.gaps(&exact_part, gaps, cx)?;
+            stop.tol = (tol / 2.0).max(violation / 100.0);
+            part.solve(gaps, &exact_part, &mut stop, scratch, cx)?;
+            let changes = dual.adopt(&chosen, &part.weights);
+            exact.update(&mut dual.sums, &changes, cx)?;
+        }
+    }
+}
+
+impl Geometry<'_> {
+    /// Fills `table` with the gaps between the rows of a problem.
+    fn gaps(&self, problem: &Exact, table: &mut Table, cx: &Context) -> Result<()> {
+        let (kernel, rows) = (problem.kernel, &problem.rows);
+        let norms = Norms::new(kernel, rows.iter().map(|&row| self.points.norms[row]).collect());
+        if !norms.diagonal.iter().all(|own| own.abs() < 1e30) {
+            return Err(too_large());
+        }
+        match self.distances {
+            Some(_) => table.reshape(rows.len(), rows.len()),
+            None if rows.len() == self.points.norms.len() => {
+                self.points.distances(table, self.unit, usize::MAX, cx)?
+            }
+            None => self.points.select(rows).distances(table, self.unit, usize::MAX, cx)?,
+        }
+        let runs: Vec<_> = rows.chunk_by(|a, b| a + 1 == *b).collect();
+        for (i, &row) in rows.iter().enumerate() {
+            let cells = table.row_mut(i);
+            if let Some(distances) = self.distances {
+                let mut rest = &mut *cells;
+                for run in &runs {
+                    let cells = rest.split_off_mut(..run.len()).expect("the runs fill the row");
+                    cells.copy_from_slice(&distances.row(row)[run[0]..][..run.len()]);
+                }
+            }
+            cells[rows.len()..].fill(0.0);
+            kernel.to_gaps(cells, self.unit, i, &norms);
+        }
+        Ok(())
+    }
+}
+
+fn too_large() -> Error {
+    Error::fit("the kernel's values are too large", "standardise the features")
+}
