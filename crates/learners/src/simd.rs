@@ -11,7 +11,7 @@ use pulp::{Simd, WithSimd};
 /// code.
 #[inline(always)]
 pub(crate) fn exp(x: f64) -> f64 {
-    // Adding this rounds to a whole number and leaves it, with the exponent's bias, in the low bits.
+    // Adding this rounds to a whole number and leaves it, as a biased exponent, in the low bits.
     const ROUNDER: f64 = (3_u64 << 51) as f64 + 1023.0;
     // ln 2 in two parts, the first so short that its multiples are exact.
     const LN_2_HEAD: f64 = 2_977_044_471.0 / (1_u64 << 32) as f64;

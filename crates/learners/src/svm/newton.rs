@@ -1,7 +1,7 @@
 //! A Newton step on the weights that are between their bounds.
 //!
-//! Pairwise steps crawl when the kernel is nearly singular, as with a linear kernel, few features or
-//! a small gamma, at a large C. One factorisation then does the work of millions of them.
+//! Pairwise steps crawl when the kernel is nearly singular at a large C, as with a linear kernel,
+//! few features or a small gamma. One factorisation then does the work of millions of them.
 
 use ndarray::Array2;
 use nestcv_core::Result;
