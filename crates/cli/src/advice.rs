@@ -1,33 +1,30 @@
-//! Puts the libraries' errors in terms of the command line.
+//! Puts what the libraries say in terms of the command line.
 
-use nestcv::prelude::Scheme;
+use nestcv::nested::{Note, NoteKind};
 use nestcv::{Error, ErrorKind};
+use nestcv_table::Reading;
 
 use crate::args::RunArgs;
 
-/// What the libraries call a setting, and the options that change it.
-const OPTIONS: [(&str, &str); 21] = [
-    ("folds", "--outer, --inner"),
-    ("splits", "--split"),
-    ("splitter", "--split"),
-    ("repeats", "--repeats"),
-    ("groups", "--group"),
-    ("times", "--time"),
-    ("gap", "--gap"),
-    ("metric", "--metric"),
-    ("accuracy", "--metric"),
-    ("classification", "--task"),
-    ("regression", "--task"),
-    ("model", "--model"),
-    ("parameter", "--model"),
-    ("candidates", "--model"),
-    ("random", "--search"),
-    ("step", "--step"),
-    ("standard error", "--select"),
-    ("interval", "--interval"),
-    ("level", "--level"),
-    ("permutations", "--permutations"),
-    ("columns", "--drop"),
+/// Each option, with the phrases by which the libraries speak of its setting.
+const OPTIONS: [(&str, &[&str]); 17] = [
+    ("--outer", &["outer loop", "outer and", "outer splits take", "fewer folds"]),
+    ("--inner", &["inner loop", "inner folds", "inner splits take"]),
+    ("--split", &["automatic splits", "splits take", "splitter"]),
+    ("--repeats", &["repeats", "1 repeat"]),
+    ("--group", &["declare groups", "the groups"]),
+    ("--time", &["the times", "times alone", "time-ordered"]),
+    ("--gap", &["gap"]),
+    ("--metric", &["metric", "accuracy"]),
+    ("--task", &["classification", "regression"]),
+    ("--model", &["model", "parameter", "candidates"]),
+    ("--step", &["step is called", "select:", "pca:"]),
+    ("--search", &["random search"]),
+    ("--select", &["standard error"]),
+    ("--interval", &["interval"]),
+    ("--level", &["the level"]),
+    ("--permutations", &["permutations"]),
+    ("--drop", &["or columns"]),
 ];
 
 /// An input that cannot be opened is bad input, like one that cannot be understood.
@@ -39,18 +36,17 @@ pub(crate) fn on_reading(error: Error) -> Error {
 }
 
 /// Names the options behind the settings that an error speaks of.
-pub(crate) fn on_planning(error: Error, RunArgs { columns, splits, .. }: &RunArgs) -> Error {
-    let is_bound = columns.group.is_some() || columns.time.is_some();
-    if is_bound && error.remedy().ends_with("choice of splitter to nestcv") {
-        return error.with_remedy(match (&splits.folds, splits.split) {
-            (Some(_), Scheme::Auto) => "leave out --folds, or make its column follow them",
-            _ => "use --split auto, which follows --group and --time",
+pub(crate) fn on_planning(error: Error, args: &RunArgs) -> Error {
+    let message = error.to_string();
+    if message.contains("both trained on and tested") || message.contains("not earlier than") {
+        return error.with_remedy(match args.splits.folds {
+            Some(_) => "leave out --folds, and use --split auto, which follows --group and --time",
+            None => "use --split auto, which follows --group and --time",
         });
     }
-    let message = error.to_string();
-    let mut options: Vec<_> =
-        OPTIONS.iter().filter(|(term, _)| mentions(&message, term)).map(|entry| entry.1).collect();
-    options.dedup();
+    let is_meant = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    let options = OPTIONS.iter().filter(|(_, phrases)| is_meant(phrases));
+    let options: Vec<_> = options.map(|&(option, _)| option).collect();
     if options.is_empty() || message.contains("--") {
         return error;
     }
@@ -58,7 +54,13 @@ pub(crate) fn on_planning(error: Error, RunArgs { columns, splits, .. }: &RunArg
     error.with_remedy(remedy)
 }
 
-/// Whether `term` is in `message` as whole words.
-fn mentions(message: &str, term: &str) -> bool {
-    format!(" {} ", message.replace([',', ';', ':'], " ")).contains(&format!(" {term} "))
+/// Only the user knows whether a date, which may be one of birth, orders the rows.
+pub(crate) fn on_dates(reading: &Reading, args: &RunArgs) -> Option<Note> {
+    let is_unordered = args.columns.time.is_none() && args.splits.folds.is_none();
+    let column = reading.dates.first().filter(|_| is_unordered)?;
+    let message = format!(
+        "The splits ignore the dates in column \"{column}\". If the model is to predict later \
+         dates, name that column in --time, or the score is too good."
+    );
+    Some(Note::new(NoteKind::Data, message))
 }

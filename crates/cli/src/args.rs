@@ -43,7 +43,7 @@ Examples:
 /// Nested cross-validation: an inner loop chooses a model, and an outer loop grades the choice on
 /// rows that it never saw.
 #[derive(Parser)]
-#[command(name = "nestcv", version, after_help = EXAMPLES)]
+#[command(name = "nestcv", version, max_term_width = 100, after_help = EXAMPLES)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -109,7 +109,7 @@ pub(crate) struct ColumnArgs {
     /// The column to predict
     #[arg(long, value_name = "COLUMN")]
     pub(crate) target: String,
-    /// [default: from the target]
+    /// Whether the target holds classes or values [default: from the target]
     #[arg(long, value_parser = one_of([
         ("classification", Task::Classification),
         ("regression", Task::Regression),

@@ -55,7 +55,8 @@ fn roles(RunArgs { columns, splits, .. }: &RunArgs) -> Roles {
 }
 
 /// Settings that were not typed are left to the library, which fits them to the data.
-fn nested_cv(RunArgs { models, splits, scores, .. }: &RunArgs, table: &Loaded) -> Result<NestedCv> {
+fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
+    let RunArgs { models, splits, scores, .. } = args;
     if splits.folds.is_some() && splits.split == Scheme::LeaveOneOut {
         let problem = "--folds and --split loo both give the outer folds";
         return Err(Error::setting(problem, "leave one of them out"));
@@ -86,6 +87,7 @@ fn nested_cv(RunArgs { models, splits, scores, .. }: &RunArgs, table: &Loaded) -
     cv = splits.inner.into_iter().fold(cv, NestedCv::inner_folds);
     cv = splits.inner_seed.into_iter().fold(cv, NestedCv::inner_seed);
     cv = table.folds.iter().map(Predefined::new).fold(cv, NestedCv::outer);
+    cv = advice::on_dates(&table.reading, args).into_iter().fold(cv, NestedCv::note);
     cv = scores.level.into_iter().fold(cv, NestedCv::level);
     Ok(scores.permutations.into_iter().fold(cv, NestedCv::permutations))
 }

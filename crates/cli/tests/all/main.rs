@@ -1,0 +1,13 @@
+//! Tests of the real `nestcv` program.
+
+mod common;
+mod folder;
+mod format_1;
+mod options;
+mod outputs;
+mod predict;
+mod refusals;
+mod resume;
+mod tables;
+#[cfg(unix)]
+mod unix;

@@ -1,0 +1,104 @@
+//! Signals, pipes and the limits that a shell sets.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::time::Duration;
+use std::{fs, thread};
+
+use crate::common::{Desk, Ended, PROGRAM, QUICK, assert_has};
+
+/// Runs a script in which `"$0"` is the program.
+fn shell(desk: &Desk, script: &str) -> Ended {
+    Ended::of(desk.start("sh", &["-c", script, PROGRAM].map(String::from)))
+}
+
+#[test]
+fn a_running_job_holds_the_lock_until_ctrl_c_and_then_resumes() {
+    let desk = Desk::new();
+    let endless = format!("{QUICK} --permutations 1000000 --out run");
+    let interrupt_after_a_save = |meanwhile: &dyn Fn()| {
+        let saved = desk.job_files("run").len();
+        let mut child = desk.spawn(&endless);
+        while desk.job_files("run").len() == saved && child.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(5));
+        }
+        meanwhile();
+        shell(&desk, &format!("kill -INT {}", child.id())).with_status(0);
+        Ended::of(child).with_status(130)
+    };
+    let first = interrupt_after_a_save(&|| {
+        desk.refuses(&format!("{QUICK} --out run --force"), &["another run is using"]);
+    });
+    assert_has(&first.stderr, &["interrupted", "the same command"]);
+    assert_eq!(first.stdout, "");
+    assert_has(&interrupt_after_a_save(&|| ()).stderr, &["Resuming"]);
+}
+
+#[test]
+fn a_full_disk_loses_nothing() {
+    let desk = Desk::new();
+    let summary = desk.ok(&format!("{QUICK} --out whole"));
+    let run = format!("{QUICK} --out run");
+    desk.ok(&run);
+    desk.rewind("run", &[1, 2, 3]);
+
+    let full = shell(&desk, &format!("ulimit -f 1; exec \"$0\" {run}")).with_status(1);
+    assert_eq!(full.stdout, summary);
+    assert_has(&full.stderr, &["warning", "cannot be written", "make room"]);
+    assert_eq!(desk.list("run"), [".nestcv"]);
+
+    assert_has(&desk.run(&run).with_status(0).stderr, &["3 of 11 jobs are done"]);
+    assert_eq!(desk.outputs("run"), desk.outputs("whole"));
+
+    desk.write("out.csv", "earlier");
+    let before = desk.list("");
+    shell(&desk, "ulimit -f 1; exec \"$0\" predict run iris.csv --out out.csv").with_status(1);
+    assert_eq!((desk.read("out.csv").as_str(), desk.list("")), ("earlier", before));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn absurd_sizes_are_refused_within_two_gigabytes() {
+    let desk = Desk::new();
+    for (options, option) in [
+        ("--model 'knn k=1..1000000000000'", "--model"),
+        ("--model 'svc c=1..100000 gamma=1..100000'", "--model"),
+        ("--model 'knn k=1..100000' --step 'select k=1..100000'", "--model"),
+        ("--search random:1000000000000", "--search"),
+        ("--outer 1000000000", "--outer"),
+        ("--inner 1000000000", "--inner"),
+        ("--repeats 1000000000", "--repeats"),
+        ("--permutations 1000000000000", "--permutations"),
+    ] {
+        let run = format!("run iris.csv --target species --threads 2 {options}");
+        let ended = shell(&desk, &format!("ulimit -v 2000000; exec \"$0\" {run}"));
+        assert_has(&ended.with_status(2).stderr, &[option]);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let desk = Desk::new();
+    for args in [&format!("{QUICK} --json --out run"), "predict run iris.csv", "completions zsh"] {
+        let mut child = desk.spawn(args);
+        drop((child.stdout.take(), child.stderr.take()));
+        assert!(child.wait().unwrap().success(), "{args}");
+    }
+}
+
+#[test]
+fn predictions_go_through_links_and_pipes_and_stay_private() {
+    let desk = Desk::new();
+    desk.ok(&format!("{QUICK} --out run"));
+    let expected = desk.ok("predict run iris.csv");
+    desk.write("private.csv", "");
+    fs::set_permissions(desk.path("private.csv"), fs::Permissions::from_mode(0o600)).unwrap();
+    symlink("private.csv", desk.path("link.csv")).unwrap();
+    desk.ok("predict run iris.csv --out link.csv");
+    assert_eq!(desk.read("private.csv"), expected);
+    assert_eq!(desk.path("private.csv").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    let piped =
+        shell(&desk, "mkfifo pipe; \"$0\" predict run iris.csv --out pipe & cat pipe; wait");
+    assert_eq!(piped.stdout, expected);
+    shell(&desk, "\"$0\" predict run - --out iris.csv < iris.csv").with_status(2);
+}
