@@ -7,11 +7,11 @@ use nestcv::prelude::*;
 
 use crate::study::{Failures, Study, mean, percent, table};
 use crate::world::Noise::{Normal, Skewed};
-use crate::world::Shares::{Even, Matched, Rare};
+use crate::world::Shares::{Even, Matched, Rare, Thirds};
 use crate::world::Ties::{Groups, Subjects};
 use crate::world::World;
 
-const DATASETS: u64 = 1000;
+const DATASETS: u64 = 2000;
 const LEVEL: f64 = 0.05;
 const MOST_REJECTED: f64 = 0.075;
 
@@ -47,6 +47,7 @@ fn cells() -> Vec<(&'static str, &'static str, usize, World, NestedCv)> {
 
     let logistic = [0.1, 10.0].map(Logistic::new);
     let alone = NestedCv::new(Space::grid(logistic.clone())).inner_folds(3);
+    let by_precision = alone.clone().metric(AveragePrecision);
     let one_out = alone.clone().split(Scheme::LeaveOneOut);
     let (classes, numbers) = (twins(&logistic), twins(&[30.0, 1.0].map(Ridge::new)));
     let hold_out = NestedCv::new(twin_space(&logistic)).split(Scheme::HoldOut);
@@ -57,6 +58,9 @@ fn cells() -> Vec<(&'static str, &'static str, usize, World, NestedCv)> {
         (baseline, "noise", 60, noise, alone.clone()),
         (baseline, "noise", 200, noise, alone.clone()),
         (baseline, "noise, accuracy", 60, matched, alone.clone().metric(Accuracy)),
+        (baseline, "noise, average precision", 60, noise, by_precision.clone()),
+        (baseline, "noise, average precision, groups", 200, noise.tied(subjects), by_precision),
+        (baseline, "noise, three classes", 60, World::classes(Thirds, 0.0), alone.clone()),
         (baseline, "noise, leave-one-out", 40, matched, one_out),
         (baseline, "noise, 10% positive", 200, rare, alone.clone()),
         (baseline, "noise, groups of one class", 200, noise.tied(subjects), alone.clone()),

@@ -12,3 +12,4 @@ mod reference;
 mod search;
 mod spec;
 mod spies;
+mod statistics;

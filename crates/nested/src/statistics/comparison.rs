@@ -22,8 +22,8 @@ pub struct Comparison {
     pub difference: f64,
     /// The interval of that difference, for this pair alone.
     pub interval: Option<[f64; 2]>,
-    /// The two-sided p-value. There is none without an interval, or if the difference is the same
-    /// in every fold but not zero.
+    /// The two-sided p-value, in which a score below chance counts as chance. There is none
+    /// without an interval, or if the difference is the same in every fold but not zero.
     pub p_value: Option<f64>,
     /// The p-value after Holm's adjustment over all the comparisons: the one to report.
     pub adjusted_p_value: Option<f64>,
@@ -72,11 +72,14 @@ fn paired(
 ) -> Comparison {
     let by_fold = first.graded.iter().zip(&second.graded).map(|(a, b)| a.score - b.score);
     let difference = mean(&by_fold.collect::<Vec<_>>());
-    let [ours, theirs] = [first, second].map(|side| uncertainty.sample(metric, &side.graded));
+    let [ours, theirs] = [first, second].map(|side| Sample::of(&side.graded));
+    // A score below chance is the work of the splits far more often than of the model.
+    let chance = uncertainty.chance(metric).unwrap_or(f64::MIN);
+    let centre = ours.centre.max(chance) - theirs.centre.max(chance);
     let replicates = ours.replicates.iter().zip(&theirs.replicates).map(|(a, b)| a - b).collect();
     let largest = ours.replicates.iter().fold(0.0, |largest, score| score.abs().max(largest));
     let rounding = 1e-12 * largest;
-    let spread = uncertainty.spread(&Sample { centre: ours.centre - theirs.centre, replicates });
+    let spread = uncertainty.spread(&Sample { centre, replicates });
     let p_value = spread.as_ref().and_then(|(spread, student)| match spread.error > rounding {
         true => Some(2.0 * student.sf(spread.mean.abs() / spread.error)),
         false => (spread.mean.abs() <= rounding).then_some(1.0),

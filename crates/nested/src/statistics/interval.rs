@@ -75,6 +75,14 @@ pub(super) struct Sample {
     pub(super) replicates: Vec<f64>,
 }
 
+impl Sample {
+    /// The scores as they are.
+    pub(super) fn of(graded: &[&Graded]) -> Self {
+        let replicates = if let [only] = graded { only.parts.clone() } else { scores(graded) };
+        Self { centre: mean(&scores(graded)), replicates }
+    }
+}
+
 impl Uncertainty {
     pub(crate) fn new(data: &Dataset, splits: &[Split], level: f64, seed: u32) -> Self {
         let mut repeats: BTreeMap<usize, Repeat> = BTreeMap::new();
@@ -175,33 +183,49 @@ impl Uncertainty {
         Some(hull(bounds, [mean(&scores(graded)); 2]))
     }
 
-    /// The scores as they are.
-    pub(super) fn sample(&self, metric: &dyn Metric, graded: &[&Graded]) -> Sample {
-        let mut centre = mean(&scores(graded));
-        // Leaving one unit out tilts the training classes against it. A model that learns little
-        // else then scores far below chance, which it would not on new rows.
-        if metric.name() == "accuracy" && self.folds == self.units {
-            centre = centre.max(1.0 / self.class_units.len() as f64);
+    /// What a model that knows nothing scores on these folds, for the metrics by which
+    /// cross-validation often puts such a model well below that.
+    pub(super) fn chance(&self, metric: &dyn Metric) -> Option<f64> {
+        let (classes, counts) = (self.target.classes()?, self.target.class_counts());
+        let even = 1.0 / counts.len() as f64;
+        match metric.name() {
+            "roc_auc" => Some(0.5),
+            "mcc" => Some(0.0),
+            "balanced_accuracy" => Some(even),
+            // Leaving one unit out tilts the training classes against it.
+            "accuracy" if self.folds == self.units => Some(even),
+            "average_precision" => {
+                let positives = counts[classes.positive] as f64 / self.target.len() as f64;
+                let share = if counts.len() == 2 { positives } else { even };
+                Some(1.0 - (1.0 - share) * self.gap_left_by_luck())
+            }
+            _ => None,
         }
-        let replicates = if let [only] = graded { only.parts.clone() } else { scores(graded) };
-        Sample { centre, replicates }
+    }
+
+    /// The share of the gap to a perfect average precision that remains when the n rows of a test
+    /// set are ranked at random: (n - H(n)) / (n - 1), with H the harmonic number.
+    fn gap_left_by_luck(&self) -> f64 {
+        let sizes: Vec<f64> = self.repeats[0].iter().map(|(_, test)| test.len() as f64).collect();
+        let rows = (mean(&sizes) * (self.units / self.rows).sqrt()).round().max(2.0);
+        let harmonic: f64 = (1..=rows as usize).map(|rank| 1.0 / rank as f64).sum();
+        (rows - harmonic) / (rows - 1.0)
     }
 
     /// The scores, rid of the bias that small test sets give to some metrics.
     fn unbiased(&self, metric: &dyn Metric, graded: &[&Graded]) -> Sample {
-        let Sample { centre, replicates } = self.sample(metric, graded);
+        let Sample { centre, replicates } = Sample::of(graded);
         match metric.name() {
+            "accuracy" => {
+                Sample { centre: self.chance(metric).unwrap_or(0.0).max(centre), replicates }
+            }
             "rmse" if centre > 0.0 && graded.len() > 1 => {
                 let centre = mean_square(&replicates).sqrt();
                 let linearised = replicates.iter().map(|rmse| rmse * rmse / (2.0 * centre));
                 Sample { centre, replicates: linearised.collect() }
             }
-            // Ranking n rows at random closes (H(n) - 1) / (n - 1) of the gap to a perfect score.
             "average_precision" => {
-                let rows = self.repeats[0][0].1.len().max(2);
-                let harmonic: f64 = (1..=rows).map(|rank| 1.0 / rank as f64).sum();
-                let stretch = (rows as f64 - 1.0) / (rows as f64 - harmonic);
-                Sample { centre: 1.0 - (1.0 - centre) * stretch, replicates }
+                Sample { centre: 1.0 - (1.0 - centre) / self.gap_left_by_luck(), replicates }
             }
             _ => self.pooled(metric, graded).unwrap_or(Sample { centre, replicates }),
         }

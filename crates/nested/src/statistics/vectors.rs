@@ -6,6 +6,7 @@ use nestcv_folds::{KFold, Splitter};
 use nestcv_metrics::{Accuracy, Metric, Mse, Rmse};
 
 use super::comparison::holm;
+use super::interval::Sample;
 use super::{Contender, Graded, Uncertainty, compare};
 
 fn design(rows: usize, folds: usize, repeats: usize) -> Uncertainty {
@@ -38,7 +39,7 @@ fn the_correction_does_not_shrink_with_repeats() {
         (2, [0.040156, 0.754161, 0.935839], [0.734105, 0.915000]),
     ] {
         let (design, scores) = (design(100, 5, repeats), &SCORES[..5 * repeats]);
-        let sample = design.sample(&Accuracy, &graded(scores).iter().collect::<Vec<_>>());
+        let sample = Sample::of(&graded(scores).iter().collect::<Vec<_>>());
         let (spread, _) = design.spread(&sample).unwrap();
         assert_close([spread.error], [error]);
         assert_close(spread.symmetric(), [low, high]);

@@ -1,0 +1,140 @@
+//! Intervals and tests, through whole runs. Their coverage is measured by `cargo xtask study`.
+
+use nestcv::ndarray::Array2;
+use nestcv::nested::NoteKind;
+use nestcv::prelude::*;
+use nestcv::{ErrorKind, Result};
+use serde::Deserialize;
+
+use crate::common::*;
+
+#[derive(Deserialize)]
+struct Bates {
+    x: Vec<[f64; 4]>,
+    values: Vec<f64>,
+    mse: [f64; 2],
+    accuracy: [f64; 2],
+}
+
+#[test]
+fn the_bates_interval_matches_one_built_on_scikit_learn() -> Result<()> {
+    let expected: Bates = serde_json::from_str(include_str!("../fixtures/bates.json")).unwrap();
+    let x = Array2::from(expected.x);
+    let classes = Dataset::classification(x.clone(), expected.values.iter().map(|&y| y > 0.0))?;
+    let values = Dataset::regression(x, expected.values)?;
+    for (data, space, expected) in [
+        (values, Space::grid([30.0, 1.0].map(Ridge::new)), expected.mse),
+        (classes, Space::grid([Knn::new(3)]), expected.accuracy),
+    ] {
+        let cv = NestedCv::new(space).inner_folds(2).interval(IntervalMethod::Bates);
+        let [low, high] = cv.run(&data)?.estimate.interval.unwrap();
+        assert_near(low, expected[0], 1e-9);
+        assert_near(high, expected[1], 1e-9);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_bates_interval_needs_a_loss_for_each_row() {
+    let cv = NestedCv::new(ridges()).metric(R2).interval(IntervalMethod::Bates);
+    assert_refused(cv.plan(&linear(60, 2, 0)), ErrorKind::InvalidSetting, "per-row losses");
+}
+
+#[test]
+fn a_hold_out_interval_rests_on_the_noise_of_its_test_rows() -> Result<()> {
+    // With 20 test rows the jackknife leaves out one at a time, which gives the textbook error.
+    let data = linear(100, 2, 0);
+    let mse = FnMetric::new("plain", Direction::Minimize, |truth, p| Mse.score(truth, p));
+    let result = NestedCv::new(ridges()).metric(mse).split(Scheme::HoldOut).run(&data)?;
+    let fold = &result.folds[0];
+    let losses = Mse.row_losses(&data.target().subset(&fold.test), &fold.prediction).unwrap()?;
+    let margin = 2.093024 * nestcv::ndarray::arr1(&losses).std(1.0) * (1.25_f64 / 20.0).sqrt();
+    let [low, high] = result.estimate.interval.unwrap();
+    assert_near(low, fold.score - margin, 1e-6);
+    assert_near(high, fold.score + margin, 1e-6);
+    Ok(())
+}
+
+#[test]
+fn the_interval_of_r2_holds_both_the_biased_mean_and_the_pooled_score() -> Result<()> {
+    let result = NestedCv::new(ridges()).metric(R2).outer_folds(20).run(&linear(60, 2, 0))?;
+    let (estimate, [low, high]) = (&result.estimate, result.estimate.interval.unwrap());
+    // The best R² that this data allows is 2 / 2.25.
+    for score in [estimate.mean, estimate.pooled.unwrap(), 2.0 / 2.25] {
+        assert!(low <= score && score <= high, "{score} is outside {low} to {high}");
+    }
+    assert!(estimate.mean < 0.7 && high < 0.97);
+    assert_eq!(result.families[0].interval, estimate.interval);
+    Ok(())
+}
+
+#[test]
+fn an_untuned_metric_allows_for_the_final_candidate() -> Result<()> {
+    // These rank almost alike, but the first predicts the common class for every row.
+    let cv = NestedCv::new(Space::grid([1e-4, 10.0].map(Logistic::new))).also_report(Recall);
+    let mut disagreements = 0;
+    for seed in 0..10 {
+        let rows: Vec<usize> = (0..300).filter(|row| row % 2 == 0 || row % 6 == 1).collect();
+        let result = cv.run(&two_classes(300, 4, 2.0, seed).subset(&rows))?;
+        let recall = &result.other_metrics[0];
+        if result.flat.candidate == 0 {
+            disagreements += usize::from(recall.mean > 0.2);
+            assert_eq!(recall.interval.unwrap()[0], 0.0);
+        }
+    }
+    assert!(disagreements > 0);
+    Ok(())
+}
+
+#[test]
+fn leaving_one_out_of_even_classes_does_not_make_noise_significant() -> Result<()> {
+    let result = NestedCv::new(neighbours()).split(Scheme::LeaveOneOut).run(&rare(40, 20))?;
+    let baseline = result.baseline.as_ref().unwrap();
+    assert_eq!(baseline.mean, 0.0);
+    assert!(baseline.interval.unwrap()[1] > 0.5 && result.comparisons[0].p_value.unwrap() > 0.05);
+    Ok(())
+}
+
+#[test]
+fn time_order_and_few_groups_get_a_reason_in_place_of_an_interval() -> Result<()> {
+    let grouped = |groups| linear(90, 2, 0).with_groups((0..90).map(|row| row % groups));
+    let cv = NestedCv::new(ridges());
+    let ordered = linear(90, 2, 0).with_times(0..90)?;
+    for (data, reason) in [(ordered, "successive periods"), (grouped(9)?, "fewer than 10 groups")] {
+        let result = cv.run(&data)?;
+        assert_eq!((result.estimate.interval, result.comparisons[0].p_value), (None, None));
+        assert!(note(&result, NoteKind::NoInterval).contains(reason));
+    }
+    assert!(cv.run(&grouped(10)?)?.estimate.interval.is_some());
+    Ok(())
+}
+
+#[test]
+fn a_higher_level_is_wider_by_every_metric() -> Result<()> {
+    for name in nestcv::metrics::NAMES {
+        let (metric, values) = (nestcv::metrics::by_name(name)?, linear(60, 2, 0));
+        let numeric = metric.check(values.target()).is_ok();
+        let data = if numeric { values } else { two_classes(60, 2, 1.5, 0) };
+        let cv = NestedCv::new(neighbours()).metric(metric.clone());
+        let [narrow, wide] = [0.8, 0.99].map(|level| cv.clone().level(level).run(&data));
+        let (narrow, wide) = (narrow?.estimate.interval.unwrap(), wide?.estimate.interval.unwrap());
+        assert!(wide[0] < narrow[0] && narrow[1] < wide[1], "{name}");
+        assert!(wide.iter().all(|bound| metric.range().contains(bound)), "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn reruns_that_tie_or_fail_count_against_the_procedure() -> Result<()> {
+    // It fails only if a large target comes first, which takes a shuffle.
+    let picky = Constant("picky", |train| match train.values()?[0] < 10.0 {
+        true => Ok(0.0),
+        false => Err(nestcv::Error::fit("it is too large", "use less")),
+    });
+    let data = Dataset::regression(normal(20, 1, 0), (0..20).map(|row| f64::from(row / 16 * 10)))?;
+    let cv = NestedCv::new(Space::grid([picky])).metric(Mse).outer_folds(5).permutations(30);
+    let test = cv.run(&data)?.permutation.clone().unwrap();
+    assert!(test.scores.contains(&None) && test.scores.contains(&Some(20.0)));
+    assert_eq!(test.p_value, 1.0);
+    Ok(())
+}
