@@ -21,7 +21,7 @@ type Curves = Vec<[f64; 3]>;
 pub(crate) fn run(study: &Study) -> Result<Failures> {
     table("Mean accuracy as the grid grows", &["Data", "Candidates", "Flat", "Nested", "True"]);
     let (noise, weak) = (curves(study, "noise", 0.0)?, curves(study, "weak signal", 1.0)?);
-    if study.is_full() {
+    if study.is_documented() {
         draw([("Pure noise", &noise), ("Weak signal", &weak)])?;
     }
     let mut failures = Vec::new();
@@ -78,7 +78,7 @@ fn draw(panels: [(&str, &Curves); 2]) -> Result<()> {
             .margin(12)
             .x_label_area_size(44)
             .y_label_area_size(58)
-            .build_cartesian_2d(sizes, 0.47..0.73)?;
+            .build_cartesian_2d(sizes, 0.47..0.76)?;
         (chart.configure_mesh())
             .x_desc("Candidates tried")
             .y_desc("Mean accuracy")

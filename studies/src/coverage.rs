@@ -22,11 +22,11 @@ const WIDEST: f64 = 0.12;
 const WITHHELD: &str = "withheld";
 
 /// An interval on one dataset.
-pub(crate) struct Check {
+struct Check {
     /// A metric, or for the tuned metric a family or the baseline.
-    pub(crate) name: String,
-    pub(crate) interval: Option<[f64; 2]>,
-    pub(crate) truth: f64,
+    name: String,
+    interval: Option<[f64; 2]>,
+    truth: f64,
 }
 
 /// The intervals of one name, over a cell's datasets.
@@ -43,7 +43,7 @@ pub(crate) fn run(study: &Study) -> Result<Failures> {
         table("Coverage of 95% intervals, and their mean width", &columns.concat());
         for cell in cells().iter().filter(|cell| cell.has_classes() == classes) {
             let label = format!("{}, {} rows", cell.name, cell.rows);
-            let checks = study.repeat(&label, DATASETS, |rng| Ok(trial(cell, rng)?.2))?;
+            let checks = study.repeat(&label, DATASETS, |rng| trial(cell, rng))?;
             let tallies = tallies(&checks);
             let [first, second] = shown.map(|name| {
                 let tally = tallies.iter().find(|tally| tally.name == name);
@@ -66,7 +66,7 @@ pub(crate) fn run(study: &Study) -> Result<Failures> {
     Ok(failures)
 }
 
-pub(crate) fn trial(cell: &Cell, rng: &mut Mt64) -> Result<(Dataset, NestedResult, Vec<Check>)> {
+fn trial(cell: &Cell, rng: &mut Mt64) -> Result<Vec<Check>> {
     let (data, fresh) = (cell.world.sample(cell.rows, rng)?, cell.world.fresh(rng)?);
     let result = cell.procedure(&data, rng.next_u32())?.run(&data)?;
     let check = |name: &str, interval, metric: &str, prediction: &Prediction| -> Result<Check> {
@@ -90,7 +90,7 @@ pub(crate) fn trial(cell: &Cell, rng: &mut Mt64) -> Result<(Dataset, NestedResul
         let prediction = constant(&data, fresh.nrows());
         checks.push(check("baseline", baseline.interval, &tuned.metric, &prediction)?);
     }
-    Ok((data, result, checks))
+    Ok(checks)
 }
 
 /// The corrected t interval of one repeat's scores, with no range rules.

@@ -6,13 +6,15 @@ use anyhow::{Context, Result};
 use rand_mt::Mt64;
 use rayon::prelude::*;
 
+const SEED: u64 = 1;
+
 /// A line for each criterion that was not met.
 pub(crate) type Failures = Vec<String>;
 
 #[derive(clap::Args)]
 pub(crate) struct Study {
     /// Seeds the datasets and their splits.
-    #[arg(long, default_value_t = 1)]
+    #[arg(long, default_value_t = SEED)]
     seed: u64,
     /// Datasets in each cell. With fewer than the default, a criterion can fail by chance.
     #[arg(long)]
@@ -21,8 +23,8 @@ pub(crate) struct Study {
 
 impl Study {
     /// Whether this is the run that the documentation shows.
-    pub(crate) fn is_full(&self) -> bool {
-        self.datasets.is_none()
+    pub(crate) fn is_documented(&self) -> bool {
+        self.seed == SEED && self.datasets.is_none()
     }
 
     /// Runs `trial` once for each dataset, on random numbers that depend only on the seed, the

@@ -100,31 +100,30 @@ impl Plan {
         cx: &Context,
     ) -> Result<Vec<Estimate>> {
         let metrics = &self.sound.metrics;
+        let mut estimates: Vec<_> = (1..metrics.len()).map(|m| self.estimate(m, folds)).collect();
+        if estimates.iter().all(|estimate| estimate.interval.is_none()) {
+            return Ok(estimates);
+        }
         let regrade = |(split, fold): (&Split, &FoldWork)| -> Result<Vec<Graded>> {
-            if fold.chosen == last || metrics.len() == 1 {
-                return Ok(fold.by_metric.clone());
+            if fold.chosen == last {
+                return Ok(fold.by_metric[1..].to_vec());
             }
             let (train, test) = (self.data.subset(&split.train), self.data.subset(&split.test));
             let prediction =
                 self.search.refit(last, &train, cx)?.predict_features(test.features())?;
-            metrics
-                .iter()
-                .map(|metric| self.uncertainty.grade(metric, &test, &prediction))
-                .collect()
+            let others = metrics[1..].iter();
+            others.map(|metric| self.uncertainty.grade(metric, &test, &prediction)).collect()
         };
-        // A candidate that needs more rows than a fold has gives no interval to add.
         let own: Result<Vec<_>> = self.sound.splits.par_iter().zip(folds).map(regrade).collect();
         cx.check()?;
-        let widened = |index: usize| {
-            let mut estimate = self.estimate(index, folds);
-            let graded: Vec<&Graded> = own.iter().flatten().map(|fold| &fold[index]).collect();
-            let own = own.is_ok().then(|| self.uncertainty.interval(&metrics[index], &graded));
-            if let (Some(bounds), Some(own)) = (&mut estimate.interval, own.flatten()) {
-                *bounds = hull(*bounds, own);
-            }
-            estimate
-        };
-        Ok((1..metrics.len()).map(widened).collect())
+        // A candidate that cannot be fitted in some fold has no interval to add.
+        let Ok(own) = own else { return Ok(estimates) };
+        for (index, (estimate, metric)) in estimates.iter_mut().zip(&metrics[1..]).enumerate() {
+            let graded: Vec<&Graded> = own.iter().map(|fold| &fold[index]).collect();
+            let own = self.uncertainty.interval(metric, &graded);
+            estimate.interval = estimate.interval.map(|ours| hull(ours, own.unwrap_or(ours)));
+        }
+        Ok(estimates)
     }
 
     fn rival(&self, Contender { name, graded }: &Contender) -> Rival {

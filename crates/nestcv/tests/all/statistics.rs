@@ -71,18 +71,21 @@ fn the_interval_of_r2_holds_both_the_biased_mean_and_the_pooled_score() -> Resul
 #[test]
 fn an_untuned_metric_allows_for_the_final_candidate() -> Result<()> {
     // These rank almost alike, but the first predicts the common class for every row.
-    let cv = NestedCv::new(Space::grid([1e-4, 10.0].map(Logistic::new))).also_report(Recall);
-    let mut disagreements = 0;
+    let grid = [1e-4, 10.0].map(Logistic::new);
+    let rows: Vec<usize> = (0..300).filter(|row| row % 2 == 0 || row % 6 == 1).collect();
+    let mut widened = 0;
     for seed in 0..10 {
-        let rows: Vec<usize> = (0..300).filter(|row| row % 2 == 0 || row % 6 == 1).collect();
-        let result = cv.run(&two_classes(300, 4, 2.0, seed).subset(&rows))?;
-        let recall = &result.other_metrics[0];
-        if result.flat.candidate == 0 {
-            disagreements += usize::from(recall.mean > 0.2);
-            assert_eq!(recall.interval.unwrap()[0], 0.0);
-        }
+        let data = two_classes(300, 4, 2.0, seed).subset(&rows);
+        let run = |grid: &[Logistic]| {
+            NestedCv::new(Space::grid(grid.to_vec())).also_report(Recall).run(&data)
+        };
+        let both = run(&grid)?;
+        let alone = run(&grid[both.flat.candidate..][..1])?;
+        let [ours, own] = [&both, &alone].map(|run| run.other_metrics[0].interval.unwrap());
+        assert!(ours[0] <= own[0] && own[1] <= ours[1]);
+        widened += usize::from(ours != own && (ours[0] == own[0] || ours[1] == own[1]));
     }
-    assert!(disagreements > 0);
+    assert!(widened > 0);
     Ok(())
 }
 

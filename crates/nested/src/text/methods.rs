@@ -118,7 +118,7 @@ fn tests(findings: &Findings) -> String {
     let compared = findings.families.len() > 1
         && findings.comparisons.iter().any(|pair| pair.p_value.is_some());
     let paired = compared.then(|| {
-        "Families were compared on the same splits by corrected paired t tests with Holm's adjustment.".to_string()
+        "Families were compared on the same splits by corrected paired t tests, with nestcv's range rules and Holm's adjustment.".to_string()
     });
     let permutation = findings.permutation.as_ref().map(|test| {
         let (reruns, seed) = (count(test.scores.len(), "permutation"), findings.design.seed);
