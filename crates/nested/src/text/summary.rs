@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use nestcv_core::printable;
+use textwrap::{Options, WordSplitter};
 
 use super::methods::{described, shuffle};
 use super::{Labels, count, p_value, percent, rounded};
@@ -19,8 +20,10 @@ fn section(
     entries: impl IntoIterator<Item = String>,
 ) -> fmt::Result {
     let mut heading = heading;
+    // A hyphen may be part of a number, such as 1e-7.
+    let options = Options::new(WIDTH - MARGIN).word_splitter(WordSplitter::NoHyphenation);
     for entry in entries {
-        for line in textwrap::wrap(&printable(&entry), WIDTH - MARGIN) {
+        for line in textwrap::wrap(&printable(&entry), &options) {
             writeln!(f, "{:MARGIN$}{line}", std::mem::take(&mut heading))?;
         }
     }
@@ -62,14 +65,16 @@ impl Display for Findings {
             let lines = self.families.iter().map(|family| self.family_line(family));
             section(f, "Families", [warning.into()].into_iter().chain(lines))?;
         }
-        section(f, "Chosen", [self.most_frequent(&self.stability.settings, 3)])?;
+        section(f, "Chosen", self.most_frequent(&self.stability.settings, 3))?;
         section(
             f,
             "Features",
             self.stability.features.iter().filter(|features| !features.used.is_empty()).map(
                 |features| {
-                    let index = features.index.map(|index| format!("; stability {index:.2}"));
-                    self.most_frequent(&features.used, 5) + &index.unwrap_or_default()
+                    let index = features
+                        .index
+                        .map(|index| format!("; stability {index:.2}").replace("-0.00", "0.00"));
+                    self.most_frequent(&features.used, 5).join(", ") + &index.unwrap_or_default()
                 },
             ),
         )?;
@@ -155,11 +160,11 @@ impl Findings {
         )
     }
 
-    fn most_frequent(&self, tallies: &[Tally], most: usize) -> String {
+    fn most_frequent(&self, tallies: &[Tally], most: usize) -> Vec<String> {
         let entry =
             |tally: &Tally| format!("{} ({}/{})", tally.name, tally.folds, self.folds.len());
         let rest = (tallies.len() > most).then(|| format!("{} more", tallies.len() - most));
-        tallies.iter().take(most).map(entry).chain(rest).collect::<Vec<_>>().join(", ")
+        tallies.iter().take(most).map(entry).chain(rest).collect()
     }
 }
 
