@@ -39,7 +39,6 @@ pub(crate) fn dots<const N: usize>(
 
 /// All `M` by `N` dot products, summed in registers.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "these loops unroll, and their checks vanish")]
 fn block<S: Simd, const M: usize, const N: usize>(
     simd: S,
     left: [&[f64]; M],

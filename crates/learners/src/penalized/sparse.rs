@@ -4,6 +4,8 @@
 //! rule (Tibshirani and others, 2012). Proximal Newton steps (Lee, Sun and Saunders, 2014) solve the
 //! working set. One pass over all features then checks that no other variable should leave 0.
 
+use std::collections::BTreeMap;
+
 use nestcv_core::Result;
 
 use super::descent::descend;
@@ -79,7 +81,27 @@ impl<'a> SparsePath<'a> {
             self.step_to(Penalty { l1: factor * penalty.l1, l2: factor * penalty.l2 }, WAYPOINT)?;
         }
         let converged = self.step_to(penalty, stop)?;
+        if penalty.l2 == 0.0 && self.problem.loss.outputs().is_multiple_of(2) {
+            let (variables, values) = self.with_lower_medians_at_zero();
+            return Ok(self.problem.solution(&variables, &values, converged));
+        }
         Ok(self.problem.solution(&self.set.variables, &self.set.values, converged))
+    }
+
+    /// Adding the same to a feature's coefficient in every class changes no probability, nor the L1
+    /// norm while 0 stays between the middle two. This picks one optimum, whatever the path was.
+    fn with_lower_medians_at_zero(&self) -> (Vec<Variable>, Vec<f64>) {
+        let outputs = self.problem.loss.outputs();
+        let mut features = BTreeMap::new();
+        for (variable, &value) in self.set.variables.iter().zip(&self.set.values) {
+            features.entry(variable.column).or_insert_with(|| vec![0.0; outputs])
+                [variable.output] = value;
+        }
+        let shifted = |(column, values): (usize, Vec<f64>)| {
+            let median = *values.clone().select_nth_unstable_by(outputs / 2 - 1, f64::total_cmp).1;
+            (0..outputs).map(move |output| (Variable { output, column }, values[output] - median))
+        };
+        features.into_iter().flat_map(shifted).unzip()
     }
 
     fn step_to(&mut self, penalty: Penalty, stop: Stop) -> Result<bool> {
