@@ -1,0 +1,45 @@
+# Times glmnet on one workload: Rscript glmnet.R FOLDER. Prints JSON.
+suppressMessages(library(glmnet))
+file <- function(name) file.path(commandArgs(trailingOnly = TRUE)[1], name)
+doubles <- function(name) readBin(file(name), "double", file.size(file(name)) / 8)
+
+job <- jsonlite::fromJSON(file("job.json"))
+folds <- jsonlite::fromJSON(file("folds.json"), simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
+x <- matrix(doubles("x.bin"), nrow = job$rows, byrow = TRUE)
+y <- doubles("y.bin")
+classes <- job$workload$classes > 0
+params <- job$candidates$params
+
+# The loss of each of the first `count` penalties. glmnet standardises inside each fit.
+losses <- function(train, test, count = nrow(params)) {
+  lambda <- (if (classes) 1 / (params$c * length(train)) else params$alpha)[1:count]
+  fit <- glmnet(x[train, ], y[train], family = if (classes) "binomial" else "gaussian", lambda = lambda)
+  link <- predict(fit, x[test, ])
+  unname(colMeans(if (classes) log1p(exp(link)) - y[test] * link else (link - y[test])^2))
+}
+
+nested <- function(cores) {
+  tasks <- expand.grid(inner = 1:5, outer = 1:5)
+  inner <- parallel::mclapply(seq_len(nrow(tasks)), mc.cores = cores, function(task) {
+    fold <- folds[[tasks$outer[task]]]
+    rows <- fold$outer$train + 1
+    split <- fold$inner[[tasks$inner[task]]]
+    losses(rows[split$train + 1], rows[split$test + 1])
+  })
+  means <- lapply(1:5, function(outer) Reduce(`+`, inner[tasks$outer == outer]) / 5)
+  chosen <- sapply(means, function(mean) which(mean <= min(mean) * (1 + 1e-12))[1])
+  scores <- parallel::mclapply(1:5, mc.cores = cores, function(outer) {
+    split <- folds[[outer]]$outer
+    tail(losses(split$train + 1, split$test + 1, chosen[outer]), 1)
+  })
+  list(scores = unlist(scores), chosen = chosen - 1, inner = means)
+}
+
+invisible(losses(1:40, 41:50)) # Load the compiled code before any worker is forked.
+seconds <- Inf
+for (cores in c(1, rep(parallel::detectCores(), 3))) {
+  seconds <- min(seconds, system.time(outcome <- nested(cores))[["elapsed"]])
+}
+status <- if (file.exists("/proc/self/status")) readLines("/proc/self/status")
+peak <- as.numeric(gsub("\\D", "", grep("VmHWM", status, value = TRUE))) / 1024
+cat(jsonlite::toJSON(c(outcome, seconds = seconds, peak_megabytes = peak), auto_unbox = TRUE, digits = NA))

@@ -1,0 +1,86 @@
+"""A workload, as the Rust side wrote it, in scikit-learn's terms."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection as selection
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest, f_classif, f_regression
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, SVR
+
+MODELS = {
+    "ridge": Ridge,
+    "enet": ElasticNet,
+    "logistic": LogisticRegression,
+    "knn": KNeighborsClassifier,
+    "svc": SVC,
+    "svr": SVR,
+}
+PARAMS = {
+    "alpha": "model__alpha",
+    "l1_ratio": "model__l1_ratio",
+    "c": "model__C",
+    "gamma": "model__gamma",
+    "epsilon": "model__epsilon",
+    "k": "model__n_neighbors",
+    "weights": "model__weights",
+    "distance": "model__metric",
+    "select.k": "select__k",
+    "pca.components": "pca__n_components",
+}
+LOSSES = {"mse": "neg_mean_squared_error", "log_loss": "neg_log_loss"}
+
+
+class Job:
+    def __init__(self, folder: Path) -> None:
+        job = json.loads((folder / "job.json").read_text())
+        self.workload = workload = job["workload"]
+        self.x = np.fromfile(folder / "x.bin").reshape(job["rows"], -1)
+        self.y = np.fromfile(folder / "y.bin").astype(int if workload["classes"] else float)
+        self.groups = np.arange(job["rows"]) % workload["groups"] if workload["groups"] else None
+        self.scoring = LOSSES.get(workload["metric"], workload["metric"])
+        self.sign = -1 if workload["metric"] in LOSSES else 1
+        self.outer, self.inner = self.splitter(2, 0.2), self.splitter(1, 0.25)
+        if workload["splits"] == "leave-one-out":
+            self.outer = selection.LeaveOneOut()
+        self.first = job["candidates"][0]
+        # A grid for each candidate keeps them in nestcv's order.
+        self.grid = [
+            {PARAMS[name]: [value] for name, value in candidate["params"].items() if name in PARAMS}
+            for candidate in job["candidates"]
+        ]
+
+    def splitter(self, seed: int, share: float) -> Any:
+        splits = self.workload["splits"]
+        stratified = self.workload["classes"] and self.workload["shape"]
+        if splits == "hold-out":
+            kind = selection.StratifiedShuffleSplit if stratified else selection.ShuffleSplit
+            return kind(1, test_size=share, random_state=seed)
+        kind = selection.StratifiedKFold if stratified else selection.KFold
+        kind = kind if self.groups is None else selection.GroupKFold
+        folds = 5 if splits == "leave-one-out" else splits["folds"]
+        return kind(folds, shuffle=True, random_state=seed)
+
+    def pipeline(self, model: Any = None) -> Pipeline:
+        steps = []
+        if self.workload["levels"]:
+            encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+            last = (encoder, [self.x.shape[1] - 1])
+            steps.append(("encode", make_column_transformer(last, remainder="passthrough")))
+        optional = {
+            "standardize": StandardScaler(),
+            "select": SelectKBest(f_classif if self.workload["classes"] else f_regression),
+            "pca": PCA(random_state=0),
+        }
+        steps += [(name, optional[name]) for name in self.first["steps"] if name in optional]
+        return Pipeline([*steps, ("model", model or MODELS[self.first["model"]]())])
+
+    def values(self, param: str) -> Any:
+        return np.array([candidate[PARAMS[param]][0] for candidate in self.grid], dtype=float)

@@ -1,0 +1,30 @@
+"""The timing rule, which is the one that the Rust side uses."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+T = TypeVar("T")
+
+
+def fastest(run: Callable[[], T]) -> tuple[float, T]:
+    """The fastest of seven runs, or of as many as begin within two seconds, and the last value."""
+    times: list[float] = []
+    while True:
+        start = time.perf_counter()
+        value = run()
+        times.append(time.perf_counter() - start)
+        if len(times) == 7 or sum(times) >= 2:
+            return min(times), value
+
+
+def peak_megabytes() -> float | None:
+    """The peaks of this process and its workers, added up. Only Linux tells them."""
+    if not psutil.LINUX:
+        return None
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    lines = "".join(Path(f"/proc/{p.pid}/status").read_text() for p in processes).splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024

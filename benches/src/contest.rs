@@ -1,0 +1,190 @@
+//! Runs the contestants of each workload, checks their answers and prints the table.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use nestcv::nested::{Findings, rounded};
+use nestcv_benches::{Peer, Workload};
+
+use crate::ours::Ours;
+use crate::timing::{Outcome, ask, fastest, peer_script, program, python};
+use crate::{folder, smartcore_loop};
+
+#[derive(Default)]
+pub(crate) struct Contest {
+    alone: bool,
+    interfaces: bool,
+    /// Our ratio to scikit-learn's grid search on each workload.
+    ratios: Vec<f64>,
+    misses: Vec<String>,
+    disagreements: Vec<String>,
+}
+
+impl Contest {
+    pub(crate) fn start(alone: bool, interfaces: bool) -> Self {
+        println!("{} threads\n", rayon::current_num_threads());
+        println!("| Workload | Contestant | Seconds | Peak MB | Ratio | Target | Remarks |");
+        println!("|---|---|--:|--:|--:|--:|---|");
+        Self { alone, interfaces, ..Self::default() }
+    }
+
+    pub(crate) fn run(&mut self, workload: &Workload) -> Result<()> {
+        let (data, temporary) = (workload.dataset(), tempfile::tempdir()?);
+        let (plan, folder) = (workload.plan(&data)?, temporary.path());
+        folder::write(folder, workload, &data, &plan)?;
+        let ours: Ours =
+            ask(Command::new(std::env::current_exe()?).arg("--contestant").arg(folder))?;
+        let Ours { nested_loop, whole_run, one_thread, parallelism } = &ours;
+        let (speed_up, whole) = (one_thread / nested_loop.seconds, rounded(*whole_run));
+        let remarks = format!(
+            "whole run {whole} s; {speed_up:.2} times one thread; work/chain {parallelism:.0}"
+        );
+        print_row(&workload.name, "**nestcv**", nested_loop, ["", ""], &remarks);
+
+        let megabytes = (data.nrows() * (data.ncols() + workload.levels) * 8) as f64 / 1e6;
+        let allowed = 100.0 + (4 + 2 * rayon::current_num_threads()) as f64 * megabytes;
+        if nested_loop.peak_megabytes > Some(allowed) && !workload.model.starts_with("sv") {
+            self.misses.push(format!("{}: over {allowed:.0} MB", workload.name));
+        }
+        if self.alone {
+            return Ok(());
+        }
+        if self.interfaces {
+            folder::write_table(folder, &data)?;
+            self.interfaces(workload, folder, &ours)?;
+        }
+        for &(peer, target) in &workload.peers {
+            let theirs = match peer {
+                Peer::Smartcore => Some(smartcore_loop::measure(&data, &plan)),
+                Peer::Glmnet if !has_glmnet() => None,
+                Peer::Glmnet => {
+                    folder::write_folds(folder, &data, &plan)?;
+                    ask(Command::new("Rscript").arg(peer_script("glmnet.R")).arg(folder))?
+                }
+                _ => ask(python("nested.py").arg(format!("{peer:?}")).arg(folder))?,
+            };
+            let Some(theirs) = theirs else {
+                println!("| | {peer:?} | | | | | not installed |");
+                continue;
+            };
+            let remarks = match peer {
+                Peer::RidgeCV => "a different job: leave-one-out, after scaling".into(),
+                _ => self.agreement(workload, &format!("{peer:?}"), nested_loop, &theirs),
+            };
+            self.ratios
+                .extend((peer == Peer::GridSearchCV).then(|| theirs.seconds / nested_loop.seconds));
+            self.rival(
+                &workload.name,
+                &format!("{peer:?}"),
+                nested_loop.seconds,
+                &theirs,
+                target,
+                &remarks,
+            );
+        }
+        Ok(())
+    }
+
+    /// The whole run through the command line, with reading the table, and through Python.
+    fn interfaces(&mut self, workload: &Workload, folder: &Path, ours: &Ours) -> Result<()> {
+        let mut command = Command::new(program()?);
+        command.arg("run").arg(folder.join("table.csv")).args(workload.options()).arg("--json");
+        let (seconds, output) = fastest(|| command.output());
+        let output = output?;
+        anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let scores = Findings::from_json(std::str::from_utf8(&output.stdout)?)?.estimate.scores;
+        let by_python: Outcome = ask(python("nested.py").arg("nestcv").arg(folder))?;
+        if by_python.seconds > 1.15 * ours.whole_run + 0.005 {
+            self.misses.push(format!("{}: Python is over 15% and 5 ms behind Rust", workload.name));
+        }
+        let by_program = Outcome { seconds, scores, ..Outcome::default() };
+        for (name, outcome) in [("nestcv run", by_program), ("nestcv.nested_cv", by_python)] {
+            let remarks = self.agreement(workload, name, &ours.nested_loop, &outcome);
+            print_row("", name, &outcome, ["", ""], &format!("whole run; {remarks}"));
+        }
+        Ok(())
+    }
+
+    /// Prints a peer's row. A target of 0 is none.
+    pub(crate) fn rival(
+        &mut self,
+        workload: &str,
+        peer: &str,
+        ours: f64,
+        theirs: &Outcome,
+        target: f64,
+        remarks: &str,
+    ) {
+        let ratio = theirs.seconds / ours;
+        if ratio < target {
+            self.misses.push(format!("{workload}: {ratio:.2} times {peer}, not {target}"));
+        }
+        let target = if target > 0.0 { target.to_string() } else { String::new() };
+        print_row("", peer, theirs, [&format!("{ratio:.1}"), &target], remarks);
+    }
+
+    /// In each fold the scores must be close, unless the peer chose another candidate that by its
+    /// own inner scores was as close to ours.
+    fn agreement(
+        &mut self,
+        workload: &Workload,
+        peer: &str,
+        ours: &Outcome,
+        theirs: &Outcome,
+    ) -> String {
+        let exact = workload.step.is_none()
+            && ["ridge", "knn"].iter().any(|m| workload.model.starts_with(m));
+        let tolerance = if exact { 1e-8 } else { 5e-3 };
+        let (mut largest, mut near_ties) = (0.0_f64, 0);
+        for (fold, (our_score, their_score)) in ours.scores.iter().zip(&theirs.scores).enumerate() {
+            let gap = match (theirs.chosen.get(fold), theirs.inner.get(fold)) {
+                (Some(&theirs), Some(inner)) if theirs != ours.chosen[fold] => {
+                    near_ties += 1;
+                    inner[theirs] - inner[ours.chosen[fold]]
+                }
+                _ => our_score - their_score,
+            };
+            largest = largest.max(gap.abs());
+        }
+        let ties =
+            (near_ties > 0).then(|| format!(", with {near_ties} near ties")).unwrap_or_default();
+        if largest <= tolerance && ours.scores.len() == theirs.scores.len() {
+            return format!("same answers to {largest:.0e}{ties}");
+        }
+        self.disagreements.push(format!("{}: {peer} is {largest:.0e} away", workload.name));
+        format!("**answers differ by {largest:.0e}**")
+    }
+
+    /// Prints the conclusions, and tells whether all answers agreed.
+    pub(crate) fn finish(self) -> bool {
+        if !self.ratios.is_empty() {
+            let mean =
+                self.ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / self.ratios.len() as f64;
+            println!("\nGeometric mean against GridSearchCV: {:.0} times.", mean.exp());
+        }
+        self.misses.iter().for_each(|miss| println!("Missed: {miss}."));
+        self.disagreements.iter().for_each(|fault| println!("Different: {fault}."));
+        self.disagreements.is_empty()
+    }
+}
+
+pub(crate) fn print_row(
+    workload: &str,
+    who: &str,
+    outcome: &Outcome,
+    [ratio, target]: [&str; 2],
+    remarks: &str,
+) {
+    let peak = outcome.peak_megabytes.map(|peak| format!("{peak:.0}")).unwrap_or_default();
+    println!(
+        "| {workload} | {who} | {} | {peak} | {ratio} | {target} | {remarks} |",
+        rounded(outcome.seconds)
+    );
+}
+
+/// Debian's packages are `r-cran-glmnet` and `r-cran-jsonlite`.
+fn has_glmnet() -> bool {
+    let probe = Command::new("Rscript").args(["-e", "library(glmnet); library(jsonlite)"]).output();
+    probe.is_ok_and(|output| output.status.success())
+}

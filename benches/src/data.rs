@@ -1,0 +1,57 @@
+//! Seeded tables.
+
+use nestcv::ndarray::{Array1, Array2, s};
+use nestcv::{Column, Dataset, Features, Target};
+use rand_distr::{Distribution, StandardNormal};
+use rand_mt::Mt64;
+
+/// Correlated Gaussian features, of which the first 20 carry a signal of size 1 under noise of 0.5.
+///
+/// With 0 `classes` that is the target. Two classes are its sign, and more are its quantiles.
+pub fn synthetic(rows: usize, columns: usize, classes: usize) -> Dataset {
+    let mut rng = Mt64::new((rows * columns) as u64);
+    let mut normal =
+        |shape| Array2::<f64>::from_shape_simple_fn(shape, || StandardNormal.sample(&mut rng));
+    let x = normal((rows, columns)) + 0.3 * normal((rows, 10)).dot(&normal((10, columns)));
+    let informative = columns.min(20);
+    let signal = x.slice(s![.., ..informative]).dot(&normal((informative, 1)).column(0));
+    let y: Array1<f64> = &signal / signal.std(0.0) + 0.5 * &normal((rows, 1)).column(0);
+    let mut sorted = y.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let quantile = |value: &f64| sorted.partition_point(|other| other < value) * classes / rows;
+    match classes {
+        0 => Dataset::regression(x, y),
+        2 => Dataset::classification(x, y.iter().map(|&value| u8::from(value > 0.0))),
+        _ => Dataset::classification(x, y.iter().map(quantile)),
+    }
+    .expect("the table is sound")
+}
+
+/// `data` with its last feature replaced by a categorical one.
+pub fn with_levels(data: &Dataset, levels: usize) -> Dataset {
+    let (mut x, mut columns) = (data.x().to_owned(), data.features().columns().to_vec());
+    let last = columns.len() - 1;
+    x.column_mut(last).assign(&Array1::from_shape_fn(data.nrows(), |row| (row % levels) as f64));
+    columns[last] =
+        Column::categorical("site", (0..levels).map(|level| format!("site {level:05}")));
+    Features::from_columns(x, columns)
+        .and_then(|x| data.with_features(x))
+        .expect("the table is sound")
+}
+
+/// The Wisconsin diagnostic table.
+pub fn breast_cancer() -> Dataset {
+    let mut table = csv::Reader::from_reader(&include_bytes!("../../data/breast-cancer.csv")[..]);
+    let rows =
+        table.deserialize::<([f64; 30], String)>().map(|row| row.expect("30 numbers and a label"));
+    let (cells, labels): (Vec<_>, Vec<_>) = rows.unzip();
+    Dataset::classification(Array2::from(cells), labels).expect("the table is sound")
+}
+
+/// The class indices or the values, as numbers.
+pub fn target_numbers(target: &Target) -> Vec<f64> {
+    match target {
+        Target::Classes { labels, .. } => labels.iter().map(|&label| label as f64).collect(),
+        Target::Values(values) => values.clone(),
+    }
+}

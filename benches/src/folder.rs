@@ -1,0 +1,52 @@
+//! A workload as files, for the contestants in other processes.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use nestcv::folds::{KFold, Splitter, StratifiedKFold};
+use nestcv::nested::Plan;
+use nestcv::{Dataset, Rows, Split};
+use nestcv_benches::Workload;
+use nestcv_benches::data::target_numbers;
+use serde_json::json;
+
+/// Writes `job.json`, and the cells and the target as raw doubles.
+pub(crate) fn write(folder: &Path, workload: &Workload, data: &Dataset, plan: &Plan) -> Result<()> {
+    let candidates = &plan.outline().candidates;
+    let job = json!({"workload": workload, "rows": data.nrows(), "candidates": candidates});
+    fs::write(folder.join("job.json"), job.to_string())?;
+    fs::write(folder.join("x.bin"), bytemuck::cast_slice(data.x().to_slice().expect("row-major")))?;
+    Ok(fs::write(folder.join("y.bin"), bytemuck::cast_slice(&target_numbers(data.target())))?)
+}
+
+/// Writes `folds.json` for a peer that cannot make scikit-learn's five by five folds from a seed.
+pub(crate) fn write_folds(folder: &Path, data: &Dataset, plan: &Plan) -> Result<()> {
+    let inner = |rows: Rows| match rows.labels() {
+        Some(_) => StratifiedKFold::new(5).seed(1).split(&rows),
+        None => KFold::new(5).seed(1).split(&rows),
+    };
+    let both = |outer: &Split| {
+        Ok(json!({"outer": outer, "inner": inner(data.rows().subset(&outer.train))?}))
+    };
+    let folds = plan.splits().iter().map(both).collect::<Result<Vec<_>>>()?;
+    Ok(fs::write(folder.join("folds.json"), serde_json::to_string(&folds)?)?)
+}
+
+/// Writes `table.csv` for the command line.
+pub(crate) fn write_table(folder: &Path, data: &Dataset) -> Result<()> {
+    let (columns, groups) = (data.features().columns(), data.rows().groups());
+    let mut table = csv::Writer::from_path(folder.join("table.csv"))?;
+    let names = columns.iter().map(|column| column.name.as_str());
+    table.write_record(names.chain(["y"]).chain(groups.map(|_| "group")))?;
+    for (row, y) in target_numbers(data.target()).into_iter().enumerate() {
+        for (cell, column) in data.x().row(row).iter().zip(columns.iter()) {
+            let level = column.levels.as_ref().map(|levels| levels[*cell as usize].clone());
+            table.write_field(level.unwrap_or_else(|| cell.to_string()))?;
+        }
+        table.write_record(
+            [y.to_string()].into_iter().chain(groups.map(|of| of[row].to_string())),
+        )?;
+    }
+    Ok(table.flush()?)
+}

@@ -1,0 +1,7 @@
+//! The benchmarks' workloads. `docs/performance.md` has the method and the results.
+
+pub mod data;
+pub mod suites;
+mod workload;
+
+pub use workload::{Peer, Splits, Workload};

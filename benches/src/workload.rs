@@ -1,0 +1,113 @@
+use nestcv::nested::Plan;
+use nestcv::prelude::*;
+use nestcv::{Result, metrics};
+use serde::{Deserialize, Serialize};
+
+use crate::data;
+
+/// One nested cross-validation job, in terms that every contestant can follow.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Workload {
+    /// Its row in the table.
+    pub name: String,
+    /// The rows and features of a synthetic table, or else it is the breast cancer data.
+    pub shape: Option<(usize, usize)>,
+    /// The number of classes, or 0 for a numeric target.
+    pub classes: usize,
+    /// The number of groups, or 0.
+    pub groups: usize,
+    /// The levels of a categorical feature, or 0.
+    pub levels: usize,
+    /// The family and its grid.
+    pub model: String,
+    /// A tuned step.
+    pub step: Option<String>,
+    /// The metric's name.
+    pub metric: String,
+    /// The splits, seeded with 2 in the outer loop and 1 in the inner one.
+    pub splits: Splits,
+    /// Each peer, and how many times as fast as it nestcv has to be.
+    pub peers: Vec<(Peer, f64)>,
+}
+
+/// The splits of both loops.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Splits {
+    /// This many outer folds, and as many inner ones.
+    Folds(usize),
+    /// 60, 20 and 20 percent.
+    HoldOut,
+    /// Leave-one-out around five inner folds.
+    LeaveOneOut,
+}
+
+/// Another way to do a workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Peer {
+    /// scikit-learn's grid search in an outer loop.
+    GridSearchCV,
+    /// The same, with the SVM of scikit-learn-intelex.
+    Intelex,
+    /// Ridge by hand in NumPy, with one eigendecomposition a fold.
+    NumPy,
+    /// A different job: its inner loop is leave-one-out, after scaling.
+    RidgeCV,
+    /// scikit-learn's path for logistic regression, after scaling.
+    LogisticRegressionCV,
+    /// scikit-learn's path for the lasso, after scaling.
+    LassoCV,
+    /// R's glmnet.
+    Glmnet,
+    /// The Rust crate smartcore, in two loops.
+    Smartcore,
+}
+
+impl Workload {
+    /// The table.
+    pub fn dataset(&self) -> Dataset {
+        let Some((rows, columns)) = self.shape else { return data::breast_cancer() };
+        let table = data::synthetic(rows, columns, self.classes);
+        let table = if self.levels > 0 { data::with_levels(&table, self.levels) } else { table };
+        match self.groups {
+            0 => table,
+            groups => table.with_groups((0..rows).map(|row| row % groups)).expect("one a row"),
+        }
+    }
+
+    /// The checked plan. It starts from a copy of `data` that remembers nothing of earlier runs.
+    pub fn plan(&self, data: &Dataset) -> Result<Plan> {
+        let data = data.with_target(data.target().clone())?;
+        let spec = self.step.iter().fold(SpaceSpec::new().model(&self.model), SpaceSpec::step);
+        let cv = match self.shape {
+            Some(_) => spec.nested_cv(&data)?,
+            None => spec.unscaled().nested_cv(&data)?.split(Scheme::KFold),
+        };
+        let cv = match self.splits {
+            Splits::Folds(folds) => cv.outer_folds(folds).inner_folds(folds),
+            Splits::HoldOut => cv.split(Scheme::HoldOut),
+            Splits::LeaveOneOut => cv.split(Scheme::LeaveOneOut),
+        };
+        cv.metric(metrics::by_name(&self.metric)?).seed(2).inner_seed(1).plan(&data)
+    }
+
+    /// The same job as options of `nestcv run`, for a file with the columns `y` and `group`.
+    pub fn options(&self) -> Vec<String> {
+        let splits = match self.splits {
+            Splits::Folds(folds) => format!("--outer={folds} --inner={folds}"),
+            Splits::HoldOut => "--split=holdout".into(),
+            Splits::LeaveOneOut => "--split=loo".into(),
+        };
+        let task = if self.classes > 0 { "classification" } else { "regression" };
+        let mut words = format!(
+            "--target=y --task={task} --metric={} --seed=2 --inner-seed=1 {splits}",
+            self.metric
+        );
+        words.extend(self.shape.is_none().then_some(" --no-scale --split=kfold"));
+        words.extend((self.groups > 0).then_some(" --group=group"));
+        words.extend((self.levels > 0).then_some(" --keep=site"));
+        let grids = [format!("--model={}", self.model)].into_iter();
+        let grids = grids.chain(self.step.iter().map(|step| format!("--step={step}")));
+        words.split(' ').map(String::from).chain(grids).collect()
+    }
+}
