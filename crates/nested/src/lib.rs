@@ -32,3 +32,7 @@ pub use statistics::{
     Comparison, FeatureStability, PROCEDURE, Permutation, Shuffle, Stability, Tally,
 };
 pub use text::rounded;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

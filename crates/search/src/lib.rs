@@ -21,3 +21,7 @@ pub use search::{Search, Tuned};
 pub use selection::{Selection, at_least};
 pub use space::Space;
 pub use trial::{Trial, grade};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

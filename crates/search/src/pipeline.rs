@@ -15,6 +15,9 @@ pub struct Pipeline {
     model: Arc<dyn Model>,
 }
 
+/// A mapping, and the columns that it gives.
+type FittedStep = (Box<dyn Mapping>, Arc<[Column]>);
+
 /// The features that a fitted candidate relies on, when it leaves some out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UsedFeatures {
@@ -30,7 +33,7 @@ impl Pipeline {
     pub fn new(
         columns: Arc<[Column]>,
         classes: Option<Classes>,
-        steps: Vec<(Box<dyn Mapping>, Arc<[Column]>)>,
+        steps: Vec<FittedStep>,
         model: Box<dyn Model>,
     ) -> Self {
         let (mappings, outputs): (Vec<_>, Vec<_>) = steps.into_iter().unzip();

@@ -1,6 +1,6 @@
 //! Short names for candidates, and for the grids that they come from.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use nestcv_core::Value;
 use nestcv_search::Candidate;
 
@@ -10,13 +10,15 @@ use crate::Findings;
 /// The distinct values of each parameter of each family.
 pub struct Labels<'a> {
     families: IndexMap<&'a str, IndexMap<&'a str, IndexMap<String, &'a Value>>>,
+    steps: IndexSet<&'a str>,
 }
 
 impl<'a> Labels<'a> {
     /// Labels for these candidates.
     pub fn new(candidates: &'a [Candidate]) -> Self {
-        let mut labels = Self { families: IndexMap::new() };
+        let mut labels = Self { families: IndexMap::new(), steps: IndexSet::new() };
         for candidate in candidates {
+            labels.steps.extend(candidate.steps.iter().map(String::as_str));
             let params = labels.families.entry(&candidate.model).or_default();
             for (name, value) in &candidate.params {
                 params.entry(name).or_default().insert(value.to_string(), value);
@@ -39,24 +41,56 @@ impl<'a> Labels<'a> {
         })
     }
 
-    /// Each family, with the values of each of its parameters.
+    /// Each family, with the values of its parameters and of the steps' that were tuned.
     pub(super) fn grids(&self) -> impl Iterator<Item = (&str, String)> {
         self.families.iter().map(|(&family, params)| {
-            let axes = params.iter().map(|(name, values)| format!("{name} = {}", axis(values)));
+            let own = params.iter().filter(|(name, _)| self.fixed_step(name).is_none());
+            let axes = own.map(|(name, values)| format!("{name} = {}", axis(values)));
             (family, axes.collect::<Vec<_>>().join("; "))
         })
     }
+
+    /// A candidate's steps, each with the settings that no candidate changes.
+    pub(super) fn steps(&self, candidate: &Candidate) -> String {
+        let described = |step: &String| {
+            let fixed =
+                candidate.params.iter().filter(|(name, _)| self.fixed_step(name) == Some(step));
+            let settings =
+                fixed.map(|(name, value)| format!(" {}={value}", &name[step.len() + 1..]));
+            step.clone() + &settings.collect::<String>()
+        };
+        candidate.steps.iter().map(described).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The step that a parameter belongs to, if it has one value throughout the space.
+    fn fixed_step<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (step, _) = name.split_once('.').filter(|(step, _)| self.steps.contains(step))?;
+        let mut values = self.families.values().filter_map(|params| params.get(name)).flatten();
+        let first = values.next();
+        values.all(|value| Some(value) == first).then_some(step)
+    }
 }
 
-/// A few values in full, or many by their ends.
+/// A few values in full, or many by their ends. Multiples of different units stay apart.
 fn axis(values: &IndexMap<String, &Value>) -> String {
-    let mut values: Vec<&Value> = values.values().copied().collect();
-    if values.len() <= 8 || values.iter().any(|value| value.number().is_none()) {
-        return values.iter().map(|value| short(value).to_string()).collect::<Vec<_>>().join(", ");
+    let mut by_unit: IndexMap<Option<&str>, Vec<&Value>> = IndexMap::new();
+    for &value in values.values() {
+        let unit = match value {
+            Value::Number(_) => Some(""),
+            Value::Relative(_, unit) => Some(unit.as_str()),
+            Value::Text(_) => None,
+        };
+        by_unit.entry(unit).or_default().push(value);
     }
-    values.sort_by(|a, b| a.number().partial_cmp(&b.number()).unwrap_or(std::cmp::Ordering::Equal));
-    let (lowest, highest) = (short(values[0]), short(values[values.len() - 1]));
-    format!("{} from {lowest} to {highest}", count(values.len(), "value"))
+    let described = |(unit, mut values): (Option<&str>, Vec<&Value>)| {
+        if values.len() <= 8 || unit.is_none() {
+            return values.iter().map(|value| short(value).to_string()).collect();
+        }
+        values.sort_by(|a, b| a.number().unwrap_or(0.0).total_cmp(&b.number().unwrap_or(0.0)));
+        let (lowest, highest) = (short(values[0]), short(values[values.len() - 1]));
+        vec![format!("{} from {lowest} to {highest}", count(values.len(), "value"))]
+    };
+    by_unit.into_iter().flat_map(described).collect::<Vec<_>>().join(", ")
 }
 
 impl Findings {

@@ -80,7 +80,7 @@ fn candidates(findings: &Findings) -> String {
     if values.any(|value| matches!(value, Value::Relative(..))) {
         text += " Values with * are multiples of a quantity computed from each fit's own training rows.";
     }
-    let chains = findings.candidates.iter().map(|candidate| candidate.steps.join(", "));
+    let chains = findings.candidates.iter().map(|candidate| labels.steps(candidate));
     let chains: IndexSet<String> = chains.filter(|chain| !chain.is_empty()).collect();
     if !chains.is_empty() {
         let chains = chains.into_iter().collect::<Vec<_>>().join("; or ");

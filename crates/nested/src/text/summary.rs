@@ -173,13 +173,10 @@ impl Display for Outline {
         let Self { design, candidates, .. } = self;
         setting(f, &self.data, design)?;
         section(f, "Metric", [design.metrics.join(", ")])?;
-        let steps = candidates.first().map(|candidate| candidate.steps.join(", "));
+        let labels = Labels::new(candidates);
+        let steps = candidates.first().map(|candidate| labels.steps(candidate));
         section(f, "Steps", steps.filter(|steps| !steps.is_empty()))?;
-        section(
-            f,
-            "Families",
-            Labels::new(candidates).grids().map(|(family, grid)| format!("{family}: {grid}")),
-        )?;
+        section(f, "Families", labels.grids().map(|(family, grid)| format!("{family}: {grid}")))?;
         let permutations = (design.permutations > 0)
             .then(|| format!(", with {}", count(design.permutations, "permutation")));
         let (candidates, fits) = (count(candidates.len(), "candidate"), count(design.fits, "fit"));
