@@ -17,7 +17,7 @@ const MOST_SVM_ROWS: usize = 5_000;
 /// Rows squared times features, past which finding all distances takes minutes.
 const MOST_DISTANCE_WORK: f64 = 1e11;
 
-const GAMMAS: &str = "gamma=0.01*scale,0.03*scale,0.1*scale,0.3*scale,1*scale,3*scale";
+const GAMMAS: &str = "gamma=0.003*scale,0.01*scale,0.03*scale,0.1*scale,0.3*scale,1*scale,3*scale";
 
 /// All that the defaults know of a dataset.
 pub(super) struct Shape {
@@ -82,8 +82,8 @@ impl Shape {
                 let counts: Vec<_> = fitting.map(|k| k.to_string()).collect();
                 vec![format!("k={} weights=uniform,distance", counts.join(","))]
             }
-            "svc" => vec![format!("c=0.1,0.3,1,3,10,30,100 {GAMMAS}")],
-            _ => vec![format!("c=0.1*sd,0.3*sd,1*sd,3*sd,10*sd,30*sd {GAMMAS} epsilon=0.1*sd")],
+            "svc" => vec![format!("c=0.1,0.3,1,3,10,30,100,300 {GAMMAS}")],
+            _ => vec![format!("c=0.1*sd,0.3*sd,1*sd,3*sd,10*sd,30*sd,100*sd {GAMMAS} epsilon=0.1*sd")],
         }
     }
 

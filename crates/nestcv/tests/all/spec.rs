@@ -48,7 +48,7 @@ fn candidates_come_in_the_order_typed_with_the_last_name_fastest() {
 
 #[test]
 fn a_family_without_its_first_parameter_is_filled_in_from_the_defaults() {
-    assert_eq!(values(model("svc kernel=linear"), "c"), "0.1 0.3 1 3 10 30 100");
+    assert_eq!(values(model("svc kernel=linear"), "c"), "0.1 0.3 1 3 10 30 100 300");
     assert!(values(model("logistic l1_ratio=1"), "c").split(' ').all(|c| c.ends_with("*min")));
     assert!(values(model("logistic l1_ratio=0"), "c").split(' ').all(|c| c.ends_with("*scale")));
 }
