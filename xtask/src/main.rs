@@ -1,5 +1,9 @@
 //! The project's chores. Run `cargo xtask` for a list.
 
+mod fuzz;
+mod graph;
+mod install;
+mod manual;
 mod python;
 mod test;
 
@@ -9,19 +13,37 @@ use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
 const USAGE: &str = "\
-cargo xtask test                     every check that CI runs
-cargo xtask bench [--quick|--wide]   time nestcv beside its peers
-cargo xtask study [NAME]             rerun the simulations: bias, coverage, null, published";
+cargo xtask test                               every check that CI runs
+cargo xtask bench [--quick] [--shapes|--wide]  time nestcv beside its peers
+cargo xtask study [NAME]                       rerun the simulations: bias, coverage, null, published
+cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cells, model, folder
+cargo xtask install                            try each way of installing, outside the checkout";
 
 fn main() -> Result<()> {
-    let sh = Shell::new()?;
-    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     let args: Vec<String> = std::env::args().skip(1).collect();
-    let Some((chore, args)) = args.split_first() else { bail!("name a chore:\n{USAGE}") };
-    match chore.as_str() {
-        "test" => test::all(&sh),
-        "bench" => Ok(cmd!(sh, "cargo run --release --package nestcv-benches -- {args...}").run()?),
-        "study" => Ok(cmd!(sh, "cargo run --release --package nestcv-studies -- {args...}").run()?),
-        _ => bail!("there is no chore called {chore:?}:\n{USAGE}"),
+    if std::env::var_os(fuzz::WRAPPING).is_some() {
+        return fuzz::compile_with_coverage(&args);
     }
+    let sh = Shell::new()?;
+    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the root"));
+    let Some((chore, args)) = args.split_first() else { bail!("name a chore:\n{USAGE}") };
+    match (chore.as_str(), args) {
+        ("test", []) => test::all(&sh),
+        ("bench", _) => bench(&sh, args),
+        ("study", _) => Ok(cmd!(sh, "cargo run --release -p nestcv-studies -- {args...}").run()?),
+        ("fuzz", [name]) => fuzz::run(&sh, name, "600"),
+        ("fuzz", [name, seconds]) => fuzz::run(&sh, name, seconds),
+        ("install", []) => install::every_way(&sh),
+        _ => bail!("that is not a chore:\n{USAGE}"),
+    }
+}
+
+fn bench(sh: &Shell, args: &[String]) -> Result<()> {
+    if !args.iter().any(|arg| arg == "--quick") {
+        let python = python::with(sh, "benches/peers/requirements.txt")?;
+        cmd!(sh, "{python} -m maturin develop --release").run()?;
+        cmd!(sh, "cargo build --release -p nestcv-cli").run()?;
+        sh.set_var("NESTCV_PYTHON", python);
+    }
+    Ok(cmd!(sh, "cargo run --release -p nestcv-benches -- {args...}").run()?)
 }
