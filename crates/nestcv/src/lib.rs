@@ -40,3 +40,14 @@ pub mod prelude {
 
     pub use crate::spec::SpaceSpec;
 }
+
+/// Runs the Rust in the manual, and in the READMEs of the crates beneath this one.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/metrics.md")]
+#[doc = include_str!("../../../docs/splitters.md")]
+#[doc = include_str!("../../core/README.md")]
+#[doc = include_str!("../../learners/README.md")]
+#[doc = include_str!("../../prep/README.md")]
+struct Manual;

@@ -37,3 +37,7 @@ pub use new_rows::{NewRows, read_features};
 pub use reading::{Reading, Reason};
 pub use roles::Roles;
 pub use source::Source;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
