@@ -39,7 +39,7 @@ class Target:
         series = y if hasattr(y, "iloc") and y.ndim == 1 else None
         values = _column(y, "target")
         if not as_classes:
-            return cls(np.require(values, np.float64, "A"), None, series)
+            return cls(np.asarray(values, np.float64), None, series)
         if (missing := _missing(values)).any():
             problem = f"the target of row {missing.argmax()} is missing"
             raise refusal("invalid-data", problem, "leave that row out")
@@ -88,7 +88,7 @@ def dense_cells(X: Any) -> Array:
     is_text = isinstance(X, list | tuple) and any(isinstance(row, str) for row in X[:1])
     with suppress(ValueError):
         if not is_text and (cells := np.asarray(X)).ndim == 2 and cells.dtype.kind in "biuf":
-            return np.require(cells, np.float64, "A")
+            return np.asarray(cells, np.float64)
     raise NotNative("X is not a matrix of numbers")
 
 

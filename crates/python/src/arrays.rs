@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use nestcv::ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use nestcv::ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s};
 use nestcv::{Column, Dataset, Features, Prediction, Result, Split, Target, limits};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rayon::prelude::*;
@@ -14,13 +14,32 @@ use crate::session::{Session, raise};
 /// Rows copied by one task: enough to use whole cache lines of a column-major source.
 const COPY_ROWS: usize = 32;
 
-pub(crate) type Numbers<'py> = PyReadonlyArray1<'py, f64>;
-pub(crate) type Positions<'py> = PyReadonlyArray1<'py, isize>;
+pub(crate) type Cells<'py> = Aligned<'py, f64, Ix2>;
+pub(crate) type Numbers<'py> = Aligned<'py, f64, Ix1>;
+pub(crate) type Positions<'py> = Aligned<'py, isize, Ix1>;
+
+/// An array that Rust may read. One that came over a network can lie at any address, and is copied.
+pub(crate) struct Aligned<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
+
+impl<'a, 'py, T: Element + 'py, D: Dimension + 'py> FromPyObject<'a, 'py> for Aligned<'py, T, D> {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArray<T, D> = given.extract()?;
+        Ok(Self(if array.is_aligned() { array } else { given.call_method0("copy")?.extract()? }))
+    }
+}
+
+impl<T: Element, D: Dimension> Aligned<'_, T, D> {
+    pub(crate) fn as_array(&self) -> ArrayView<'_, T, D> {
+        self.0.as_array()
+    }
+}
 
 /// Python's `Table`.
 #[derive(FromPyObject)]
 pub(crate) struct Table<'py> {
-    cells: PyReadonlyArray2<'py, f64>,
+    cells: Cells<'py>,
     names: Option<Vec<String>>,
     target: Truth<'py>,
     groups: Option<Numbers<'py>>,
@@ -113,14 +132,14 @@ pub(crate) fn splits(pairs: &Pairs) -> Vec<Split> {
 #[derive(FromPyObject)]
 pub(crate) struct Outputs<'py>(
     Answers<'py>,
-    Option<PyReadonlyArray2<'py, f64>>,
-    Option<PyReadonlyArray2<'py, f64>>,
+    Option<Cells<'py>>,
+    Option<Cells<'py>>,
     Option<Py<PyAny>>,
 );
 
 impl Outputs<'_> {
     pub(crate) fn read(self) -> Prediction {
-        let owned = |scores: PyReadonlyArray2<f64>| scores.as_array().to_owned();
+        let owned = |scores: Cells| scores.as_array().to_owned();
         let prediction = match self.0 {
             Answers::Labels(labels) => Prediction::from_labels(positions(&labels)),
             Answers::Values(values) => Prediction::from_values(values.as_array().to_vec()),

@@ -109,7 +109,11 @@ pub(crate) fn nested_cv(
                 plan.assemble(records.collect::<Result<Vec<_>>>()?, cx)?
             }
         };
-        let (findings, pipeline) = result.into_parts();
+        let (mut findings, pipeline) = result.into_parts();
+        // The result must not keep each fold's Python estimator alive.
+        for fold in findings.folds.iter_mut().filter(|_| !is_native) {
+            fold.prediction = fold.prediction.clone().with_attachment(());
+        }
         Ok((Findings(findings), is_native.then_some(Model(pipeline))))
     })
 }

@@ -3,11 +3,11 @@
 use nestcv::learners::LinearModel;
 use nestcv::search::Pipeline;
 use nestcv::{Features, model_file};
-use numpy::{PyArray2, PyReadonlyArray2, ToPyArray};
+use numpy::{PyArray2, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::arrays::{copy, outputs};
+use crate::arrays::{Cells, copy, outputs};
 use crate::session::{Session, raise};
 
 /// All that a nested run found.
@@ -56,22 +56,23 @@ pub(crate) struct Model(pub(crate) Pipeline);
 #[pymethods]
 impl Model {
     #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        model_file::from_json(json.as_bytes()).map(Self).map_err(raise)
+    fn new(py: Python, json: String) -> PyResult<Self> {
+        Session::new(1)?.run(py, move |_| model_file::from_json(json.as_bytes())).map(Self)
     }
 
-    fn __getnewargs__(&self) -> PyResult<(String,)> {
-        Ok((self.to_json()?,))
+    fn __getnewargs__(&self, py: Python) -> PyResult<(String,)> {
+        Ok((self.to_json(py)?,))
     }
 
-    fn to_json(&self) -> PyResult<String> {
-        model_file::to_json(&self.0).map_err(raise)
+    fn to_json(&self, py: Python) -> PyResult<String> {
+        let pipeline = self.0.clone();
+        Session::new(1)?.run(py, move |_| model_file::to_json(&pipeline))
     }
 
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        cells: PyReadonlyArray2<f64>,
+        cells: Cells,
         threads: usize,
     ) -> PyResult<Bound<'py, PyTuple>> {
         let (session, cells, pipeline) = (Session::new(threads)?, cells.as_array(), self.0.clone());

@@ -74,10 +74,11 @@ pub(crate) struct Search {
 impl Search {
     #[new]
     fn new(py: Python, table: Table, candidates: Vec<Vec<Part>>, threads: usize) -> PyResult<Self> {
-        let data = table.dataset(py, &Session::new(threads)?)?;
+        let session = Session::new(threads)?;
+        let data = table.dataset(py, &session)?;
         let space = space::native(&candidates).map_err(raise)?;
         let suited = || space.validate(data.task()).and(data.features().require(space.accepts()));
-        py.detach(suited).map_err(raise)?;
+        session.briefly(py, suited).map_err(raise)?;
         Ok(Self { space: Arc::new(space), data, threads })
     }
 
