@@ -118,7 +118,7 @@ fn choose_features(
                 let kind = typing::kind(table, column);
                 let verdict = match role {
                     Role::Keep => None,
-                    _ => identifiers::judge(table, column, kind, cast.group.is_some())?,
+                    _ => identifiers::judge(table, column, kind, cast.group)?,
                 };
                 let Some(reason) = verdict else {
                     let kind = if cast.is_categorical[column] { Kind::Words } else { kind };

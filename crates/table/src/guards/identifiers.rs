@@ -1,7 +1,7 @@
 //! Columns that name rows or subjects. A model learns the order of the rows from the first kind,
 //! and recognises its test subjects by the second.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use nestcv_core::{Error, Result};
 
 use crate::Reason;
@@ -10,7 +10,7 @@ use crate::message::quoted;
 use crate::raw::{Stored, Table};
 use crate::typing::Kind;
 
-const ID_WORDS: [&str; 6] = ["id", "uid", "uuid", "guid", "identifier", "mrn"];
+const ID_WORDS: [&str; 8] = ["id", "pid", "ptid", "uid", "uuid", "guid", "identifier", "mrn"];
 const SUBJECTS: [&str; 17] = [
     "patient",
     "pat",
@@ -37,12 +37,12 @@ const NUMBERINGS: [&str; 9] = ["", "id", "no", "nr", "num", "number", "code", "n
 const UNNAMED: [&str; 3] = ["Unnamed: 0", "__index_level_0__", "...1"];
 
 /// Why the column is no feature, if it is not. An identifier that repeats is an error unless
-/// there are groups, because leaving it out would not keep a subject's rows together.
+/// the `group` column keeps each subject's rows together, because leaving it out would not.
 pub(crate) fn judge(
     table: &Table,
     column: usize,
     kind: Kind,
-    has_groups: bool,
+    group: Option<usize>,
 ) -> Result<Option<Reason>> {
     let name = &table.names()[column];
     if (column == 0 && table.is_unnamed(column)) || UNNAMED.contains(&name.as_str()) {
@@ -85,7 +85,7 @@ pub(crate) fn judge(
     if !repeats || 2 * rows < table.rows() {
         return Ok(None);
     }
-    if has_groups {
+    if group.is_some_and(|group| !names_subjects || lies_within(table, column, group)) {
         return Ok(names_subjects.then_some(Reason::Identifier));
     }
     let name = quoted(name);
@@ -97,6 +97,15 @@ pub(crate) fn judge(
         "keep each subject's rows together with --group, or leave the column out with --drop, or \
          use it as a feature with --keep",
     ))
+}
+
+/// Whether the rows of each subject are all in one group.
+fn lies_within(table: &Table, column: usize, group: usize) -> bool {
+    let key = |cell| word::level_key(&table.spelling(cell));
+    let pairs: HashSet<_> = table.column(column).zip(table.column(group)).collect();
+    let mut group_of = HashMap::default();
+    let mut known = pairs.into_iter().filter(|&(subject, _)| !table.is_missing(subject));
+    known.all(|(subject, group)| *group_of.entry(key(subject)).or_insert(key(group)) == key(group))
 }
 
 /// Whole numbers that go up by one, or that fill their range too well to be all different by
