@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use ndarray::ArrayView2;
 use nestcv_core::{Context, Dataset, Emit, Result};
@@ -160,10 +161,16 @@ impl<'a> Fold<'a> {
         let rows = 2 * self.basis.vectors.norms.len() / self.classes.len();
         let tasks =
             (0..paths.len() * pairs.len()).into_par_iter().with_min_len(grain(30 * rows * rows));
-        let solve = |memory: &mut Memory, task: usize| {
-            self.solve_path(paths[task / pairs.len()], pairs[task % pairs.len()], memory, cx)
+        // Tasks hand their tables on, since fresh pages cost about as much as filling them.
+        let spare = Mutex::new(Vec::<Memory>::new());
+        let solve = |task: usize| {
+            let (path, pair) = (paths[task / pairs.len()], pairs[task % pairs.len()]);
+            let mut memory = spare.lock().expect("not poisoned").pop().unwrap_or_default();
+            let machines = self.solve_path(path, pair, &mut memory, cx);
+            spare.lock().expect("not poisoned").push(memory);
+            machines
         };
-        let solved: Vec<_> = tasks.map_init(Memory::default, solve).collect();
+        let solved: Vec<_> = tasks.map(solve).collect();
 
         let mut solved = solved.into_iter();
         let mut solutions = Vec::with_capacity(candidates.len());
