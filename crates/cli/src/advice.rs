@@ -10,7 +10,7 @@ use crate::args::RunArgs;
 const OPTIONS: [(&str, &[&str]); 17] = [
     ("--outer", &["outer loop", "outer and", "outer splits take", "fewer folds"]),
     ("--inner", &["inner loop", "inner folds", "inner splits take"]),
-    ("--split", &["automatic splits", "splits take", "splitter"]),
+    ("--split", &["automatic splits", "hold-out splits", "splits take", "splitter"]),
     ("--repeats", &["repeats", "1 repeat"]),
     ("--group", &["declare groups", "the groups"]),
     ("--time", &["the times", "times alone", "time-ordered"]),

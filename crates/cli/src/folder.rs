@@ -56,14 +56,20 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Clears out any other run, and the drafts that a kill left.
+    /// Makes room for this run's records, and clears out the drafts that a kill left.
     fn claim(&self) -> io::Result<()> {
-        if !self.own.is_dir() {
-            outputs(&self.path).try_for_each(fs::remove_file)?;
-            runs(&self.path).try_for_each(fs::remove_dir_all)?;
-            fs::create_dir(&self.own)?;
-        }
+        fs::create_dir_all(&self.own)?;
         entries(&self.own).filter(|entry| is_draft(entry)).try_for_each(fs::remove_file)
+    }
+
+    /// Removes any other run. That waits until this one has a result to put in its place.
+    pub(crate) fn evict_others(&self) -> Result<()> {
+        let evict = |other: PathBuf| {
+            outputs(&self.path).try_for_each(fs::remove_file)?;
+            fs::remove_dir_all(other)
+        };
+        let mut others = runs(&self.path).filter(|run| *run != self.own);
+        others.try_for_each(evict).map_err(|error| unwritable(&self.path, &error))
     }
 
     pub(crate) fn write(

@@ -28,7 +28,7 @@ pub(crate) fn run(args: &RunArgs) -> Result<()> {
     let folder = Folder::open(path, plan.fingerprint(), args.force)?;
     let result = resume::run(&plan, &folder)?;
     // Each happens even if the other fails, so neither a full disk nor a pipe loses the result.
-    let saved = save(&folder, &result, &table);
+    let saved = folder.evict_others().and_then(|()| save(&folder, &result, &table));
     let shown = show(args, &result, &table.reading);
     if saved.is_ok() && !args.json {
         terminal::tell(format_args!(

@@ -13,6 +13,7 @@ fn a_different_run_is_refused_until_forced() {
     for other in &others {
         desk.refuses(&format!("{other} --out run"), &["different run", "--force"]);
     }
+    desk.refuses(&format!("{} --out run --force", QUICK.replace("1,15", "500")), &["failed"]);
     assert_eq!(desk.outputs("run"), first);
 
     desk.remove_outputs("run");
