@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use nestcv_core::{Context, Output, Prediction, Result, Split, Target};
 use nestcv_metrics::{Metric, confusion_matrix};
-use nestcv_search::grade;
+use nestcv_search::{Trial, grade};
 use rayon::prelude::*;
 
 use crate::findings::FORMAT;
@@ -29,14 +29,18 @@ impl Plan {
                 Work::Permutations(more) => reruns.extend(more),
             }
         }
-        let (trials, candidate, parted_twins, model) = last.expect("the final search is a job");
+        let (mut trials, winner, parted_twins, model) = last.expect("the final search is a job");
+        let candidate = self.final_choice(&mut trials, &folds)?;
+        let model = model.filter(|_| candidate == winner);
         let model = model.map_or_else(|| self.search.refit(candidate, &self.data, cx), Ok)?;
         let Outline { data, design, mut notes, candidates } = self.outline.clone();
         let metric = &*self.sound.metrics[0];
 
         let mut estimate = self.estimate(0, &folds);
         if let Some(thorough) = &self.bates {
-            estimate.interval = Some(thorough.interval(&bates, metric, &self.uncertainty));
+            // It has folds of its own, so its centre is not quite the estimate.
+            let [low, high] = thorough.interval(&bates, metric, &self.uncertainty);
+            estimate.interval = Some([low.min(estimate.mean), high.max(estimate.mean)]);
         }
         let family_names = self.search.families().map(|(name, _)| name);
         let families = contenders(family_names, &folds, |fold| &fold.families, &mut notes);
@@ -74,6 +78,17 @@ impl Plan {
         findings.notes.extend(noticed);
         findings.methods = text::methods(&findings);
         Ok(NestedResult { findings, model })
+    }
+
+    /// A candidate that needs more rows than any outer fold had, such as a large k, was never part
+    /// of the procedure that was graded. So it is out of the final search as well.
+    fn final_choice(&self, trials: &mut [Trial], folds: &[FoldWork]) -> Result<usize> {
+        for (index, trial) in trials.iter_mut().enumerate() {
+            if folds.iter().all(|fold| fold.trials[index].failure.is_some()) {
+                trial.failure = folds[0].trials[index].failure.clone();
+            }
+        }
+        self.search.choose(&Vec::from_iter(0..trials.len()), trials)
     }
 
     fn estimate(&self, index: usize, folds: &[FoldWork]) -> Estimate {

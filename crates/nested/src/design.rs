@@ -10,7 +10,7 @@ use nestcv_metrics::{Accuracy, BalancedAccuracy, Metric, Mse, Rmse, RocAuc};
 use rayon::prelude::*;
 
 use crate::scheme::{INNER_FOLDS, OUTER_FOLDS, Splitting};
-use crate::{IntervalMethod, NestedCv};
+use crate::{IntervalMethod, NestedCv, Scheme};
 
 /// Splitters and metrics that passed the check.
 pub(crate) struct Sound {
@@ -96,10 +96,12 @@ struct Check<'a> {
 impl Check<'_> {
     /// Counts down from the default numbers of folds. Given numbers shrink only if `shrink_given`.
     fn most_folds(&self, splitting: &Splitting, shrink_given: bool) -> Result<Sound, Flaw> {
+        // One forward split is a split, but one fold of a partition is not.
+        let fewest = if self.data.rows().times().is_some() { 1 } else { 2 };
         let counts = |counted: bool, given: Option<usize>, default: usize| match given {
-            Some(folds) if shrink_given => 2..=folds.clamp(2, default),
+            Some(folds) if shrink_given => fewest..=folds.clamp(fewest, default),
             Some(folds) => folds..=folds,
-            None if counted => 2..=default,
+            None if counted => fewest..=default,
             None => default..=default,
         };
         let outer_counts =
@@ -145,13 +147,17 @@ impl Check<'_> {
         }
         let counted = splitting.counts_outer_folds() && splitting.counts_inner_folds();
         let automatic =
-            Splitting { scheme: Default::default(), outer: None, inner: None, ..splitting.clone() };
+            Splitting { scheme: Scheme::Auto, outer: None, inner: None, ..splitting.clone() };
         let folds = |splitting, kind| {
             let (outer, inner) = self.most_folds(splitting, true).ok()?.counts;
             Some(format!("{outer} outer and {inner} inner folds{kind}"))
         };
         let folds = (counted.then(|| folds(splitting, "")).flatten())
             .or_else(|| folds(&automatic, " with automatic splits"));
+        let (outer_folds, inner_folds) = (None, None);
+        let hold_out = Splitting { scheme: Scheme::HoldOut, outer_folds, inner_folds, ..automatic };
+        let hold_out = || self.most_folds(&hold_out, false).ok().map(|_| "hold-out splits".into());
+        let folds = folds.or_else(hold_out);
         let row_mean = [row_mean_metric(self.data.task())];
         let metric = Check { metrics: &row_mean, ..*self }.most_folds(splitting, false).ok();
         let metric = metric.map(|_| format!("the metric {}", row_mean[0].name()));
@@ -188,6 +194,11 @@ fn first_sound(
         }
     }
     Err(last.expect("there is a count to try"))
+}
+
+/// The outer splits of `data`, if they are sound and the tuned metric can grade them.
+pub(crate) fn outer_splits(sound: &Sound, data: &Dataset) -> Option<Vec<Split>> {
+    checked_splits("outer", &sound.outer, data.rows(), data.target(), &sound.metrics[..1]).ok()
 }
 
 /// Checks a search on the given rows of `data`, and counts its splits.

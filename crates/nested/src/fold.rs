@@ -60,14 +60,13 @@ impl Plan {
         let by_metric = by_metric.collect::<Result<Vec<_>>>()?;
         let grade = |prediction: Prediction| grade_by(&self.sound.metrics[0], &prediction);
 
-        let grade_family =
-            |&(_, members): &(&str, &[usize])| match self.search.choose(members, &trials) {
-                Some(own) if own == chosen => Ok(by_metric[0].clone()),
-                Some(own) => {
-                    grade(self.search.refit(own, &train, cx)?.predict_features(test.features())?)
-                }
-                None => Err(trials[members[0]].failure.clone().expect("all of them failed")),
-            };
+        let grade_family = |&(_, members): &(&str, &[usize])| match self
+            .search
+            .choose(members, &trials)?
+        {
+            own if own == chosen => Ok(by_metric[0].clone()),
+            own => grade(self.search.refit(own, &train, cx)?.predict_features(test.features())?),
+        };
         let families: Vec<_> = self.search.families().collect();
         let families = families.par_iter().map(grade_family).collect();
         cx.check()?;

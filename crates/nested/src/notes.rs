@@ -59,7 +59,8 @@ pub(crate) fn on_design(cv: &NestedCv, sound: &Sound, design: &Design) -> Vec<No
         || inner < cv.splitting.inner_folds.unwrap_or(INNER_FOLDS);
     let fewer_folds = shrunk.then(|| {
         let (outer, inner) = (design.outer_splits / cv.splitting.repeats, design.inner_splits);
-        let message = format!("The data allows only {outer} outer and {inner} inner folds.");
+        let message =
+            format!("The data allows fewer folds than usual: {outer} outer and {inner} inner.");
         Note::new(NoteKind::FewerFolds, message)
     });
     let untested = (design.untested_rows > 0).then(|| {
@@ -93,6 +94,7 @@ pub(crate) fn on_findings(plan: &Plan, findings: &Findings, parted_twins: usize)
         .chain(no_interval)
         .chain(grid_edges(plan, findings))
         .chain(failures(findings))
+        .chain(failed_reruns(findings))
         .chain(unconverged(findings))
         .collect()
 }
@@ -213,6 +215,17 @@ fn failures(findings: &Findings) -> Option<Note> {
         trial.failure.as_ref()?,
     );
     Some(Note::new(NoteKind::Failed, message))
+}
+
+fn failed_reruns(findings: &Findings) -> Option<Note> {
+    let scores = &findings.permutation.as_ref()?.scores;
+    let failed = scores.iter().filter(|score| score.is_none()).count();
+    let message = format!(
+        "{failed} of {} permutations could not be fitted or graded. They count against the \
+         result, so the p-value is too high. Use fewer folds.",
+        scores.len()
+    );
+    (failed > 0).then(|| Note::new(NoteKind::Failed, message))
 }
 
 fn unconverged(findings: &Findings) -> Option<Note> {

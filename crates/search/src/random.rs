@@ -23,9 +23,9 @@ impl Draw {
         Self { generator: Mt::new_with_key(key), costly: None }
     }
 
-    /// The draws of each of `count` candidates. The costly ones repeat in runs of √`count`.
+    /// The draws of each of `count` candidates. The costly ones repeat in runs of √`count` / 2.
     pub fn each(count: usize, seed: u32) -> impl Iterator<Item = Self> {
-        let run = count.isqrt().max(1);
+        let run = (count.isqrt() / 2).max(1);
         (0..count).map(move |index| Self {
             costly: Some(Box::new(Self::new([seed, 1, (index / run) as u32]))),
             ..Self::new([seed, 0, index as u32])

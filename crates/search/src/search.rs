@@ -3,8 +3,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use ndarray::ArrayView2;
 use nestcv_core::{
-    Context, Dataset, Description, Error, Learner, Model, Output, Prediction, Raw, Result, Split,
-    Task,
+    Context, Dataset, Description, Learner, Model, Output, Prediction, Raw, Result, Split, Task,
 };
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
@@ -88,20 +87,24 @@ impl Search {
         self.families.iter().map(|(name, members)| (name.as_str(), members.as_slice()))
     }
 
-    /// The one that the rule chooses from `candidates`, unless they all failed.
+    /// The one that the rule chooses from `candidates`, or the first one's failure if all failed.
     ///
     /// # Panics
-    /// If `trials` did not come from this search.
-    pub fn choose(&self, candidates: &[usize], trials: &[Trial]) -> Option<usize> {
+    /// If there are no candidates, or `trials` did not come from this search.
+    pub fn choose(&self, candidates: &[usize], trials: &[Trial]) -> Result<usize> {
         let direction = self.metric.direction();
-        let leader = best(candidates, trials, direction)?;
-        match self.selection {
+        let chosen = best(candidates, trials, direction).and_then(|leader| match self.selection {
             Selection::Best => Some(leader),
             Selection::OneSe => {
                 let family = self.families.values().find(|members| members.contains(&leader))?;
                 simplest_near(leader, family, &self.space, trials, direction)
             }
-        }
+        });
+        chosen.ok_or_else(|| {
+            let failure = trials[candidates[0]].failure.clone().expect("it has no mean");
+            let first = self.space.candidate(candidates[0]);
+            failure.within(format_args!("every candidate failed, such as {first}"))
+        })
     }
 
     /// Fits a candidate on `train`, to the same bits as [`fit`](Learner::fit) does if it wins.
@@ -115,11 +118,6 @@ impl Search {
         self.selection.check(splits.len())?;
         Ok((train.shared_between(&splits), splits))
     }
-
-    fn all_failed(&self, trials: &[Trial]) -> Error {
-        let first = trials[0].failure.clone().expect("a candidate with no mean has failed");
-        first.within(format_args!("every candidate failed, such as {}", self.space.candidate(0)))
-    }
 }
 
 impl Learner for Search {
@@ -130,7 +128,7 @@ impl Learner for Search {
         let metrics = std::slice::from_ref(&self.metric);
         let trials = self.space.trials(&train, &splits, metrics, cx)?.remove(0);
         let all: Vec<usize> = (0..trials.len()).collect();
-        let chosen = self.choose(&all, &trials).ok_or_else(|| self.all_failed(&trials))?;
+        let chosen = self.choose(&all, &trials)?;
         Ok(Tuned { pipeline: self.space.fit(chosen, &train, cx)?, trials, chosen })
     }
 

@@ -21,9 +21,10 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// The mean over all folds, unless it failed in one.
+    /// The mean over all folds, unless it failed.
     pub fn mean(&self) -> Option<f64> {
-        Some(self.scores.iter().copied().sum::<Option<f64>>()? / self.scores.len() as f64)
+        let sum = self.scores.iter().copied().sum::<Option<f64>>()?;
+        self.failure.is_none().then(|| sum / self.scores.len() as f64)
     }
 
     /// The standard error of that mean, were the folds independent.

@@ -21,7 +21,7 @@ const GAMMAS: &str = "gamma=0.003*scale,0.01*scale,0.03*scale,0.1*scale,0.3*scal
 
 /// All that the defaults know of a dataset.
 pub(super) struct Shape {
-    task: Task,
+    pub(super) task: Task,
     rows: usize,
     /// After one-hot encoding.
     features: usize,
@@ -83,7 +83,9 @@ impl Shape {
                 vec![format!("k={} weights=uniform,distance", counts.join(","))]
             }
             "svc" => vec![format!("c=0.1,0.3,1,3,10,30,100,300 {GAMMAS}")],
-            _ => vec![format!("c=0.1*sd,0.3*sd,1*sd,3*sd,10*sd,30*sd,100*sd {GAMMAS} epsilon=0.1*sd")],
+            _ => vec![format!(
+                "c=0.1*sd,0.3*sd,1*sd,3*sd,10*sd,30*sd,100*sd {GAMMAS} epsilon=0.1*sd"
+            )],
         }
     }
 

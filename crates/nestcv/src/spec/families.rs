@@ -165,8 +165,10 @@ fn after_sizes<T: Transform>(
     step: fn(usize) -> T,
 ) -> Result<Space> {
     let settings = match draws {
-        Some((count, seed)) => Draw::each(count, !seed).map(|draw| line.draw(draw)).collect(),
-        None => line.combinations()?,
+        Some((count, seed)) if line.is_continuous() => {
+            Draw::each(count, !seed).map(|draw| line.draw(draw)).collect()
+        }
+        _ => line.combinations()?,
     };
     let missing = || Error::setting(format!("{param} is missing"), format!("add {param}=5,10,20"));
     let size = |s: &Settings| s.only(&[param]).and_then(|()| s.get(param)?.ok_or_else(missing));

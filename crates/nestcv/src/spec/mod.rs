@@ -5,6 +5,8 @@ mod families;
 mod settings;
 mod syntax;
 
+use std::collections::HashSet;
+
 use nestcv_core::{Dataset, Error, Output, Result, limits};
 use nestcv_metrics::Metric;
 use nestcv_nested::{NestedCv, Note};
@@ -79,7 +81,7 @@ impl SpaceSpec {
         Self { unscaled: true, ..self }
     }
 
-    /// Draws `count` candidates in all instead of trying every one. Lists are then choices, and
+    /// Draws up to `count` different candidates instead of trying all. Lists are then choices, and
     /// ranges with no step, such as `0..1` and `log:1e-3..1e3`, are continuous.
     #[must_use]
     pub fn random(self, count: usize, seed: u32) -> Self {
@@ -157,5 +159,14 @@ fn drawn(models: &[Line], steps: &[Line], shape: &Shape, count: usize, seed: u32
         space = space.or(family.candidates(&settings)?.sample(share, seed));
     }
     let draws = Some((count, seed));
-    steps.iter().rev().try_fold(space, |space, step| families::after_step(space, step, draws))
+    let space = steps
+        .iter()
+        .rev()
+        .try_fold(space, |space, step| families::after_step(space, step, draws))?;
+    space.validate(shape.task)?;
+    let mut seen = HashSet::new();
+    let distinct =
+        (0..space.len()).filter(|&index| seen.insert(space.candidate(index).to_string()));
+    let distinct: Vec<usize> = distinct.collect();
+    Ok(space.pick(&distinct))
 }

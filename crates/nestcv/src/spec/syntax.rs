@@ -105,7 +105,9 @@ impl Axis {
                 return Err(Error::setting("a value is missing", FORMS));
             } else if item.contains("..") {
                 match Range::parse(item, whole)? {
-                    (range, None) if item == text => return Ok(Self::Between(range)),
+                    (range, None) if item == text && (range.logarithmic || !whole) => {
+                        return Ok(Self::Between(range));
+                    }
                     (range, spacing) => values.extend(range.points(spacing)?),
                 }
             } else {

@@ -56,7 +56,7 @@ fn a_tie_that_rounding_breaks_goes_to_the_first_declared() -> Result<()> {
     let search = Search::new(neighbours(), KFold::new(5), Accuracy);
     let trials = [trial([7, 7, 7, 3, 3]), trial([1, 2, 8, 8, 8])];
     assert!(trials[0].mean() < trials[1].mean(), "rounding favours the later one");
-    assert_eq!(search.choose(&[0, 1], &trials), Some(0));
+    assert_eq!(search.choose(&[0, 1], &trials)?, 0);
     Ok(())
 }
 

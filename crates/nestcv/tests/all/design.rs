@@ -171,6 +171,31 @@ fn a_k_above_the_smallest_inner_training_set_is_out_with_its_reason() -> Result<
 }
 
 #[test]
+fn a_candidate_that_no_outer_fold_could_try_is_not_the_final_model() -> Result<()> {
+    // The final search trains on 48 rows, and those in the outer folds on 44 at most.
+    let result =
+        NestedCv::new(Space::grid([1, 45].map(Knn::new))).run(&two_classes(60, 3, 1.5, 1))?;
+    assert!(result.flat.trials[1].scores.iter().flatten().sum::<f64>() > 5.0 * result.flat.score);
+    assert_eq!(result.flat.candidate, 0);
+    Ok(())
+}
+
+#[test]
+fn a_few_distinct_times_get_as_many_forward_splits_as_they_allow() -> Result<()> {
+    let data = linear(80, 2, 1).with_times((0..80).map(|row| row / 20))?;
+    let design = NestedCv::new(ridges()).plan(&data)?.outline().design.clone();
+    assert_eq!((design.outer_splits, design.inner_splits), (2, 1));
+    Ok(())
+}
+
+#[test]
+fn rows_that_agree_in_a_few_coarse_features_are_no_copies() -> Result<()> {
+    let data = Dataset::classification(normal(200, 2, 1).round(), (0..200).map(|row| row % 2))?;
+    assert_eq!(note(&*NestedCv::new(logistic()).run(&data)?, NoteKind::RepeatedRows), "");
+    Ok(())
+}
+
+#[test]
 fn rows_sorted_by_their_target_are_shuffled_with_a_recorded_seed() -> Result<()> {
     let result = NestedCv::new(neighbours())
         .split(Scheme::KFold)

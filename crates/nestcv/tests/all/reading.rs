@@ -131,6 +131,16 @@ fn with_one_label_a_patient_labels_move_between_patients() -> Result<()> {
 }
 
 #[test]
+fn shuffles_that_would_leave_a_given_fold_with_one_class_are_drawn_again() -> Result<()> {
+    let x = Array2::from_shape_fn((60, 1), |(row, _)| row as f64);
+    let data = Dataset::classification(x, (0..60).map(|row| row < 6))?;
+    let cv = NestedCv::new(logistic()).outer(Predefined::new((0..60).map(|row| row % 6)));
+    let test = cv.inner_folds(2).permutations(19).run(&data)?.permutation.clone().unwrap();
+    assert_eq!(test.p_value, 1.0 / 20.0);
+    Ok(())
+}
+
+#[test]
 fn ranking_metrics_are_averaged_by_fold_and_counts_are_also_pooled() -> Result<()> {
     let (data, space) =
         (two_classes(60, 2, 1.0, 3), Space::grid([Svc::rbf()]).or(Space::grid([Knn::new(9)])));

@@ -75,5 +75,5 @@ fn random_draws_are_seeded_cover_their_range_and_repeat_on_the_costly_axis() {
     }
     let mut gammas = drawn(1, "gamma");
     gammas.dedup();
-    assert!(gammas.len() == 20 && gammas.iter().all(|gamma| (1.0..=2.0).contains(gamma)));
+    assert!(gammas.len() == 40 && gammas.iter().all(|gamma| (1.0..=2.0).contains(gamma)));
 }

@@ -87,7 +87,7 @@ fn a_random_search_has_the_number_of_candidates_asked_for() -> Result<()> {
     let data = two_classes(30, 3, 1.0, 1);
     for spec in [
         SpaceSpec::new(),
-        model("svc c=log:0.1..10 gamma=0.1..1").model("knn k=1..9"),
+        model("svc c=log:0.1..10 gamma=0.1..1").model("logistic c=1..9"),
         model("svc c=1..1000:1 gamma=1..1000:1").step("select k=1..3"),
     ] {
         let drawn = |seed| spec.clone().random(25, seed).space(&data);
@@ -95,6 +95,8 @@ fn a_random_search_has_the_number_of_candidates_asked_for() -> Result<()> {
         assert_eq!(format!("{:?}", drawn(1)?), format!("{:?}", drawn(1)?));
         assert_ne!(format!("{:?}", drawn(1)?), format!("{:?}", drawn(2)?));
     }
+    assert_eq!(values(model("knn k=1").step("select k=1..3").random(9, 0), "select.k"), "1 2 3");
+    assert!(values(model("knn k=log:1..3").random(25, 0), "k").len() <= "1 2 3".len());
     assert_eq!(values(model("knn k=3,5").random(25, 0), "k"), "3 5");
     Ok(())
 }

@@ -49,6 +49,9 @@ impl Bates {
             let remedy = format!("{default}, or accuracy, log_loss, brier, mse or mae");
             return Err(Error::setting(problem, remedy));
         }
+        if sound.splits.len() == 1 {
+            return Err(Error::setting("the Bates interval is not for a single test set", default));
+        }
         if data.rows().times().is_some() || units(data.rows()).len() < 2 * FOLDS {
             let problem = "the Bates interval needs 10 or more rows or groups, not ordered by time";
             return Err(Error::design(problem, default));

@@ -10,10 +10,13 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{mean, units};
+use crate::design::outer_splits;
 use crate::{Estimate, Plan};
 
 /// Reruns to a job: few enough that little is lost when a run is stopped.
 const BATCH: usize = 8;
+/// Shuffles that a rerun draws in search of one that leaves every outer fold gradable.
+const ATTEMPTS: usize = 1000;
 
 /// How often the procedure does as well when the targets are shuffled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,13 +81,17 @@ impl Permuter {
     /// Reruns everything that the targets bear on, from the folds onwards.
     pub(crate) fn run(&self, plan: &Plan, batch: usize, cx: &Context) -> Result<Vec<Option<f64>>> {
         let rerun = |index: usize| {
-            let data = plan.data.with_target(self.shuffled(plan.data.target(), index))?;
-            let splits = plan.sound.outer.split(data.rows())?;
-            splits.iter().try_for_each(|split| split.check(data.rows()))?;
-            plan.outer_loop(&data, &splits, cx).map(|scores| mean(&scores))
+            // The real targets left every fold gradable, so the shuffles they are ranked among must.
+            let gradable = |attempt: usize| {
+                let target = self.shuffled(plan.data.target(), index + attempt * self.count);
+                let data = plan.data.with_target(target).ok()?;
+                outer_splits(&plan.sound, &data).map(|splits| (data, splits))
+            };
+            let (data, splits) =
+                (0..ATTEMPTS).take_while(|_| cx.check().is_ok()).find_map(gradable)?;
+            plan.outer_loop(&data, &splits, cx).ok().map(|scores| mean(&scores))
         };
-        cx.check()?;
-        let scores = self.batch(batch).into_par_iter().map(|index| rerun(index).ok()).collect();
+        let scores = self.batch(batch).into_par_iter().map(rerun).collect();
         cx.check().map(|()| scores)
     }
 

@@ -16,7 +16,7 @@ use crate::text::Labels;
 pub struct Stability {
     /// The candidates that won an outer fold, the most frequent first.
     pub settings: Vec<Tally>,
-    /// The features, if any fold's model left some out.
+    /// The features, if at least half of the folds' models left some out.
     pub features: Option<FeatureStability>,
 }
 
@@ -59,6 +59,9 @@ impl FeatureStability {
     fn of(folds: &[Option<&UsedFeatures>]) -> Option<Self> {
         let selective = folds.iter().flatten();
         let folds_using_all = folds.len() - selective.clone().count();
+        if 2 * folds_using_all > folds.len() {
+            return None;
+        }
         let used = tally(selective.clone().flat_map(|fold| &fold.names), folds_using_all);
         let offered = selective.map(|fold| fold.offered).max()?.max(used.len());
         let unpicked = std::iter::repeat_n(folds_using_all, offered - used.len());
