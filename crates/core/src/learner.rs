@@ -47,7 +47,11 @@ pub trait Learner: Clone + Send + Sync + 'static {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        fit_each(grid, train, x, cx, emit)
+        for (index, learner) in grid.iter().enumerate() {
+            cx.check()?;
+            emit(index, learner.fit(train, cx).and_then(|model| model.predict(x)));
+        }
+        Ok(())
     }
 
     /// The family name and hyperparameters. By default, the type's name alone.
@@ -87,21 +91,6 @@ pub trait Model: Send + Sync + 'static {
     fn save(&self) -> Result<Saved> {
         Err(Saved::unsupported())
     }
-}
-
-/// The sweep that shares nothing: it fits each candidate and predicts.
-pub fn fit_each<L: Learner>(
-    grid: &[L],
-    train: &Dataset,
-    x: ArrayView2<f64>,
-    cx: &Context,
-    emit: &Emit,
-) -> Result<()> {
-    for (index, learner) in grid.iter().enumerate() {
-        cx.check()?;
-        emit(index, learner.fit(train, cx).and_then(|model| model.predict(x)));
-    }
-    Ok(())
 }
 
 /// Checks that [`Learner::sweep`] gives, once for each candidate, what fitting and predicting do.

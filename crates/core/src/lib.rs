@@ -40,7 +40,7 @@ pub use dataset::Dataset;
 pub use description::{Description, Param, Side, Value};
 pub use error::{Error, ErrorKind, Result, printable};
 pub use features::{Features, Scaling};
-pub use learner::{Emit, Learner, Model, check_sweep, fit_each};
+pub use learner::{Emit, Learner, Model, check_sweep};
 pub use moments::Moments;
 pub use ndarray;
 pub use prediction::{Output, Prediction};
