@@ -26,7 +26,7 @@ impl Description {
     }
 
     /// The name of the type `T`, without its path.
-    pub(crate) fn of_type<T>() -> Self {
+    pub fn of_type<T: ?Sized>() -> Self {
         let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
         Self::new(path.rsplit("::").next().unwrap_or_default())
     }
@@ -121,6 +121,15 @@ impl Value {
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Number(number) | Self::Relative(number, _) => Some(*number),
+            Self::Text(_) => None,
+        }
+    }
+
+    /// What the number is a multiple of. That is empty for a plain number, and none for text.
+    pub fn unit(&self) -> Option<&str> {
+        match self {
+            Self::Number(_) => Some(""),
+            Self::Relative(_, unit) => Some(unit.as_str()),
             Self::Text(_) => None,
         }
     }

@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
@@ -100,19 +99,4 @@ impl Error {
     pub fn remedy(&self) -> &str {
         &self.remedy
     }
-}
-
-/// Escapes the characters with which a name or a label could control a terminal.
-///
-/// ```
-/// assert_eq!(nestcv_core::printable("größe\x1b[2J"), "größe\\u{1b}[2J");
-/// ```
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let controls = |c: char| c.is_control() || reorders_text(c);
-    if !text.contains(controls) {
-        return text.into();
-    }
-    let escape = |c: char| if controls(c) { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(escape).collect()
 }

@@ -32,13 +32,14 @@ mod saved;
 #[cfg(feature = "linalg")]
 mod scatter;
 mod target;
+mod text;
 mod transform;
 
 pub use column::{Column, Raw};
 pub use context::Context;
 pub use dataset::Dataset;
 pub use description::{Description, Param, Side, Value};
-pub use error::{Error, ErrorKind, Result, printable};
+pub use error::{Error, ErrorKind, Result};
 pub use features::{Features, Scaling};
 pub use learner::{Emit, Learner, Model, check_sweep};
 pub use moments::Moments;
@@ -49,6 +50,7 @@ pub use saved::{Saved, read_versioned};
 #[cfg(feature = "linalg")]
 pub use scatter::Scatter;
 pub use target::{Classes, Target, Task};
+pub use text::{count, printable};
 pub use transform::{EmitMapping, Mapping, Transform};
 
 /// Runs `work` compiled for the widest vector instructions that this CPU has.

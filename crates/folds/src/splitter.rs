@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use nestcv_core::Description;
 use nestcv_core::limits::{self, Limit};
 
 use crate::{Error, Result, Rows, Split};
@@ -29,8 +30,7 @@ pub trait Splitter: Send + Sync {
     /// A noun phrase for a methods paragraph. The default is the name of the type.
     fn describe(&self, rows: &Rows) -> String {
         let _ = rows;
-        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
-        path.rsplit("::").next().unwrap_or_default().into()
+        Description::of_type::<Self>().name
     }
 
     /// The number of distinct times left out before each test period.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+pub(crate) use nestcv_core::count;
 use nestcv_core::{Error, ErrorKind, printable};
 
 const LONGEST_QUOTE: usize = 80;
@@ -27,10 +28,6 @@ pub(crate) fn joined(mut items: impl Iterator<Item = String>) -> String {
         0 => first,
         rest => format!("{first} and {rest} more"),
     }
-}
-
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub(crate) fn unreadable(error: io::Error) -> Error {

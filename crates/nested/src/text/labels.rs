@@ -75,12 +75,7 @@ impl<'a> Labels<'a> {
 fn axis(values: &IndexMap<String, &Value>) -> String {
     let mut by_unit: IndexMap<Option<&str>, Vec<&Value>> = IndexMap::new();
     for &value in values.values() {
-        let unit = match value {
-            Value::Number(_) => Some(""),
-            Value::Relative(_, unit) => Some(unit.as_str()),
-            Value::Text(_) => None,
-        };
-        by_unit.entry(unit).or_default().push(value);
+        by_unit.entry(value.unit()).or_default().push(value);
     }
     let described = |(unit, mut values): (Option<&str>, Vec<&Value>)| {
         if values.len() <= 8 || unit.is_none() {

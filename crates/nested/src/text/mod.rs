@@ -7,6 +7,7 @@ mod summary;
 pub use labels::Labels;
 pub(crate) use methods::methods;
 pub use methods::{described, shuffle};
+pub use nestcv_core::count;
 
 use nestcv_core::Value;
 
@@ -38,11 +39,6 @@ pub fn short(value: &Value) -> Value {
         Value::Relative(factor, unit) => Value::Relative(shorten(*factor), unit.clone()),
         Value::Text(_) => value.clone(),
     }
-}
-
-/// "1 row", "2 rows".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// "a", "a and b", "a, b and c".

@@ -25,20 +25,11 @@ pub(super) struct Parameter<'a> {
     ranks: Vec<usize>,
 }
 
-/// What a value is measured in. Text has no measure, and plain numbers an empty one.
-fn unit(value: &Value) -> Option<&str> {
-    match value {
-        Value::Number(_) => Some(""),
-        Value::Relative(_, unit) => Some(unit),
-        Value::Text(_) => None,
-    }
-}
-
 /// Each panel's members, in the order declared.
 pub(super) fn memberships(candidates: &[Candidate]) -> Vec<Vec<usize>> {
     let mut panels: IndexMap<_, Vec<usize>> = IndexMap::new();
     for (index, Candidate { model, params, .. }) in candidates.iter().enumerate() {
-        let axes: Vec<_> = params.iter().map(|(name, value)| (name, unit(value))).collect();
+        let axes: Vec<_> = params.iter().map(|(name, value)| (name, value.unit())).collect();
         panels.entry((model, axes)).or_default().push(index);
     }
     panels.into_values().collect()
