@@ -3,6 +3,7 @@
 //! All of them run on the calling thread: folds are the unit of parallel work, and the bits of a
 //! result must not depend on the number of threads.
 
+use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2, ArrayView2};
@@ -27,6 +28,11 @@ pub fn as_faer_mut(matrix: &mut Array2<f64>) -> MatMut<'_, f64> {
     let (rows, columns) = matrix.dim();
     let cells = matrix.as_slice_mut().expect("row-major");
     MatMut::from_column_major_slice_mut(cells, columns, rows).transpose_mut()
+}
+
+/// Calls `work` with scratch memory of the size that a faer routine asks for.
+pub fn with_stack<T>(size: StackReq, work: impl FnOnce(&mut MemStack) -> T) -> T {
+    work(MemStack::new(&mut MemBuffer::new(size)))
 }
 
 /// The row-major matrix product `a b`.
@@ -85,7 +91,6 @@ pub fn mirror(matrix: &mut Array2<f64>) {
 /// The eigenvalues of a symmetric matrix, largest first, and an eigenvector a row. Only the lower
 /// triangle is read.
 pub fn eigen(matrix: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
-    use faer::dyn_stack::{MemBuffer, MemStack};
     use faer::linalg::evd;
 
     let n = matrix.nrows();
@@ -94,10 +99,10 @@ pub fn eigen(matrix: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
     let wanted = evd::ComputeEigenvectors::Yes;
     let scratch = evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default());
     with_faer(matrix, |matrix| {
-        let mut scratch = MemBuffer::new(scratch);
-        let (values, vectors) = (values.as_mut(), Some(vectors.as_mut()));
-        let stack = MemStack::new(&mut scratch);
-        evd::self_adjoint_evd(matrix, values, vectors, Par::Seq, stack, Default::default())
+        with_stack(scratch, |stack| {
+            let (values, vectors) = (values.as_mut(), Some(vectors.as_mut()));
+            evd::self_adjoint_evd(matrix, values, vectors, Par::Seq, stack, Default::default())
+        })
     })
     .map_err(|_| {
         Error::fit("an eigendecomposition did not converge", "standardise the features")

@@ -4,11 +4,10 @@
 //! condition number. The rare axes that are too faint for that come from a singular value
 //! decomposition of the rows themselves.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Par, diag::Diag};
 use ndarray::{Array1, Array2, ArrayViewMut1, s};
-use nestcv_core::linalg::{add_gram, as_faer_mut, eigen, product, with_faer};
+use nestcv_core::linalg::{add_gram, as_faer_mut, eigen, product, with_faer, with_stack};
 use nestcv_core::{Context, Dataset, Error, Result};
 
 /// Below this share of the first axis's variance, cross-products keep under half the digits.
@@ -79,9 +78,10 @@ fn from_rows(centred: &Array2<f64>, count: usize) -> Result<Array2<f64>> {
     let (no, thin) = (ComputeSvdVectors::No, ComputeSvdVectors::Thin);
     let scratch = svd::svd_scratch::<f64>(rows, columns, no, thin, Par::Seq, Default::default());
     with_faer(centred.view(), |centred| {
-        let mut scratch = MemBuffer::new(scratch);
-        let (stack, axes) = (MemStack::new(&mut scratch), as_faer_mut(&mut axes).transpose_mut());
-        svd::svd(centred, values.as_mut(), None, Some(axes), Par::Seq, stack, Default::default())
+        with_stack(scratch, |stack| {
+            let axes = Some(as_faer_mut(&mut axes).transpose_mut());
+            svd::svd(centred, values.as_mut(), None, axes, Par::Seq, stack, Default::default())
+        })
     })
     .map_err(|_| Error::fit("the principal axes were not found", "standardise the features"))?;
     // Centring uses up one row. Past the rank, a direction would be arbitrary.

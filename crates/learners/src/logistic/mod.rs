@@ -15,7 +15,7 @@ use nestcv_core::{
 use rayon::prelude::*;
 
 use crate::input::{check_rows, check_task, check_training};
-use crate::linear::{class_prediction, finite};
+use crate::linear::{class_prediction, finite, seen_classes};
 use crate::penalized::{self, Chain, Design, Loss, Penalty, Problem, Solution, SparsePath, Stop};
 use crate::{Amount, ClassWeight, LinearModel};
 use row_space::RowSpace;
@@ -209,7 +209,7 @@ impl<'a> Fold<'a> {
     /// The loss over the classes that have training rows.
     fn loss(&self, class_weight: &ClassWeight) -> Result<Loss> {
         let (labels, weights) = (self.train.labels()?, class_weight.weights(&self.counts)?);
-        let seen: Vec<_> = (0..self.seen.len()).filter(|&class| self.seen[class]).collect();
+        let seen = seen_classes(&self.seen);
         Ok(Loss::Log {
             labels: labels.iter().map(|label| seen.partition_point(|c| c < label) as f64).collect(),
             weights: labels.iter().map(|&label| weights[label]).collect(),

@@ -6,7 +6,7 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::prelude::*;
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2};
-use nestcv_core::linalg::with_faer;
+use nestcv_core::linalg::{with_faer, with_stack};
 use nestcv_core::{Error, Result};
 
 /// The most rows of a factor. A larger one takes too long to cancel.
@@ -116,12 +116,13 @@ impl Root {
         let mut factor = with_faer(products, |products| products.to_owned());
         let (mut pivots, mut places) = (vec![0_usize; size], vec![0; size]);
         let scratch = cholesky_in_place_scratch::<usize, f64>(size, Par::Seq, Default::default());
-        let mut scratch = MemBuffer::new(scratch);
-        let (stack, params) = (MemStack::new(&mut scratch), Default::default());
-        let (info, _) =
+        let found = with_stack(scratch, |stack| {
+            let params = Default::default();
             cholesky_in_place(factor.rb_mut(), &mut pivots, &mut places, Par::Seq, stack, params)
-                .map_err(|_| breakdown())?;
-        let rank = (0..info.rank).take_while(|&i| factor[(i, i)] > 3e-7 * factor[(0, 0)]).count();
+                .map(|(info, _)| info.rank)
+        })
+        .map_err(|_| breakdown())?;
+        let rank = (0..found).take_while(|&i| factor[(i, i)] > 3e-7 * factor[(0, 0)]).count();
         pivots.truncate(rank);
         let coordinates = Array2::from_shape_fn((rank, size), |(dimension, point)| {
             if places[point] < dimension { 0.0 } else { factor[(places[point], dimension)] }

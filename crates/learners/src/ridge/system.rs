@@ -4,12 +4,11 @@
 //! reduction blurs whatever is small beside the largest eigenvalue, so an alpha that leaves the
 //! system ill-conditioned gets a Cholesky factorisation of its own, which does not.
 
-use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt_pivoting::factor as cholesky;
 use faer::linalg::{evd::tridiag, householder, temp_mat_scratch};
 use faer::{Col, ColRef, Conj, Mat, MatMut, Par};
 use ndarray::{Array1, Array2};
-use nestcv_core::linalg::{as_faer_mut, with_faer};
+use nestcv_core::linalg::{as_faer_mut, with_faer, with_stack};
 use nestcv_core::{Context, Error, Result};
 
 /// The worst condition number at which the tridiagonal form still gives eight digits.
@@ -188,8 +187,4 @@ impl Tridiagonal {
             );
         });
     }
-}
-
-fn with_stack<T>(size: StackReq, work: impl FnOnce(&mut MemStack) -> T) -> T {
-    work(MemStack::new(&mut MemBuffer::new(size)))
 }
