@@ -37,9 +37,9 @@ impl Plan {
         let metric = &*self.sound.metrics[0];
 
         let mut estimate = self.estimate(0, &folds);
-        if let Some(thorough) = &self.bates {
+        if let Some(method) = &self.bates {
             // It has folds of its own, so its centre is not quite the estimate.
-            let [low, high] = thorough.interval(&bates, metric, &self.uncertainty);
+            let [low, high] = method.interval(&bates, metric, &self.uncertainty);
             estimate.interval = Some([low.min(estimate.mean), high.max(estimate.mean)]);
         }
         let family_names = self.search.families().map(|(name, _)| name);
@@ -206,11 +206,8 @@ fn contenders<'a>(
     grades: fn(&FoldWork) -> &Vec<Result<Graded>>,
     notes: &mut Vec<Note>,
 ) -> Vec<Option<Contender<'a>>> {
-    let contender = |(index, name)| {
-        let graded = folds.iter().map(|fold| grades(fold).as_slice()).map(|all| {
-            let outcome: &Result<Graded> = &all[index];
-            outcome.as_ref()
-        });
+    let contender = |(index, name): (usize, &'a str)| {
+        let graded = folds.iter().map(|fold| grades(fold)[index].as_ref());
         let graded = graded.collect::<Result<_, _>>();
         let graded = graded.inspect_err(|error| notes.push(notes::ungraded(name, error))).ok()?;
         Some(Contender { name, graded })

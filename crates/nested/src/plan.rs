@@ -109,7 +109,7 @@ impl Plan {
         &self.sound.splits
     }
 
-    /// The number of jobs: the final search, each outer fold, and then the batches of the thorough
+    /// The number of jobs: the final search, each outer fold, and then the batches of the Bates
     /// interval and of the permutation test.
     pub fn jobs(&self) -> usize {
         self.jobs.len()
