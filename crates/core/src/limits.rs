@@ -47,7 +47,7 @@ pub const CLASSES: Limit =
 pub const CANDIDATES: Limit =
     Limit { most: 200_000, unit: "candidates", remedy: "use a coarser grid or a random search" };
 
-/// Fits in one nested run, not counting permutations.
+/// Inner fits in one nested run, not counting permutations or the Bates interval.
 pub const FITS: Limit =
     Limit { most: 50_000_000, unit: "fits", remedy: "use fewer candidates, folds or repeats" };
 
