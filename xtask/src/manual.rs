@@ -33,7 +33,7 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
                     .output()?;
                 printed = String::from_utf8(output.stdout)?;
                 ensure!(
-                    output.status.success() || body.contains("# refused"),
+                    output.status.success() != body.contains("# refused"),
                     "{page}: {body}{printed}"
                 );
             } else if language == "text" {
