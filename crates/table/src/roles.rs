@@ -40,12 +40,6 @@ pub struct Roles {
     pub tie_repeats: bool,
 }
 
-impl Default for Roles {
-    fn default() -> Self {
-        Self::new("")
-    }
-}
-
 impl Roles {
     /// Predicts `target` from all other columns.
     pub fn new(target: impl Into<String>) -> Self {
