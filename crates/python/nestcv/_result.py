@@ -138,8 +138,8 @@ class NestedResult:
             columns = {
                 "row": test,
                 **{name: [number] * len(test) for name, number in _place(fold).items()},
-                "true": named(truth[test].tolist()),
-                "predicted": named(prediction.get("labels") or prediction.get("values")),
+                "truth": named(truth[test].tolist()),
+                "prediction": named(prediction.get("labels") or prediction.get("values")),
             }
             for key, prefix in (("probabilities", "probability"), ("margins", "margin")):
                 if key in prediction and self._classes is not None:
@@ -181,11 +181,11 @@ class NestedResult:
                 self._candidate(index)
                 | {
                     "chosen": index == search["candidate"],
-                    "mean_score": None if failure else float(np.mean(np.array(scores))),
+                    "mean": None if failure else float(np.mean(np.array(scores))),
                     "converged": not trial.get("unconverged"),
                     "failure": failure and failure["problem"],
                 }
-                | {f"split{split}_score": score for split, score in enumerate(scores)}
+                | {f"score_{split}": score for split, score in enumerate(scores)}
             )
 
     def to_json(self) -> str:

@@ -47,14 +47,14 @@ def test_a_result_has_tables_shows_itself_and_pickles(wrap, tmp_path):
 
     assert_array_equal(pd.DataFrame(result.folds)["score"], result.scores)
     winner = pd.DataFrame(result.candidates).query("chosen").iloc[0]
-    assert winner["mean_score"] == pytest.approx(result.flat_score)
+    assert winner["mean"] == pytest.approx(result.flat_score)
     assert {"model__C": winner["param_model__C"]} == result.best_params
     assert len(pd.DataFrame(result.inner_scores)) == 3 * 2
     assert result.families["mean"] == [result.mean, result.baseline]
     assert result.comparisons["difference"] == [pytest.approx(result.mean - result.baseline)]
     rows = pd.DataFrame(result.predictions).sort_values("row")
-    assert list(rows["true"]) == list(y)
-    assert_array_equal(rows["probability_well"] > 0.5, rows["predicted"] == "well")
+    assert list(rows["truth"]) == list(y)
+    assert_array_equal(rows["probability_well"] > 0.5, rows["prediction"] == "well")
 
     result.write_html(tmp_path / "report.html")
     for page in ((tmp_path / "report.html").read_text(encoding="utf-8"), result._repr_html_()):
