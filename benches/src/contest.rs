@@ -148,7 +148,7 @@ impl Contest {
             largest = largest.max(gap.abs());
         }
         let ties =
-            (near_ties > 0).then(|| format!(", with {near_ties} near ties")).unwrap_or_default();
+            if near_ties > 0 { format!(", with {near_ties} near ties") } else { String::new() };
         if largest <= tolerance && ours.scores.len() == theirs.scores.len() {
             return format!("same answers to {largest:.0e}{ties}");
         }

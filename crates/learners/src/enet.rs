@@ -132,8 +132,11 @@ impl Learner for ElasticNet {
     }
 
     fn describe(&self) -> Description {
+        // Past `max` every coefficient is zero.
+        let most = if matches!(self.alpha, Amount::Relative(_)) { 1.0 } else { f64::INFINITY };
+        let alpha = Param::new("alpha", self.alpha.value("max")).within(0.0..=most);
         let description = Description::new("enet")
-            .with(Param::new("alpha", self.alpha.value("max")).simpler_when(Side::Higher))
+            .with(alpha.simpler_when(Side::Higher))
             .with(penalized::l1_ratio_param(self.l1_ratio));
         self.stop.describe(description)
     }

@@ -1,6 +1,6 @@
 //! What a reader should know before quoting the estimate.
 
-use nestcv_core::{Error, Param, Value};
+use nestcv_core::{Error, Param};
 use nestcv_search::{Trial, at_least};
 use serde::{Deserialize, Serialize};
 
@@ -136,7 +136,7 @@ fn grid_edges(plan: &Plan, findings: &Findings) -> Vec<Note> {
             };
             // An edge that only ties with the inside is a plateau, with nothing beyond it.
             let pressed = |(trials, winner): (&[Trial], usize)| {
-                findings.candidates[winner].model == family
+                (on_edge.contains(&winner) || inside.contains(&winner))
                     && (best(&inside, trials).zip(best(&on_edge, trials))).is_some_and(
                         |(inside, edge)| !at_least(findings.estimate.direction, inside, edge),
                     )
@@ -175,7 +175,7 @@ fn edges<'a>(members: &[usize], params: &'a [Vec<Param>]) -> Vec<Edge<'a>> {
     for (&member, params) in members.iter().zip(params) {
         for param in params {
             let Some(number) = param.value.number() else { continue };
-            let axis = (&param.name, matches!(param.value, Value::Relative(..)));
+            let axis = (&param.name, param.value.unit());
             axes.entry(axis).or_default().push((number, member, param));
         }
     }
@@ -189,7 +189,9 @@ fn edges<'a>(members: &[usize], params: &'a [Vec<Param>]) -> Vec<Edge<'a>> {
                     .map(|point| point.1)
                     .collect()
             };
-            if end != *if upper { param.range.end() } else { param.range.start() } {
+            let has_room =
+                if upper { end < *param.range.end() } else { end > *param.range.start() };
+            if has_room {
                 edges.push(Edge { param, upper, on_edge: members(true), inside: members(false) });
             }
         }

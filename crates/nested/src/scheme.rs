@@ -80,8 +80,8 @@ impl Splitting {
             ("these outer splits would be the same in every repeat", "leave the repeats out")
         } else if self.gap > 0 && rows.times().is_none() {
             ("there is a gap, but the rows have no times", "declare the times or leave the gap out")
-        } else if self.outer.as_ref().is_some_and(|outer| outer.gap() < self.gap) {
-            ("the given outer splits do not leave this gap", "set the gap on that splitter instead")
+        } else if self.outer.iter().chain(&self.inner).any(|given| given.gap() < self.gap) {
+            ("the given splits do not leave this gap", "set the gap on that splitter instead")
         } else {
             return Ok(());
         };

@@ -57,8 +57,15 @@ pub(crate) fn simplest_near(
     let slack = direction.orient(trials[leader].standard_error().unwrap_or(0.0));
     let bar = trials[leader].mean()? - slack;
     let near = |&index: &usize| trials[index].mean().is_some_and(|m| at_least(direction, m, bar));
+    // Multiples of different units, as of an L1 and an L2 penalty, have no order between them.
+    let own = space.params(leader);
+    let comparable = |param: &Param| {
+        own.iter().all(|ours| ours.name != param.name || ours.value.unit() == param.value.unit())
+    };
     let contenders: Vec<_> = (family.iter().copied().filter(near))
-        .map(|index| (complexity(&space.params(index)), index))
+        .map(|index| (space.params(index), index))
+        .filter(|(params, _)| params.iter().all(comparable))
+        .map(|(params, index)| (complexity(&params), index))
         .collect();
     let keys = contenders.iter().map(|(key, _)| key);
     let least = keys.reduce(|least, key| if key < least { key } else { least })?;

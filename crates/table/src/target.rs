@@ -65,7 +65,7 @@ fn task_of(values: &[f64], name: &str) -> Result<Task> {
             return Ok(Task::Regression);
         }
     }
-    let (count, rows) = (distinct.len(), values.len());
+    let (count, rows) = (distinct.len(), values.iter().filter(|value| !value.is_nan()).count());
     if count <= 2 {
         Ok(Task::Classification)
     } else if count == rows || !distinct.iter().all(|cell| number::is_whole(cell.value())) {

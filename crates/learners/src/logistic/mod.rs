@@ -151,8 +151,11 @@ impl Learner for Logistic {
 
     fn describe(&self) -> Description {
         let unit = if self.l1_ratio > 0.0 { "min" } else { "scale" };
+        let c = Param::new("c", self.c.value(unit));
+        // Below `min` every coefficient is zero.
+        let least = if c.value.unit() == Some("min") { 1.0 } else { 0.0 };
         let description = Description::new("logistic")
-            .with(Param::new("c", self.c.value(unit)).simpler_when(Side::Lower))
+            .with(c.within(least..=f64::INFINITY).simpler_when(Side::Lower))
             .with(penalized::l1_ratio_param(self.l1_ratio))
             .with(self.class_weight.param());
         self.stop.describe(description)

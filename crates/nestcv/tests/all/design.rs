@@ -269,6 +269,8 @@ fn a_setting_that_would_be_ignored_is_refused() -> Result<()> {
         InvalidSetting,
         "standard error",
     );
-    assert_refused(cv().repeats(2).plan(&data.with_times(0..60)?), InvalidSetting, "every repeat");
+    let timed = data.with_times(0..60)?;
+    assert_refused(cv().repeats(2).plan(&timed), InvalidSetting, "every repeat");
+    assert_refused(cv().gap(1).inner(Forward::new(2)).plan(&timed), InvalidSetting, "this gap");
     Ok(())
 }

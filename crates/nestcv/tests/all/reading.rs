@@ -173,6 +173,17 @@ fn the_one_standard_error_rule_ignores_the_order_of_the_grid() -> Result<()> {
 }
 
 #[test]
+fn multiples_of_different_units_are_not_ranked_against_each_other() -> Result<()> {
+    let (dense, sparse) =
+        (Logistic::new(Amount::Relative(0.5)), Logistic::new(Amount::Relative(9.0)));
+    let space = Space::grid([sparse.l1_ratio(1.0), dense]);
+    let result =
+        NestedCv::new(space).selection(Selection::OneSe).run(&two_classes(60, 2, 20.0, 1))?;
+    assert_eq!((result.flat.candidate, note(&result, NoteKind::GridEdge)), (0, String::new()));
+    Ok(())
+}
+
+#[test]
 fn repeated_splits_keep_a_prediction_for_each_row_and_repeat() -> Result<()> {
     let data = linear(30, 2, 1);
     let result = NestedCv::new(ridges()).metric(Mae).outer_folds(3).repeats(2).run(&data)?;

@@ -32,7 +32,7 @@ fn used(features: &FeatureStability, folds: usize) -> Markup {
             "counts towards each; those listed were also picked out in another fold."
         }
         @if let Some(index) = features.index {
-            " Stability is " (format!("{index:.2}")) ", where 1 is full agreement between folds "
+            " Stability is " (format!("{index:.2}").replace("-0.00", "0.00")) ", where 1 is full agreement between folds "
             "and 0 is chance. Training sets overlap, so this describes the run and is no test."
         }
     };
