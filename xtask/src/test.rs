@@ -14,7 +14,7 @@ pub(crate) fn all(sh: &Shell) -> Result<()> {
     cmd!(sh, "{python} -m mypy").run()?;
     let extension = ["--features", "nestcv-python/extension"];
     cmd!(sh, "cargo clippy --workspace --all-targets {extension...} -- -D warnings").run()?;
-    cmd!(sh, "cargo test --workspace").run()?;
+    cmd!(sh, "cargo test --workspace --no-fail-fast").run()?;
     manual::check(sh)?;
     cmd!(sh, "{python} -m maturin develop --profile dev").run()?;
     cmd!(sh, "{python} -m pytest").run()?;

@@ -97,7 +97,8 @@ impl Check<'_> {
     /// Counts down from the default numbers of folds. Given numbers shrink only if `shrink_given`.
     fn most_folds(&self, splitting: &Splitting, shrink_given: bool) -> Result<Sound, Flaw> {
         // One forward split is a split, but one fold of a partition is not.
-        let fewest = if self.data.rows().times().is_some() { 1 } else { 2 };
+        let forward = splitting.scheme == Scheme::Auto && self.data.rows().times().is_some();
+        let fewest = if forward { 1 } else { 2 };
         let counts = |counted: bool, given: Option<usize>, default: usize| match given {
             Some(folds) if shrink_given => fewest..=folds.clamp(fewest, default),
             Some(folds) => folds..=folds,
