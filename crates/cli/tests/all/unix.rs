@@ -46,7 +46,13 @@ fn a_full_disk_loses_nothing() {
     assert_has(&full.stderr, &["warning", "cannot be written", "make room"]);
     assert_eq!(desk.list("run"), [".nestcv"]);
 
-    assert_has(&desk.run(&run).with_status(0).stderr, &["3 of 11 jobs are done"]);
+    // A record that was saved alone may have been small enough to fit.
+    assert!(
+        [1, 2, 3]
+            .iter()
+            .all(|job| desk.job_files("run").concat().contains(&format!("/{job}.jobs")))
+    );
+    assert_has(&desk.run(&run).with_status(0).stderr, &["of 11 jobs are done"]);
     assert_eq!(desk.outputs("run"), desk.outputs("whole"));
 
     desk.write("out.csv", "earlier");

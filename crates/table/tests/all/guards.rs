@@ -43,7 +43,7 @@ fn columns_that_name_the_rows_are_left_out_unless_kept() {
 #[test]
 fn groups_excuse_an_identifier_only_if_they_keep_its_rows_together() {
     let grouped_by = |batch: fn(usize) -> usize| {
-        let row = |i| format!("P{},{},{},{}", i / 4, batch(i), i * 37 % 101, label(i));
+        let row = |i| format!("P{},{},{},{}", i / 4, batch(i), i * 37 % 11, label(i));
         let text = table("patient,batch,x,outcome", 100, row);
         let roles = Roles { group: Some("batch".into()), ..outcome() };
         nestcv_table::read_dataset(&nestcv_table::Source::bytes("visits.csv", text), &roles)
