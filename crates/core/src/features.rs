@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::blocks::Blocks;
 use crate::rows::gather;
-use crate::{Column, Error, Moments, Raw, Result, limits, vectorized};
+use crate::{Column, Error, Moments, Raw, Result, limits, prefer_huge_pages, vectorized};
 
 /// Maps each cell of column `j` to `(cell - center[j]) * factor[j]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -198,6 +198,7 @@ impl Features {
     pub fn tile(&self, rows: Range<usize>, columns: Range<usize>, cells: &mut Vec<f64>) {
         cells.clear();
         cells.reserve(rows.len() * columns.len());
+        prefer_huge_pages(cells);
         for row in rows {
             let start = cells.len();
             cells.extend_from_slice(&self.unscaled_row(row)[columns.clone()]);

@@ -26,6 +26,7 @@ pub mod limits;
 #[cfg(feature = "linalg")]
 pub mod linalg;
 mod moments;
+mod pages;
 mod prediction;
 mod rows;
 mod saved;
@@ -44,6 +45,7 @@ pub use features::{Features, Scaling};
 pub use learner::{Emit, Learner, Model, check_sweep};
 pub use moments::Moments;
 pub use ndarray;
+pub use pages::prefer_huge_pages;
 pub use prediction::{Output, Prediction};
 pub use rows::{Rows, Split};
 pub use saved::{Saved, read_versioned};

@@ -1,6 +1,6 @@
 //! Single-precision matrices laid out for vector code.
 
-use nestcv_core::vectorized;
+use nestcv_core::{prefer_huge_pages, vectorized};
 
 /// The numbers in a cache line, which is also the widest vector.
 const LINE: usize = 16;
@@ -24,6 +24,7 @@ impl Table {
             // Free first, so that the two are never held together.
             self.cells = Vec::new();
             self.cells = vec![0.0; needed];
+            prefer_huge_pages(&mut self.cells);
             self.start = self.cells.as_ptr().align_offset(LINE * size_of::<f32>()) % LINE;
         }
     }

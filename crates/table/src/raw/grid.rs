@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexSet;
 use nestcv_core::limits::{CELLS, MAGNITUDE};
-use nestcv_core::{Error, ErrorKind, Result};
+use nestcv_core::{Error, ErrorKind, Result, prefer_huge_pages};
 
 use crate::DecimalMark;
 use crate::cells::{self, number};
@@ -129,9 +129,14 @@ impl Grid {
     pub(super) fn reserve(&mut self, rows: usize) -> Result<()> {
         let more = rows.saturating_mul(self.has_text.len());
         CELLS.check(more.saturating_add(self.cells.len()))?;
+        let room = self.cells.capacity();
         self.cells.try_reserve(more).and_then(|()| self.lines.try_reserve(rows)).map_err(|_| {
             Error::new(ErrorKind::LimitExceeded, "the table does not fit in memory", CELLS.remedy)
-        })
+        })?;
+        if self.cells.capacity() > room {
+            prefer_huge_pages(&mut self.cells);
+        }
+        Ok(())
     }
 
     /// What to put in the matrix for this cell.
