@@ -78,8 +78,11 @@ impl<'a> Wide<'a> {
             let columns = start..columns.end.min(start + TILE_COLUMNS);
             self.features.tile(0..n, columns.clone(), &mut cells);
             let means = &self.moments.mean[columns.clone()];
-            for row in cells.chunks_exact_mut(means.len()) {
-                row.iter_mut().zip(means).for_each(|(cell, mean)| *cell -= mean);
+            // Standardised columns are centred already, to the last bit.
+            if means.iter().any(|&mean| mean != 0.0) {
+                for row in cells.chunks_exact_mut(means.len()) {
+                    row.iter_mut().zip(means).for_each(|(cell, mean)| *cell -= mean);
+                }
             }
             visit(columns, ArrayView2::from_shape((n, means.len()), &cells).expect("whole rows"));
         }

@@ -7,7 +7,9 @@ use faer::prelude::*;
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::linalg::{with_faer, with_stack};
-use nestcv_core::{Error, Result};
+use nestcv_core::{Error, Result, vectorized};
+
+use super::kernels::dot;
 
 /// The most rows of a factor. A larger one takes too long to cancel.
 pub(crate) const LARGEST_FACTOR: usize = 4096;
@@ -90,9 +92,22 @@ impl Cholesky {
 
     /// Replaces `vector` by the inverse of the matrix times it.
     pub(crate) fn solve(&self, vector: &mut [f64]) {
-        let factor = self.cells.get(..self.size, ..self.size);
-        let vector = ColMut::from_slice_mut(vector).as_mat_mut();
-        llt::solve::solve_in_place(factor, vector, Par::Seq, MemStack::new(&mut []));
+        // faer's solver is built for many right-hand sides, and is slow for one.
+        let column = |j: usize| &self.cells.col_as_slice(j)[j..self.size];
+        vectorized(
+            #[inline(always)]
+            || {
+                for j in 0..self.size {
+                    let (column, known) = (column(j), vector[j] / column(j)[0]);
+                    vector[j] = known;
+                    let later = vector[j + 1..].iter_mut().zip(&column[1..]);
+                    later.for_each(|(cell, factor)| *cell -= known * factor);
+                }
+            },
+        );
+        for j in (0..self.size).rev() {
+            vector[j] = (vector[j] - dot(&column(j)[1..], &vector[j + 1..])) / column(j)[0];
+        }
     }
 }
 

@@ -13,6 +13,8 @@ use super::{Design, Loss, Penalty, Point, Solution, Variable, pieces, row};
 /// The cells in one thread's share of a pass. Smaller tables are left to one thread.
 const SLAB_CELLS: usize = 1 << 22;
 
+const TILE_CELLS: usize = 40_000;
+
 pub(crate) struct Problem<'a> {
     pub(crate) design: &'a Design<'a>,
     pub(crate) loss: Loss,
@@ -100,6 +102,12 @@ impl<'a> Problem<'a> {
         (SLAB_CELLS.max(least_cells) / width).next_multiple_of(TILE)
     }
 
+    /// As many rows as stay in the cache between their two readings.
+    fn tile_rows(&self, variables: usize) -> usize {
+        let width = variables.clamp(1, self.design.width() + 1);
+        (TILE_CELLS / width).next_multiple_of(32).clamp(128, TILE)
+    }
+
     /// The loss where `variables` have these `values` and all others are 0. It reads each tile of
     /// rows for the margins, and again for the gradient while the tile is still in the cache.
     pub(crate) fn evaluate(&self, variables: &[Variable], values: &[f64]) -> Point {
@@ -117,7 +125,7 @@ impl<'a> Problem<'a> {
         let mut whole = (0..self.design.rows(), whole);
         let gradients = each(split(&mut whole, slab_rows).collect(), |mut slab| {
             let mut gradient = vec![0.0; variables.len()];
-            for (rows, mut tile) in split(&mut slab, TILE) {
+            for (rows, mut tile) in split(&mut slab, self.tile_rows(variables.len())) {
                 trios.iter().for_each(|trio| trio.add_margins(rows.start, &mut tile[0]));
                 singles.iter().for_each(|one| one.add_margins(rows.start, &mut tile[0]));
                 self.loss.derive(rows.clone(), &mut tile);
@@ -149,7 +157,7 @@ impl<'a> Problem<'a> {
         let slab_rows = self.slab_rows(shape.1, 8 * shape.0 * shape.1);
         let parts = each(pieces(0..self.design.rows(), slab_rows).collect(), |slab| {
             let mut hessian = Array2::zeros(shape);
-            for rows in pieces(slab, TILE) {
+            for rows in pieces(slab, self.tile_rows(shape.1)) {
                 self.cx.check()?;
                 self.add_hessian(point, &groups, rows, &mut hessian);
             }
