@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use nestcv::nested::{Findings, rounded};
-use nestcv_benches::{Peer, Workload};
+use nestcv_benches::{Peer, Splits, Workload};
 
 use crate::ours::Ours;
 use crate::timing::{Outcome, ask, fastest, peer_script, program, python};
@@ -135,7 +135,8 @@ impl Contest {
     ) -> String {
         let exact = workload.step.is_none()
             && ["ridge", "knn"].iter().any(|m| workload.model.starts_with(m));
-        let tolerance = if exact { 1e-8 } else { 5e-3 };
+        // Two solvers that both meet their tolerance can still class one borderline row apart.
+        let tolerance = if exact { 1e-8 } else { (1.001 * one_row(workload)).max(5e-3) };
         let (mut largest, mut near_ties) = (0.0_f64, 0);
         for (fold, (our_score, their_score)) in ours.scores.iter().zip(&theirs.scores).enumerate() {
             let gap = match (theirs.chosen.get(fold), theirs.inner.get(fold)) {
@@ -166,6 +167,14 @@ impl Contest {
         self.misses.iter().for_each(|miss| println!("Missed: {miss}."));
         self.disagreements.iter().for_each(|fault| println!("Different: {fault}."));
         self.disagreements.is_empty()
+    }
+}
+
+/// What one row of an outer fold is worth, if the metric counts rows.
+fn one_row(workload: &Workload) -> f64 {
+    match (workload.metric.as_str(), workload.splits, workload.shape) {
+        ("accuracy", Splits::Folds(folds), Some((rows, _))) => 1.0 / (rows / folds) as f64,
+        _ => 0.0,
     }
 }
 
