@@ -45,7 +45,8 @@ impl Sample {
             .filter(|&row| row <= first_full || !self.rows[row].iter().any(is_number))
             .map(|row| (row, self.names_found(row, wanted, row > first_full)))
             .filter(|&(row, found)| found > 0 && 2 * filled[row] >= most.min(filled[first_full]))
-            .max_by_key(|&(row, found)| (found, filled[row], Reverse(row)))
+            // The first cell does not count, since a header leaves it empty above an index.
+            .max_by_key(|&(row, found)| (found, self::filled(&self.rows[row][1..]), Reverse(row)))
             .unwrap_or((first_full, 0))
     }
 

@@ -17,6 +17,14 @@ fn the_training_table_gives_the_training_cells_in_any_format() {
 }
 
 #[test]
+fn a_row_that_holds_a_column_s_name_is_no_better_header_than_one_above_an_index() {
+    let columns = [Column::categorical("b", ["false", "true"])];
+    let text = ",b,y\nfirst,true,a\nsecond,false,b\nthird,true,c\n";
+    let x = read_features(&source(text), &columns).unwrap().features.into_array();
+    assert_eq!(x.column(0), array![1.0, 0.0, 1.0]);
+}
+
+#[test]
 fn columns_are_matched_by_name_among_others() {
     let columns = [Column::numeric("dose"), Column::date("seen")];
     let text = "New patients\nnote;Seen;note;DOSE\n12 mg;31.01.1970;?;1,5\nx;;y;\n";
