@@ -1,6 +1,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import threading
 import time
 
@@ -47,6 +48,8 @@ def test_a_forked_worker_does_not_hang():
 
 @pytest.mark.parametrize("estimator", [SVC(), foreign(SVC())], ids=["native", "python"])
 def test_another_thread_can_run_and_interrupt_a_run_that_would_take_hours(estimator):
+    # A process that was started in the background ignores Ctrl-C unless it asks for it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     interrupt = threading.Timer(0.5, _thread.interrupt_main)
     with pytest.raises(KeyboardInterrupt):
         interrupt.start()
