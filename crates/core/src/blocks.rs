@@ -18,6 +18,8 @@ const MOST_BLOCKS: usize = 32;
 pub(crate) struct Blocks {
     block_of: Arc<[u8]>,
     pub(crate) blocks: Vec<Arc<Block>>,
+    /// The moments of all the blocks together.
+    pub(crate) merged: Arc<OnceLock<Moments>>,
 }
 
 #[derive(Default)]
@@ -65,7 +67,7 @@ impl Blocks {
     fn new(block_of: Vec<u8>, count: usize) -> Self {
         let block = |len| Arc::new(Block { len, ..Block::default() });
         let blocks = sizes(&block_of, count).into_iter().map(block).collect();
-        Self { block_of: block_of.into(), blocks }
+        Self { block_of: block_of.into(), blocks, merged: Arc::default() }
     }
 
     /// A coarse partition in which every split's training rows are whole blocks.
@@ -118,7 +120,8 @@ impl Blocks {
                 blocks.push(block.clone());
             }
         }
-        Self { block_of: old.iter().map(|&b| renumbered[usize::from(b)]).collect(), blocks }
+        let block_of = old.iter().map(|&b| renumbered[usize::from(b)]).collect();
+        Self { block_of, blocks, merged: Arc::default() }
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {

@@ -36,6 +36,8 @@ pub struct Scaling {
 pub struct Features {
     /// Row-major cells, shared with the parent.
     source: Arc<Array2<f64>>,
+    /// Whether any cell of `source` may be missing. It only saves work.
+    may_have_gaps: bool,
     /// This table's rows in `source`, unless it has them all.
     rows: Option<Arc<[usize]>>,
     columns: Arc<[Column]>,
@@ -63,17 +65,26 @@ impl Features {
             true => cells,
             false => cells.as_standard_layout().into_owned(),
         };
-        let features = Self {
+        let (too_large, may_have_gaps) = oddities(cells.as_slice().expect("row-major"));
+        let features = Self::unchecked(cells, columns, may_have_gaps);
+        if too_large {
+            let remedy = "use numbers below 1e100, or mark it as missing";
+            features.refuse(|_, cell| cell.abs() > limits::MAGNITUDE, remedy)?;
+        }
+        features.check_levels()?;
+        Ok(features)
+    }
+
+    fn unchecked(cells: Array2<f64>, columns: Arc<[Column]>, may_have_gaps: bool) -> Self {
+        Self {
+            may_have_gaps,
             blocks: Blocks::single(cells.nrows()),
             source: Arc::new(cells),
             rows: None,
             columns,
             scaling: None,
             gathered: Arc::default(),
-        };
-        features.check_magnitudes()?;
-        features.check_levels()?;
-        Ok(features)
+        }
     }
 
     /// Names the columns.
@@ -89,15 +100,6 @@ impl Features {
     /// The same columns with other cells, as a step that works column by column returns them.
     pub fn with_cells(&self, cells: Array2<f64>) -> Result<Self> {
         Self::from_columns(cells, self.columns.clone())
-    }
-
-    fn check_magnitudes(&self) -> Result<()> {
-        let too_large = |cell: f64| cell.abs() > limits::MAGNITUDE;
-        // The fold has no early exit, so it vectorises; only a fault needs the slow search.
-        if !self.source.fold(false, |found, &cell| found | too_large(cell)) {
-            return Ok(());
-        }
-        self.refuse(|_, cell| too_large(cell), "use numbers below 1e100, or mark it as missing")
     }
 
     fn check_levels(&self) -> Result<()> {
@@ -128,17 +130,18 @@ impl Features {
 
     /// The kinds of raw cell in this table.
     pub fn raw(&self) -> Raw {
-        let has_gaps = |(block, moments): (&Arc<crate::blocks::Block>, &&Moments)| {
-            moments.count.iter().any(|&count| count < block.len as f64)
-        };
+        let is_short = |&count: &f64| count < self.nrows() as f64;
         Raw {
-            missing: self.blocks.blocks.iter().zip(&self.block_moments()).any(has_gaps),
+            missing: self.may_have_gaps && self.unscaled_moments().count.iter().any(is_short),
             categories: self.columns.iter().any(|column| column.levels.is_some()),
         }
     }
 
     /// Fails, naming the place, if the table has a kind of raw cell that is not `accepted`.
     pub fn require(&self, accepted: Raw) -> Result<()> {
+        if accepted == Raw::ALL {
+            return Ok(());
+        }
         let refused = self.raw().without(accepted);
         if refused.categories
             && let Some(column) = self.columns.iter().find(|column| column.levels.is_some())
@@ -185,35 +188,58 @@ impl Features {
     }
 
     fn gather(&self) -> Array2<f64> {
-        let mut cells = Vec::new();
-        self.tile(0..self.nrows(), 0..self.ncols(), &mut cells);
-        Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("a tile is rectangular")
+        let mut cells = vec![0.0; self.nrows() * self.ncols()];
+        prefer_huge_pages(&mut cells);
+        self.copy_to(&mut cells, 0..self.nrows(), 0..self.ncols());
+        Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("whole rows")
     }
 
-    /// Replaces `cells` by a row-major piece of the table. Working through pieces that fit in the
-    /// cache is faster than a [`view`](Self::view) of a large table, and needs less memory.
+    /// A row-major piece of the table, copied into `buffer` from the start of a cache line.
+    /// Working through pieces that fit in the cache is faster than a [`view`](Self::view) of a
+    /// large table, and needs less memory.
     ///
     /// # Panics
     /// If a range is out of bounds.
-    pub fn tile(&self, rows: Range<usize>, columns: Range<usize>, cells: &mut Vec<f64>) {
-        cells.clear();
-        cells.reserve(rows.len() * columns.len());
-        prefer_huge_pages(cells);
-        for row in rows {
-            let start = cells.len();
-            cells.extend_from_slice(&self.unscaled_row(row)[columns.clone()]);
-            if let Some(scaling) = &self.scaling {
-                let (center, factor) = (&scaling.center, &scaling.factor);
-                scale(&mut cells[start..], &center[columns.clone()], &factor[columns.clone()]);
-            }
-        }
+    pub fn tile<'a>(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        buffer: &'a mut Vec<f64>,
+    ) -> &'a mut [f64] {
+        const LINE: usize = 8;
+        let len = rows.len() * columns.len();
+        buffer.resize(buffer.len().max(len + LINE), 0.0);
+        let start = buffer.as_ptr().align_offset(LINE * size_of::<f64>()) % LINE;
+        let cells = &mut buffer[start..start + len];
+        self.copy_to(cells, rows, columns);
+        cells
     }
 
+    fn copy_to(&self, cells: &mut [f64], rows: Range<usize>, columns: Range<usize>) {
+        let copies = cells.chunks_exact_mut(columns.len().max(1)).zip(rows);
+        let Some(scaling) = &self.scaling else {
+            return copies.for_each(|(copy, row)| {
+                copy.copy_from_slice(&self.unscaled_row(row)[columns.clone()])
+            });
+        };
+        let (center, factor) = (&scaling.center[columns.clone()], &scaling.factor[columns.clone()]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (copy, row) in copies {
+                    scale(copy, &self.unscaled_row(row)[columns.clone()], center, factor);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
     pub(crate) fn unscaled_row(&self, row: usize) -> &[f64] {
         let start = self.source_row(row) * self.ncols();
         &self.source.as_slice().expect("the source is row-major")[start..start + self.ncols()]
     }
 
+    #[inline(always)]
     fn source_row(&self, row: usize) -> usize {
         self.rows.as_ref().map_or(row, |rows| rows[row])
     }
@@ -236,20 +262,18 @@ impl Features {
     ///
     /// # Panics
     /// If a column is out of range.
-    pub fn select_columns(&self, kept: &[usize]) -> Result<Self> {
+    #[must_use]
+    pub fn select_columns(&self, kept: &[usize]) -> Self {
         let columns: Arc<[_]> = kept.iter().map(|&j| self.columns[j].clone()).collect();
-        let scaling = self.scaling.as_ref();
-        let scaling = scaling.map(|all| (gather(&all.center, kept), gather(&all.factor, kept)));
         let mut cells = Vec::with_capacity(self.nrows() * kept.len());
-        for row in 0..self.nrows() {
-            let (start, row) = (cells.len(), self.unscaled_row(row));
+        for row in (0..self.nrows()).map(|row| self.unscaled_row(row)) {
             cells.extend(kept.iter().map(|&j| row[j]));
-            if let Some((center, factor)) = &scaling {
-                scale(&mut cells[start..], center, factor);
-            }
         }
         let cells = Array2::from_shape_vec((self.nrows(), kept.len()), cells).expect("whole rows");
-        Self::from_columns(cells, columns)
+        let scaling = self.scaling.as_deref().map(|Scaling { center, factor }| {
+            Arc::new(Scaling { center: gather(center, kept), factor: gather(factor, kept) })
+        });
+        Self { scaling, ..Self::unchecked(cells, columns, self.may_have_gaps) }
     }
 
     /// The table with each column shifted and scaled.
@@ -268,11 +292,15 @@ impl Features {
 
     /// The mean and spread of each column.
     pub fn moments(&self) -> Moments {
-        let moments = Moments::merged(self.block_moments().into_iter(), self.ncols());
+        let moments = self.unscaled_moments().clone();
         match &self.scaling {
             Some(scaling) => moments.scaled(scaling),
             None => moments,
         }
+    }
+
+    pub(crate) fn unscaled_moments(&self) -> &Moments {
+        self.blocks.merged.get_or_init(|| Moments::merged(&self.block_moments(), self.ncols()))
     }
 
     pub(crate) fn block_moments(&self) -> Vec<&Moments> {
@@ -280,7 +308,7 @@ impl Features {
             |block| &block.moments,
             |block| {
                 let rows = self.block_rows(block);
-                Ok(Moments::of(rows.iter().map(|&row| self.unscaled_row(row)), self.ncols()))
+                Ok(Moments::of(&rows, |row| self.unscaled_row(row), self.ncols()))
             },
         );
         moments
@@ -294,15 +322,28 @@ impl Features {
     }
 }
 
-fn scale(cells: &mut [f64], center: &[f64], factor: &[f64]) {
+/// Whether any cell is too large, and whether any is missing. With no early exit it is vector code.
+fn oddities(cells: &[f64]) -> (bool, bool) {
     vectorized(
         #[inline(always)]
         || {
-            for ((cell, center), factor) in cells.iter_mut().zip(center).zip(factor) {
-                *cell = (*cell - center) * factor;
+            let (mut too_large, mut missing) = (0_u64, 0_u64);
+            for cell in cells {
+                too_large |= u64::from(cell.abs() > limits::MAGNITUDE);
+                missing |= u64::from(cell.is_nan());
             }
+            (too_large != 0, missing != 0)
         },
-    );
+    )
+}
+
+#[inline(always)]
+fn scale(scaled: &mut [f64], cells: &[f64], center: &[f64], factor: &[f64]) {
+    for ((scaled, cell), (center, factor)) in
+        scaled.iter_mut().zip(cells).zip(center.iter().zip(factor))
+    {
+        *scaled = (cell - center) * factor;
+    }
 }
 
 // By hand, because a derived one would print the parent's rows.

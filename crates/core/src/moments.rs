@@ -17,16 +17,24 @@ impl Moments {
     }
 
     /// One pass, summing distances from each column's first value so that no offset costs digits.
-    pub(crate) fn of<'a>(rows: impl Iterator<Item = &'a [f64]> + Clone, columns: usize) -> Self {
-        let origins: Vec<f64> = (0..columns)
-            .map(|j| rows.clone().map(|row| row[j]).find(|cell| !cell.is_nan()).unwrap_or(0.0))
-            .collect();
+    pub(crate) fn of<'a>(
+        rows: &[usize],
+        cells: impl Fn(usize) -> &'a [f64],
+        columns: usize,
+    ) -> Self {
+        let first = |j: usize| rows.iter().map(|&row| cells(row)[j]).find(|cell| !cell.is_nan());
+        let origins: Vec<f64> = (0..columns).map(|j| first(j).unwrap_or(0.0)).collect();
         let Self { mut count, mean: mut sums, mut squares } = Self::zeros(columns);
+        // Four rows at a time, so that their cache misses overlap.
+        let (fours, rest) = rows.as_chunks::<4>();
         vectorized(
             #[inline(always)]
             || {
-                for row in rows {
-                    accumulate(row, &origins, &mut count, &mut sums, &mut squares);
+                for four in fours {
+                    accumulate(four.map(&cells), &origins, &mut count, &mut sums, &mut squares);
+                }
+                for &row in rest {
+                    accumulate([cells(row)], &origins, &mut count, &mut sums, &mut squares);
                 }
             },
         );
@@ -40,41 +48,63 @@ impl Moments {
     }
 
     /// The moments of all the parts' rows together (Chan, Golub and LeVeque, 1983).
-    pub(crate) fn merged<'a>(parts: impl Iterator<Item = &'a Self>, columns: usize) -> Self {
-        let mut all = Self::zeros(columns);
-        for part in parts {
-            let totals = all.count.iter_mut().zip(&mut all.mean).zip(&mut all.squares);
-            let added = part.count.iter().zip(&part.mean).zip(&part.squares);
-            for (((count, mean), squares), ((more, their_mean), their_squares)) in totals.zip(added)
-            {
-                let share = more / (*count + more).max(1.0);
-                let gap = their_mean - *mean;
-                *squares += their_squares + gap * gap * *count * share;
-                *mean += gap * share;
-                *count += more;
-            }
-        }
+    pub(crate) fn merged(parts: &[&Self], columns: usize) -> Self {
+        let Some((&first, others)) = parts.split_first() else { return Self::zeros(columns) };
+        let mut all = first.clone();
+        vectorized(
+            #[inline(always)]
+            || {
+                for part in others {
+                    merge(part, &mut all.count, &mut all.mean, &mut all.squares);
+                }
+            },
+        );
         all
     }
 
     pub(crate) fn scaled(mut self, scaling: &Scaling) -> Self {
-        for (j, factor) in scaling.factor.iter().enumerate() {
-            if self.count[j] > 0.0 {
-                self.mean[j] = (self.mean[j] - scaling.center[j]) * factor;
-                self.squares[j] = self.squares[j] * factor * factor;
-            }
+        let columns = self.mean.iter_mut().zip(&mut self.squares).zip(&self.count);
+        for (((mean, squares), &count), (center, factor)) in
+            columns.zip(scaling.center.iter().zip(&scaling.factor))
+        {
+            *mean = if count > 0.0 { (*mean - center) * factor } else { 0.0 };
+            *squares = *squares * factor * factor;
         }
         self
     }
 }
 
 #[inline(always)]
-fn accumulate(row: &[f64], origin: &[f64], count: &mut [f64], sum: &mut [f64], square: &mut [f64]) {
-    let totals = count.iter_mut().zip(sum).zip(square);
-    for ((cell, origin), ((count, sum), square)) in row.iter().zip(origin).zip(totals) {
-        let (seen, distance) = if cell.is_nan() { (0.0, 0.0) } else { (1.0, cell - origin) };
-        *count += seen;
-        *sum += distance;
-        *square += distance * distance;
+fn accumulate<const N: usize>(
+    rows: [&[f64]; N],
+    origin: &[f64],
+    count: &mut [f64],
+    sum: &mut [f64],
+    square: &mut [f64],
+) {
+    let rows = rows.map(|row| &row[..origin.len()]);
+    for (j, (origin, ((count, sum), square))) in
+        origin.iter().zip(count.iter_mut().zip(sum).zip(square)).enumerate()
+    {
+        for row in rows {
+            let (seen, distance) =
+                if row[j].is_nan() { (0.0, 0.0) } else { (1.0, row[j] - origin) };
+            *count += seen;
+            *sum += distance;
+            *square += distance * distance;
+        }
+    }
+}
+
+#[inline(always)]
+fn merge(part: &Moments, count: &mut [f64], mean: &mut [f64], squares: &mut [f64]) {
+    let totals = count.iter_mut().zip(mean).zip(squares);
+    let added = part.count.iter().zip(&part.mean).zip(&part.squares);
+    for (((count, mean), squares), ((more, their_mean), their_squares)) in totals.zip(added) {
+        let share = more / (*count + more).max(1.0);
+        let gap = their_mean - *mean;
+        *squares += their_squares + gap * gap * *count * share;
+        *mean += gap * share;
+        *count += more;
     }
 }

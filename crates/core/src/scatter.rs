@@ -3,7 +3,7 @@ use rayon::prelude::*;
 
 use crate::blocks::threads_worth;
 use crate::linalg::{add_gram, mirror};
-use crate::{Context, Dataset, Moments, Result};
+use crate::{Context, Dataset, Moments, Result, vectorized};
 
 /// Cells centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_CELLS: usize = 1 << 16;
@@ -40,7 +40,7 @@ impl Dataset {
             merged(blocks.blocks.iter().map(|block| block.len as f64).zip(parts()?))
         } else {
             let rows: Vec<usize> = (0..features.nrows()).collect();
-            self.scatter_of(&rows, &Moments::merged(moments.into_iter(), features.ncols()), cx)?
+            self.scatter_of(&rows, features.unscaled_moments(), cx)?
         };
         if let Some(scaling) = &features.scaling {
             let mut factor = Array1::ones(scatter.mean.len());
@@ -61,19 +61,29 @@ impl Dataset {
         let values = self.target().values();
         let mut mean = moments.mean.clone();
         if let Some(values) = values {
-            mean.extend(Moments::of(rows.iter().map(|&row| &values[row..=row]), 1).mean);
+            mean.extend(Moments::of(rows, |row| &values[row..=row], 1).mean);
         }
         let width = mean.len();
         let mut products = Array2::zeros((width, width));
-        let mut tile = Vec::new();
-        for rows in rows.chunks((TILE_CELLS / width).max(256)) {
+        let height = (TILE_CELLS / width).max(256).min(rows.len().max(1));
+        let mut tile = vec![0.0; height * width];
+        for rows in rows.chunks(height) {
             cx.check()?;
-            tile.clear();
-            for &row in rows {
-                let cells = self.features().unscaled_row(row);
-                tile.extend(cells.iter().zip(&mean).map(|(cell, mean)| cell - mean));
-                tile.extend(values.map(|values| values[row] - mean[width - 1]));
-            }
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (centred, &row) in tile.chunks_exact_mut(width).zip(rows) {
+                        let cells = self.features().unscaled_row(row).iter().zip(&mean);
+                        centred
+                            .iter_mut()
+                            .zip(cells)
+                            .for_each(|(to, (cell, mean))| *to = cell - mean);
+                        if let Some(values) = values {
+                            centred[width - 1] = values[row] - mean[width - 1];
+                        }
+                    }
+                },
+            );
             let tile = ArrayView2::from_shape((rows.len(), width), &tile).expect("whole rows");
             add_gram(&mut products, tile.t());
         }

@@ -6,14 +6,17 @@ mod amount;
 mod class_weight;
 mod enet;
 mod input;
+mod kernels;
 mod knn;
 mod linear;
 mod load;
 mod logistic;
 mod penalized;
+mod real;
 mod ridge;
 mod simd;
 mod svm;
+mod table;
 mod wide;
 
 pub use amount::Amount;

@@ -1,8 +1,10 @@
-//! Exponentials in vector code. Both split off a power of two and sum a Taylor series for the rest.
+//! Exponentials in vector code. All split off a power of two and sum a Taylor series for the rest.
 
 use std::{f32, f64};
 
 use pulp::{Simd, WithSimd};
+
+const SINGLE_ROUNDER: f32 = (3 << 22) as f32 + 127.0;
 
 /// `e^x` to within a few units in the last place. Below -708 it is 0, never a slow denormal number,
 /// and above 709 it stays at `e^709`.
@@ -32,6 +34,21 @@ pub(crate) fn exp(x: f64) -> f64 {
     series * power
 }
 
+/// [`exp`] in single precision, for `x <= 0`. Below -40 it is 0, so that its products stay normal.
+#[inline(always)]
+pub(crate) fn exp_single(x: f32) -> f32 {
+    const LN_2_HEAD: f32 = 355.0 / 512.0;
+    const LN_2_TAIL: f32 = (f64::consts::LN_2 - LN_2_HEAD as f64) as f32;
+
+    let rounded = x * f32::consts::LOG2_E + SINGLE_ROUNDER;
+    let whole = rounded - SINGLE_ROUNDER;
+    let r = x - whole * LN_2_HEAD - whole * LN_2_TAIL;
+    let pair = |factorial: f32, next: f32| 1.0 / factorial + r * (1.0 / (factorial * next));
+    let r2 = r * r;
+    let series = 1.0 + (r + r2 * (pair(2.0, 3.0) + r2 * (pair(24.0, 5.0) + r2 * pair(720.0, 7.0))));
+    if x < -40.0 { 0.0 } else { series * f32::from_bits(rounded.to_bits() << 23) }
+}
+
 /// Replaces each cell `x >= 0` by `1 - e^(-rate x)`, with full relative precision however small it
 /// is. The number of cells must be a multiple of 16.
 pub(crate) fn saturate(cells: &mut [f32], rate: f32) {
@@ -48,7 +65,6 @@ impl WithSimd for Saturate<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        const ROUNDER: f32 = (3 << 22) as f32 + 127.0;
         // The series of (1 - 2^r) / r.
         let mut term = -1.0;
         let terms: [f32; 7] = std::array::from_fn(|i| {
@@ -56,7 +72,7 @@ impl WithSimd for Saturate<'_> {
             term
         });
         let rate = simd.splat_f32s((-self.rate * f32::consts::LOG2_E).max(f32::MIN));
-        let (one, rounder) = (simd.splat_f32s(1.0), simd.splat_f32s(ROUNDER));
+        let (one, rounder) = (simd.splat_f32s(1.0), simd.splat_f32s(SINGLE_ROUNDER));
         for cell in S::as_mut_simd_f32s(self.cells).0 {
             // Below -30 the result rounds to 1.
             let exponent = simd.max_f32s(simd.mul_f32s(*cell, rate), simd.splat_f32s(-30.0));
@@ -90,6 +106,14 @@ mod tests {
             assert!((exp(x) / x.exp() - 1.0).abs() < 1e-15, "{x}");
         }
         assert_eq!([exp(0.0), exp(-709.0), exp(f64::NEG_INFINITY)], [1.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn exp_single_matches_the_standard_library() {
+        for x in (-40_000..=0).map(|step| step as f32 / 1000.0) {
+            assert!((f64::from(exp_single(x)) / f64::from(x).exp() - 1.0).abs() < 2e-7, "{x}");
+        }
+        assert_eq!([0.0, -41.0, -1e30].map(exp_single), [1.0, 0.0, 0.0]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView2, aview1, s};
+use ndarray::{Array1, Array2, ArrayView2, CowArray, aview1, s};
 use nestcv_core::linalg::{add_gram, add_product, mirror, product};
 use nestcv_core::{Context, Features, Moments, Result};
 use rayon::prelude::*;
@@ -36,8 +36,13 @@ impl<'a> Wide<'a> {
             let (mut gram, mut cross) = (Array2::zeros((n, n)), Array2::zeros((x.nrows(), n)));
             self.each_tile(columns, cx, |columns, tile| {
                 add_gram(&mut gram, tile);
-                let means = aview1(&self.moments.mean[columns.clone()]);
-                add_product(&mut cross, (&x.slice(s![.., columns]) - &means).view(), tile.t());
+                let (means, x) = (&self.moments.mean[columns.clone()], x.slice(s![.., columns]));
+                let centred = if is_centred(means) {
+                    CowArray::from(x)
+                } else {
+                    (&x - &aview1(means)).into()
+                };
+                add_product(&mut cross, centred.view(), tile.t());
             })?;
             Ok((gram, cross))
         };
@@ -72,19 +77,18 @@ impl<'a> Wide<'a> {
         mut visit: impl FnMut(Range<usize>, ArrayView2<f64>),
     ) -> Result<()> {
         let n = self.features.nrows();
-        let mut cells = Vec::new();
+        let mut buffer = Vec::new();
         for start in columns.clone().step_by(TILE_COLUMNS) {
             cx.check()?;
             let columns = start..columns.end.min(start + TILE_COLUMNS);
-            self.features.tile(0..n, columns.clone(), &mut cells);
+            let cells = self.features.tile(0..n, columns.clone(), &mut buffer);
             let means = &self.moments.mean[columns.clone()];
-            // Standardised columns are centred already, to the last bit.
-            if means.iter().any(|&mean| mean != 0.0) {
+            if !is_centred(means) {
                 for row in cells.chunks_exact_mut(means.len()) {
                     row.iter_mut().zip(means).for_each(|(cell, mean)| *cell -= mean);
                 }
             }
-            visit(columns, ArrayView2::from_shape((n, means.len()), &cells).expect("whole rows"));
+            visit(columns, ArrayView2::from_shape((n, means.len()), cells).expect("whole rows"));
         }
         Ok(())
     }
@@ -116,6 +120,11 @@ impl<'a> Wide<'a> {
         }
         Rotation { means: mean.clone().into(), axes }
     }
+}
+
+/// Standardised columns are, to the last bit.
+fn is_centred(means: &[f64]) -> bool {
+    means.iter().all(|&mean| mean == 0.0)
 }
 
 /// A change to no more features than there are rows. It keeps lengths, and so the penalty.

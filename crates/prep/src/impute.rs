@@ -137,7 +137,7 @@ impl Filler {
         }
         let (statistic, train) = self.deferred.as_ref().expect("an unknown fill has a source");
         let (mut values, _) =
-            train.select_columns(&[column])?.into_array().into_raw_vec_and_offset();
+            train.select_columns(&[column]).into_array().into_raw_vec_and_offset();
         values.retain(|value| !value.is_nan());
         Ok(*self.fills[column].get_or_init(|| Some(statistic(&mut values))))
     }

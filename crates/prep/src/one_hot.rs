@@ -42,7 +42,7 @@ impl Transform for OneHot {
             let Some(names) = levels else { continue };
             cx.check()?;
             let mut seen = vec![false; names.len() + 1];
-            for &cell in x.select_columns(&[column])?.view() {
+            for &cell in x.select_columns(&[column]).view() {
                 if let Some(slot) = slot(cell, names.len()) {
                     seen[slot] = true;
                 }
@@ -168,10 +168,10 @@ impl Mapping for Encoder {
         }
         self.state.check_cells(x.nrows(), x.ncols())?;
         let mut cells = Array2::zeros((x.nrows(), self.output.len()));
-        let mut row = Vec::new();
+        let mut buffer = Vec::new();
         for (i, mut encoded) in cells.rows_mut().into_iter().enumerate() {
             let encoded = encoded.as_slice_mut().expect("row-major");
-            x.tile(i..i + 1, 0..x.ncols(), &mut row);
+            let row = x.tile(i..i + 1, 0..x.ncols(), &mut buffer);
             for (&cell, route) in row.iter().zip(&self.routes) {
                 match route {
                     Route::Number(target) => encoded[*target] = cell,

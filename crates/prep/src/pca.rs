@@ -106,11 +106,11 @@ impl Mapping for Projection {
         x.require(Raw::NONE)?;
         let mut scores = Array2::zeros((x.nrows(), self.count));
         let height = (TILE_CELLS / x.ncols()).max(64);
-        let mut tile = Vec::new();
+        let mut buffer = Vec::new();
         for (index, mut scores) in scores.axis_chunks_iter_mut(Axis(0), height).enumerate() {
             let (start, rows) = (index * height, scores.nrows());
-            x.tile(start..start + rows, 0..x.ncols(), &mut tile);
-            let mut tile = ArrayViewMut2::from_shape((rows, x.ncols()), &mut tile).expect("a tile");
+            let tile = x.tile(start..start + rows, 0..x.ncols(), &mut buffer);
+            let mut tile = ArrayViewMut2::from_shape((rows, x.ncols()), tile).expect("a tile");
             tile -= mean;
             scores.assign(&product(tile.view(), components.t()));
         }

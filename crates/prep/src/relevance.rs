@@ -88,10 +88,11 @@ impl Sums {
         let weighted = vec![zeros.clone(); contrasts.totals.len()];
         let mut sums = Self { plain: zeros.clone(), squared: zeros, weighted };
         let height = TILE_CELLS / columns.len();
-        let mut tile = Vec::new();
+        let mut buffer = Vec::new();
         for (start, entries) in (0..).step_by(height).zip(contrasts.entries.chunks(height)) {
             cx.check()?;
-            train.features().tile(start..start + entries.len(), columns.clone(), &mut tile);
+            let rows = start..start + entries.len();
+            let tile = train.features().tile(rows, columns.clone(), &mut buffer);
             vectorized(
                 #[inline(always)]
                 || {

@@ -85,7 +85,7 @@ struct Selection {
 impl Mapping for Selection {
     fn apply(&self, x: &Features) -> Result<Features> {
         check_width(x, self.width)?;
-        if self.kept.len() == self.width { Ok(x.clone()) } else { x.select_columns(&self.kept) }
+        Ok(if self.kept.len() == self.width { x.clone() } else { x.select_columns(&self.kept) })
     }
 
     fn kept(&self) -> Option<&[usize]> {

@@ -88,11 +88,11 @@ fn an_offset_costs_only_the_rounding_of_the_means_and_a_constant_has_no_spread()
 #[test]
 fn tiles_and_chosen_columns_have_the_bits_of_the_view() {
     for train in training_sets(&cells(12, 6), 3) {
-        let (x, mut tile) = (train.features(), Vec::new());
-        x.tile(1..3, 2..5, &mut tile);
+        let (x, mut buffer) = (train.features(), Vec::new());
+        let tile = x.tile(1..3, 2..5, &mut buffer);
         let expected = x.view().select(Axis(0), &[1, 2]).select(Axis(1), &[2, 3, 4]);
-        assert_eq!(ArrayView2::from_shape((2, 3), &tile).unwrap(), expected);
-        let chosen = x.select_columns(&[4, 0]).unwrap();
+        assert_eq!(ArrayView2::from_shape((2, 3), tile).unwrap(), expected);
+        let chosen = x.select_columns(&[4, 0]);
         assert_eq!(chosen.view(), x.view().select(Axis(1), &[4, 0]));
         assert_eq!(chosen.columns()[0].name, "x4");
     }

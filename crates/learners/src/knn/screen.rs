@@ -10,7 +10,7 @@
 //! The shortlist allows for the worst that rounding can do, so it never misses a neighbour.
 
 use ndarray::{ArrayView1, ArrayView2};
-use nestcv_core::vectorized;
+use nestcv_core::{prefer_huge_pages, vectorized};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Distance;
@@ -23,6 +23,9 @@ const TEAM: usize = 6;
 
 /// Columns summed at a time. Short sums stay in the cache and gather little rounding error.
 const SPAN: usize = 128;
+
+/// The rows of a group that one mask has bits for.
+const DEALS: usize = u32::BITS as usize;
 
 #[derive(Clone, Debug)]
 pub(super) struct Screen {
@@ -44,9 +47,7 @@ pub(super) struct Scratch {
     queries: Vec<Sums>,
     /// Queries by padded rows.
     scores: Vec<f32>,
-    minima: Vec<f32>,
-    groups: Vec<usize>,
-    masks: Vec<u32>,
+    minima: Vec<[f32; PANEL]>,
 }
 
 /// Sums over the converted cells of a row.
@@ -89,6 +90,7 @@ impl Screen {
         let (n, p) = rows.dim();
         packed.clear();
         packed.reserve(n.div_ceil(N) * p);
+        prefer_huge_pages(packed);
         sums.clear();
         for first in (0..n).step_by(N) {
             // The last set is filled up with copies of the last row.
@@ -136,61 +138,61 @@ impl Screen {
         scratch: &mut Scratch,
         mut list: impl FnMut(usize),
     ) {
-        let Scratch { queries, scores, minima, groups, masks, .. } = scratch;
+        let Scratch { queries, scores, minima, .. } = scratch;
         let padded = self.own_parts.len();
         let scores = &scores[query * padded..][..padded];
 
         // Deal the rows into groups. At least k rows score no more than the k-th best of the
         // groups' minima, and with many more groups than k, not many more do.
-        let count = (3 * k)
-            .max((padded / u32::BITS as usize).min(16 * k))
-            .next_multiple_of(PANEL)
-            .min(padded);
-        minima.clear();
-        minima.extend_from_slice(&scores[..count]);
+        let count = (3 * k).max((padded / DEALS).min(16 * k)).next_multiple_of(PANEL).min(padded);
+        let (scores, count) = (scores.as_chunks::<PANEL>().0, count / PANEL);
+        // The scores of a panel of groups, deal after deal.
+        let deals = |panel: usize| scores[panel..].iter().step_by(count);
+        minima.resize(count, [0.0; PANEL]);
         vectorized(
             #[inline(always)]
             || {
-                for deal in scores[count..].chunks(count) {
-                    for (minimum, &score) in minima.iter_mut().zip(deal) {
-                        *minimum = if score < *minimum { score } else { *minimum };
+                for (panel, minima) in minima.iter_mut().enumerate() {
+                    let mut least = [f32::INFINITY; PANEL];
+                    for scores in deals(panel) {
+                        for (least, &score) in least.iter_mut().zip(scores) {
+                            *least = if score < *least { score } else { *least };
+                        }
                     }
+                    *minima = least;
                 }
             },
         );
-        let kth = *minima.select_nth_unstable_by(k - 1, f32::total_cmp).1;
+        let kth = *minima.as_flattened_mut().select_nth_unstable_by(k - 1, f32::total_cmp).1;
 
         let Some(limit) = self.limit(kth, queries[query]) else {
             return (0..self.rows).for_each(list);
         };
-        groups.resize(count, 0);
-        for (round, deals) in scores.chunks(count * u32::BITS as usize).enumerate() {
-            // A bit for each of a group's rows that is within the limit.
-            masks.clear();
-            masks.resize(count, 0);
-            vectorized(
+        for first in (0..count).flat_map(|panel| (panel..scores.len()).step_by(count * DEALS)) {
+            // For each group, a bit for each of its rows that is within the limit.
+            let (mut masks, mut near) = vectorized(
                 #[inline(always)]
                 || {
-                    for (deal, scores) in deals.chunks(count).enumerate() {
+                    let mut masks = [0_u32; PANEL];
+                    for (deal, scores) in deals(first).take(DEALS).enumerate() {
                         for (mask, &score) in masks.iter_mut().zip(scores) {
-                            *mask |= if score <= limit { 1 << deal } else { 0 };
+                            *mask |= u32::from(score <= limit).wrapping_neg() & (1 << deal);
                         }
                     }
+                    (
+                        masks,
+                        (0..PANEL).fold(0_u32, |near, group| {
+                            near | u32::from(masks[group] != 0) << group
+                        }),
+                    )
                 },
             );
-            // Writing always and counting sometimes avoids branches that cannot be predicted.
-            let (groups, mut near) = (&mut groups[..], 0);
-            for (group, &mask) in masks.iter().enumerate() {
-                groups[near] = group;
-                near += usize::from(mask != 0);
-            }
-            for &group in &groups[..near] {
-                let mut mask = masks[group];
-                while mask != 0 {
-                    let deal = round * u32::BITS as usize + mask.trailing_zeros() as usize;
-                    list(deal * count + group);
-                    mask &= mask - 1;
-                }
+            while near != 0 {
+                let group = near.trailing_zeros() as usize;
+                let mask = &mut masks[group];
+                list((first + mask.trailing_zeros() as usize * count) * PANEL + group);
+                *mask &= *mask - 1;
+                near &= near - u32::from(*mask == 0);
             }
         }
     }

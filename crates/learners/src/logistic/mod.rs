@@ -205,7 +205,7 @@ impl<'a> Fold<'a> {
         match row_space {
             Some(row_space) => Ok(row_space.design()),
             None if sparse => Design::sparse(self.train.features(), &self.moments, self.cx),
-            None => Design::dense(self.train.features(), &self.moments.mean, self.cx),
+            None => Ok(Design::dense(self.train.features(), &self.moments)),
         }
     }
 
@@ -241,11 +241,13 @@ impl<'a> Fold<'a> {
                 found(at, path.solve(penalty, candidates[at].stop)?);
             }
         } else {
-            let mut path = SmoothPath::new(&problem, candidates.len());
             let cells = (self.train.nrows() * self.train.ncols()) as f64;
             let scale = cells / self.moments.squares.iter().sum::<f64>();
             let penalty = |one: &&Logistic| Penalty::mixed(1.0 / one.c.resolve(|| scale), 0.0);
-            for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
+            let penalties = Penalty::in_order(candidates.iter().map(penalty));
+            let first = (penalties[0].1, candidates[penalties[0].0].stop);
+            let mut path = SmoothPath::new(&problem, candidates.len(), first);
+            for (at, penalty) in penalties {
                 found(at, path.solve(penalty, candidates[at].stop)?);
             }
         }

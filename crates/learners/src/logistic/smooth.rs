@@ -2,20 +2,24 @@
 //!
 //! The steps are L-BFGS (Liu and Nocedal, 1989) on top of a [`Preconditioner`]. Each penalty starts
 //! from a guess extrapolated from the last solutions, so it takes a few passes over the data.
+//! Those read the features in single precision for as long as its rounding cannot be noticed.
 
 use std::collections::VecDeque;
 
 use nestcv_core::Result;
 
 use super::preconditioner::Preconditioner;
-use crate::penalized::kernels::{add_columns, add_scaled, dot};
-use crate::penalized::{Penalty, Point, Problem, Solution, Stop, Variable};
+use crate::kernels::{add_columns, add_scaled, dot};
+use crate::penalized::{Penalty, Point, Precision, Problem, Solution, Stop, Variable};
 
 /// The steps that L-BFGS remembers.
 const SECANTS: usize = 20;
 
 /// The solutions that a guess is extrapolated from.
 const SOLUTIONS: usize = 4;
+
+/// Steps without progress after which single precision is taken to be in the way.
+const PATIENCE: usize = 8;
 
 /// A solution that moves from penalty to penalty.
 pub(super) struct SmoothPath<'a> {
@@ -39,15 +43,15 @@ struct Secant {
 }
 
 impl<'a> SmoothPath<'a> {
-    /// Starts with every coefficient at 0, on a path of so many `penalties`.
-    pub(super) fn new(problem: &'a Problem<'a>, penalties: usize) -> Self {
+    /// Starts with every coefficient at 0, on a path of so many `penalties` from the `first` on.
+    pub(super) fn new(problem: &'a Problem<'a>, penalties: usize, first: (Penalty, Stop)) -> Self {
         let width = problem.design.width();
         let (mut variables, mut values) = (Vec::new(), Vec::new());
         for (output, intercept) in problem.loss.intercepts().into_iter().enumerate() {
             variables.extend((0..=width).map(|column| Variable { output, column }));
             values.extend(std::iter::repeat_n(0.0, width).chain([intercept]));
         }
-        let point = problem.evaluate(&variables, &values);
+        let point = problem.evaluate(&variables, &values, precision_for(problem, first.0, first.1));
         Self {
             problem,
             variables,
@@ -63,13 +67,17 @@ impl<'a> SmoothPath<'a> {
     pub(super) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
         let (problem, l2) = (self.problem, penalty.l2);
         let mut secants = VecDeque::new();
-        if let Some(guess) = self.extrapolate(l2.ln()) {
-            self.point = problem.evaluate(&self.variables, &guess);
-            self.values = guess;
+        let precision = self.point.precision.max(precision_for(problem, penalty, stop));
+        let guess = self.extrapolate(l2.ln());
+        if guess.is_some() || precision != self.point.precision {
+            self.move_to(guess.unwrap_or_else(|| self.values.clone()), precision);
         }
+        // The least that a step has promised, and which step that was.
+        let mut least_decrement = (f64::INFINITY, 0);
         for steps in 0..=stop.max_iter {
             if self.preconditioner.update(problem, &self.variables, &self.point, l2, steps)? {
                 secants.clear();
+                least_decrement.0 = f64::INFINITY;
             }
             let mut slope = self.point.gradient.clone();
             self.add_penalty(&mut slope, &self.values, l2);
@@ -77,18 +85,37 @@ impl<'a> SmoothPath<'a> {
             let mut goal = self.values.clone();
             add_scaled(&mut goal, -1.0, &step);
 
+            let is_single = self.point.precision == Precision::Single;
             if self.is_near(&slope, &step, 0.25 * stop.tol / self.preconditioner.doubt(steps)) {
+                // A step that is mere rounding would spoil a start that was exact.
+                if is_single && self.is_near(&slope, &step, f32::EPSILON.into()) {
+                    goal.clone_from(&self.values);
+                }
                 self.remember(l2.ln(), &goal);
                 return Ok(problem.solution(&self.variables, &goal, true));
             }
-            if steps == stop.max_iter || self.point.curvature < self.least_curvature {
+            if steps == stop.max_iter {
                 break;
             }
+            let decrement = dot(&slope, &step);
+            if decrement < least_decrement.0 {
+                least_decrement = (decrement, steps);
+            }
+            let is_stuck = self.point.curvature < self.least_curvature
+                || (is_single && steps > least_decrement.1 + PATIENCE);
             let from = (&self.values[..], &self.point);
-            let Some((values, point)) =
-                problem.search_line(&self.variables, from, goal, penalty)?
-            else {
-                break;
+            let reached = match is_stuck {
+                true => None,
+                false => problem.search_line(&self.variables, from, goal, penalty)?,
+            };
+            let (values, point) = match reached {
+                Some(reached) => reached,
+                None if is_single => {
+                    self.move_to(self.values.clone(), Precision::Double);
+                    secants.clear();
+                    continue;
+                }
+                None => break,
             };
             let minus =
                 |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
@@ -104,6 +131,11 @@ impl<'a> SmoothPath<'a> {
         }
         self.solved.clear();
         Ok(problem.solution(&self.variables, &self.values, false))
+    }
+
+    fn move_to(&mut self, values: Vec<f64>, precision: Precision) {
+        self.point = self.problem.evaluate(&self.variables, &values, precision);
+        self.values = values;
     }
 
     /// Whether `step` moves the margins by less than `allowed`, as a root mean square.
@@ -172,4 +204,21 @@ impl<'a> SmoothPath<'a> {
             guess
         })
     }
+}
+
+/// Single precision, if its range holds the features and its rounding stays within the tolerance.
+///
+/// Rounding adds about `ε weight |column|` to a slope. At worst, where the features are collinear,
+/// only the penalty opposes that, and the margins of new rows move by a tenth of `shift`.
+fn precision_for(problem: &Problem, penalty: Penalty, stop: Stop) -> Precision {
+    let (design, weight) = (problem.design, problem.loss.mean_weight());
+    let (norms, root) = (&design.norms[..design.width()], (design.rows() as f64).sqrt());
+    let longest = norms.iter().copied().fold(0.0, f64::max);
+    let shift = f64::from(f32::EPSILON) * weight * longest * longest / root / penalty.l2;
+    let in_range = |size: f64| (1e-4..1e4).contains(&size);
+    let suits = stop.tol >= Stop::DEFAULT.tol
+        && shift <= 10.0 * stop.tol
+        && in_range(weight)
+        && in_range(longest / root);
+    if suits { Precision::Single } else { Precision::Double }
 }

@@ -7,9 +7,9 @@ use faer::prelude::*;
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::linalg::{with_faer, with_stack};
-use nestcv_core::{Error, Result, vectorized};
+use nestcv_core::{Error, Result};
 
-use super::kernels::dot;
+use crate::kernels::{add_columns, dots};
 
 /// The most rows of a factor. A larger one takes too long to cancel.
 pub(crate) const LARGEST_FACTOR: usize = 4096;
@@ -93,20 +93,30 @@ impl Cholesky {
     /// Replaces `vector` by the inverse of the matrix times it.
     pub(crate) fn solve(&self, vector: &mut [f64]) {
         // faer's solver is built for many right-hand sides, and is slow for one.
-        let column = |j: usize| &self.cells.col_as_slice(j)[j..self.size];
-        vectorized(
-            #[inline(always)]
-            || {
-                for j in 0..self.size {
-                    let (column, known) = (column(j), vector[j] / column(j)[0]);
-                    vector[j] = known;
-                    let later = vector[j + 1..].iter_mut().zip(&column[1..]);
-                    later.for_each(|(cell, factor)| *cell -= known * factor);
-                }
-            },
-        );
-        for j in (0..self.size).rev() {
-            vector[j] = (vector[j] - dot(&column(j)[1..], &vector[j + 1..])) / column(j)[0];
+        const BLOCK: usize = 8;
+        let blocks = (0..self.size).step_by(BLOCK).map(|first| {
+            let block = first..self.size.min(first + BLOCK);
+            let column = |at: usize| self.cells.col_as_slice((first + at).min(block.end - 1));
+            (block.clone(), std::array::from_fn::<_, BLOCK, _>(column))
+        });
+        for (block, columns) in blocks.clone() {
+            let mut terms = columns.map(|column| (column, [0.0]));
+            for (j, (column, [weight])) in block.clone().zip(&mut terms) {
+                vector[j] *= column[j].recip();
+                *weight = -vector[j];
+                (j + 1..block.end).for_each(|i| vector[i] += *weight * column[i]);
+            }
+            add_columns([&mut vector[block.end..]], block.end, &terms);
+        }
+        for (block, columns) in blocks.rev() {
+            let mut later = [0.0; BLOCK];
+            dots(&columns, block.end, [&vector[block.end..]], |at, [sum]| later[at] = sum);
+            for (at, j) in block.clone().enumerate().rev() {
+                let column = columns[at];
+                let within = (j + 1..block.end).rev().map(|i| column[i] * vector[i]);
+                vector[j] = within.fold(vector[j] - later[at], |rest, term| rest - term)
+                    * column[j].recip();
+            }
         }
     }
 }

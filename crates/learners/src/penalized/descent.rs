@@ -7,10 +7,10 @@
 use ndarray::Array2;
 use nestcv_core::Result;
 
-use super::kernels::{add_columns, add_scaled, dot, zip_with};
 use super::problem::Group;
 use super::sparse::{Moving, WorkingSet};
 use super::{Penalty, Point, Problem, row, row_mut};
+use crate::kernels::{add_columns, add_scaled, dot, zip_with};
 
 /// Conjugate gradients stop at this share of the first squared slope, or after so many steps. More
 /// would be wasted while signs are still changing.

@@ -1,33 +1,71 @@
 //! The training features as the solvers read them: centred, and column by column.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use faer::Mat;
 use ndarray::ArrayView2;
-use nestcv_core::{Context, Features, Moments, Result, vectorized};
+use nestcv_core::{Context, Features, Moments, Result, prefer_huge_pages, vectorized};
 
-use super::kernels::{dot, dots};
+use super::pieces;
+use crate::kernels::{convert, dot, dots};
+use crate::real::Real;
+use crate::table::Table;
 
 /// Columns in a panel of the sketch. Their sums fill half of the vector registers.
 const PANEL: usize = 64;
 
+/// How finely a pass reads the features. Single precision takes half the time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Precision {
+    Single,
+    Double,
+}
+
 /// Centred feature columns, followed by a column of ones for the intercept.
 pub(crate) struct Design<'a> {
-    /// Every column, or with a sketch only the ones. faer aligns them for vector loads.
-    columns: Mat<f64>,
-    sketch: Option<Sketch<'a>>,
+    /// Where the columns come from, unless they were given as `doubles`.
+    features: Option<&'a Features>,
+    /// Every column as a row of a table, gathered when first asked for.
+    doubles: OnceLock<Table<f64>>,
+    singles: OnceLock<Table<f32>>,
+    sketch: Option<Sketch>,
+    rows: usize,
     /// The length of each column.
     pub(crate) norms: Vec<f64>,
     /// The mean that was taken off each feature.
     pub(crate) means: &'a [f64],
 }
 
+/// A type in which a design keeps its columns.
+pub(super) trait Stored: Real {
+    fn column<'a>(design: &'a Design, j: usize) -> &'a [Self];
+}
+
+impl Stored for f32 {
+    #[inline]
+    fn column<'a>(design: &'a Design, j: usize) -> &'a [f32] {
+        &design.singles.get_or_init(|| design.gather(0..design.width() + 1)).row(j)[..design.rows]
+    }
+}
+
+impl Stored for f64 {
+    #[inline]
+    fn column<'a>(design: &'a Design, j: usize) -> &'a [f64] {
+        let column = match &design.sketch {
+            Some(sketch) => {
+                sketch.gathered[j].get_or_init(|| design.gather(j..j + 1).into()).row(0)
+            }
+            None => design.doubles.get_or_init(|| design.gather(0..design.width() + 1)).row(j),
+        };
+        &column[..design.rows]
+    }
+}
+
 /// All of a wide table in single precision. It shows which few columns are worth gathering.
-struct Sketch<'a> {
-    features: &'a Features,
+struct Sketch {
     /// Columns of length 1, in panels that are stored row by row.
     panels: Vec<PanelRow>,
-    gathered: Vec<OnceLock<Box<Mat<f64>>>>,
+    gathered: Vec<OnceLock<Box<Table<f64>>>>,
 }
 
 #[repr(align(64))]
@@ -37,34 +75,50 @@ impl<'a> Design<'a> {
     /// Takes a row of `columns` for each feature, as it is.
     pub(crate) fn of_columns(columns: ArrayView2<f64>, means: &'a [f64]) -> Self {
         let (width, rows) = columns.dim();
-        let cell = |i, j| if j < width { columns[[j, i]] } else { 1.0 };
-        Self::complete(Mat::from_fn(rows, width + 1, cell), means)
+        let mut doubles = Table::zeros(width + 1, rows);
+        for (j, column) in columns.rows().into_iter().enumerate() {
+            doubles.row_mut(j).iter_mut().zip(column).for_each(|(to, from)| *to = *from);
+        }
+        doubles.row_mut(width)[..rows].fill(1.0);
+        let norms = (0..=width).map(|j| dot(doubles.row(j), doubles.row(j)).sqrt()).collect();
+        let (doubles, singles) = (doubles.into(), OnceLock::new());
+        Self { features: None, doubles, singles, sketch: None, rows, norms, means }
     }
 
-    fn complete(columns: Mat<f64>, means: &'a [f64]) -> Self {
-        let all = (0..columns.ncols()).map(|j| columns.col_as_slice(j));
-        let norms = all.map(|column| dot(column, column).sqrt()).collect();
-        Self { columns, sketch: None, norms, means }
+    /// For models that use every column.
+    pub(crate) fn dense(features: &'a Features, moments: &'a Moments) -> Self {
+        let (rows, means) = (features.nrows(), &moments.mean);
+        let norms = moments.squares.iter().chain([&(rows as f64)]).map(|sum| sum.sqrt()).collect();
+        let (doubles, singles) = Default::default();
+        Self { features: Some(features), doubles, singles, sketch: None, rows, norms, means }
     }
 
-    /// Gathers every column.
-    pub(crate) fn dense(features: &Features, means: &'a [f64], cx: &Context) -> Result<Self> {
-        let (rows, width) = (features.nrows(), features.ncols());
-        let mut columns = Mat::ones(rows, width + 1);
-        let mut tile = Vec::new();
-        for down in super::pieces(0..rows, 128) {
-            cx.check()?;
-            for across in super::pieces(0..width, 200) {
-                features.tile(down.clone(), across.clone(), &mut tile);
+    fn gather<T: Real>(&self, columns: Range<usize>) -> Table<T> {
+        let mut table = Table::zeros(columns.len(), self.rows);
+        let Some(features) = self.features else {
+            for (at, j) in columns.enumerate() {
+                convert(f64::column(self, j), table.row_mut(at));
+            }
+            return table;
+        };
+        let mut buffer = Vec::new();
+        for down in pieces(0..self.rows, 64) {
+            for across in pieces(columns.start..columns.end.min(self.width()), 400) {
+                let tile = features.tile(down.clone(), across.clone(), &mut buffer);
                 for (offset, j) in across.clone().enumerate() {
-                    let (column, mean) = (&mut columns.col_as_slice_mut(j)[down.clone()], means[j]);
-                    for (cell, row) in column.iter_mut().zip(tile.chunks_exact(across.len())) {
-                        *cell = row[offset] - mean;
+                    let (column, mean) = (table.row_mut(j - columns.start), self.means[j]);
+                    for (cell, row) in
+                        column[down.start..].iter_mut().zip(tile.chunks_exact(across.len()))
+                    {
+                        *cell = T::nearest(row[offset] - mean);
                     }
                 }
             }
         }
-        Ok(Self::complete(columns, means))
+        if columns.end > self.width() {
+            table.row_mut(columns.len() - 1).fill(T::nearest(1.0));
+        }
+        table
     }
 
     /// For models that use few columns: those of a wide table are gathered when first asked for.
@@ -74,18 +128,19 @@ impl<'a> Design<'a> {
         cx: &Context,
     ) -> Result<Self> {
         let (rows, width, means) = (features.nrows(), features.ncols(), &moments.mean);
+        let dense = Self::dense(features, moments);
         if width <= rows.max(PANEL) {
-            return Self::dense(features, means, cx);
+            return Ok(dense);
         }
-        let mut norms: Vec<f64> = moments.squares.iter().map(|squares| squares.sqrt()).collect();
         let factors: Vec<f64> =
-            norms.iter().map(|&n| if n > 0.0 { 1.0 / n } else { 0.0 }).collect();
+            dense.norms.iter().map(|&n| if n > 0.0 { 1.0 / n } else { 0.0 }).collect();
         let mut panels = Vec::with_capacity(rows * width.div_ceil(PANEL));
-        let mut tile = Vec::new();
-        for across in super::pieces(0..width, 4 * PANEL) {
+        prefer_huge_pages(&mut panels);
+        let mut buffer = Vec::new();
+        for across in pieces(0..width, 4 * PANEL) {
             cx.check()?;
-            features.tile(0..rows, across.clone(), &mut tile);
-            for panel in super::pieces(across.clone(), PANEL) {
+            let tile = features.tile(0..rows, across.clone(), &mut buffer);
+            for panel in pieces(across.clone(), PANEL) {
                 let (means, factors) = (&means[panel.clone()], &factors[panel.clone()]);
                 vectorized(
                     #[inline(always)]
@@ -104,13 +159,12 @@ impl<'a> Design<'a> {
                 );
             }
         }
-        norms.push((rows as f64).sqrt());
-        let sketch = Sketch { features, panels, gathered: vec![OnceLock::new(); width] };
-        Ok(Self { columns: Mat::ones(rows, 1), sketch: Some(sketch), norms, means })
+        let sketch = Sketch { panels, gathered: (0..=width).map(|_| OnceLock::new()).collect() };
+        Ok(Self { sketch: Some(sketch), ..dense })
     }
 
     pub(crate) fn rows(&self) -> usize {
-        self.columns.nrows()
+        self.rows
     }
 
     /// The number of features, which is also the index of the column of ones.
@@ -120,14 +174,7 @@ impl<'a> Design<'a> {
 
     #[inline]
     pub(crate) fn column(&self, j: usize) -> &[f64] {
-        let Some(sketch) = &self.sketch else { return self.columns.col_as_slice(j) };
-        let Some(gathered) = sketch.gathered.get(j) else { return self.columns.col_as_slice(0) };
-        let gather = || {
-            let mut cells = Vec::new();
-            sketch.features.tile(0..self.rows(), j..j + 1, &mut cells);
-            Box::new(Mat::from_fn(cells.len(), 1, |i, _| cells[i] - self.means[j]))
-        };
-        gathered.get_or_init(gather).col_as_slice(0)
+        Stored::column(self, j)
     }
 
     /// For each feature, a close upper bound on the size of its dot product with `vector`.

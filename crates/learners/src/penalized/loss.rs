@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::Array2;
 use nestcv_core::vectorized;
 
-use super::kernels::{add_scaled, dot, zip_with};
-use super::{row, row_mut};
+use super::{Precision, row, row_mut};
+use crate::kernels::{add_scaled, convert, dot, zip_with};
+use crate::real::Real;
 use crate::simd::exp;
+use crate::table::Table;
 
 /// The most rows that [`Loss::derive`] takes at once.
-pub(super) const TILE: usize = 384;
+pub(super) const TILE: usize = 512;
 
 pub(crate) enum Loss {
     /// Half the squared distance from a centred target.
@@ -37,6 +39,24 @@ pub(crate) struct Point {
     pub(crate) curvature: f64,
     /// First derivatives by the variables.
     pub(crate) gradient: Vec<f64>,
+    /// How the features were read.
+    pub(crate) precision: Precision,
+}
+
+/// Some rows on their way through a pass. The tables have a row for each output.
+pub(super) struct Tile<T> {
+    pub(super) margins: Table<T>,
+    pub(super) residuals: Table<T>,
+    pub(super) curvatures: Table<T>,
+    /// Room for the rows' targets, or their labels and weights.
+    given: [Vec<T>; 2],
+}
+
+impl<T: Real> Tile<T> {
+    pub(super) fn new(outputs: usize, rows: usize) -> Self {
+        let [margins, residuals, curvatures] = [(); 3].map(|()| Table::zeros(outputs, rows));
+        Self { margins, residuals, curvatures, given: [(); 2].map(|()| vec![T::zero(); rows]) }
+    }
 }
 
 impl Loss {
@@ -56,6 +76,13 @@ impl Loss {
         }
     }
 
+    pub(crate) fn mean_weight(&self) -> f64 {
+        match self {
+            Self::Squares(_) => 1.0,
+            Self::Log { labels, totals, .. } => totals.iter().sum::<f64>() / labels.len() as f64,
+        }
+    }
+
     /// The size of the numbers from which the residuals are worked out, to judge their rounding.
     pub(super) fn residual_scale(&self, point: &Point) -> f64 {
         let cells = match self {
@@ -66,21 +93,31 @@ impl Loss {
     }
 
     /// Fills in the residuals and curvatures of a tile of `rows`, given its margins.
-    pub(super) fn derive(&self, rows: Range<usize>, tile: &mut [ArrayViewMut2<f64>; 3]) {
-        let [margins, residuals, curvatures] = tile;
+    pub(super) fn derive<T: Real>(&self, rows: Range<usize>, tile: &mut Tile<T>) {
+        let Tile { margins, residuals, curvatures, given: [first, second] } = tile;
         match self {
             Self::Squares(targets) => {
-                let (residuals, margins) = (row_mut(residuals, 0), row(margins, 0));
-                zip_with(residuals, margins, &targets[rows], |to, fit, target| *to = fit - target);
-                curvatures.fill(1.0);
+                let targets = convert(&targets[rows], first);
+                zip_with(residuals.row_mut(0), margins.row(0), targets, |to, fit, y| *to = fit - y);
+                curvatures.row_mut(0).fill(T::one());
             }
-            Self::Log { labels, weights, totals } => vectorized(
-                #[inline(always)]
-                || match totals.len() {
-                    2 => sigmoid(&labels[rows.clone()], &weights[rows], tile),
-                    _ => softmax(&labels[rows.clone()], &weights[rows], tile),
-                },
-            ),
+            Self::Log { labels, weights, totals } => {
+                let (labels, weights) =
+                    (convert(&labels[rows.clone()], first), convert(&weights[rows], second));
+                vectorized(
+                    #[inline(always)]
+                    || match totals.len() {
+                        2 => sigmoid(
+                            labels,
+                            weights,
+                            margins.row(0),
+                            residuals.row_mut(0),
+                            curvatures.row_mut(0),
+                        ),
+                        _ => softmax(labels, weights, margins, residuals, curvatures),
+                    },
+                );
+            }
         }
     }
 
@@ -160,18 +197,20 @@ impl Loss {
 }
 
 #[inline(always)]
-fn sigmoid(
-    labels: &[f64],
-    weights: &[f64],
-    [margins, residuals, curvatures]: &mut [ArrayViewMut2<f64>; 3],
+fn sigmoid<T: Real>(
+    labels: &[T],
+    weights: &[T],
+    margins: &[T],
+    residuals: &mut [T],
+    curvatures: &mut [T],
 ) {
-    let inputs = row(margins, 0).iter().zip(labels).zip(weights);
-    let outputs = row_mut(residuals, 0).iter_mut().zip(row_mut(curvatures, 0));
-    for (((margin, label), weight), (residual, curvature)) in inputs.zip(outputs) {
-        let sign = 1.0 - 2.0 * label;
-        let odds = exp(-margin.abs());
-        let likelier = 1.0 / (1.0 + odds);
-        let wrong = if sign * margin > 0.0 { likelier } else { odds * likelier };
+    let inputs = margins.iter().zip(labels).zip(weights);
+    let outputs = residuals.iter_mut().zip(curvatures);
+    for (((&margin, &label), &weight), (residual, curvature)) in inputs.zip(outputs) {
+        let sign = T::one() - (label + label);
+        let odds = (-margin.abs()).inline_exp();
+        let likelier = (T::one() + odds).recip();
+        let wrong = if sign * margin > T::zero() { likelier } else { odds * likelier };
         *residual = sign * weight * wrong;
         *curvature = weight * odds * likelier * likelier;
     }
@@ -180,36 +219,41 @@ fn sigmoid(
 /// The probability of being wrong is summed from the other classes, since `1 - p` would lose its
 /// digits on rows that are far from any boundary.
 #[inline(always)]
-fn softmax(
-    labels: &[f64],
-    weights: &[f64],
-    [margins, residuals, curvatures]: &mut [ArrayViewMut2<f64>; 3],
+fn softmax<T: Real>(
+    labels: &[T],
+    weights: &[T],
+    margins: &Table<T>,
+    residuals: &mut Table<T>,
+    curvatures: &mut Table<T>,
 ) {
-    let (mut top, mut total, mut wrong) = ([f64::MIN; TILE], [0.0; TILE], [0.0; TILE]);
-    for class in 0..margins.nrows() {
-        for (top, &margin) in top.iter_mut().zip(row(margins, class)) {
+    let (mut top, mut total, mut wrong) =
+        ([T::min_value(); TILE], [T::zero(); TILE], [T::zero(); TILE]);
+    for class in 0..margins.rows() {
+        for (top, &margin) in top.iter_mut().zip(margins.row(class)) {
             *top = if margin > *top { margin } else { *top };
         }
     }
-    for class in 0..margins.nrows() {
-        let inputs = row(margins, class).iter().zip(&top).zip(labels);
-        let outputs = row_mut(residuals, class).iter_mut().zip(&mut total).zip(&mut wrong);
-        for (((margin, top), &label), ((odds, total), wrong)) in inputs.zip(outputs) {
-            *odds = exp(margin - top);
+    for class in 0..margins.rows() {
+        let inputs = margins.row(class).iter().zip(&top).zip(labels);
+        let outputs = residuals.row_mut(class).iter_mut().zip(&mut total).zip(&mut wrong);
+        let class = T::nearest(class as f64);
+        for (((&margin, &top), &label), ((odds, total), wrong)) in inputs.zip(outputs) {
+            *odds = (margin - top).inline_exp();
             *total += *odds;
-            *wrong += if label == class as f64 { 0.0 } else { *odds };
+            *wrong += if label == class { T::zero() } else { *odds };
         }
     }
     let shares = &mut total[..labels.len()];
-    shares.iter_mut().for_each(|total| *total = 1.0 / *total);
-    for class in 0..margins.nrows() {
+    shares.iter_mut().for_each(|total| *total = total.recip());
+    for class in 0..margins.rows() {
         let inputs = labels.iter().zip(weights).zip(shares.iter().zip(&wrong));
-        let outputs = row_mut(residuals, class).iter_mut().zip(row_mut(curvatures, class));
-        for (((&label, weight), (share, wrong)), (residual, curvature)) in inputs.zip(outputs) {
+        let outputs = residuals.row_mut(class).iter_mut().zip(curvatures.row_mut(class));
+        let class = T::nearest(class as f64);
+        for (((&label, &weight), (&share, &wrong)), (residual, curvature)) in inputs.zip(outputs) {
             let (probability, wrong) = (*residual * share, wrong * share);
-            let own = label == class as f64;
+            let own = label == class;
             *residual = weight * if own { -wrong } else { probability };
-            *curvature = weight * probability * if own { wrong } else { 1.0 - probability };
+            *curvature = weight * probability * if own { wrong } else { T::one() - probability };
         }
     }
 }

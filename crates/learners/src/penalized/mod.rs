@@ -8,7 +8,8 @@ mod cholesky;
 mod descent;
 mod design;
 mod face;
-pub(crate) mod kernels;
+mod gradient;
+mod hessian;
 mod loss;
 mod problem;
 mod sparse;
@@ -21,7 +22,7 @@ use nestcv_core::{
 };
 
 pub(crate) use cholesky::{Cholesky, LARGEST_FACTOR, Root};
-pub(crate) use design::Design;
+pub(crate) use design::{Design, Precision};
 pub(crate) use loss::{Loss, Point};
 pub(crate) use problem::Problem;
 pub(crate) use sparse::SparsePath;

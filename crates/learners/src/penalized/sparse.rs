@@ -11,7 +11,7 @@ use nestcv_core::Result;
 use super::descent::descend;
 use super::face::Face;
 use super::problem::Group;
-use super::{LARGEST_FACTOR, Penalty, Point, Problem, Solution, Stop, Variable, row};
+use super::{LARGEST_FACTOR, Penalty, Point, Precision, Problem, Solution, Stop, Variable, row};
 
 /// How far a stop on the way to a distant penalty is solved.
 const WAYPOINT: Stop = Stop { tol: 1.0, max_iter: 20 };
@@ -47,7 +47,7 @@ impl<'a> SparsePath<'a> {
         let variables: Vec<_> =
             (0..values.len()).map(|output| Variable { output, column }).collect();
         let intercepts = values.len();
-        let point = problem.evaluate(&variables, &values);
+        let point = problem.evaluate(&variables, &values, Precision::Double);
         let mut path = Self {
             problem,
             set: WorkingSet { variables, values, point },

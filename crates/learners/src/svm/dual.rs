@@ -13,8 +13,8 @@ use nestcv_core::{Context, Result};
 use super::exact::Exact;
 use super::newton;
 use super::smo::{BLOCKED, Smo};
-use super::table::Table;
 use super::weight::Weight;
+use crate::table::Table;
 
 /// The most rows that the steps of one round scan, so that cancelling is quick.
 const MOST_SCANNED: usize = 200_000_000;

@@ -13,7 +13,7 @@ mod newton;
 mod points;
 mod smo;
 mod solver;
-mod table;
+mod square;
 mod train;
 mod weight;
 

@@ -1,12 +1,12 @@
 //! Rows of features, and the distances and kernel values between them.
 
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
-use nestcv_core::{Context, Features, Result, linalg, vectorized};
+use nestcv_core::{Context, Features, Result, linalg, prefer_huge_pages, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::{Function, LANES, Lanes};
-use super::table::Table;
+use crate::table::Table;
 
 /// The rows that go into one matrix product.
 pub(super) const BLOCK: usize = 4 * LANES;
@@ -35,9 +35,10 @@ impl From<Array2<f64>> for Points {
 impl Points {
     /// The `rows` of `features` in that order, less the `origin`.
     pub(super) fn gather(features: &Features, rows: &[usize], origin: &[f64]) -> Self {
-        let (mut cells, mut line) = (Vec::with_capacity(rows.len() * origin.len()), Vec::new());
+        let (mut cells, mut buffer) = (Vec::with_capacity(rows.len() * origin.len()), Vec::new());
+        prefer_huge_pages(&mut cells);
         for &row in rows {
-            features.tile(row..row + 1, 0..origin.len(), &mut line);
+            let line = features.tile(row..row + 1, 0..origin.len(), &mut buffer);
             cells.extend(line.iter().zip(origin).map(|(cell, origin)| cell - origin));
         }
         Self::from(Array2::from_shape_vec((rows.len(), origin.len()), cells).expect("rectangular"))

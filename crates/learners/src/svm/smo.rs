@@ -7,8 +7,8 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::table::Table;
 use super::weight::Weight;
+use crate::table::Table;
 
 /// The most rows in one problem. A row's number must fit in the low bits of a score.
 pub(super) const MOST_ROWS: usize = 1 << 15;

@@ -9,7 +9,7 @@ use super::exact::Exact;
 use super::kernel::{Function, Norms};
 use super::model::Machine;
 use super::points::Points;
-use super::table::Table;
+use crate::table::Table;
 
 /// How often to correct a solution for the rounding of the gaps before giving up.
 const MOST_CORRECTIONS: usize = 30;

@@ -17,8 +17,8 @@ use super::model::{Basis, Machine, Solution, SvmModel, pairs};
 use super::points::{BLOCK, Points, central_origin};
 use super::smo::MOST_ROWS;
 use super::solver::{Geometry, Memory, Solver};
-use super::table::Table;
 use crate::input::check_rows;
+use crate::table::Table;
 
 /// The bytes of solutions and scores that a sweep holds before it emits them.
 const BATCH_BYTES: usize = 32 << 20;

@@ -3,6 +3,8 @@
 use nestcv_core::vectorized;
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::real::Real;
+
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     let mut sum = 0.0;
     dots(&[a], 0, [b], |_, [product]| sum = product);
@@ -10,15 +12,15 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// Reports each column's index and its dot products, from row `start` on, with the `vectors`.
-pub(crate) fn dots<const N: usize>(
-    columns: &[&[f64]],
+pub(crate) fn dots<T: Real, const N: usize>(
+    columns: &[&[T]],
     start: usize,
-    vectors: [&[f64]; N],
+    vectors: [&[T]; N],
     report: impl FnMut(usize, [f64; N]),
 ) {
-    struct Dots<'a, const N: usize, F>(&'a [&'a [f64]], usize, [&'a [f64]; N], F);
+    struct Dots<'a, T, const N: usize, F>(&'a [&'a [T]], usize, [&'a [T]; N], F);
 
-    impl<const N: usize, F: FnMut(usize, [f64; N])> WithSimd for Dots<'_, N, F> {
+    impl<T: Real, const N: usize, F: FnMut(usize, [f64; N])> WithSimd for Dots<'_, T, N, F> {
         type Output = ();
 
         #[inline(always)]
@@ -27,7 +29,9 @@ pub(crate) fn dots<const N: usize>(
             let (fours, rest) = columns.as_chunks::<4>();
             for (index, &four) in fours.iter().enumerate() {
                 let sums = block(simd, four, start, vectors);
-                (0..4).for_each(|offset| report(4 * index + offset, sums[offset]));
+                for (offset, sums) in sums.into_iter().enumerate() {
+                    report(4 * index + offset, sums);
+                }
             }
             for (offset, &column) in rest.iter().enumerate() {
                 report(4 * fours.len() + offset, block(simd, [column], start, vectors)[0]);
@@ -39,38 +43,38 @@ pub(crate) fn dots<const N: usize>(
 
 /// All `M` by `N` dot products, summed in registers.
 #[inline(always)]
-fn block<S: Simd, const M: usize, const N: usize>(
+fn block<S: Simd, T: Real, const M: usize, const N: usize>(
     simd: S,
-    left: [&[f64]; M],
+    left: [&[T]; M],
     start: usize,
-    right: [&[f64]; N],
+    right: [&[T]; N],
 ) -> [[f64; N]; M] {
-    let (whole, rest) = S::as_simd_f64s(right[0]);
+    let (whole, rest) = T::vectors::<S>(right[0]);
     let (mut lefts, mut rights) = ([whole; M], [whole; N]);
     for i in 0..M {
-        lefts[i] = &S::as_simd_f64s(&left[i][start..]).0[..whole.len()];
+        lefts[i] = &T::vectors::<S>(&left[i][start..]).0[..whole.len()];
     }
     for j in 0..N {
-        rights[j] = &S::as_simd_f64s(right[j]).0[..whole.len()];
+        rights[j] = &T::vectors::<S>(right[j]).0[..whole.len()];
     }
-    let mut sums = [[simd.splat_f64s(0.0); N]; M];
+    let mut sums = [[T::zero().splat(simd); N]; M];
     for at in 0..whole.len() {
         for i in 0..M {
             for j in 0..N {
-                sums[i][j] = simd.mul_add_e_f64s(lefts[i][at], rights[j][at], sums[i][j]);
+                sums[i][j] = T::add_product(simd, [lefts[i][at], rights[j][at], sums[i][j]]);
             }
         }
     }
     let mut totals = [[0.0; N]; M];
     for i in 0..M {
         for j in 0..N {
-            totals[i][j] = simd.reduce_sum_f64s(sums[i][j]);
+            totals[i][j] = T::total(simd, sums[i][j]).into();
         }
     }
     for at in right[0].len() - rest.len()..right[0].len() {
         for i in 0..M {
             for j in 0..N {
-                totals[i][j] += left[i][start + at] * right[j][at];
+                totals[i][j] += (left[i][start + at] * right[j][at]).into();
             }
         }
     }
@@ -78,17 +82,17 @@ fn block<S: Simd, const M: usize, const N: usize>(
 }
 
 /// A column, and its weight in each of `N` sums.
-pub(crate) type Term<'a, const N: usize> = (&'a [f64], [f64; N]);
+pub(crate) type Term<'a, T, const N: usize> = (&'a [T], [T; N]);
 
 /// Adds each column, from row `start` on and times its weights, to the `sums`.
-pub(crate) fn add_columns<const N: usize>(
-    mut sums: [&mut [f64]; N],
+pub(crate) fn add_columns<T: Real, const N: usize>(
+    mut sums: [&mut [T]; N],
     start: usize,
-    terms: &[Term<N>],
+    terms: &[Term<T, N>],
 ) {
-    struct Add<'a, const N: usize>([&'a mut [f64]; N], usize, &'a [Term<'a, N>]);
+    struct Add<'a, T, const N: usize>([&'a mut [T]; N], usize, &'a [Term<'a, T, N>]);
 
-    impl<const N: usize> WithSimd for Add<'_, N> {
+    impl<T: Real, const N: usize> WithSimd for Add<'_, T, N> {
         type Output = ();
 
         #[inline(always)]
@@ -109,32 +113,33 @@ pub(crate) fn add_columns<const N: usize>(
 /// Adds `M` columns to `N` sums, with the weights in registers.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "these loops unroll, and their checks vanish")]
-fn add_block<S: Simd, const M: usize, const N: usize>(
+fn add_block<S: Simd, T: Real, const M: usize, const N: usize>(
     simd: S,
-    sums: &mut [&mut [f64]; N],
+    sums: &mut [&mut [T]; N],
     start: usize,
-    terms: &[Term<N>; M],
+    terms: &[Term<T, N>; M],
 ) {
-    let (rows, whole) = (sums[0].len(), sums[0].len() / S::F64_LANES);
-    let (mut columns, mut weights) = ([&[][..]; M], [[simd.splat_f64s(0.0); N]; M]);
+    let (whole, rest) = T::vectors::<S>(sums[0]);
+    let (whole, rest) = (whole.len(), sums[0].len() - rest.len()..sums[0].len());
+    let (mut columns, mut weights) = ([&[][..]; M], [[T::zero().splat(simd); N]; M]);
     for i in 0..M {
-        columns[i] = &S::as_simd_f64s(&terms[i].0[start..]).0[..whole];
+        columns[i] = &T::vectors::<S>(&terms[i].0[start..]).0[..whole];
         for j in 0..N {
-            weights[i][j] = simd.splat_f64s(terms[i].1[j]);
+            weights[i][j] = terms[i].1[j].splat(simd);
         }
     }
-    let vectors = sums.each_mut().map(|sum| &mut S::as_mut_simd_f64s(sum).0[..whole]);
+    let vectors = sums.each_mut().map(|sum| &mut T::vectors_mut::<S>(sum)[..whole]);
     for at in 0..whole {
         let cells: [_; M] = std::array::from_fn(|i| columns[i][at]);
         for j in 0..N {
             let mut sum = vectors[j][at];
             for i in 0..M {
-                sum = simd.mul_add_e_f64s(cells[i], weights[i][j], sum);
+                sum = T::add_product(simd, [cells[i], weights[i][j], sum]);
             }
             vectors[j][at] = sum;
         }
     }
-    for at in whole * S::F64_LANES..rows {
+    for at in rest {
         for (column, weights) in terms {
             for j in 0..N {
                 sums[j][at] += column[start + at] * weights[j];
@@ -150,12 +155,7 @@ pub(crate) fn add_scaled(sum: &mut [f64], weight: f64, vector: &[f64]) {
 
 /// Calls `update` on each cell of `target` with the matching cells of `a` and `b`.
 #[inline(always)]
-pub(crate) fn zip_with(
-    target: &mut [f64],
-    a: &[f64],
-    b: &[f64],
-    update: impl Fn(&mut f64, f64, f64),
-) {
+pub(crate) fn zip_with<T: Copy>(target: &mut [T], a: &[T], b: &[T], update: impl Fn(&mut T, T, T)) {
     vectorized(
         #[inline(always)]
         || {
@@ -164,4 +164,18 @@ pub(crate) fn zip_with(
             }
         },
     );
+}
+
+/// Copies `from` to the start of `to` in another precision, and returns the copy.
+pub(crate) fn convert<'a, T: Real, U: Real>(from: &[T], to: &'a mut [U]) -> &'a [U] {
+    let len = from.len().min(to.len());
+    vectorized(
+        #[inline(always)]
+        || {
+            for (to, &from) in to.iter_mut().zip(from) {
+                *to = U::nearest(from.into());
+            }
+        },
+    );
+    &to[..len]
 }

@@ -1,54 +1,10 @@
-//! Single-precision matrices laid out for vector code.
+//! What is done with square tables of distances and gaps.
 
-use nestcv_core::{prefer_huge_pages, vectorized};
+use nestcv_core::vectorized;
 
-/// The numbers in a cache line, which is also the widest vector.
-const LINE: usize = 16;
-
-/// A matrix whose rows start on a cache line and are padded to whole lines, so that loops over a
-/// row have no remainder. The padding is finite and has no meaning.
-#[derive(Default)]
-pub(super) struct Table {
-    cells: Vec<f32>,
-    start: usize,
-    rows: usize,
-    stride: usize,
-}
+use crate::table::{LINE, Table};
 
 impl Table {
-    /// Changes the shape, keeping the memory if it is enough. The cells are left to be overwritten.
-    pub(super) fn reshape(&mut self, rows: usize, columns: usize) {
-        (self.rows, self.stride) = (rows, columns.next_multiple_of(LINE));
-        let needed = rows * self.stride + LINE;
-        if self.cells.len() < needed {
-            // Free first, so that the two are never held together.
-            self.cells = Vec::new();
-            self.cells = vec![0.0; needed];
-            prefer_huge_pages(&mut self.cells);
-            self.start = self.cells.as_ptr().align_offset(LINE * size_of::<f32>()) % LINE;
-        }
-    }
-
-    /// The length of a row with its padding.
-    pub(super) fn stride(&self) -> usize {
-        self.stride
-    }
-
-    #[inline(always)]
-    pub(super) fn row(&self, row: usize) -> &[f32] {
-        &self.cells[self.start + row * self.stride..][..self.stride]
-    }
-
-    #[inline(always)]
-    pub(super) fn row_mut(&mut self, row: usize) -> &mut [f32] {
-        &mut self.cells[self.start + row * self.stride..][..self.stride]
-    }
-
-    /// All rows, one after another.
-    pub(super) fn cells_mut(&mut self) -> &mut [f32] {
-        &mut self.cells[self.start..][..self.rows * self.stride]
-    }
-
     /// Becomes the square part of `whole` that has these rows and columns.
     pub(super) fn select(&mut self, whole: &Self, rows: &[usize]) {
         self.reshape(rows.len(), rows.len());
@@ -88,7 +44,7 @@ impl Table {
 
     /// Copies the lower triangle of a square table onto the upper one.
     pub(super) fn mirror(&mut self) {
-        let (rows, stride) = (self.rows, self.stride);
+        let (rows, stride) = (self.rows(), self.stride());
         // A band of rows takes one whole cache line from each row below it.
         for first in (0..rows).step_by(LINE) {
             let height = LINE.min(rows - first);

@@ -1,0 +1,126 @@
+//! One pass over the design: the margins, what the loss makes of them, and the gradient.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
+
+use super::design::Stored;
+use super::loss::Tile;
+use super::problem::{Group, each};
+use super::{Point, Precision, Problem, Variable, pieces, row_mut};
+use crate::kernels::{Term, add_columns, convert, dots};
+use crate::real::Real;
+use crate::table::Table;
+
+impl Problem<'_> {
+    /// The loss where `variables` have these `values` and all others are 0.
+    pub(crate) fn evaluate(
+        &self,
+        variables: &[Variable],
+        values: &[f64],
+        precision: Precision,
+    ) -> Point {
+        let mut arrays = [(); 3].map(|()| Array2::zeros((self.loss.outputs(), self.design.rows())));
+        let whole = (0..self.design.rows(), arrays.each_mut().map(|array| array.view_mut()));
+        let gradient = match precision {
+            Precision::Single => self.pass::<f32>(variables, values, whole),
+            Precision::Double => self.pass::<f64>(variables, values, whole),
+        };
+        let [margins, residuals, curvatures] = arrays;
+        let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
+        Point { margins, residuals, curvatures, curvature, gradient, precision }
+    }
+
+    /// Reads each tile of rows for the margins, and again for the gradient while it is still in
+    /// the cache.
+    fn pass<T: Stored>(
+        &self,
+        variables: &[Variable],
+        values: &[f64],
+        mut all: Piece,
+    ) -> Array1<f64> {
+        let groups = self.groups::<T>(variables);
+        let alike = groups.windows(2).all(|pair| pair[0].has_columns_of(&pair[1]));
+        let (trios, rest) = groups.split_at(if alike { groups.len() / 3 * 3 } else { 0 });
+        let singles = Bundle::<T, 1>::each(rest.as_chunks().0, trios.len(), values);
+        let trios = Bundle::<T, 3>::each(trios.as_chunks().0, 0, values);
+        let tile_rows = self.tile_rows::<T>(variables.len());
+        let slabs = split(&mut all, self.slab_rows(variables.len(), 0)).collect();
+        let gradients = each(slabs, |mut slab| {
+            let mut gradient = vec![0.0; variables.len()];
+            let mut tile = Tile::<T>::new(groups.len(), tile_rows.min(slab.0.len()));
+            for (rows, mut kept) in split(&mut slab, tile_rows) {
+                tile.margins.cells_mut().fill(T::zero());
+                trios.iter().for_each(|trio| trio.add_margins(&rows, &mut tile.margins));
+                singles.iter().for_each(|one| one.add_margins(&rows, &mut tile.margins));
+                self.loss.derive(rows.clone(), &mut tile);
+                trios
+                    .iter()
+                    .for_each(|trio| trio.add_gradient(&rows, &tile.residuals, &mut gradient));
+                singles
+                    .iter()
+                    .for_each(|one| one.add_gradient(&rows, &tile.residuals, &mut gradient));
+                for (from, to) in
+                    [&tile.margins, &tile.residuals, &tile.curvatures].iter().zip(&mut kept)
+                {
+                    (0..groups.len()).for_each(|k| _ = convert(from.row(k), row_mut(to, k)));
+                }
+            }
+            Array1::from(gradient)
+        });
+        gradients.into_iter().reduce(|sum, part| sum + part).expect("there are rows")
+    }
+}
+
+/// `N` outputs in a row that have the same columns, which are then read once for all of them.
+struct Bundle<'a, T, const N: usize> {
+    first: usize,
+    groups: &'a [Group<'a, T>; N],
+    terms: Vec<Term<'a, T, N>>,
+}
+
+impl<'a, T: Real, const N: usize> Bundle<'a, T, N> {
+    fn each(groups: &'a [[Group<'a, T>; N]], first: usize, values: &[f64]) -> Vec<Self> {
+        let bundle = |(index, groups): (usize, &'a [Group<'a, T>; N])| {
+            let term = |(i, &column): (usize, &&'a [T])| {
+                (column, groups.each_ref().map(|group| T::nearest(values[group.places[i]])))
+            };
+            let mut terms: Vec<_> = groups[0].columns.iter().enumerate().map(term).collect();
+            terms.retain(|(_, weights)| *weights != [T::zero(); N]);
+            Self { first: first + index * N, groups, terms }
+        };
+        groups.iter().enumerate().map(bundle).collect()
+    }
+
+    fn add_margins(&self, rows: &Range<usize>, margins: &mut Table<T>) {
+        let stride = margins.stride();
+        let mut outputs = margins.cells_mut()[self.first * stride..].chunks_exact_mut(stride);
+        let sums = [(); N].map(|()| &mut outputs.next().expect("a row an output")[..rows.len()]);
+        add_columns(sums, rows.start, &self.terms);
+    }
+
+    fn add_gradient(&self, rows: &Range<usize>, residuals: &Table<T>, gradient: &mut [f64]) {
+        let residuals: [_; N] =
+            std::array::from_fn(|k| &residuals.row(self.first + k)[..rows.len()]);
+        dots(
+            &self.groups[0].columns,
+            rows.start,
+            residuals,
+            #[inline(always)]
+            |i, sums| {
+                for (group, sum) in self.groups.iter().zip(sums) {
+                    gradient[group.places[i]] += sum;
+                }
+            },
+        );
+    }
+}
+
+/// Some rows, with their margins, residuals and curvatures.
+type Piece<'a> = (Range<usize>, [ArrayViewMut2<'a, f64>; 3]);
+
+fn split<'a>((rows, arrays): &'a mut Piece, size: usize) -> impl Iterator<Item = Piece<'a>> {
+    let mut chunks = arrays.each_mut().map(|array| array.axis_chunks_iter_mut(Axis(1), size));
+    let mut next = move || chunks.each_mut().map(|chunks| chunks.next().expect("rows are left"));
+    pieces(rows.clone(), size).map(move |rows| (rows, next()))
+}

@@ -1,0 +1,134 @@
+//! The second derivatives of a loss by any chosen variables.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+use nestcv_core::Result;
+
+use super::design::Stored;
+use super::loss::TILE;
+use super::problem::{Group, each};
+use super::{Point, Precision, Problem, Variable, pieces};
+use crate::kernels::{convert, dots, zip_with};
+use crate::real::Real;
+use crate::table::Table;
+
+impl Problem<'_> {
+    /// The rows of the loss's Hessian from `first` on. They are right up to the diagonal only.
+    pub(crate) fn hessian(
+        &self,
+        point: &Point,
+        variables: &[Variable],
+        first: usize,
+    ) -> Result<Array2<f64>> {
+        let shape = (variables.len() - first, variables.len());
+        match point.precision {
+            Precision::Single => self.hessian_of::<f32>(point, &self.groups(variables), shape),
+            Precision::Double => self.hessian_of::<f64>(point, &self.groups(variables), shape),
+        }
+    }
+
+    fn hessian_of<T: Stored>(
+        &self,
+        point: &Point,
+        groups: &[Group<T>],
+        shape: (usize, usize),
+    ) -> Result<Array2<f64>> {
+        let blocks = Block::all(groups, shape.1 - shape.0);
+        let slab_rows = self.slab_rows(shape.1, 8 * shape.0 * shape.1);
+        let parts = each(pieces(0..self.design.rows(), slab_rows).collect(), |slab| {
+            let mut hessian = Array2::zeros(shape);
+            let most = TILE.min(slab.len());
+            let (mut exact, mut rounded) = (vec![0.0; most], vec![T::zero(); most]);
+            let mut weighted = Table::zeros(3, most);
+            for rows in pieces(slab, self.tile_rows::<T>(shape.1)) {
+                self.cx.check()?;
+                for block in &blocks {
+                    let coupling = &mut exact[..rows.len()];
+                    self.loss.coupling(point, block.outputs, rows.clone(), coupling);
+                    block.add(&rows, convert(coupling, &mut rounded), &mut weighted, &mut hessian);
+                }
+            }
+            Ok(hessian)
+        });
+        let sum = parts.into_iter().reduce(|sum, part| Ok(sum? + part?));
+        let mut hessian = sum.expect("there are rows")?;
+        blocks
+            .iter()
+            .filter(|block| block.is_symmetric)
+            .for_each(|block| block.mirror(&mut hessian));
+        Ok(hessian)
+    }
+}
+
+/// The cells that join the variables of one output to those of another, or of the same one.
+struct Block<'a, T> {
+    outputs: [usize; 2],
+    down: &'a Group<'a, T>,
+    across: &'a Group<'a, T>,
+    /// The first variable of `down` whose row is wanted.
+    start: usize,
+    /// Whether it lies below the diagonal and has the same columns both ways, so that half will do.
+    is_symmetric: bool,
+}
+
+impl<'a, T: Real> Block<'a, T> {
+    /// The blocks that have cells on or below the diagonal, in the rows from `first` on.
+    fn all(groups: &'a [Group<'a, T>], first: usize) -> Vec<Self> {
+        let used = || groups.iter().enumerate().filter(|(_, group)| !group.places.is_empty());
+        let mut blocks = Vec::new();
+        for (output, down) in used() {
+            let start = down.places.partition_point(|&place| place < first);
+            let last = down.places[start..].last();
+            for (other, across) in used().filter(|(_, across)| across.places.first() <= last) {
+                let is_below = first == 0 && across.places.last() < down.places.first();
+                let is_symmetric = is_below && down.has_columns_of(across);
+                blocks.push(Self { outputs: [output, other], down, across, start, is_symmetric });
+            }
+        }
+        blocks
+    }
+
+    /// Adds what some `rows` give, each weighted by its `coupling` of the two outputs.
+    fn add(
+        &self,
+        rows: &Range<usize>,
+        coupling: &[T],
+        weighted: &mut Table<T>,
+        hessian: &mut Array2<f64>,
+    ) {
+        let (Self { down, across, .. }, size) = (self, hessian.ncols());
+        let first = size - hessian.nrows();
+        let hessian = hessian.as_slice_mut().expect("row-major");
+        for trio in pieces(self.start..down.places.len(), 3) {
+            for (at, column) in down.columns[trio.clone()].iter().enumerate() {
+                zip_with(weighted.row_mut(at), &column[rows.clone()], coupling, |to, x, w| {
+                    *to = x * w
+                });
+            }
+            let places = &down.places[trio.clone()];
+            let wanted = match self.is_symmetric {
+                true => trio.end,
+                false => across.places.partition_point(|place| Some(place) <= places.last()),
+            };
+            dots(
+                &across.columns[..wanted.next_multiple_of(4).min(across.columns.len())],
+                rows.start,
+                [0, 1, 2].map(|at| &weighted.row(at)[..rows.len()]),
+                #[inline(always)]
+                |i, sums| {
+                    for (place, sum) in places.iter().zip(sums) {
+                        hessian[(place - first) * size + across.places[i]] += sum;
+                    }
+                },
+            );
+        }
+    }
+
+    fn mirror(&self, hessian: &mut Array2<f64>) {
+        let (down, across) = (&self.down.places, &self.across.places);
+        for (i, j) in (0..down.len()).flat_map(|i| (0..i).map(move |j| (i, j))) {
+            hessian[[down[j], across[i]]] = hessian[[down[i], across[j]]];
+        }
+    }
+}
