@@ -91,12 +91,9 @@ def steps_and_tests(x: Any, y: Any) -> Parts:
 def files(program: str, folder: Path, rows: int) -> tuple[Parts, Parts]:
     """The program's parts, and their counterparts. A million rows make a CSV file of 200 MB."""
     frame = pd.DataFrame(rng.normal(size=(rows, 21)).round(6)).add_prefix("x")
-    csv, parquet, xlsx, run = (
-        folder / f"{rows}.{kind}" for kind in ("csv", "parquet", "xlsx", "d")
-    )
+    csv, parquet, run = (folder / f"{rows}.{kind}" for kind in ("csv", "parquet", "run"))
     frame.to_csv(csv, index=False)
     frame.to_parquet(parquet)
-    frame[: rows // 50].to_excel(xlsx, index=False)
     job = ["--target=x0", "--model=ridge alpha=1,100", "--split=holdout"]
 
     def command(*words: str | Path) -> Callable[[], Any]:
@@ -107,20 +104,11 @@ def files(program: str, folder: Path, rows: int) -> tuple[Parts, Parts]:
 
     model = Ridge().fit(frame[:100], frame["x0"][:100])
     ours = {
-        "read CSV": command("run", csv, *job, "--dry-run"),
-        "read Parquet": command("run", parquet, *job, "--dry-run"),
-        "read xlsx": command("run", xlsx, *job, "--dry-run"),
         "run and write a folder": command("run", parquet, *job, "--out", run, "--force"),
         "resume and report": command("run", parquet, *job, "--out", run),
         "predict": command("predict", run / "model.json", csv),
     }
-    theirs: Parts = {
-        "read CSV": partial(pd.read_csv, csv),
-        "read Parquet": partial(pd.read_parquet, parquet),
-        "read xlsx": partial(pd.read_excel, xlsx),
-        "predict": predict,
-    }
-    return ours, theirs
+    return ours, {"predict": predict}
 
 
 def timed(parts: Parts) -> dict[str, float]:

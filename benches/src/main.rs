@@ -4,6 +4,7 @@ mod contest;
 mod folder;
 mod ours;
 mod parts;
+mod reading;
 mod smartcore_loop;
 mod timing;
 
@@ -31,12 +32,19 @@ struct Args {
     /// Be the process that times nestcv on the job in this folder
     #[arg(long, hide = true)]
     contestant: Option<PathBuf>,
+    /// Be the process that times the reading of this table
+    #[arg(long, hide = true)]
+    reader: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     if let Some(folder) = args.contestant {
         println!("{}", serde_json::to_string(&ours::measure(&folder)?)?);
+        return Ok(());
+    }
+    if let Some(table) = args.reader {
+        println!("{}", serde_json::to_string(&ours::read(&table)?)?);
         return Ok(());
     }
     let wanted = |name: &str| args.names.is_empty() || args.names.iter().any(|n| name.contains(n));
@@ -51,6 +59,9 @@ fn main() -> Result<()> {
     }
     if args.wide && !args.quick && wanted("parts") {
         parts::compare(&mut contest)?;
+    }
+    if args.wide && !args.quick && wanted("reading") {
+        reading::compare(&mut contest)?;
     }
     ensure!(contest.finish(), "some answers differ");
     Ok(())

@@ -75,14 +75,17 @@ impl Workload {
         }
     }
 
+    /// The candidates.
+    pub fn spec(&self) -> SpaceSpec {
+        let spec = self.step.iter().fold(SpaceSpec::new().model(&self.model), SpaceSpec::step);
+        if self.shape.is_some() { spec } else { spec.unscaled() }
+    }
+
     /// The checked plan. It starts from a copy of `data` that remembers nothing of earlier runs.
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         let data = data.with_target(data.target().clone())?;
-        let spec = self.step.iter().fold(SpaceSpec::new().model(&self.model), SpaceSpec::step);
-        let cv = match self.shape {
-            Some(_) => spec.nested_cv(&data)?,
-            None => spec.unscaled().nested_cv(&data)?.split(Scheme::KFold),
-        };
+        let cv = self.spec().nested_cv(&data)?;
+        let cv = if self.shape.is_some() { cv } else { cv.split(Scheme::KFold) };
         let cv = match self.splits {
             Splits::Folds(folds) => cv.outer_folds(folds).inner_folds(folds),
             Splits::HoldOut => cv.split(Scheme::HoldOut),

@@ -46,7 +46,8 @@ pub fn read_dataset(source: &Source, roles: &Roles) -> Result<Loaded> {
 fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let header = Header::find(source, roles.named().map(|(name, _)| name))?;
     let cast = Cast::new(roles, header.names())?;
-    let mut table = header.read_rows(|column| cast.storage(column))?;
+    let may_be_feature = |column: usize| matches!(cast.roles[column], Role::Feature | Role::Keep);
+    let mut table = header.read_rows(|column| cast.storage(column), may_be_feature)?;
     let mut reading = Reading {
         sheet: table.sheet.clone(),
         title_rows: table.title_rows,
@@ -186,19 +187,17 @@ fn missing(table: &Table, row: usize, column: usize, role: Role) -> Error {
 }
 
 fn summarise(features: &Features, reading: &mut Reading) {
-    let mut missing = vec![0; features.ncols()];
-    let cells = features.view().to_slice().expect("features are row-major");
-    for row in cells.chunks(features.ncols()) {
-        missing.iter_mut().zip(row).for_each(|(count, cell)| *count += usize::from(cell.is_nan()));
+    if features.raw().missing {
+        for (column, &present) in features.columns().iter().zip(&features.moments().count) {
+            let missing = features.nrows() - present as usize;
+            reading.missing.extend((missing > 0).then(|| (column.name.clone(), missing)));
+        }
     }
-    for (column, missing) in features.columns().iter().zip(missing) {
+    for column in features.columns().iter() {
         match &column.levels {
             Some(levels) => reading.categorical.push((column.name.clone(), levels.len())),
             None if column.is_date => reading.dates.push(column.name.clone()),
             None => reading.numeric += 1,
-        }
-        if missing > 0 {
-            reading.missing.push((column.name.clone(), missing));
         }
     }
 }

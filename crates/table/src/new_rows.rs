@@ -52,7 +52,8 @@ fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
         storage[position] =
             if column.levels.is_some() { Storage::Spelling } else { Storage::Value };
     }
-    let mut table = header.read_rows(|column| storage[column])?;
+    let mut table =
+        header.read_rows(|column| storage[column], |column| storage[column] != Storage::Skip)?;
 
     let mut unseen = Vec::new();
     for (column, &position) in columns.iter().zip(&positions) {

@@ -27,7 +27,10 @@ pub(crate) fn read(table: &mut Table, cast: &Cast, roles: &Roles) -> Result<(Tar
         Some(task) => task,
         None if as_typed || kind == Kind::Words => Task::Classification,
         None if kind == Kind::Dates => Task::Regression,
-        None => task_of(&typing::numbers(table, column, AS_CLASSES)?, &name)?,
+        None if table.has_text(column) => {
+            task_of(typing::numbers(table, column, AS_CLASSES)?.into_iter(), &name)?
+        }
+        None => task_of(table.column(column).map(Stored::value), &name)?,
     };
 
     let (target, rows) = match task {
@@ -57,15 +60,16 @@ pub(crate) fn read(table: &mut Table, cast: &Cast, roles: &Roles) -> Result<(Tar
 
 const AS_CLASSES: &str = ", or give --task classification if these are classes";
 
-fn task_of(values: &[f64], name: &str) -> Result<Task> {
-    let mut distinct = HashSet::default();
-    for &value in values.iter().filter(|value| !value.is_nan()) {
+fn task_of(values: impl Iterator<Item = f64>, name: &str) -> Result<Task> {
+    let (mut distinct, mut rows) = (HashSet::default(), 0);
+    for value in values.filter(|value| !value.is_nan()) {
+        rows += 1;
         distinct.insert(Stored::number(value));
         if distinct.len() > MOST_CODES {
             return Ok(Task::Regression);
         }
     }
-    let (count, rows) = (distinct.len(), values.iter().filter(|value| !value.is_nan()).count());
+    let count = distinct.len();
     if count <= 2 {
         Ok(Task::Classification)
     } else if count == rows || !distinct.iter().all(|cell| number::is_whole(cell.value())) {

@@ -10,6 +10,8 @@ use crate::{DateOrder, DecimalMark};
 /// A column's kind is judged from about this many cells. Every cell is then held to it.
 const JUDGED_CELLS: usize = 1000;
 
+const REMEMBERED_TEXTS: usize = 50_000;
+
 /// More different numbers than this are measurements, not the names of levels.
 pub(crate) const FEW_NUMBERS: usize = 12;
 
@@ -125,11 +127,12 @@ fn dates(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
         let remedy = repair(row, "a date such as 2024-01-31", otherwise);
         table.fault(row, column, "is not a date like the others", remedy)
     };
-    match DateOrder::BOTH.map(in_order) {
+    let [one, other] = DateOrder::BOTH;
+    match rayon::join(|| in_order(one), || in_order(other)) {
         // The order that fits for longer is the one that was meant.
-        [Err(first), Err(second)] => Err(not_a_date(first.max(second))),
-        [Ok(days), Err(_)] | [Err(_), Ok(days)] => Ok(days),
-        [Ok(day_first), Ok(month_first)] => {
+        (Err(first), Err(second)) => Err(not_a_date(first.max(second))),
+        (Ok(days), Err(_)) | (Err(_), Ok(days)) => Ok(days),
+        (Ok(day_first), Ok(month_first)) => {
             let differ = |(a, b): (&f64, &f64)| a.total_cmp(b).is_ne();
             match (day_first.iter().zip(&month_first).position(differ), table.date_order) {
                 (None, _) | (_, Some(DateOrder::DayFirst)) => Ok(day_first),
@@ -155,6 +158,10 @@ fn read(
     let mut known = HashMap::default();
     let mut value = |cell: Stored| match table.text(cell) {
         _ if table.is_missing(cell) => Some(f64::NAN),
+        // Where nearly all texts differ, remembering them takes longer than reading them.
+        Some(text) if known.len() > REMEMBERED_TEXTS => {
+            known.get(&cell).copied().unwrap_or_else(|| from_text(text))
+        }
         Some(text) => *known.entry(cell).or_insert_with(|| from_text(text)),
         None => from_number(cell.value()),
     };

@@ -1,8 +1,13 @@
 //! Columns that name rows or subjects. A model learns the order of the rows from the first kind,
 //! and recognises its test subjects by the second.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::{FixedState, RandomState};
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 use nestcv_core::{Error, Result};
+use rayon::prelude::*;
 
 use crate::Reason;
 use crate::cells::{number, word};
@@ -67,9 +72,11 @@ pub(crate) fn judge(
         return Ok(None);
     }
 
-    let spellings: HashSet<_> = present().collect();
-    let keys = spellings.into_iter().map(|cell| word::level_key(&table.spelling(cell)));
-    let (rows, values) = (present().count(), keys.collect::<HashSet<_>>().len());
+    let spellings: Vec<_> = present().collect::<IndexSet<_, RandomState>>().into_iter().collect();
+    let key =
+        |&cell: &Stored| FixedState::default().hash_one(word::level_key(&table.spelling(cell)));
+    let keys: Vec<_> = spellings.par_iter().map(key).collect();
+    let (rows, values) = (present().count(), keys.into_iter().collect::<HashSet<_>>().len());
     // In a long list of names, a few are alike by chance.
     let namesakes = if names_subjects { 0 } else { rows / 100 };
     if values + namesakes >= rows && rows > 2 {

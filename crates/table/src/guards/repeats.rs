@@ -1,10 +1,6 @@
 //! Rows that were entered more than once. A model that trains on one copy has seen the other.
 
-use std::hash::{BuildHasher, Hash, Hasher};
-
-use foldhash::fast::FixedState;
 use nestcv_core::{Features, Target};
-use rayon::prelude::*;
 
 use crate::typing::FEW_NUMBERS;
 
@@ -15,19 +11,11 @@ const NO_CHANCE: f64 = 1e-3;
 /// agree by chance.
 pub(crate) fn find(features: &Features, target: &Target, times: Option<&[f64]>) -> Vec<Vec<usize>> {
     let (x, outcomes) = (features.view(), super::target_values(target));
-    let matrix = x.as_slice().expect("features are row-major");
-    let cells = |row: usize| {
-        let last = [outcomes[row], times.map_or(0.0, |times| times[row])];
-        matrix[row * x.ncols()..][..x.ncols()].iter().copied().chain(last).map(f64::to_bits)
-    };
-    let hash = |row| {
-        let mut hasher = FixedState::default().build_hasher();
-        cells(row).for_each(|cell| cell.hash(&mut hasher));
-        (hasher.finish(), row)
-    };
-    let mut hashed: Vec<_> = (0..x.nrows()).into_par_iter().map(hash).collect();
-    hashed.par_sort_unstable_by_key(|&(hash, _)| hash);
-    let sets = || hashed.chunk_by(|a, b| a.0 == b.0 && cells(a.1).eq(cells(b.1)));
+    let rest =
+        |row: usize| [outcomes[row], times.map_or(0.0, |times| times[row])].map(f64::to_bits);
+    let mut alike = features.equal_rows();
+    alike.iter_mut().for_each(|rows| rows.sort_by_key(|&row| rest(row)));
+    let sets = || alike.iter().flat_map(|rows| rows.chunk_by(|&a, &b| rest(a) == rest(b)));
 
     // What a good part of the table looks like, such as a row of zeros, is a pattern and no copy.
     let sizes = 2..=(x.nrows() / 10).max(5);
@@ -36,8 +24,9 @@ pub(crate) fn find(features: &Features, target: &Target, times: Option<&[f64]>) 
     if found == 0 {
         return Vec::new();
     }
-    let mut originals: Vec<_> = sets().map(|set| set[0].1).collect();
-    originals.sort_unstable();
+    let mut is_original = vec![true; x.nrows()];
+    sets().flat_map(|set| &set[1..]).for_each(|&row| is_original[row] = false);
+    let originals: Vec<_> = (0..x.nrows()).filter(|&row| is_original[row]).collect();
     let columns = features.columns().iter().enumerate().map(|(index, column)| {
         (originals.iter().map(|&row| x[[row, index]]).collect(), column.levels.is_none())
     });
@@ -45,7 +34,7 @@ pub(crate) fn find(features: &Features, target: &Target, times: Option<&[f64]>) 
     if could_be_chance(found, x.nrows(), columns.chain([outcomes])) {
         return Vec::new();
     }
-    copies().map(|set| set.iter().map(|&(_, row)| row).collect()).collect()
+    copies().map(<[usize]>::to_vec).collect()
 }
 
 /// Compares the repeats found with the equal pairs that independent columns would give. Each

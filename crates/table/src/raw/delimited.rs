@@ -134,7 +134,7 @@ impl Format for Delimited {
                     if let Some(fault) = fault {
                         return Err(Fault::at(fault, lines_before, &plan.names));
                     }
-                    grid.append(rows, lines_before - lines)?;
+                    grid.append(plan, rows, lines_before - lines)?;
                 }
                 chunks.by_ref().take(batch_size).collect()
             };
@@ -186,7 +186,7 @@ fn parse(chunk: &Chunk, separator: u8, plan: &Plan) -> Parsed {
     {
         return Parsed { rows, lines, fault: None };
     }
-    let mut grid = Grid::new(plan);
+    let (mut grid, mut row) = (Grid::new(plan), vec![f64::NAN; plan.storage.len()]);
     let mut rows = Rows::new(&chunk.bytes, separator);
     while rows.advance() {
         // With a single column, a row of `""` is the only way to write a missing value.
@@ -194,10 +194,10 @@ fn parse(chunk: &Chunk, separator: u8, plan: &Plan) -> Parsed {
         if !is_lone_gap && rows.record.iter().all(is_blank) {
             continue;
         }
-        if let Err(fault) = store(&rows.record, plan, &mut grid) {
+        if let Err(fault) = encode(&rows.record, plan, &mut grid, &mut row) {
             return Parsed { rows: grid, lines: rows.line, fault: Some(fault) };
         }
-        grid.lines.push(rows.line);
+        grid.push(plan, &row, rows.line);
     }
     let fault = chunk.ends_at_stray_quote.then_some(Fault::StrayQuote);
     Parsed { rows: grid, lines: rows.line + u32::from(fault.is_some()), fault }
@@ -207,19 +207,18 @@ fn is_blank(cell: &[u8]) -> bool {
     std::str::from_utf8(cell).is_ok_and(|text| Cell::Text(text.into()).is_empty())
 }
 
-fn store(record: &ByteRecord, plan: &Plan, grid: &mut Grid) -> Result<(), Fault> {
+fn encode(record: &ByteRecord, plan: &Plan, grid: &mut Grid, row: &mut [f64]) -> Result<(), Fault> {
     let (cells, width) = (record.len(), plan.storage.len());
     if cells < width || (cells > width && !record.iter().skip(width).all(is_blank)) {
         return Err(Fault::Ragged { cells, expected: width });
     }
     for (column, bytes) in record.iter().take(width).enumerate() {
-        let value = if let Some(number) = plan.plain_number(column, bytes) {
+        row[column] = if let Some(number) = plan.plain_number(column, bytes) {
             number.value()
         } else {
             let text = std::str::from_utf8(bytes).map_err(|_| Fault::Encoding { column })?;
             grid.encode(plan, column, &Cell::Text(text.into()))
         };
-        grid.cells.push(value);
     }
     Ok(())
 }

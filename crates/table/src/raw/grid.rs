@@ -1,4 +1,4 @@
-//! The one matrix that every format is read into, and that becomes the features in place.
+//! The cells that every format is read into, and that become the features in place.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use nestcv_core::limits::{CELLS, MAGNITUDE};
 use nestcv_core::{Error, ErrorKind, Result, prefer_huge_pages};
 
+use super::layout::Layout;
 use crate::DecimalMark;
 use crate::cells::{self, number};
 
@@ -89,6 +90,7 @@ pub(crate) struct Marks {
 pub(super) struct Plan {
     pub(super) names: Vec<String>,
     pub(super) storage: Vec<Storage>,
+    pub(super) layout: Layout,
     /// The header's place among the rows of the sample.
     pub(super) header: usize,
     pub(super) marks: Marks,
@@ -110,8 +112,8 @@ impl Plan {
 }
 
 pub(super) struct Grid {
-    /// [`Stored`] cells, row after row.
-    pub(super) cells: Vec<f64>,
+    /// [`Stored`] cells, row after row, in the parts of the plan's layout.
+    pub(super) parts: [Vec<f64>; 2],
     /// Each row's number as a spreadsheet shows it, for messages.
     pub(super) lines: Vec<u32>,
     pub(super) texts: IndexSet<Box<str>, foldhash::fast::RandomState>,
@@ -122,21 +124,36 @@ pub(super) struct Grid {
 impl Grid {
     pub(super) fn new(plan: &Plan) -> Self {
         let has_text = vec![false; plan.names.len()];
-        Self { cells: Vec::new(), lines: Vec::new(), texts: IndexSet::default(), has_text }
+        Self { parts: Default::default(), lines: Vec::new(), texts: IndexSet::default(), has_text }
     }
 
     /// Makes room for more rows, or refuses a table that is over the limit or the memory.
-    pub(super) fn reserve(&mut self, rows: usize) -> Result<()> {
-        let more = rows.saturating_mul(self.has_text.len());
-        CELLS.check(more.saturating_add(self.cells.len()))?;
-        let room = self.cells.capacity();
-        self.cells.try_reserve(more).and_then(|()| self.lines.try_reserve(rows)).map_err(|_| {
+    pub(super) fn reserve(&mut self, plan: &Plan, rows: usize) -> Result<()> {
+        CELLS.check(rows.saturating_add(self.lines.len()).saturating_mul(plan.names.len()))?;
+        let too_large = |_| {
             Error::new(ErrorKind::LimitExceeded, "the table does not fit in memory", CELLS.remedy)
-        })?;
-        if self.cells.capacity() > room {
-            prefer_huge_pages(&mut self.cells);
+        };
+        for (cells, width) in self.parts.iter_mut().zip(plan.layout.widths) {
+            let room = cells.capacity();
+            cells.try_reserve(rows * width).map_err(too_large)?;
+            if cells.capacity() > room {
+                prefer_huge_pages(cells);
+            }
         }
-        Ok(())
+        self.lines.try_reserve(rows).map_err(too_large)
+    }
+
+    /// Adds a row of encoded cells.
+    pub(super) fn push(&mut self, plan: &Plan, row: &[f64], line: u32) {
+        for (part, run) in &plan.layout.runs {
+            self.parts[*part].extend_from_slice(&row[run.clone()]);
+        }
+        self.lines.push(line);
+    }
+
+    pub(super) fn cell_mut(&mut self, plan: &Plan, row: usize, column: usize) -> &mut f64 {
+        let (part, place) = plan.layout.places[column];
+        &mut self.parts[part][row * plan.layout.widths[part] + place]
     }
 
     /// What to put in the matrix for this cell.
@@ -164,20 +181,22 @@ impl Grid {
     }
 
     /// Adds rows that were read apart, whose numbering starts after `lines_before`.
-    pub(super) fn append(&mut self, mut rows: Grid, lines_before: u32) -> Result<()> {
-        self.reserve(rows.lines.len())?;
-        let indices: Vec<_> =
-            rows.texts.into_iter().map(|it| self.texts.insert_full(it).0).collect();
-        let width = self.has_text.len();
-        for column in (0..width).filter(|&column| rows.has_text[column]) {
+    pub(super) fn append(&mut self, plan: &Plan, mut rows: Grid, lines_before: u32) -> Result<()> {
+        self.reserve(plan, rows.lines.len())?;
+        let indices: Vec<_> = rows.texts.drain(..).map(|it| self.texts.insert_full(it).0).collect();
+        for column in 0..plan.names.len() {
+            if !rows.has_text[column] {
+                continue;
+            }
             self.has_text[column] = true;
-            for cell in rows.cells[column..].iter_mut().step_by(width) {
+            for row in 0..rows.lines.len() {
+                let cell = rows.cell_mut(plan, row, column);
                 if let Some(index) = Stored::from_matrix(*cell).text_index() {
                     *cell = Stored::text(indices[index]).value();
                 }
             }
         }
-        self.cells.extend_from_slice(&rows.cells);
+        self.parts.iter_mut().zip(&rows.parts).for_each(|(cells, more)| cells.extend(more));
         self.lines.extend(rows.lines.iter().map(|line| line.saturating_add(lines_before)));
         Ok(())
     }

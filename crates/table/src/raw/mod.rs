@@ -1,8 +1,10 @@
 //! From bytes to a matrix of cells under a header, with no opinion yet on what the columns mean.
 
 mod chunks;
+mod decimals;
 mod delimited;
 mod grid;
+mod layout;
 mod parquet;
 mod sample;
 mod table;
@@ -15,9 +17,10 @@ use nestcv_core::{Error, Result};
 
 use self::grid::{Grid, Plan};
 pub(crate) use self::grid::{Storage, Stored};
+use self::layout::Layout;
 use self::sample::{Sample, Wanted};
 pub(crate) use self::table::Table;
-use crate::cells::word;
+use crate::cells::{self, word};
 use crate::message::unreadable;
 use crate::{Source, limits};
 
@@ -68,15 +71,21 @@ impl<'a> Header<'a> {
         &self.names
     }
 
-    pub(crate) fn read_rows(self, storage: impl Fn(usize) -> Storage) -> Result<Table> {
+    pub(crate) fn read_rows(
+        self,
+        storage: impl Fn(usize) -> Storage,
+        may_be_feature: impl Fn(usize) -> bool,
+    ) -> Result<Table> {
         let Self { source, mut format, sample, row, names } = self;
-        let plan = sample.plan(row, names, storage, source.decimal);
+        let layout = Layout::new((0..names.len()).map(may_be_feature));
+        let plan = sample.plan(row, names, storage, layout, source.decimal);
         let grid = format.scan(&plan)?;
         if grid.lines.is_empty() {
             return Err(Error::data("the table has no data rows", "add rows below the header"));
         }
         let (sheet, date_order) = (format.sheet(), source.date_order);
-        Ok(Table { plan, grid, sheet, title_rows: row, date_order })
+        let is_missing = grid.texts.iter().map(|text| cells::is_missing_value(text)).collect();
+        Ok(Table { plan, grid, is_missing, sheet, title_rows: row, date_order })
     }
 }
 

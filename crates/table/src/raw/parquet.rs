@@ -41,9 +41,9 @@ impl Parquet {
         let (rows, width) =
             (sizes.iter().fold(0, |sum, &size| size.saturating_add(sum)), plan.storage.len());
         let mut grid = Grid::new(plan);
-        grid.reserve(rows)?;
-        grid.cells.resize(rows * width, f64::NAN);
-        grid.lines.extend(1..=rows as u32);
+        grid.reserve(plan, rows)?;
+        let empty = vec![f64::NAN; width];
+        (1..=rows as u32).for_each(|line| grid.push(plan, &empty, line));
 
         let mut first_row = 0;
         for (index, size) in sizes.into_iter().enumerate() {
@@ -53,7 +53,7 @@ impl Parquet {
                 let descriptor = metadata.file_metadata().schema_descr().column(column);
                 let reader = group.get_column_reader(column).map_err(damaged)?;
                 read_column(reader, &descriptor, size, &mut |cell| {
-                    grid.cells[row * width + column] = grid.encode(plan, column, &cell);
+                    *grid.cell_mut(plan, row, column) = grid.encode(plan, column, &cell);
                     row += 1;
                 })?;
             }

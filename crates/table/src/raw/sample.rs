@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::grid::{Cell, Marks, Plan, Storage};
+use super::layout::Layout;
 use crate::DecimalMark;
 use crate::cells::{self, number, word};
 
@@ -80,6 +81,7 @@ impl Sample {
         header: usize,
         names: Vec<String>,
         asked: impl Fn(usize) -> Storage,
+        layout: Layout,
         decimal: Option<DecimalMark>,
     ) -> Plan {
         let (mut storage, mut proofs) = (Vec::new(), Vec::new());
@@ -107,7 +109,7 @@ impl Sample {
         let shown = shown.filter(|&mark| votes(mark) > 0).max_by_key(|&mark| votes(mark));
         let proven = decimal.or(shown);
         let assumed = proven.or((!self.has_semicolons).then_some(DecimalMark::Point));
-        Plan { names, storage, header, marks: Marks { proven, assumed } }
+        Plan { names, storage, layout, header, marks: Marks { proven, assumed } }
     }
 }
 

@@ -6,15 +6,18 @@ use ndarray::Array2;
 use nestcv_core::Error;
 
 use super::grid::{Grid, Marks, Plan, Stored};
+use super::layout::MATRIX;
 use super::sample::placeholder_name;
 use crate::DateOrder;
-use crate::cells::{self, number};
+use crate::cells::number;
 use crate::message::quoted;
 
 /// A table of at least one row.
 pub(crate) struct Table {
     pub(super) plan: Plan,
     pub(super) grid: Grid,
+    /// For each of the grid's texts, whether it marks a missing value.
+    pub(super) is_missing: Vec<bool>,
     pub(crate) sheet: Option<String>,
     pub(crate) title_rows: usize,
     /// The user's choice for dates that read both ways.
@@ -47,12 +50,14 @@ impl Table {
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> Stored {
-        Stored::from_matrix(self.grid.cells[row * self.width() + column])
+        let (part, place) = self.plan.layout.places[column];
+        Stored::from_matrix(self.grid.parts[part][row * self.plan.layout.widths[part] + place])
     }
 
-    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = Stored> {
-        let cells = self.grid.cells.iter().skip(column).step_by(self.width());
-        cells.copied().map(Stored::from_matrix)
+    pub(crate) fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Stored> + Clone {
+        let (part, place) = self.plan.layout.places[column];
+        let rows = self.grid.parts[part].chunks_exact(self.plan.layout.widths[part]);
+        rows.map(move |row| Stored::from_matrix(row[place]))
     }
 
     /// The text of a cell that is neither empty nor stored as a number.
@@ -79,13 +84,14 @@ impl Table {
     }
 
     pub(crate) fn is_missing(&self, cell: Stored) -> bool {
-        self.text(cell).map_or(cell.value().is_nan(), cells::is_missing_value)
+        cell.text_index().map_or(cell.value().is_nan(), |index| self.is_missing[index])
     }
 
     /// Replaces a column's cells by numbers.
     pub(crate) fn set_column(&mut self, column: usize, values: impl IntoIterator<Item = f64>) {
-        let cells = self.grid.cells[column..].iter_mut().step_by(self.plan.names.len());
-        cells.zip(values).for_each(|(cell, value)| *cell = Stored::number(value).value());
+        for (row, value) in values.into_iter().enumerate() {
+            *self.grid.cell_mut(&self.plan, row, column) = Stored::number(value).value();
+        }
         self.grid.has_text[column] = false;
     }
 
@@ -108,26 +114,34 @@ impl Table {
 
     /// Keeps the given rows, which are in ascending order.
     pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
-        let width = self.width();
-        for (to, &from) in rows.iter().enumerate().filter(|&(to, &from)| to != from) {
-            self.grid.cells.copy_within(from * width..(from + 1) * width, to * width);
-            self.grid.lines[to] = self.grid.lines[from];
+        let moved = || rows.iter().copied().enumerate().filter(|(to, from)| to != from);
+        for (cells, width) in self.grid.parts.iter_mut().zip(self.plan.layout.widths) {
+            moved().for_each(|(to, from)| {
+                cells.copy_within(from * width..(from + 1) * width, to * width)
+            });
+            cells.truncate(rows.len() * width);
         }
-        self.grid.cells.truncate(rows.len() * width);
+        moved().for_each(|(to, from)| self.grid.lines[to] = self.grid.lines[from]);
         self.grid.lines.truncate(rows.len());
     }
 
-    /// The given columns, none of them twice, packed in place so that no second matrix is needed.
-    pub(crate) fn into_matrix(self, columns: &[usize]) -> Array2<f64> {
-        let (rows, width, kept) = (self.rows(), self.width(), columns.len());
-        let runs: Vec<_> = columns.chunk_by(|a, b| a + 1 == *b).collect();
-        let (mut cells, mut buffer) = (self.grid.cells, Vec::with_capacity(kept));
-        for row in 0..rows {
-            buffer.clear();
-            for run in &runs {
-                buffer.extend_from_slice(&cells[row * width + run[0]..][..run.len()]);
+    /// Some of the columns that may be features, none of them twice, packed in place so that no
+    /// second matrix is needed.
+    pub(crate) fn into_matrix(mut self, columns: &[usize]) -> Array2<f64> {
+        let (rows, width, kept) = (self.rows(), self.plan.layout.widths[MATRIX], columns.len());
+        let places: Vec<_> =
+            columns.iter().map(|&column| self.plan.layout.places[column].1).collect();
+        let mut cells = std::mem::take(&mut self.grid.parts[MATRIX]);
+        if !places.iter().copied().eq(0..width) {
+            let runs: Vec<_> = places.chunk_by(|a, b| a + 1 == *b).collect();
+            let mut buffer = Vec::with_capacity(kept);
+            for row in 0..rows {
+                buffer.clear();
+                for run in &runs {
+                    buffer.extend_from_slice(&cells[row * width + run[0]..][..run.len()]);
+                }
+                cells[row * kept..][..kept].copy_from_slice(&buffer);
             }
-            cells[row * kept..][..kept].copy_from_slice(&buffer);
         }
         cells.truncate(rows * kept);
         cells.shrink_to_fit();

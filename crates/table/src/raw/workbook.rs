@@ -134,16 +134,15 @@ impl Format for Workbook {
         let mut grid = Grid::new(plan);
         self.for_each_row(|line, cells| {
             if line > header_line {
-                grid.reserve(1)?;
-                let start = grid.cells.len();
-                grid.cells.resize(start + width, f64::NAN);
-                grid.lines.push(line);
+                let mut row = vec![f64::NAN; width];
                 for &(column, ref cell) in cells {
                     if column >= width {
                         return Err(outside_table(line, column, cell));
                     }
-                    grid.cells[start + column] = grid.encode(plan, column, cell);
+                    row[column] = grid.encode(plan, column, cell);
                 }
+                grid.reserve(plan, 1)?;
+                grid.push(plan, &row, line);
             }
             Ok(ControlFlow::Continue(()))
         })?;
