@@ -1,3 +1,4 @@
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Features;
@@ -15,7 +16,11 @@ impl Features {
     pub fn equal_rows(&self) -> Vec<Vec<usize>> {
         let cells = self.view().to_slice().expect("row-major");
         let bytes = |row: usize| bytemuck::cast_slice(&cells[row * self.ncols()..][..self.ncols()]);
-        let hashes: Vec<u64> = (0..self.nrows()).map(|row| xxh3_64(bytes(row))).collect();
+        let hashes: Vec<u64> = (0..self.nrows())
+            .into_par_iter()
+            .with_min_len(4096)
+            .map(|row| xxh3_64(bytes(row)))
+            .collect();
 
         // Most rows have a slot of this sieve to themselves, which spares them the sorting.
         let mut sieve = vec![[0_u64; 2]; (hashes.len() / 4).next_power_of_two()];

@@ -7,8 +7,9 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::Blocks;
+use crate::pages::zeros;
 use crate::rows::gather;
-use crate::{Column, Error, Moments, Raw, Result, limits, prefer_huge_pages, vectorized};
+use crate::{Column, Error, Moments, Raw, Result, limits, vectorized};
 
 /// Maps each cell of column `j` to `(cell - center[j]) * factor[j]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,9 +66,40 @@ impl Features {
             true => cells,
             false => cells.as_standard_layout().into_owned(),
         };
-        let (too_large, may_have_gaps) = oddities(cells.as_slice().expect("row-major"));
-        let features = Self::unchecked(cells, columns, may_have_gaps);
-        if too_large {
+        let found = Oddities::of(cells.as_slice().expect("row-major"));
+        Self::checked(cells, columns, found)
+    }
+
+    /// A table of zeros, except for the `entries`: each a row, a column and a cell.
+    ///
+    /// ```
+    /// use nestcv_core::{Column, Features, ndarray::array};
+    ///
+    /// let x = Features::from_entries(2, ["a", "b"].map(Column::numeric), [(1, 0, 7.0)])?;
+    /// assert_eq!(x.view(), array![[0.0, 0.0], [7.0, 0.0]]);
+    /// # Ok::<(), nestcv_core::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If an entry is out of range.
+    pub fn from_entries(
+        rows: usize,
+        columns: impl Into<Arc<[Column]>>,
+        entries: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        let columns = columns.into();
+        limits::CELLS.check(rows.saturating_mul(columns.len()))?;
+        let (mut cells, mut found) = (zeros(rows, columns.len()), Oddities::default());
+        for (row, column, cell) in entries {
+            cells[[row, column]] = cell;
+            found.add(cell);
+        }
+        Self::checked(cells, columns, found)
+    }
+
+    fn checked(cells: Array2<f64>, columns: Arc<[Column]>, found: Oddities) -> Result<Self> {
+        let features = Self::unchecked(cells, columns, found.missing > 0);
+        if found.too_large > 0 {
             let remedy = "use numbers below 1e100, or mark it as missing";
             features.refuse(|_, cell| cell.abs() > limits::MAGNITUDE, remedy)?;
         }
@@ -188,10 +220,9 @@ impl Features {
     }
 
     fn gather(&self) -> Array2<f64> {
-        let mut cells = vec![0.0; self.nrows() * self.ncols()];
-        prefer_huge_pages(&mut cells);
-        self.copy_to(&mut cells, 0..self.nrows(), 0..self.ncols());
-        Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("whole rows")
+        let mut cells = zeros(self.nrows(), self.ncols());
+        self.copy_to(cells.as_slice_mut().expect("row-major"), 0..self.nrows(), 0..self.ncols());
+        cells
     }
 
     /// A row-major piece of the table, copied into `buffer` from the start of a cache line.
@@ -316,25 +347,41 @@ impl Features {
 
     /// A block's rows in an order that is the same in every table that shares the block.
     pub(crate) fn block_rows(&self, block: usize) -> Vec<usize> {
-        let mut rows = self.blocks.members(block);
-        rows.sort_by_key(|&row| self.source_row(row));
-        rows
+        let rows = self.blocks.members(block);
+        let Some(sources) = &self.rows else { return rows };
+        let mut places: Vec<_> = rows.into_iter().map(|row| (sources[row], row)).collect();
+        places.sort_unstable();
+        places.into_iter().map(|(_, row)| row).collect()
     }
 }
 
-/// Whether any cell is too large, and whether any is missing. With no early exit it is vector code.
-fn oddities(cells: &[f64]) -> (bool, bool) {
-    vectorized(
-        #[inline(always)]
-        || {
-            let (mut too_large, mut missing) = (0_u64, 0_u64);
-            for cell in cells {
-                too_large |= u64::from(cell.abs() > limits::MAGNITUDE);
-                missing |= u64::from(cell.is_nan());
-            }
-            (too_large != 0, missing != 0)
-        },
-    )
+/// Counts of the cells that need a closer look.
+#[derive(Default)]
+struct Oddities {
+    too_large: usize,
+    missing: usize,
+}
+
+impl Oddities {
+    /// With no early exit, this is vector code.
+    fn of(cells: &[f64]) -> Self {
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut found = Self::default();
+                for &cell in cells {
+                    found.add(cell);
+                }
+                found
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add(&mut self, cell: f64) {
+        self.too_large += usize::from(cell.abs() > limits::MAGNITUDE);
+        self.missing += usize::from(cell.is_nan());
+    }
 }
 
 #[inline(always)]

@@ -19,6 +19,7 @@ mod column;
 mod context;
 mod dataset;
 mod description;
+#[cfg(feature = "equal-rows")]
 mod equal_rows;
 mod error;
 mod features;

@@ -11,6 +11,8 @@ mod knn;
 mod linear;
 mod load;
 mod logistic;
+mod nonzeros;
+mod origin;
 mod penalized;
 mod real;
 mod ridge;

@@ -8,6 +8,7 @@ use nestcv_core::{Context, Features, Moments, Result, prefer_huge_pages, vectori
 
 use super::pieces;
 use crate::kernels::{convert, dot, dots};
+use crate::nonzeros::Nonzeros;
 use crate::real::Real;
 use crate::table::Table;
 
@@ -29,6 +30,8 @@ pub(crate) struct Design<'a> {
     doubles: OnceLock<Table<f64>>,
     singles: OnceLock<Table<f32>>,
     sketch: Option<Sketch>,
+    /// For a table that is mostly zeros, and a model that uses every column.
+    pub(super) nonzeros: Option<Nonzeros>,
     rows: usize,
     /// The length of each column.
     pub(crate) norms: Vec<f64>,
@@ -82,15 +85,30 @@ impl<'a> Design<'a> {
         doubles.row_mut(width)[..rows].fill(1.0);
         let norms = (0..=width).map(|j| dot(doubles.row(j), doubles.row(j)).sqrt()).collect();
         let (doubles, singles) = (doubles.into(), OnceLock::new());
-        Self { features: None, doubles, singles, sketch: None, rows, norms, means }
+        Self { features: None, doubles, singles, sketch: None, nonzeros: None, rows, norms, means }
     }
 
     /// For models that use every column.
     pub(crate) fn dense(features: &'a Features, moments: &'a Moments) -> Self {
+        let is_wide = features.ncols() > 4 * PANEL;
+        let nonzeros = is_wide.then(|| Nonzeros::of(features, f64::INFINITY)).flatten();
+        Self { nonzeros, ..Self::ungathered(features, moments) }
+    }
+
+    fn ungathered(features: &'a Features, moments: &'a Moments) -> Self {
         let (rows, means) = (features.nrows(), &moments.mean);
         let norms = moments.squares.iter().chain([&(rows as f64)]).map(|sum| sum.sqrt()).collect();
         let (doubles, singles) = Default::default();
-        Self { features: Some(features), doubles, singles, sketch: None, rows, norms, means }
+        Self {
+            features: Some(features),
+            doubles,
+            singles,
+            sketch: None,
+            nonzeros: None,
+            rows,
+            norms,
+            means,
+        }
     }
 
     fn gather<T: Real>(&self, columns: Range<usize>) -> Table<T> {
@@ -128,7 +146,7 @@ impl<'a> Design<'a> {
         cx: &Context,
     ) -> Result<Self> {
         let (rows, width, means) = (features.nrows(), features.ncols(), &moments.mean);
-        let dense = Self::dense(features, moments);
+        let dense = Self::ungathered(features, moments);
         if width <= rows.max(PANEL) {
             return Ok(dense);
         }

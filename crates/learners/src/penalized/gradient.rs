@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut2, Axis};
 
 use super::design::Stored;
-use super::loss::Tile;
+use super::loss::{TILE, Tile};
 use super::problem::{Group, each};
-use super::{Point, Precision, Problem, Variable, pieces, row_mut};
+use super::{Point, Precision, Problem, Variable, pieces, row, row_mut};
 use crate::kernels::{Term, add_columns, convert, dots};
+use crate::nonzeros::Nonzeros;
 use crate::real::Real;
 use crate::table::Table;
 
@@ -22,9 +23,10 @@ impl Problem<'_> {
     ) -> Point {
         let mut arrays = [(); 3].map(|()| Array2::zeros((self.loss.outputs(), self.design.rows())));
         let whole = (0..self.design.rows(), arrays.each_mut().map(|array| array.view_mut()));
-        let gradient = match precision {
-            Precision::Single => self.pass::<f32>(variables, values, whole),
-            Precision::Double => self.pass::<f64>(variables, values, whole),
+        let gradient = match (&self.design.nonzeros, precision) {
+            (Some(table), _) => self.pass_over(table, values, whole),
+            (None, Precision::Single) => self.pass::<f32>(variables, values, whole),
+            (None, Precision::Double) => self.pass::<f64>(variables, values, whole),
         };
         let [margins, residuals, curvatures] = arrays;
         let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
@@ -60,15 +62,42 @@ impl Problem<'_> {
                 singles
                     .iter()
                     .for_each(|one| one.add_gradient(&rows, &tile.residuals, &mut gradient));
-                for (from, to) in
-                    [&tile.margins, &tile.residuals, &tile.curvatures].iter().zip(&mut kept)
-                {
-                    (0..groups.len()).for_each(|k| _ = convert(from.row(k), row_mut(to, k)));
-                }
+                keep(&tile, &mut kept);
             }
             Array1::from(gradient)
         });
         gradients.into_iter().reduce(|sum, part| sum + part).expect("there are rows")
+    }
+
+    /// The pass for a table that is mostly zeros. `values` are those of every variable, in order.
+    fn pass_over(&self, table: &Nonzeros, values: &[f64], mut all: Piece) -> Array1<f64> {
+        let width = self.design.width();
+        for (output, values) in values.chunks_exact(width + 1).enumerate() {
+            let margins = row_mut(&mut all.1[0], output).iter_mut();
+            margins
+                .zip(table.times(&values[..width]))
+                .for_each(|(to, sum)| *to = sum + values[width]);
+        }
+        let mut tile = Tile::<f64>::new(self.loss.outputs(), TILE);
+        for (rows, mut kept) in split(&mut all, TILE) {
+            for output in 0..self.loss.outputs() {
+                convert(row(&kept[0], output), tile.margins.row_mut(output));
+            }
+            self.loss.derive(rows, &mut tile);
+            keep(&tile, &mut kept);
+        }
+        let slopes = |residuals: ArrayView1<f64>| {
+            table.weighted_sum(residuals.iter().copied()).into_iter().chain([residuals.sum()])
+        };
+        all.1[1].rows().into_iter().flat_map(slopes).collect()
+    }
+}
+
+fn keep<T: Real>(tile: &Tile<T>, kept: &mut [ArrayViewMut2<f64>; 3]) {
+    for (from, to) in [&tile.margins, &tile.residuals, &tile.curvatures].into_iter().zip(kept) {
+        for output in 0..from.rows() {
+            convert(from.row(output), row_mut(to, output));
+        }
     }
 }
 

@@ -4,7 +4,10 @@
 //! rows it is cheaper to solve the dual, `(XXᵀ + alpha I) a = y`, and `w = Xᵀa` (Saunders,
 //! Gammerman and Vovk, 1998). Either way, one matrix serves every alpha.
 
+mod conjugate;
 mod system;
+
+use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use nestcv_core::{
@@ -62,8 +65,8 @@ impl Learner for Ridge {
         check_training(train)?;
         let alpha = self.penalty(scale(train));
         let no_rows = Array2::zeros((0, train.ncols()));
-        let problem = Problem::new(train, no_rows.view(), &[alpha], cx)?;
-        let solution = problem.system.solve(&[alpha], cx)?;
+        let problem = Problem::new(train, no_rows.view(), vec![alpha], cx)?;
+        let solution = problem.solve(0..1, cx)?;
         let coefficients = match &problem.form {
             Form::Primal { .. } => solution,
             Form::Dual { wide, .. } => wide.coefficients(solution.view(), cx)?,
@@ -95,11 +98,11 @@ impl Learner for Ridge {
                 Err(error) => emit(index, Err(error)),
             }
         }
-        let problem = Problem::new(train, x, &alphas, cx)?;
+        let problem = Problem::new(train, x, alphas, cx)?;
         let at_least = train.ncols().min(32);
         let batch = (BATCH_CELLS / x.nrows().max(1)).clamp(at_least, 128);
-        indices.par_chunks(batch).zip(alphas.par_chunks(batch)).try_for_each(|(indices, alphas)| {
-            let solutions = problem.system.solve(alphas, cx)?;
+        indices.par_chunks(batch).enumerate().try_for_each(|(at, indices)| {
+            let solutions = problem.solve(at * batch..at * batch + indices.len(), cx)?;
             let predictions = problem.predict(solutions.view(), x);
             for (&index, values) in indices.iter().zip(predictions.rows()) {
                 emit(index, finite(Prediction::from_values(values.to_vec())));
@@ -131,9 +134,16 @@ fn scale(train: &Dataset) -> f64 {
 
 /// The equations of one training set, and what it takes to predict some rows from their solutions.
 struct Problem<'a> {
-    system: System,
+    alphas: Vec<f64>,
+    equations: Equations,
     form: Form<'a>,
     target_mean: f64,
+}
+
+enum Equations {
+    Formed(Box<System>),
+    /// A row for each alpha.
+    Solved(Array2<f64>),
 }
 
 /// What the unknowns are.
@@ -147,20 +157,26 @@ enum Form<'a> {
 }
 
 impl<'a> Problem<'a> {
-    fn new(train: &'a Dataset, x: ArrayView2<f64>, alphas: &[f64], cx: &Context) -> Result<Self> {
+    fn new(train: &'a Dataset, x: ArrayView2<f64>, alphas: Vec<f64>, cx: &Context) -> Result<Self> {
         let values = train.values()?;
+        let target_mean = values.iter().sum::<f64>() / values.len() as f64;
+        let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
+        if let Some(solutions) = conjugate::solve(train.features(), &centred, &alphas, cx)? {
+            let form = Form::Primal { feature_means: train.features().moments().mean.into() };
+            return Ok(Self { alphas, equations: Equations::Solved(solutions), form, target_mean });
+        }
+        let count = alphas.len();
+        let formed = |matrix, right| Equations::Formed(System::new(matrix, right, count).into());
         if train.ncols() <= train.nrows() {
             let Scatter { mean, products } = train.scatter(cx)?;
             let p = train.ncols();
             let (matrix, right) = (products.slice(s![..p, ..p]), products.slice(s![p, ..p]));
-            let system = System::new(matrix.to_owned(), right.to_owned(), alphas.len());
+            let equations = formed(matrix.to_owned(), right.to_owned());
             let form = Form::Primal { feature_means: mean.slice(s![..p]).to_owned() };
-            return Ok(Self { system, form, target_mean: mean[p] });
+            return Ok(Self { alphas, equations, form, target_mean: mean[p] });
         }
-        let target_mean = values.iter().sum::<f64>() / values.len() as f64;
-        let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
         let wide = Wide::new(train.features());
-        let (matrix, right, form) = if wide.is_lopsided(alphas) {
+        let (matrix, right, form) = if wide.is_lopsided(&alphas) {
             let rotation = wide.rotation();
             let (rows, rotated) = (rotation.apply(train.x()), rotation.apply(x));
             let rows = &rows - rows.sum_axis(Axis(0)) / rows.nrows() as f64;
@@ -173,7 +189,15 @@ impl<'a> Problem<'a> {
             gram += gram.diag().sum() / gram.len() as f64;
             (gram, centred, Form::Dual { wide, products })
         };
-        Ok(Self { system: System::new(matrix, right, alphas.len()), form, target_mean })
+        Ok(Self { alphas, equations: formed(matrix, right), form, target_mean })
+    }
+
+    /// A row of unknowns for each of some of the alphas.
+    fn solve(&self, alphas: Range<usize>, cx: &Context) -> Result<Array2<f64>> {
+        match &self.equations {
+            Equations::Formed(system) => system.solve(&self.alphas[alphas], cx),
+            Equations::Solved(solutions) => Ok(solutions.slice(s![alphas, ..]).to_owned()),
+        }
     }
 
     /// A row of predictions for each row of `solutions`.

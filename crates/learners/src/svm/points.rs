@@ -1,6 +1,6 @@
 //! Rows of features, and the distances and kernel values between them.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, s};
 use nestcv_core::{Context, Features, Result, linalg, prefer_huge_pages, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -117,20 +117,6 @@ impl Points {
             values: vec![[0.0; LANES]; self.norms.len()],
         }
     }
-}
-
-/// An origin inside the data, from which distances keep their digits: each column's median over a
-/// few rows. Unlike the mean, it is not dragged away by one wild cell.
-pub(super) fn central_origin(features: &Features) -> Vec<f64> {
-    const SAMPLE: usize = 5;
-    let rows: [usize; SAMPLE] = std::array::from_fn(|i| i * features.nrows() / SAMPLE);
-    let sample = features.subset(&rows).into_array();
-    let median = |column: ArrayView1<f64>| {
-        let mut cells: [f64; SAMPLE] = std::array::from_fn(|i| column[i]);
-        cells.sort_unstable_by(f64::total_cmp);
-        cells[SAMPLE / 2]
-    };
-    sample.columns().into_iter().map(median).collect()
 }
 
 /// The dot products of some points with a block of queries, which serve any kernel.

@@ -14,10 +14,11 @@ use rayon::prelude::*;
 use super::dual::Stop;
 use super::kernel::Function;
 use super::model::{Basis, Machine, Solution, SvmModel, pairs};
-use super::points::{BLOCK, Points, central_origin};
+use super::points::{BLOCK, Points};
 use super::smo::MOST_ROWS;
 use super::solver::{Geometry, Memory, Solver};
 use crate::input::check_rows;
+use crate::origin::central_origin;
 use crate::table::Table;
 
 /// The bytes of solutions and scores that a sweep holds before it emits them.

@@ -1,11 +1,11 @@
 //! Penalised fits of awkward data meet the conditions that define their optimum.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
-use nestcv_core::{Context, Dataset, Learner, Model};
-use nestcv_learners::{Amount, ElasticNet, LinearModel, Logistic};
+use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
+use nestcv_core::{Context, Dataset, Learner, Model, check_sweep};
+use nestcv_learners::{Amount, ElasticNet, LinearModel, Logistic, Ridge};
 use proptest::prelude::*;
 
-use crate::common::{classification, normal, regression};
+use crate::common::*;
 
 /// Features of one of the kinds that trouble solvers.
 fn awkward(x: ArrayView2<f64>, kind: usize, seed: u64) -> Array2<f64> {
@@ -62,7 +62,7 @@ fn check_enet(train: &Dataset, alpha: f64, l1_ratio: f64) -> LinearModel {
     let fitted = model.predict(train.x()).unwrap();
     assert!(fitted.converged());
     let residuals =
-        Array1::from(fitted.values().unwrap().to_vec()) - ndarray::aview1(train.values().unwrap());
+        Array1::from(fitted.values().unwrap().to_vec()) - aview1(train.values().unwrap());
     let strength = alpha * train.nrows() as f64;
     let (l1, l2) = (strength * l1_ratio, strength * (1.0 - l1_ratio));
     assert_optimal(&model, train.x(), residuals.insert_axis(Axis(1)).view(), l1, l2);
@@ -77,7 +77,7 @@ fn check_logistic(train: &Dataset, c: f64, l1_ratio: f64) -> LinearModel {
     for (row, &label) in train.labels().unwrap().iter().enumerate() {
         residuals[[row, label]] -= 1.0;
     }
-    let outputs = residuals.slice(ndarray::s![.., usize::from(residuals.ncols() == 2)..]);
+    let outputs = residuals.slice(s![.., usize::from(residuals.ncols() == 2)..]);
     assert_optimal(&model, train.x(), outputs, l1_ratio / c, (1.0 - l1_ratio) / c);
     model
 }
@@ -139,7 +139,7 @@ fn a_table_that_is_shared_between_threads() {
     let train = classification(110_000, 40, 2, 5);
     check_logistic(&train, 1.0, 0.0);
     let grid = [0.01, 1.0].map(|c| Logistic::new(Amount::Relative(c)));
-    crate::common::assert_threads_agree(&grid, &train, normal(3, 40, 6).view());
+    assert_threads_agree(&grid, &train, normal(3, 40, 6).view());
 }
 
 #[test]
@@ -147,15 +147,71 @@ fn the_duality_gap_of_a_lasso_on_spectra_is_below_the_tolerance() {
     let data = regression(80, 100, 7);
     let x = awkward(data.x(), 3, 7);
     let train = Dataset::regression(x.clone(), data.values().unwrap().to_vec()).unwrap();
-    let y = ndarray::aview1(train.values().unwrap());
+    let y = aview1(train.values().unwrap());
     let centred = &y - y.mean().unwrap();
     for alpha in [1e-1, 1e-3, 1e-5] {
         let (model, l1) = (check_enet(&train, alpha, 1.0), 80.0 * alpha);
-        let residuals = &y - &ndarray::aview1(model.predict(x.view()).unwrap().values().unwrap());
+        let residuals = &y - &aview1(model.predict(x.view()).unwrap().values().unwrap());
         let dual = &residuals * (l1 / residuals.dot(&x).fold(l1, |most, g| g.abs().max(most)));
         let charge = l1 * model.coefficients().unwrap().mapv(f64::abs).sum();
         let gap =
             residuals.dot(&residuals) / 2.0 + charge - dual.dot(&centred) + dual.dot(&dual) / 2.0;
         assert!(gap <= 1e-6 * centred.dot(&centred), "the gap is {gap:e} at alpha {alpha}");
+    }
+}
+
+/// Three measurements with an offset, and indicators of two factors with so many `levels`.
+fn indicators(rows: usize, levels: usize) -> Array2<f64> {
+    let numbers = normal(rows, 3, 8);
+    Array2::from_shape_fn((rows, 3 + levels + 5), |(i, j)| match j {
+        0..3 => 1e3 + numbers[[i, j]],
+        _ => f64::from(j - 3 == i * i % 1009 % levels || j - 3 == levels + i % 5),
+    })
+}
+
+#[test]
+fn ridge_on_many_levels_meets_the_normal_equations() {
+    for (rows, levels) in [(1500, 700), (700, 1000)] {
+        let (x, y) = (indicators(rows, levels), normal(rows, 1, 9).remove_axis(Axis(1)));
+        let train = Dataset::regression(x.clone(), y.clone()).unwrap();
+        let centred = &x - x.mean_axis(Axis(0)).unwrap();
+        for alpha in [1e-4, 1.0, 1e3] {
+            let model = Ridge::new(alpha).fit(&train, &Context::new()).unwrap();
+            let residuals = &y - &aview1(model.predict(x.view()).unwrap().values().unwrap());
+            let slopes = residuals.dot(&centred) - &model.coefficients().unwrap().row(0) * alpha;
+            assert!(slopes.iter().all(|slope| slope.abs() < 1e-9), "alpha {alpha}");
+            assert!(residuals.sum().abs() < 1e-8);
+        }
+        let grid = [1e-4, 1.0, 1e3].map(Ridge::new);
+        check_sweep(&grid, &train, x.slice(s![..9, ..]), 1e-9).unwrap();
+        assert_threads_agree(&grid, &train, x.slice(s![..9, ..]));
+    }
+}
+
+#[test]
+fn logistic_on_many_levels() {
+    for classes in [2, 4] {
+        let labels = (0..900).map(|row| row % 11 % classes);
+        let train = Dataset::classification(indicators(900, 300), labels);
+        for c in [0.1, 100.0] {
+            check_logistic(train.as_ref().unwrap(), c, 0.0);
+        }
+    }
+}
+
+/// A tolerance below the default is always met in double precision.
+#[test]
+fn single_precision_moves_no_probability_by_a_tenth_of_the_tolerance() {
+    let grid = [1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1e3].map(Logistic::new);
+    for (kind, classes) in (0..6).flat_map(|kind| [(kind, 2), (kind, 4)]) {
+        let data = classification(700, 24, classes, 10);
+        let x = awkward(data.x(), kind, 10);
+        let x = &x / x.std_axis(Axis(0), 0.0).mapv(|sd| if sd > 1e-9 { sd } else { 1.0 });
+        let train = Dataset::classification(x.clone(), data.labels().unwrap().to_vec()).unwrap();
+        for (learner, swept) in grid.iter().zip(sweep(&grid, &train, x.view())) {
+            let exact = predict(&learner.clone().tol(1e-9), &train, x.view());
+            let exact: Vec<_> = exact.probabilities().unwrap().iter().copied().collect();
+            assert_close(swept.unwrap().probabilities().unwrap(), &exact, 1e-5);
+        }
     }
 }
