@@ -1,14 +1,16 @@
 //! Principal axes: the right singular vectors of the centred training rows.
 //!
 //! They come from the smaller of the two matrices of cross-products, which is fast but squares the
-//! condition number. The rare axes that are too faint for that come from a singular value
+//! condition number. A few axes of a large table are found without forming it. The rare axes that are too faint for that come from a singular value
 //! decomposition of the rows themselves.
 
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Par, diag::Diag};
-use ndarray::{Array1, Array2, ArrayViewMut1, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, s};
 use nestcv_core::linalg::{add_gram, as_faer_mut, eigen, product, with_faer, with_stack};
 use nestcv_core::{Context, Dataset, Error, Result};
+
+use crate::krylov;
 
 /// Below this share of the first axis's variance, cross-products keep under half the digits.
 const FAINT: f64 = 1e-8;
@@ -28,9 +30,20 @@ impl Axes {
     pub(crate) fn new(train: &Dataset, count: usize, cx: &Context) -> Result<Self> {
         let mean = Array1::from(train.features().moments().mean);
         let centred = || train.features().clone().into_array() - &mean;
-        let mut components = match train.nrows() >= train.ncols() {
-            true => from_scatter(train, count, cx)?,
-            false => from_gram(&centred(), count, cx)?,
+        let is_tall = train.nrows() >= train.ncols();
+        let iterates = krylov::pays(train.nrows(), train.ncols(), count);
+        let mut components = if is_tall && !iterates {
+            let (features, products) = (train.ncols(), train.scatter(cx)?.products);
+            cx.check()?;
+            clear(eigen(products.slice(s![..features, ..features]))?, count)
+        } else if is_tall {
+            clear(of_products(centred().t(), count, iterates, cx)?, count)
+        } else {
+            let centred = centred();
+            let mixes = clear(of_products(centred.view(), count, iterates, cx)?, count);
+            let mut axes = product(mixes.view(), centred.view());
+            axes.rows_mut().into_iter().for_each(|mut axis| axis /= axis.dot(&axis).sqrt());
+            axes
         };
         if components.nrows() < count {
             cx.check()?;
@@ -44,31 +57,24 @@ impl Axes {
     }
 }
 
-/// The leading eigenvectors of `products`, at most `count`, that are not faint.
-fn clear_eigenvectors(products: &Array2<f64>, count: usize, cx: &Context) -> Result<Array2<f64>> {
-    cx.check()?;
-    let (values, vectors) = eigen(products.view())?;
+/// Eigenvalues, largest first, and an eigenvector a row.
+type Eigen = (Array1<f64>, Array2<f64>);
+
+/// The leading eigenvectors, at most `count`, that are not faint.
+fn clear((values, vectors): Eigen, count: usize) -> Array2<f64> {
     let clear = values.iter().take(count).take_while(|&&value| value > FAINT * values[0]).count();
-    Ok(vectors.slice(s![..clear, ..]).to_owned())
+    vectors.slice(s![..clear, ..]).to_owned()
 }
 
-fn from_scatter(train: &Dataset, count: usize, cx: &Context) -> Result<Array2<f64>> {
-    let features = train.ncols();
-    clear_eigenvectors(
-        &train.scatter(cx)?.products.slice_move(s![..features, ..features]),
-        count,
-        cx,
-    )
-}
-
-fn from_gram(centred: &Array2<f64>, count: usize, cx: &Context) -> Result<Array2<f64>> {
-    let mut gram = Array2::zeros((centred.nrows(), centred.nrows()));
-    add_gram(&mut gram, centred.view());
-    let mut axes = product(clear_eigenvectors(&gram, count, cx)?.view(), centred.view());
-    for mut axis in axes.rows_mut() {
-        axis /= axis.dot(&axis).sqrt();
+/// At least the first `count` eigenvectors of `a aᵀ`.
+fn of_products(a: ArrayView2<f64>, count: usize, iterates: bool, cx: &Context) -> Result<Eigen> {
+    if iterates && let Some(leading) = krylov::leading(a, count, cx)? {
+        return Ok(leading);
     }
-    Ok(axes)
+    let mut products = Array2::zeros((a.nrows(), a.nrows()));
+    add_gram(&mut products, a);
+    cx.check()?;
+    eigen(products.view())
 }
 
 fn from_rows(centred: &Array2<f64>, count: usize) -> Result<Array2<f64>> {

@@ -17,6 +17,7 @@
 mod axes;
 mod checks;
 mod impute;
+mod krylov;
 mod load;
 mod one_hot;
 mod pca;

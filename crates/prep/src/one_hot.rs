@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use ndarray::Array2;
 use nestcv_core::{
     Column, Context, Dataset, Description, Error, Features, Mapping, Raw, Result, Saved, Transform,
     limits,
@@ -167,24 +166,16 @@ impl Mapping for Encoder {
             return Ok(x.clone());
         }
         self.state.check_cells(x.nrows(), x.ncols())?;
-        let mut cells = Array2::zeros((x.nrows(), self.output.len()));
-        let mut buffer = Vec::new();
-        for (i, mut encoded) in cells.rows_mut().into_iter().enumerate() {
-            let encoded = encoded.as_slice_mut().expect("row-major");
-            let row = x.tile(i..i + 1, 0..x.ncols(), &mut buffer);
-            for (&cell, route) in row.iter().zip(&self.routes) {
-                match route {
-                    Route::Number(target) => encoded[*target] = cell,
-                    Route::Level(targets) => {
-                        if let Some(target) = slot(cell, targets.len() - 1).and_then(|s| targets[s])
-                        {
-                            encoded[target] = 1.0;
-                        }
-                    }
-                }
-            }
-        }
-        Features::from_columns(cells, self.output.clone())
+        let entry = |((i, j), &cell): ((usize, usize), &f64)| match &self.routes[j] {
+            Route::Number(target) => Some((i, *target, cell)),
+            Route::Level(targets) => Some((i, targets[slot(cell, targets.len() - 1)?]?, 1.0)),
+        };
+        let cells = x.clone().into_array();
+        Features::from_entries(
+            x.nrows(),
+            self.output.clone(),
+            cells.indexed_iter().filter_map(entry),
+        )
     }
 
     fn save(&self) -> Result<Saved> {

@@ -1,11 +1,12 @@
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayView2, s};
 use nestcv_core::linalg::product;
 use nestcv_core::{
     Column, Context, Dataset, Description, EmitMapping, Error, Features, Mapping, Raw, Result,
-    Saved, Task, Transform,
+    Saved, Task, Transform, prefer_huge_pages,
 };
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::axes::Axes;
@@ -104,16 +105,20 @@ impl Mapping for Projection {
             (&self.axes.mean, self.axes.components.slice(s![..self.count, ..]));
         check_width(x, mean.len())?;
         x.require(Raw::NONE)?;
-        let mut scores = Array2::zeros((x.nrows(), self.count));
-        let height = (TILE_CELLS / x.ncols()).max(64);
-        let mut buffer = Vec::new();
-        for (index, mut scores) in scores.axis_chunks_iter_mut(Axis(0), height).enumerate() {
-            let (start, rows) = (index * height, scores.nrows());
-            let tile = x.tile(start..start + rows, 0..x.ncols(), &mut buffer);
-            let mut tile = ArrayViewMut2::from_shape((rows, x.ncols()), tile).expect("a tile");
-            tile -= mean;
-            scores.assign(&product(tile.view(), components.t()));
-        }
+        let mut scores = vec![0.0; x.nrows() * self.count];
+        prefer_huge_pages(&mut scores);
+        let (mean, height) = (mean.to_vec(), (TILE_CELLS / x.ncols()).max(64));
+        let tiles = scores.par_chunks_mut(height * self.count).enumerate();
+        tiles.for_each_init(Vec::new, |buffer, (index, scores)| {
+            let (start, rows) = (index * height, scores.len() / self.count);
+            let tile = x.tile(start..start + rows, 0..x.ncols(), buffer);
+            for row in tile.chunks_exact_mut(mean.len()) {
+                row.iter_mut().zip(&mean).for_each(|(cell, mean)| *cell -= mean);
+            }
+            let tile = ArrayView2::from_shape((rows, x.ncols()), tile).expect("a tile");
+            scores.copy_from_slice(product(tile, components.t()).as_slice().expect("row-major"));
+        });
+        let scores = Array2::from_shape_vec((x.nrows(), self.count), scores).expect("whole rows");
         let names = (1..=self.count).map(|number| Column::numeric(format!("pc{number}")));
         Features::from_columns(scores, names.collect::<Arc<[_]>>())
     }

@@ -82,3 +82,35 @@ fn a_sweep_agrees_with_fits_and_fails_only_the_impossible_sizes() {
         }
     }
 }
+
+/// Cosines of whole frequencies are orthogonal, so their mix has these singular values and axes.
+fn with_spectrum(rows: usize, columns: usize, sizes: &[f64]) -> (Array2<f64>, Array2<f64>) {
+    let cosines = |length: usize| {
+        Array2::from_shape_fn((length, sizes.len()), |(i, k)| {
+            let angle = std::f64::consts::PI * (i as f64 + 0.5) * (k + 1) as f64 / length as f64;
+            angle.cos() * (2.0 / length as f64).sqrt()
+        })
+    };
+    let scores = cosines(rows) * ndarray::aview1(sizes);
+    (scores.dot(&cosines(columns).t()), scores)
+}
+
+#[test]
+fn a_few_axes_of_a_large_table_are_exact() {
+    let falling: Vec<_> = (0..60).map(|k| 0.8_f64.powi(k)).collect();
+    let flat: Vec<_> = (0..170).map(|k| 1.0 - 1e-3 * f64::from(k)).collect();
+    for (rows, columns) in [(260, 180), (180, 260)] {
+        for sizes in [&falling[..], &flat, &[3.0, 2.0, 1.0]] {
+            let (x, expected) = with_spectrum(rows, columns, sizes);
+            assert_close(
+                scores(3, &x).abs().view(),
+                expected.slice(s![.., ..3]).abs().view(),
+                1e-9,
+            );
+        }
+        let (x, _) = with_spectrum(rows, columns, &[2.0, 2.0, 2.0, 1.0, 0.5]);
+        let squares = scores(3, &x).pow2().sum_axis(Axis(0));
+        assert!(squares.iter().all(|sum| (sum - 4.0).abs() < 1e-12), "equal axes are all found");
+        assert_eq!(scores(3, &Array2::ones((rows, columns))), Array2::<f64>::zeros((rows, 3)));
+    }
+}
