@@ -77,8 +77,7 @@ class Job:
         optional = {
             "standardize": StandardScaler(),
             "select": SelectKBest(f_classif if self.workload["classes"] else f_regression),
-            # Exact, as nestcv's is. By default scikit-learn would approximate on large tables.
-            "pca": PCA(svd_solver="covariance_eigh" if len(self.x) > self.x.shape[1] else "full"),
+            "pca": PCA(random_state=0),
         }
         steps += [(name, optional[name]) for name in self.first["steps"] if name in optional]
         return Pipeline([*steps, ("model", model or MODELS[self.first["model"]]())])

@@ -151,6 +151,10 @@ pub fn wide() -> Vec<Workload> {
         job("kNN, 50 classes", (10_000, 50, 50), knn),
         job("SVC, 50 classes", (5_000, 50, 50), svc),
         Workload { levels: 5_000, ..job("Ridge, 5000 levels", (10_000, 10, 0), ridge) },
+        Workload {
+            levels: 5_000,
+            ..job("Elastic net, 5000 levels", (10_000, 10, 0), "enet alpha=0.1,0.03,0.01")
+        },
         Workload { levels: 5_000, ..job("Logistic, 5000 levels", (10_000, 10, 2), logistic) },
     ];
     let others = [

@@ -19,7 +19,8 @@ impl Splitter for LeaveOneOut {
     fn split(&self, rows: &Rows) -> Result<Vec<Split>> {
         check_divisible(rows.len(), "rows")?;
         check_size(rows, rows.len(), 1).map_err(|error| error.with_remedy("use 10 folds"))?;
-        leave_each_out(&Partition::of(&Vec::from_iter(0..rows.len())), "rows", rows)
+        let each_row = Partition::of(&Vec::from_iter(0..rows.len()));
+        checked(leave_each_out(&each_row, "rows", rows)?, rows)
     }
 
     fn describe(&self, _: &Rows) -> String {
@@ -41,7 +42,9 @@ pub struct LeaveOneGroupOut;
 
 impl Splitter for LeaveOneGroupOut {
     fn split(&self, rows: &Rows) -> Result<Vec<Split>> {
-        leave_each_out(&Partition::groups(rows)?, "groups", rows)
+        let splits = leave_each_out(&Partition::groups(rows)?, "groups", rows)?;
+        // These splits part no group, so only times can make them leak.
+        if rows.times().is_some() { checked(splits, rows) } else { Ok(splits) }
     }
 
     fn describe(&self, _: &Rows) -> String {
@@ -91,7 +94,7 @@ impl Splitter for Predefined {
                 format!("folds are given for {} rows, not {}", folds.part_of.len(), rows.len()),
                 "give one fold for each row, and use predefined folds for the outer loop only",
             )),
-            Given::Folds(Ok(folds)) => leave_each_out(folds, "folds", rows),
+            Given::Folds(Ok(folds)) => checked(leave_each_out(folds, "folds", rows)?, rows),
             Given::Splits(splits) => {
                 check_size(rows, splits.len(), 1)?;
                 checked(splits.clone(), rows)
@@ -112,5 +115,5 @@ impl Splitter for Predefined {
 fn leave_each_out(parts: &Partition, units: &str, rows: &Rows) -> Result<Vec<Split>> {
     check_divisible(parts.len(), units)?;
     check_size(rows, parts.len(), 1)?;
-    checked(parts.leave_each_out(0).collect(), rows)
+    Ok(parts.leave_each_out(0).collect())
 }

@@ -18,8 +18,15 @@ impl Shuffler {
 
     /// Puts `items` in the next random order of the sequence.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in (1..items.len()).rev() {
-            items.swap(last, self.up_to(last));
+        // Drawing and swapping in turns lets the swaps wait for memory side by side.
+        let (mut partners, mut end) = ([0; 64], items.len());
+        while end > 1 {
+            let partners = &mut partners[..(end - 1).min(64)];
+            self.draw(partners, end - 1);
+            for &partner in &*partners {
+                end -= 1;
+                items.swap(end, partner);
+            }
         }
     }
 
@@ -30,16 +37,17 @@ impl Shuffler {
         order
     }
 
-    /// Masks and rejects as NumPy does: `rand` samples a range differently, giving other folds.
-    fn up_to(&mut self, most: usize) -> usize {
-        let mask = usize::MAX >> most.leading_zeros();
-        let narrow = u32::try_from(most).is_ok();
-        loop {
+    /// Draws a number up to `most`, then one up to `most - 1`, and so on.
+    ///
+    /// It masks and rejects as NumPy does: `rand` samples a range differently, giving other folds.
+    fn draw(&mut self, numbers: &mut [usize], most: usize) {
+        let mut done = 0;
+        while done < numbers.len() {
+            let most = most - done;
+            let narrow = u32::try_from(most).is_ok();
             let bits = if narrow { self.0.next_u32().into() } else { self.0.next_u64() };
-            let drawn = bits as usize & mask;
-            if drawn <= most {
-                return drawn;
-            }
+            numbers[done] = bits as usize & (usize::MAX >> most.leading_zeros());
+            done += usize::from(numbers[done] <= most);
         }
     }
 }

@@ -12,7 +12,9 @@ impl<T: ExactSizeIterator<Item = f64>> Terms for T {}
 
 pub(crate) fn mean(terms: impl Terms) -> f64 {
     let count = terms.len() as f64;
-    terms.sum::<f64>() / count
+    // Four sums take turns, so that none waits for its last addition.
+    let [a, b, c, d] = terms.fold([0.0; 4], |[a, b, c, d], term| [b, c, d, a + term]);
+    ((a + b) + (c + d)) / count
 }
 
 /// The true and the predicted class of each row.

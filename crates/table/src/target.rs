@@ -38,7 +38,9 @@ pub(crate) fn read(table: &mut Table, cast: &Cast, roles: &Roles) -> Result<(Tar
             let kind = if kind == Kind::Words { Kind::Numbers } else { kind };
             typing::convert(table, column, kind, AS_CLASSES)?;
             let values = table.column(column).map(Stored::value).enumerate();
-            let (rows, values): (_, Vec<_>) = values.filter(|(_, value)| !value.is_nan()).unzip();
+            let mut present = (Vec::with_capacity(values.len()), Vec::with_capacity(values.len()));
+            present.extend(values.filter(|(_, value)| !value.is_nan()));
+            let (rows, values) = present;
             (Target::from_values(values)?, rows)
         }
         Task::Classification => {

@@ -151,30 +151,51 @@ impl Grid {
         self.lines.push(line);
     }
 
-    pub(super) fn cell_mut(&mut self, plan: &Plan, row: usize, column: usize) -> &mut f64 {
+    fn column_mut(
+        &mut self,
+        plan: &Plan,
+        column: usize,
+        first_row: usize,
+    ) -> impl Iterator<Item = &mut f64> {
         let (part, place) = plan.layout.places[column];
-        &mut self.parts[part][row * plan.layout.widths[part] + place]
+        let width = plan.layout.widths[part];
+        self.parts[part][first_row * width..]
+            .chunks_exact_mut(width)
+            .map(move |row| &mut row[place])
+    }
+
+    /// Replaces cells of a column, from `first_row` on, by encoded ones.
+    pub(super) fn set_column(
+        &mut self,
+        plan: &Plan,
+        column: usize,
+        first_row: usize,
+        cells: impl IntoIterator<Item = f64>,
+    ) {
+        self.column_mut(plan, column, first_row).zip(cells).for_each(|(to, from)| *to = from);
     }
 
     /// What to put in the matrix for this cell.
+    #[inline]
     pub(super) fn encode(&mut self, plan: &Plan, column: usize, cell: &Cell) -> f64 {
-        let stored = match (plan.storage[column], cell) {
+        match (plan.storage[column], cell) {
             (Storage::Skip, _) => Stored::number(f64::NAN),
             (_, &Cell::Number(value)) if value.abs() > MAGNITUDE => {
-                self.intern(column, &format!("{value:e}"))
+                self.encode_text(plan, column, &format!("{value:e}"))
             }
             (_, &Cell::Number(value)) => Stored::number(value),
-            (_, Cell::Text(text)) => match cells::trim(text) {
-                "" => Stored::number(f64::NAN),
-                text => plan
-                    .plain_number(column, text.as_bytes())
-                    .unwrap_or_else(|| self.intern(column, text)),
-            },
-        };
-        stored.value()
+            (_, Cell::Text(text)) => self.encode_text(plan, column, cells::trim(text)),
+        }
+        .value()
     }
 
-    fn intern(&mut self, column: usize, text: &str) -> Stored {
+    fn encode_text(&mut self, plan: &Plan, column: usize, text: &str) -> Stored {
+        if text.is_empty() {
+            return Stored::number(f64::NAN);
+        }
+        if let Some(number) = plan.plain_number(column, text.as_bytes()) {
+            return number;
+        }
         self.has_text[column] = true;
         let known = self.texts.get_index_of(text);
         Stored::text(known.unwrap_or_else(|| self.texts.insert_full(text.into()).0))
@@ -189,8 +210,7 @@ impl Grid {
                 continue;
             }
             self.has_text[column] = true;
-            for row in 0..rows.lines.len() {
-                let cell = rows.cell_mut(plan, row, column);
+            for cell in rows.column_mut(plan, column, 0) {
                 if let Some(index) = Stored::from_matrix(*cell).text_index() {
                     *cell = Stored::text(indices[index]).value();
                 }

@@ -1,4 +1,4 @@
-//! Parquet files, read a column at a time.
+//! Parquet files, read a few columns at a time.
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,12 +19,13 @@ use crate::cells::date;
 use crate::message::quoted;
 use crate::source::Contents;
 
-const BATCH_ROWS: usize = 8192;
+/// So many columns and rows are read at a time, so that their cells stay in the cache.
+const BAND_COLUMNS: usize = 32;
+const BATCH_ROWS: usize = 1024;
+
 const NANOSECONDS_PER_DAY: i128 = 86_400_000_000_000;
 
 pub(super) struct Parquet(Box<dyn FileReader>);
-
-type Visit<'a> = dyn FnMut(Cell) + 'a;
 
 impl Parquet {
     pub(super) fn open(contents: Contents) -> Result<Self> {
@@ -42,22 +43,28 @@ impl Parquet {
             (sizes.iter().fold(0, |sum, &size| size.saturating_add(sum)), plan.storage.len());
         let mut grid = Grid::new(plan);
         grid.reserve(plan, rows)?;
-        let empty = vec![f64::NAN; width];
-        (1..=rows as u32).for_each(|line| grid.push(plan, &empty, line));
+        let (empty, schema) = (vec![f64::NAN; width], metadata.file_metadata().schema_descr());
+        let wanted: Vec<_> = (0..width).filter(|&j| plan.storage[j] != Storage::Skip).collect();
 
-        let mut first_row = 0;
         for (index, size) in sizes.into_iter().enumerate() {
             let group = self.0.get_row_group(index).map_err(damaged)?;
-            for column in (0..width).filter(|&column| plan.storage[column] != Storage::Skip) {
-                let mut row = first_row;
-                let descriptor = metadata.file_metadata().schema_descr().column(column);
-                let reader = group.get_column_reader(column).map_err(damaged)?;
-                read_column(reader, &descriptor, size, &mut |cell| {
-                    *grid.cell_mut(plan, row, column) = grid.encode(plan, column, &cell);
-                    row += 1;
-                })?;
+            let (first, end) = (grid.lines.len(), grid.lines.len() + size);
+            for band in wanted.chunks(BAND_COLUMNS) {
+                let readers = band.iter().map(|&column| group.get_column_reader(column));
+                let mut readers: Vec<_> = readers.collect::<Result<_, _>>().map_err(damaged)?;
+                for start in (first..end).step_by(BATCH_ROWS) {
+                    let rows = start..end.min(start + BATCH_ROWS);
+                    (grid.lines.len()..rows.end)
+                        .for_each(|row| grid.push(plan, &empty, row as u32 + 1));
+                    for (&column, reader) in band.iter().zip(&mut readers) {
+                        let mut values = Vec::with_capacity(rows.len());
+                        read_cells(reader, &schema.column(column), rows.len(), |cell| {
+                            values.push(grid.encode(plan, column, &cell));
+                        })?;
+                        grid.set_column(plan, column, start, values);
+                    }
+                }
             }
-            first_row += size;
         }
         Ok(grid)
     }
@@ -79,11 +86,12 @@ impl Format for Parquet {
     }
 }
 
-fn read_column(
-    reader: ColumnReader,
+/// Visits the column's cells in the next so many `rows`.
+fn read_cells(
+    reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     rows: usize,
-    visit: &mut Visit,
+    visit: impl FnMut(Cell),
 ) -> Result<()> {
     if column.max_rep_level() > 0 {
         return Err(Error::data(
@@ -132,30 +140,27 @@ struct Values<'a> {
 
 impl Values<'_> {
     fn each<T: DataType>(
-        mut self,
-        mut reader: ColumnReaderImpl<T>,
-        visit: &mut Visit,
+        self,
+        reader: &mut ColumnReaderImpl<T>,
+        mut visit: impl FnMut(Cell),
         to_cell: impl Fn(&T::T) -> Cell,
     ) -> Result<()> {
         let (mut depths, mut values) = (Vec::new(), Vec::new());
-        while self.rows > 0 {
-            depths.clear();
-            values.clear();
-            let batch = self.rows.min(BATCH_ROWS);
-            let (read, ..) = reader
-                .read_records(batch, Some(&mut depths), None, &mut values)
-                .map_err(damaged)?;
-            if read != batch {
-                return Err(damaged("a column is shorter than the table"));
+        let (read, ..) = reader
+            .read_records(self.rows, Some(&mut depths), None, &mut values)
+            .map_err(damaged)?;
+        if read != self.rows {
+            return Err(damaged("a column is shorter than the table"));
+        }
+        // Only cells at the full depth have a value, and a column without nulls has no depths.
+        let full = self.column.max_def_level();
+        depths.resize(self.rows, full);
+        let mut values = values.iter();
+        for depth in depths {
+            match if depth == full { values.next() } else { None } {
+                Some(value) => visit(to_cell(value)),
+                None => visit(Cell::EMPTY),
             }
-            // Only cells at the full depth have a value, and a column without nulls has no depths.
-            depths.resize(batch, self.column.max_def_level());
-            let mut values = values.iter();
-            for &depth in &depths {
-                let value = if depth == self.column.max_def_level() { values.next() } else { None };
-                visit(value.map_or(Cell::EMPTY, &to_cell));
-            }
-            self.rows -= batch;
         }
         Ok(())
     }

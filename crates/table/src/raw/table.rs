@@ -89,9 +89,8 @@ impl Table {
 
     /// Replaces a column's cells by numbers.
     pub(crate) fn set_column(&mut self, column: usize, values: impl IntoIterator<Item = f64>) {
-        for (row, value) in values.into_iter().enumerate() {
-            *self.grid.cell_mut(&self.plan, row, column) = Stored::number(value).value();
-        }
+        let cells = values.into_iter().map(|value| Stored::number(value).value());
+        self.grid.set_column(&self.plan, column, 0, cells);
         self.grid.has_text[column] = false;
     }
 
