@@ -10,6 +10,9 @@ use wide::u8x16;
 /// Pieces that are read side by side.
 const BATCH: usize = 64;
 
+/// The most words of eight bytes that a piece is read from.
+const MOST_WORDS: usize = 3;
+
 /// A word that has 1 in each of its bytes.
 const ONES: u64 = u64::MAX / 255;
 
@@ -19,6 +22,8 @@ pub(super) struct Pieces {
     pub(super) ends: Vec<u32>,
     /// The nearest `f64` to each piece, or NaN if it was not read.
     pub(super) values: Vec<f64>,
+    /// How many of them end at a line break.
+    pub(super) breaks: usize,
 }
 
 impl Pieces {
@@ -27,117 +32,121 @@ impl Pieces {
         vectorized(
             #[inline(always)]
             || {
-                let ends = ends(text, separator);
-                let (mut values, mut start) = (Vec::with_capacity(ends.len()), 0);
-                for ends in ends.chunks(BATCH) {
-                    let batch = Batch::new(text, start, ends);
-                    let read = match batch.lengths.iter().fold(0, |most, &length| length.max(most))
-                    {
-                        ..=8 => batch.read::<1>(mark),
-                        9..=16 => batch.read::<2>(mark),
-                        _ => batch.read::<3>(mark),
+                let (ends, breaks) = ends(text, separator);
+                let (mut values, mut start, mut words) = (Vec::with_capacity(ends.len()), 0, 1);
+                // A batch most likely needs as many words as the one before it did.
+                while values.len() < ends.len() {
+                    let ends = &ends[values.len()..ends.len().min(values.len() + BATCH)];
+                    let batch = Batch { text, start, ends, mark };
+                    let needed = match words {
+                        1 => batch.read::<1>(&mut values),
+                        2 => batch.read::<2>(&mut values),
+                        _ => batch.read::<MOST_WORDS>(&mut values),
                     };
-                    values.extend_from_slice(&read[..ends.len()]);
-                    start = ends[ends.len() - 1] + 1;
+                    if needed <= words {
+                        start = ends[ends.len() - 1] + 1;
+                    }
+                    words = needed;
                 }
-                Self { ends, values }
+                Self { ends, values, breaks }
             },
         )
     }
 }
 
-/// The places of the separators and line breaks.
+/// The places of the separators and line breaks, and the number of the latter.
 #[inline(always)]
-fn ends(text: &[u8], separator: u8) -> Vec<u32> {
+fn ends(text: &[u8], separator: u8) -> (Vec<u32>, usize) {
     let (blocks, rest) = text.as_chunks::<64>();
     let mut last = [0; 64];
     last[..rest.len()].copy_from_slice(rest);
-    let mut ends = Vec::with_capacity(text.len() / 8);
-    for (index, block) in blocks.iter().chain([&last]).enumerate() {
-        let mut found = 0;
-        for (part, &bytes) in block.as_chunks().0.iter().enumerate() {
+    let (mut ends, mut count, mut breaks) = (vec![0; text.len() / 8], 0, 0);
+    for index in 0..=blocks.len() {
+        let (mut separators, mut line_ends) = (0, 0);
+        for (part, &bytes) in blocks.get(index).unwrap_or(&last).as_chunks().0.iter().enumerate() {
             let is = |byte| u8x16::from_array(bytes).simd_eq(u8x16::splat(byte));
-            found |= u64::from((is(separator) | is(b'\n') | is(b'\r')).to_bitmask()) << (16 * part);
+            separators |= u64::from(is(separator).to_bitmask()) << (16 * part);
+            line_ends |= u64::from((is(b'\n') | is(b'\r')).to_bitmask()) << (16 * part);
         }
-        // Writing too many and dropping them is faster than a loop whose end cannot be predicted.
-        let count = ends.len() + found.count_ones() as usize;
-        while ends.len() < count {
-            let mut places = [64 * index as u32; 8];
-            for place in &mut places {
-                *place += found.trailing_zeros();
+        if ends.len() < count + 64 {
+            ends.resize(2 * (count + 64), 0);
+        }
+        let (mut found, room) = (separators | line_ends, &mut ends[count..count + 64]);
+        count += found.count_ones() as usize;
+        breaks += line_ends.count_ones() as usize;
+        // Writing too many is faster than a loop whose end cannot be predicted.
+        for places in room.as_chunks_mut::<8>().0 {
+            for place in places {
+                *place = 64 * index as u32 + found.trailing_zeros();
                 found &= found.wrapping_sub(1);
             }
-            ends.extend_from_slice(&places);
+            if found == 0 {
+                break;
+            }
         }
-        ends.truncate(count);
     }
-    ends
+    ends.truncate(count);
+    (ends, breaks)
 }
 
+/// Some pieces in a row, the first of them at `start`.
+#[derive(Clone, Copy)]
 struct Batch<'a> {
     text: &'a [u8],
+    start: u32,
     ends: &'a [u32],
-    /// Without the minus.
-    lengths: [u32; BATCH],
-    is_negative: [bool; BATCH],
+    mark: u8,
 }
 
-impl<'a> Batch<'a> {
+impl Batch<'_> {
+    /// Returns the words that the longest piece needs, and adds the values if `N` are enough.
+    /// Several short loops keep a CPU busier than one would.
     #[inline(always)]
-    fn new(text: &'a [u8], mut start: u32, ends: &'a [u32]) -> Self {
-        let (mut lengths, mut is_negative) = ([0; BATCH], [false; BATCH]);
-        for ((length, is_negative), &end) in lengths.iter_mut().zip(&mut is_negative).zip(ends) {
-            *is_negative = text[start as usize] == b'-';
-            *length = end - start - u32::from(*is_negative);
+    fn read<const N: usize>(self, values: &mut Vec<f64>) -> usize {
+        let Self { text, mut start, ends, mark } = self;
+        let (mut digits, mut lengths, mut signs) = ([[u64::MAX; BATCH]; N], [0; BATCH], [0; BATCH]);
+        for (at, &end) in ends[..ends.len().min(BATCH)].iter().enumerate() {
+            let through = &text[..=end as usize];
+            signs[at] = u32::from(through[start as usize] == b'-');
+            lengths[at] = end - start - signs[at];
             start = end + 1;
-        }
-        Self { text, ends, lengths, is_negative }
-    }
-
-    /// Reads the pieces that fit in `N` words. Several short loops keep a CPU busier than one.
-    #[inline(always)]
-    fn read<const N: usize>(&self, mark: u8) -> [f64; BATCH] {
-        let mut digits = [[u64::MAX; BATCH]; N];
-        for (at, &end) in self.ends.iter().enumerate().take(BATCH) {
-            if let Some(bytes) = self.text.get((end as usize).wrapping_sub(8 * N)..end as usize) {
-                let words = bytes.as_chunks().0;
+            if let Some(first) = (end as usize).checked_sub(8 * N) {
+                let words = through[first..].as_chunks().0;
                 (0..N).for_each(|i| digits[i][at] = u64::from_le_bytes(words[i]));
             }
         }
+        let longest = lengths.iter().fold(1, |longest, &length| length.max(longest));
+        let needed = MOST_WORDS.min(longest.div_ceil(8) as usize);
+        if needed > N {
+            return needed;
+        }
+
         let (mut marks, mut faults) = ([[0; BATCH]; N], [0; BATCH]);
         for at in 0..BATCH {
-            let words = Words::<N>::new(from_fn(|i| digits[i][at]), self.lengths[at], mark);
+            let words = Words::<N>::new(from_fn(|i| digits[i][at]), lengths[at], mark);
             (0..N).for_each(|i| (digits[i][at], marks[i][at]) = (words.digits[i], words.marks[i]));
             faults[at] = words.faults;
         }
         // Read as a digit 1 among zeros, the mark is the power of ten to divide by.
         join_digits(digits.as_flattened_mut());
         join_digits(marks.as_flattened_mut());
-        let (mut high, mut low, mut scale) = ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH]);
+        let mut read = [0.0; BATCH];
         for at in 0..BATCH {
             let number = |words: &[[u64; BATCH]]| {
-                words
-                    .iter()
-                    .map(|words| f64::from_bits(words[at]))
-                    .reduce(|sum, word| sum * 1e8 + word)
-                    .unwrap_or(0.0)
+                let words = words.iter().map(|words| f64::from_bits(words[at]));
+                words.reduce(|sum, word| sum * 1e8 + word).unwrap_or(0.0)
             };
-            (high[at], low[at]) = (number(&digits[..N - 1]), number(&digits[N - 1..]));
-            let power = number(&marks);
-            let power = if power == 0.0 { 1.0 } else { power };
-            let sign = u64::from(self.is_negative[at]) << 63;
-            scale[at] =
-                if faults[at] == 0 { f64::from_bits(power.to_bits() | sign) } else { f64::NAN };
-        }
-        let mut values = [0.0; BATCH];
-        for at in 0..BATCH {
+            let (high, low, power) =
+                (number(&digits[..N - 1]), number(&digits[N - 1..]), number(&marks));
+            let scale = if power == 0.0 { 1.0 } else { power };
             // Up to 15 digits both sides are exact, so one division rounds correctly (Clinger, 1990).
-            let (high, low, scale) = (high[at], low[at], scale[at]);
-            let value = if N < 3 { (high * 1e8 + low) / scale } else { quotient(high, low, scale) };
+            let size = if N < 3 { (high * 1e8 + low) / scale } else { quotient(high, low, scale) };
             // Adding zero turns -0 into 0, as `Stored` requires.
-            values[at] = value + 0.0;
+            let value = f64::from_bits(size.to_bits() | u64::from(signs[at]) << 63) + 0.0;
+            read[at] = if faults[at] == 0 { value } else { f64::NAN };
         }
-        values
+        values.extend_from_slice(&read[..ends.len()]);
+        needed
     }
 }
 
@@ -215,7 +224,7 @@ fn quotient(high: f64, low: f64, scale: f64) -> f64 {
     let rough = sum * inverse;
     let correction = (rough.mul_add(-scale, sum) + lost) * inverse;
     let (under, over) = (rough + correction * (1.0 - 1e-9), rough + correction * (1.0 + 1e-9));
-    if (under == over) & (high < 9e15) & (scale.abs() <= 1e22) { over } else { f64::NAN }
+    if (under == over) & (high < 9e15) & (scale <= 1e22) { over } else { f64::NAN }
 }
 
 #[cfg(test)]

@@ -176,7 +176,7 @@ impl Grid {
     }
 
     /// What to put in the matrix for this cell.
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode(&mut self, plan: &Plan, column: usize, cell: &Cell) -> f64 {
         match (plan.storage[column], cell) {
             (Storage::Skip, _) => Stored::number(f64::NAN),

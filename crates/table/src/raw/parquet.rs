@@ -58,9 +58,15 @@ impl Parquet {
                         .for_each(|row| grid.push(plan, &empty, row as u32 + 1));
                     for (&column, reader) in band.iter().zip(&mut readers) {
                         let mut values = Vec::with_capacity(rows.len());
-                        read_cells(reader, &schema.column(column), rows.len(), |cell| {
-                            values.push(grid.encode(plan, column, &cell));
-                        })?;
+                        read_cells(
+                            reader,
+                            &schema.column(column),
+                            rows.len(),
+                            #[inline(always)]
+                            |cell| {
+                                values.push(grid.encode(plan, column, &cell));
+                            },
+                        )?;
                         grid.set_column(plan, column, start, values);
                     }
                 }

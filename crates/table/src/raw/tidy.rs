@@ -1,7 +1,5 @@
 //! A short cut through text in which every row is full and no cell holds a separator or a quote.
 
-use memchr::memchr2;
-
 use super::decimals::Pieces;
 use super::grid::{Cell, Grid, Plan, Storage};
 use crate::cells::number::FIRST_INEXACT;
@@ -10,7 +8,7 @@ use crate::cells::number::FIRST_INEXACT;
 pub(super) fn parse(text: &[u8], separator: u8, plan: &Plan) -> Option<(Grid, u32)> {
     // With no mark to assume, the separator stands in for one: no piece holds it.
     let mark = plan.marks.assumed.map_or(separator, |mark| mark.symbol() as u8);
-    let Pieces { ends, mut values } = Pieces::of(text, separator, mark);
+    let Pieces { ends, mut values, mut breaks } = Pieces::of(text, separator, mark);
     let width = plan.storage.len();
     let all_values = plan.storage.iter().all(|&storage| storage == Storage::Value);
     let is_read = |value: f64| value.abs() < FIRST_INEXACT;
@@ -18,10 +16,11 @@ pub(super) fn parse(text: &[u8], separator: u8, plan: &Plan) -> Option<(Grid, u3
     grid.reserve(plan, ends.len() / width).ok()?;
     let (mut start, mut piece, mut line) = (0, 0, 0);
     while start < text.len() {
-        let end = start + memchr2(b'\n', b'\r', &text[start..])?;
+        let mut end = start;
         line += 1;
-        if end > start {
-            let ends = ends.get(piece..piece + width).filter(|it| it[width - 1] as usize == end)?;
+        if !matches!(text[start], b'\n' | b'\r') {
+            let ends = ends.get(piece..piece + width)?;
+            end = ends[width - 1] as usize;
             let row = &mut values[piece..piece + width];
             if !(all_values && row.iter().fold(true, |all, &value| all & is_read(value))) {
                 let mut blanks = 0;
@@ -40,10 +39,15 @@ pub(super) fn parse(text: &[u8], separator: u8, plan: &Plan) -> Option<(Grid, u3
             grid.push(plan, row, line);
             piece += width - 1;
         }
-        let breaks = if text[end..].starts_with(b"\r\n") { 2 } else { 1 };
-        (start, piece) = (end + breaks, piece + breaks);
+        let length = match text[end..] {
+            [b'\r', b'\n', ..] => 2,
+            [b'\r' | b'\n', ..] => 1,
+            _ => return None,
+        };
+        (start, piece, breaks) = (end + length, piece + length, breaks - length);
     }
-    Some((grid, line))
+    // A break that is left over lay inside a row, which was really two short ones.
+    (breaks == 0).then_some((grid, line))
 }
 
 fn unquoted(piece: &[u8]) -> Option<Cell<'_>> {
