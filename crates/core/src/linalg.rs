@@ -4,6 +4,7 @@
 //! result must not depend on the number of threads.
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2, ArrayView2};
@@ -45,17 +46,22 @@ pub fn with_stack<T>(size: StackReq, work: impl FnOnce(&mut MemStack) -> T) -> T
 /// ```
 pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
     let mut result = Array2::zeros((a.nrows(), b.ncols()));
-    add_product(&mut result, a, b);
+    write_product(as_faer_mut(&mut result), a, b);
     result
+}
+
+/// Overwrites `result` with `a b`.
+pub fn write_product(result: MatMut<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+    multiply(result, Accum::Replace, a, b);
 }
 
 /// Adds `a b` to the row-major `sum`.
 pub fn add_product(sum: &mut Array2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
-    with_faer(a, |a| {
-        with_faer(b, |b| {
-            faer::linalg::matmul::matmul(as_faer_mut(sum), Accum::Add, a, b, 1.0, Par::Seq);
-        });
-    });
+    multiply(as_faer_mut(sum), Accum::Add, a, b);
+}
+
+fn multiply(result: MatMut<f64>, how: Accum, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+    with_faer(a, |a| with_faer(b, |b| matmul(result, how, a, b, 1.0, Par::Seq)));
 }
 
 /// Adds `a aᵀ` to the lower triangle of the row-major `sum`, in half the time of a full product.

@@ -63,20 +63,21 @@ impl Transform for Impute {
             Strategy::Median => Some(median),
             Strategy::MostFrequent => Some(most_frequent),
         };
-        let known = |(j, column): (usize, &Column)| match column.levels {
-            Some(_) => Some(MISSING_LEVEL).into(),
-            None if moments.count[j] == 0.0 => None.into(),
-            None if statistic.is_none() => Some(moments.mean[j]).into(),
-            None => OnceLock::new(),
+        let mean = |(j, column): (usize, &Column)| match column.levels {
+            Some(_) => Some(MISSING_LEVEL),
+            None => (moments.count[j] > 0.0).then_some(moments.mean[j]),
         };
-        let filler = Filler {
-            fills: x.columns().iter().enumerate().map(known).collect(),
-            deferred: statistic.map(|statistic| (statistic, x.clone())),
+        let defer = |statistic| Deferred {
+            statistic,
+            train: x.clone(),
+            known: vec![OnceLock::new(); x.ncols()],
         };
+        let fills = x.columns().iter().enumerate().map(mean).collect();
+        let filler = Filler { fills, deferred: statistic.map(defer) };
         // The fills that the training rows need are worked out here, where it can be cancelled.
         for j in (0..x.ncols()).filter(|&j| moments.count[j] < x.nrows() as f64) {
             cx.check()?;
-            filler.fill(j)?;
+            filler.fill(j);
         }
         Ok(Box::new(filler))
     }
@@ -119,10 +120,16 @@ fn most_frequent(values: &mut [f64]) -> f64 {
 
 struct Filler {
     /// The value for each column's gaps, or `None` for a column that had no training value.
-    fills: Vec<OnceLock<Option<f64>>>,
-    /// The source of the fills that are not yet known. Most columns never have a gap, and ordering
-    /// them all would take longer than the rest of a fold.
-    deferred: Option<(Statistic, Features)>,
+    fills: Vec<Option<f64>>,
+    deferred: Option<Deferred>,
+}
+
+/// A statistic that replaces the fill of a numeric column when it is first needed. Most columns
+/// never have a gap, and ordering them all would take longer than the rest of a fold.
+struct Deferred {
+    statistic: Statistic,
+    train: Features,
+    known: Vec<OnceLock<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,22 +138,26 @@ struct State {
 }
 
 impl Filler {
-    fn fill(&self, column: usize) -> Result<Option<f64>> {
-        if let Some(&fill) = self.fills[column].get() {
-            return Ok(fill);
-        }
-        let (statistic, train) = self.deferred.as_ref().expect("an unknown fill has a source");
-        let (mut values, _) =
-            train.select_columns(&[column]).into_array().into_raw_vec_and_offset();
-        values.retain(|value| !value.is_nan());
-        Ok(*self.fills[column].get_or_init(|| Some(statistic(&mut values))))
+    fn fill(&self, column: usize) -> Option<f64> {
+        let fill = self.fills[column]?;
+        let is_numeric = |deferred: &&Deferred| deferred.train.columns()[column].levels.is_none();
+        let Some(Deferred { statistic, train, known }) = self.deferred.as_ref().filter(is_numeric)
+        else {
+            return Some(fill);
+        };
+        Some(*known[column].get_or_init(|| {
+            let (mut values, _) =
+                train.select_columns(&[column]).into_array().into_raw_vec_and_offset();
+            values.retain(|value| !value.is_nan());
+            statistic(&mut values)
+        }))
     }
 }
 
 impl Mapping for Filler {
     fn apply(&self, x: &Features) -> Result<Features> {
         check_width(x, self.fills.len())?;
-        let is_empty = |&j: &usize| self.fills[j].get() == Some(&None);
+        let is_empty = |&j: &usize| self.fills[j].is_none();
         let empty: Vec<usize> = (0..x.ncols()).filter(is_empty).collect();
         if empty.is_empty() && !x.raw().missing {
             return Ok(x.clone());
@@ -157,14 +168,14 @@ impl Mapping for Filler {
             // No model has learnt the scale of such a column, so a value there could only mislead.
             empty.iter().for_each(|&j| row[j] = 0.0);
             for (j, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan()) {
-                *cell = self.fill(j)?.unwrap_or(0.0);
+                *cell = self.fill(j).unwrap_or(0.0);
             }
         }
         x.with_cells(cells)
     }
 
     fn save(&self) -> Result<Saved> {
-        let fills = (0..self.fills.len()).map(|j| self.fill(j)).collect::<Result<_>>()?;
+        let fills = (0..self.fills.len()).map(|j| self.fill(j)).collect();
         Saved::new(NAME, &State { fills })
     }
 }
@@ -178,5 +189,5 @@ pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> 
             return Err(saved.damaged(format_args!("column {:?} has a bad fill", column.name)));
         }
     }
-    Ok(Box::new(Filler { fills: fills.into_iter().map(OnceLock::from).collect(), deferred: None }))
+    Ok(Box::new(Filler { fills, deferred: None }))
 }

@@ -48,6 +48,7 @@ pub(super) struct Scratch {
     /// Queries by padded rows.
     scores: Vec<f32>,
     minima: Vec<[f32; PANEL]>,
+    keys: Vec<i32>,
 }
 
 /// Sums over the converted cells of a row.
@@ -138,7 +139,7 @@ impl Screen {
         scratch: &mut Scratch,
         mut list: impl FnMut(usize),
     ) {
-        let Scratch { queries, scores, minima, .. } = scratch;
+        let Scratch { queries, scores, minima, keys, .. } = scratch;
         let padded = self.own_parts.len();
         let scores = &scores[query * padded..][..padded];
 
@@ -163,7 +164,9 @@ impl Screen {
                 }
             },
         );
-        let kth = *minima.as_flattened_mut().select_nth_unstable_by(k - 1, f32::total_cmp).1;
+        keys.clear();
+        keys.extend(minima.as_flattened().iter().map(|least| in_order(least.to_bits() as i32)));
+        let kth = f32::from_bits(in_order(*keys.select_nth_unstable(k - 1).1) as u32);
 
         let Some(limit) = self.limit(kth, queries[query]) else {
             return (0..self.rows).for_each(list);
@@ -214,6 +217,11 @@ impl Screen {
 
 fn cells(row: ArrayView1<'_, f64>) -> &[f64] {
     row.to_slice().expect("row-major")
+}
+
+/// Turns the bits of floats into integers that have the same order and compare faster, and back.
+fn in_order(bits: i32) -> i32 {
+    bits ^ (bits >> 31 & i32::MAX)
 }
 
 /// Unlike `f64::max`, which looks out for NaN, this is one instruction.

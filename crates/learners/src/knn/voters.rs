@@ -74,7 +74,10 @@ impl Voters {
             true => row(a.1).partial_cmp(row(b.1)).unwrap_or(Ordering::Equal),
             false => a.0.total_cmp(&b.0),
         };
-        order.sort_by(compare);
+        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for alike in order.chunk_by_mut(|a, b| a.0 == b.0) {
+            alike.sort_unstable_by(|a, b| compare(a, b).then(a.1.cmp(&b.1)));
+        }
         let identical = |a: &_, b: &_| compare(a, b).is_eq();
         let firsts: Vec<usize> = order.chunk_by(identical).map(|copies| copies[0].1).collect();
         let distinct = (firsts.len() < order.len()).then(|| {

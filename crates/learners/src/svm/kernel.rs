@@ -65,13 +65,13 @@ impl Function {
     #[inline(always)]
     pub(super) fn values(
         self,
-        products: impl Iterator<Item = Lanes>,
+        products: impl Fn(usize) -> Lanes,
         norms: &[f64],
         query_norms: &Lanes,
         values: &mut [Lanes],
     ) {
-        for ((values, products), &norm) in values.iter_mut().zip(products).zip(norms) {
-            *values = self.arguments(products, norm, query_norms);
+        for (row, (values, &norm)) in values.iter_mut().zip(norms).enumerate() {
+            *values = self.arguments(products(row), norm, query_norms);
         }
         // A loop of its own is short enough for the processor to overlap its turns.
         if let Self::Rbf { .. } = self {

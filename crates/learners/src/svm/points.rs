@@ -108,10 +108,13 @@ impl Points {
 
     /// Prepares to evaluate kernels between these rows and a block of `queries`.
     pub(super) fn against<'a>(&'a self, queries: &Self) -> Products<'a> {
-        let mut padded = queries.norms.clone();
-        padded.resize(padded.len().next_multiple_of(LANES), 0.0);
+        let (count, mut padded) = (queries.norms.len(), queries.norms.clone());
+        padded.resize(count.next_multiple_of(LANES), 0.0);
+        let mut products = Array2::zeros((self.norms.len(), padded.len()));
+        let unpadded = linalg::as_faer_mut(&mut products).get_mut(.., ..count);
+        linalg::write_product(unpadded, self.x.view(), queries.x.t());
         Products {
-            products: linalg::product(self.x.view(), queries.x.t()),
+            products,
             norms: &self.norms,
             query_norms: padded,
             values: vec![[0.0; LANES]; self.norms.len()],
@@ -131,14 +134,9 @@ impl Products<'_> {
     /// The kernel of each point with the queries from `strip * LANES` on.
     pub(super) fn kernel(&mut self, function: Function, strip: usize) -> &[Lanes] {
         let query_norms = &self.query_norms.as_chunks().0[strip];
-        let queries = self.products.ncols();
-        let first = strip * LANES;
-        let rows = self.products.as_slice().expect("row-major").chunks_exact(queries);
-        let products = rows.map(|row| {
-            row[first..].first_chunk().copied().unwrap_or_else(|| {
-                std::array::from_fn(|lane| row.get(first + lane).copied().unwrap_or(0.0))
-            })
-        });
+        let strips = self.query_norms.len() / LANES;
+        let all = self.products.as_slice().expect("row-major").as_chunks().0;
+        let products = |point: usize| all[point * strips + strip];
         vectorized(
             #[inline(always)]
             || function.values(products, self.norms, query_norms, &mut self.values),
