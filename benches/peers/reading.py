@@ -21,7 +21,7 @@ def numbers(rows: int, columns: int) -> pd.DataFrame:
 def register() -> pd.DataFrame:
     return numbers(ROWS, 1).assign(
         id=[f"P{row:07}" for row in range(ROWS)],
-        city=rng.choice(["Paris", "New York", "Oslo", "Lima"], ROWS),
+        city=rng.choice(["Paris", "Portland, OR", "Oslo", "Lima"], ROWS),
         born=pd.to_datetime(rng.integers(9000, size=ROWS), unit="D"),
         seen=pd.to_datetime(rng.integers(10**9, size=ROWS), unit="s"),
     )

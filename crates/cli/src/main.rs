@@ -10,6 +10,7 @@ mod run;
 mod sheets;
 mod terminal;
 
+use std::panic;
 use std::process::{self, ExitCode};
 
 use clap::{CommandFactory, Parser};
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
 fn execute(Cli { command, threads }: Cli) -> Result<()> {
     let resumes = matches!(&command, Command::Run(args) if args.out.is_some());
     handle_signals(resumes);
+    hush_parquet();
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global().map_err(
         |error| Error::setting(format!("the threads cannot start ({error})"), "lower --threads"),
     )?;
@@ -46,6 +48,17 @@ fn execute(Cli { command, threads }: Cli) -> Result<()> {
             terminal::print(|out| out.write_all(&script))
         }
     }
+}
+
+/// The Parquet library panics on some damaged files. The reader turns that into an error, which is
+/// all that the user needs to see.
+fn hush_parquet() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("parquet-")) {
+            report(panic);
+        }
+    }));
 }
 
 /// A run survives being killed at any moment, so Ctrl-C need not wait for anything. A signal

@@ -10,6 +10,7 @@ use crate::{DateOrder, DecimalMark};
 /// A column's kind is judged from about this many cells. Every cell is then held to it.
 const JUDGED_CELLS: usize = 1000;
 
+/// Where nearly all texts differ, remembering more than this takes longer than reading them.
 const REMEMBERED_TEXTS: usize = 50_000;
 
 /// More different numbers than this are measurements, not the names of levels.
@@ -158,7 +159,6 @@ fn read(
     let mut known = HashMap::default();
     let mut value = |cell: Stored| match table.text(cell) {
         _ if table.is_missing(cell) => Some(f64::NAN),
-        // Where nearly all texts differ, remembering them takes longer than reading them.
         Some(text) if known.len() > REMEMBERED_TEXTS => {
             known.get(&cell).copied().unwrap_or_else(|| from_text(text))
         }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use nestcv_table::{Roles, Source, read_dataset};
 use serde_json::json;
 
 use crate::common::{Desk, Ended, QUICK, assert_has, assert_near, number};
@@ -82,4 +83,35 @@ fn columns_take_the_roles_that_are_typed() {
 
     desk.refuses("run codes.csv --target grade", &["--task"]);
     assert_eq!(plan("--target grade --task regression")["design"]["metrics"], json!(["rmse"]));
+}
+
+const WORKBOOK: &[u8] = include_bytes!("../../../table/tests/fixtures/patients.xlsx");
+const PARQUET: &[u8] = include_bytes!("../../../table/tests/fixtures/patients.parquet");
+
+#[test]
+fn a_workbook_and_a_parquet_file_give_one_result() {
+    let desk = Desk::new();
+    let [from_workbook, from_parquet] = [WORKBOOK, PARQUET].map(|file| {
+        desk.write("patients", file);
+        desk.json("run patients --target income --task regression --model ridge --split loo")
+    });
+    assert_eq!(from_workbook["data"]["rows"], 5);
+    assert_eq!(from_workbook["estimate"], from_parquet["estimate"]);
+}
+
+#[test]
+fn a_parquet_page_that_upsets_its_decoder_gets_an_error_and_no_panic_report() {
+    let desk = Desk::new();
+    let damaged = (5..450).flat_map(|at| [0, 2, 0x7f].map(|byte| (at, byte))).map(|(at, byte)| {
+        let mut file = PARQUET.to_vec();
+        file[at] = byte;
+        file
+    });
+    let mut upsetting = damaged.filter(|file| {
+        let read = read_dataset(&Source::bytes("bad", file.clone()), &Roles::new("outcome"));
+        read.is_err_and(|error| error.problem().contains("a page is damaged"))
+    });
+    desk.write("bad.parquet", upsetting.next().unwrap());
+    let ended = desk.run("run bad.parquet --target outcome").with_status(2);
+    assert!(ended.stderr.starts_with("error: bad.parquet: the file cannot be read as Parquet"));
 }

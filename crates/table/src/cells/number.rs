@@ -26,7 +26,6 @@ impl DecimalMark {
 }
 
 /// Reads a finite number that has nothing but a sign, digits, an exponent and the given mark.
-/// Nearly every cell of a large table comes through here and no further.
 #[inline]
 pub(crate) fn parse_plain(text: &[u8], mark: Option<DecimalMark>) -> Option<f64> {
     let value: f64 = match mark {

@@ -1,4 +1,4 @@
-//! Reads all the plain decimals of a text, such as `-12.375`, side by side in vector registers.
+//! Reads the plain decimals of a text, such as `-12.375`, side by side in vector registers.
 //!
 //! That is about four times as fast as a general parser, which gets whatever this one leaves.
 
@@ -16,18 +16,19 @@ const MOST_WORDS: usize = 3;
 /// A word that has 1 in each of its bytes.
 const ONES: u64 = u64::MAX / 255;
 
-/// The pieces of a text that end at a separator or a line break.
+/// The pieces of a text that end at a separator or a line break outside quotes.
 pub(super) struct Pieces {
     /// Where each piece ends. The next one starts a byte later.
     pub(super) ends: Vec<u32>,
     /// The nearest `f64` to each piece, or NaN if it was not read.
     pub(super) values: Vec<f64>,
-    /// How many of them end at a line break.
+    /// How many of them end at a line break. CRLF is two, with an empty piece between them.
     pub(super) breaks: usize,
 }
 
 impl Pieces {
-    /// Reads pieces of up to 24 digits, one of which may be the decimal `mark`, after any minus.
+    /// Reads nearly all pieces that are up to 24 digits after any minus, with the decimal `mark`
+    /// counted as one.
     pub(super) fn of(text: &[u8], separator: u8, mark: u8) -> Self {
         vectorized(
             #[inline(always)]
@@ -61,12 +62,21 @@ fn ends(text: &[u8], separator: u8) -> (Vec<u32>, usize) {
     let mut last = [0; 64];
     last[..rest.len()].copy_from_slice(rest);
     let (mut ends, mut count, mut breaks) = (vec![0; text.len() / 8], 0, 0);
+    let mut in_quotes = false;
     for index in 0..=blocks.len() {
-        let (mut separators, mut line_ends) = (0, 0);
+        let (mut separators, mut line_ends, mut quoted) = (0, 0, 0);
         for (part, &bytes) in blocks.get(index).unwrap_or(&last).as_chunks().0.iter().enumerate() {
             let is = |byte| u8x16::from_array(bytes).simd_eq(u8x16::splat(byte));
             separators |= u64::from(is(separator).to_bitmask()) << (16 * part);
             line_ends |= u64::from((is(b'\n') | is(b'\r')).to_bitmask()) << (16 * part);
+            quoted |= u64::from(is(b'"').to_bitmask()) << (16 * part);
+        }
+        if quoted != 0 || in_quotes {
+            // Each quote flips all the bits after it.
+            quoted ^= u64::from(in_quotes);
+            [1, 2, 4, 8, 16, 32].into_iter().for_each(|shift| quoted ^= quoted << shift);
+            (separators, line_ends) = (separators & !quoted, line_ends & !quoted);
+            in_quotes = quoted >> 63 == 1;
         }
         if ends.len() < count + 64 {
             ends.resize(2 * (count + 64), 0);
@@ -139,7 +149,7 @@ impl Batch<'_> {
             let (high, low, power) =
                 (number(&digits[..N - 1]), number(&digits[N - 1..]), number(&marks));
             let scale = if power == 0.0 { 1.0 } else { power };
-            // Up to 15 digits both sides are exact, so one division rounds correctly (Clinger, 1990).
+            // Two words are a whole number, or else exact, so they are rounded once (Clinger, 1990).
             let size = if N < 3 { (high * 1e8 + low) / scale } else { quotient(high, low, scale) };
             // Adding zero turns -0 into 0, as `Stored` requires.
             let value = f64::from_bits(size.to_bits() | u64::from(signs[at]) << 63) + 0.0;

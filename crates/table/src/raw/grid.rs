@@ -32,7 +32,7 @@ impl Cell<'_> {
     }
 }
 
-/// A cell of the matrix: a number, NaN if it is empty, or a NaN whose spare bits point at a text.
+/// A cell of the grid: a number, NaN if it is empty, or a NaN whose spare bits point at a text.
 /// So a table of numbers is already its own feature matrix, and an odd cell costs no second pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Stored(u64);
@@ -50,7 +50,7 @@ impl Stored {
         Self(Self::FIRST_TEXT + index as u64)
     }
 
-    pub(super) fn from_matrix(value: f64) -> Self {
+    pub(super) fn from_grid(value: f64) -> Self {
         Self(value.to_bits())
     }
 
@@ -157,8 +157,7 @@ impl Grid {
         column: usize,
         first_row: usize,
     ) -> impl Iterator<Item = &mut f64> {
-        let (part, place) = plan.layout.places[column];
-        let width = plan.layout.widths[part];
+        let (part, width, place) = plan.layout.locate(column);
         self.parts[part][first_row * width..]
             .chunks_exact_mut(width)
             .map(move |row| &mut row[place])
@@ -175,7 +174,7 @@ impl Grid {
         self.column_mut(plan, column, first_row).zip(cells).for_each(|(to, from)| *to = from);
     }
 
-    /// What to put in the matrix for this cell.
+    /// What to put in the grid for this cell.
     #[inline(always)]
     pub(super) fn encode(&mut self, plan: &Plan, column: usize, cell: &Cell) -> f64 {
         match (plan.storage[column], cell) {
@@ -211,7 +210,7 @@ impl Grid {
             }
             self.has_text[column] = true;
             for cell in rows.column_mut(plan, column, 0) {
-                if let Some(index) = Stored::from_matrix(*cell).text_index() {
+                if let Some(index) = Stored::from_grid(*cell).text_index() {
                     *cell = Stored::text(indices[index]).value();
                 }
             }

@@ -11,7 +11,7 @@ const ASIDE: usize = 1;
 /// Shares the columns between two row-major parts.
 pub(super) struct Layout {
     /// Each column's part, and its place in that part's rows.
-    pub(super) places: Vec<(usize, usize)>,
+    places: Vec<(usize, usize)>,
     pub(super) widths: [usize; 2],
     /// Neighbouring columns that go to the same part.
     pub(super) runs: Vec<(usize, Range<usize>)>,
@@ -30,5 +30,11 @@ impl Layout {
             }
         }
         layout
+    }
+
+    /// A column's part, the width of that part's rows, and its place in them.
+    pub(super) fn locate(&self, column: usize) -> (usize, usize, usize) {
+        let (part, place) = self.places[column];
+        (part, self.widths[part], place)
     }
 }

@@ -49,13 +49,12 @@ impl Parquet {
         for (index, size) in sizes.into_iter().enumerate() {
             let group = self.0.get_row_group(index).map_err(damaged)?;
             let (first, end) = (grid.lines.len(), grid.lines.len() + size);
+            (first..end).for_each(|row| grid.push(plan, &empty, row as u32 + 1));
             for band in wanted.chunks(BAND_COLUMNS) {
                 let readers = band.iter().map(|&column| group.get_column_reader(column));
                 let mut readers: Vec<_> = readers.collect::<Result<_, _>>().map_err(damaged)?;
                 for start in (first..end).step_by(BATCH_ROWS) {
                     let rows = start..end.min(start + BATCH_ROWS);
-                    (grid.lines.len()..rows.end)
-                        .for_each(|row| grid.push(plan, &empty, row as u32 + 1));
                     for (&column, reader) in band.iter().zip(&mut readers) {
                         let mut values = Vec::with_capacity(rows.len());
                         read_cells(

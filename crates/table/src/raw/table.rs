@@ -50,14 +50,14 @@ impl Table {
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> Stored {
-        let (part, place) = self.plan.layout.places[column];
-        Stored::from_matrix(self.grid.parts[part][row * self.plan.layout.widths[part] + place])
+        let (part, width, place) = self.plan.layout.locate(column);
+        Stored::from_grid(self.grid.parts[part][row * width + place])
     }
 
     pub(crate) fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Stored> + Clone {
-        let (part, place) = self.plan.layout.places[column];
-        let rows = self.grid.parts[part].chunks_exact(self.plan.layout.widths[part]);
-        rows.map(move |row| Stored::from_matrix(row[place]))
+        let (part, width, place) = self.plan.layout.locate(column);
+        let rows = self.grid.parts[part].chunks_exact(width);
+        rows.map(move |row| Stored::from_grid(row[place]))
     }
 
     /// The text of a cell that is neither empty nor stored as a number.
@@ -128,8 +128,11 @@ impl Table {
     /// second matrix is needed.
     pub(crate) fn into_matrix(mut self, columns: &[usize]) -> Array2<f64> {
         let (rows, width, kept) = (self.rows(), self.plan.layout.widths[MATRIX], columns.len());
-        let places: Vec<_> =
-            columns.iter().map(|&column| self.plan.layout.places[column].1).collect();
+        let place = |&column: &usize| match self.plan.layout.locate(column) {
+            (MATRIX, _, place) => place,
+            _ => unreachable!("column {column} was set aside as no feature"),
+        };
+        let places: Vec<_> = columns.iter().map(place).collect();
         let mut cells = std::mem::take(&mut self.grid.parts[MATRIX]);
         if !places.iter().copied().eq(0..width) {
             let runs: Vec<_> = places.chunk_by(|a, b| a + 1 == *b).collect();

@@ -1,4 +1,4 @@
-//! A short cut through text in which every row is full and no cell holds a separator or a quote.
+//! A short cut through text in which every row is full and no cell holds a quote.
 
 use super::decimals::Pieces;
 use super::grid::{Cell, Grid, Plan, Storage};
@@ -51,9 +51,7 @@ pub(super) fn parse(text: &[u8], separator: u8, plan: &Plan) -> Option<(Grid, u3
 }
 
 fn unquoted(piece: &[u8]) -> Option<Cell<'_>> {
-    let cell = match piece {
-        [b'"', rest @ ..] => rest.strip_suffix(b"\"").filter(|cell| !cell.contains(&b'"'))?,
-        _ => piece,
-    };
-    Some(Cell::Text(std::str::from_utf8(cell).ok()?.into()))
+    let cell = piece.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(piece);
+    let text = std::str::from_utf8(cell).ok().filter(|text| !text.contains('"'))?;
+    Some(Cell::Text(text.into()))
 }

@@ -42,6 +42,18 @@ fn parquet_is_read_across_codecs_and_row_groups() {
 }
 
 #[test]
+fn every_cell_of_a_long_and_wide_parquet_file_finds_its_place() {
+    let columns: Vec<_> = (1..35).rev().map(|j| Column::numeric(format!("c{j}"))).collect();
+    let x = read_features(&fixture("long.parquet"), &columns).unwrap().features.into_array();
+    assert_eq!(x.dim(), (2200, 34));
+    for ((row, place), &cell) in x.indexed_iter() {
+        let column = 34 - place;
+        let expected = ((row + column) % 11 != 0).then_some((row % 7 + 10 * column) as f64);
+        assert_eq!(Some(cell).filter(|cell| !cell.is_nan()), expected);
+    }
+}
+
+#[test]
 fn parquet_types_keep_their_meaning() {
     let mut columns = ["half", "single", "unsigned", "price"].map(Column::numeric).to_vec();
     columns.push(Column::date("moment"));

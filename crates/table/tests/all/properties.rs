@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::common::*;
 
-const CELLS: [&str; 32] = [
+const CELLS: [&str; 37] = [
     "",
     " ",
     "NA",
@@ -40,6 +40,11 @@ const CELLS: [&str; 32] = [
     "\"7\"",
     "\"a\tb\"",
     "9007199254740993",
+    "5\"",
+    "\"a\nb\"",
+    "\"a\"\"b\"",
+    "1\n2",
+    "-1234567.890123456789",
 ];
 
 /// Tables whose columns each draw on a few cells, so that many of them can be read.
