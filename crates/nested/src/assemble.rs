@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use nestcv_core::{Context, Output, Prediction, Result, Split, Target};
+use nestcv_core::{Context, Output, Prediction, Result, Split};
 use nestcv_metrics::{Metric, confusion_matrix};
-use nestcv_search::{Trial, grade};
+use nestcv_search::Trial;
 use rayon::prelude::*;
 
 use crate::findings::FORMAT;
 use crate::fold::FoldWork;
 use crate::record::Work;
-use crate::statistics::{Contender, Graded, Stability, compare, hull, joined, mean, scores};
+use crate::statistics::{Contender, Graded, Stability, compare, hull, mean, scores};
 use crate::{
     Estimate, Findings, Flat, Fold, NestedResult, Note, Outline, Plan, Rival, baseline, notes, text,
 };
@@ -149,36 +149,19 @@ impl Plan {
 
     /// Scores from different models are on different scales, so ranking metrics are never pooled.
     fn pooled(&self, metric: &dyn Metric, folds: &[FoldWork]) -> Option<f64> {
-        let mut repeats: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-        for (split, fold) in self.sound.splits.iter().zip(folds) {
-            repeats.entry(split.repeat).or_default().push((split, fold));
-        }
-        if metric.is_row_mean() || metric.needs() > Output::Plain || repeats.len() == folds.len() {
+        if metric.is_row_mean() || metric.needs() > Output::Plain {
             return None;
         }
-        let score = |repeat: Vec<_>| {
-            let (truth, prediction) = self.joined(repeat.into_iter());
-            grade(metric, &truth, &prediction).ok()
-        };
-        Some(mean(&repeats.into_values().map(score).collect::<Option<Vec<_>>>()?))
+        self.uncertainty.pooled_score(metric, &predictions(folds))
     }
 
     fn confusion(&self, folds: &[FoldWork]) -> Option<Vec<Vec<usize>>> {
         self.data.target().classes()?;
-        let (truth, prediction) = self.joined(self.sound.splits.iter().zip(folds));
-        let counts = confusion_matrix(&truth, &prediction).ok()?;
+        let count = |(truth, prediction)| confusion_matrix(&truth, &prediction).ok();
+        let predictions = predictions(folds);
+        let counts =
+            self.uncertainty.pools(&predictions).map(count).reduce(|a, b| Some(a? + b?))??;
         Some(counts.rows().into_iter().map(|row| row.to_vec()).collect())
-    }
-
-    /// The true and the predicted labels or values of several folds, end to end.
-    fn joined<'a>(
-        &self,
-        folds: impl Iterator<Item = (&'a Split, &'a FoldWork)>,
-    ) -> (Target, Prediction) {
-        let (splits, folds): (Vec<_>, Vec<_>) = folds.unzip();
-        let rows: Vec<usize> = splits.iter().flat_map(|split| &split.test).copied().collect();
-        let prediction = joined(folds.iter().map(|fold| &fold.prediction));
-        (self.data.target().subset(&rows), prediction)
     }
 
     fn folds(&self, work: Vec<FoldWork>) -> Vec<Fold> {
@@ -196,6 +179,10 @@ impl Plan {
         };
         self.sound.splits.iter().zip(work).map(fold).collect()
     }
+}
+
+fn predictions(folds: &[FoldWork]) -> Vec<&Prediction> {
+    folds.iter().map(|fold| &fold.prediction).collect()
 }
 
 /// Each family or baseline that was graded in every fold. Survivors are never averaged, so one

@@ -231,19 +231,38 @@ impl Uncertainty {
         }
     }
 
-    /// The score of each repeat's rows together, averaged, and its pseudo-values by fold.
+    /// The truth and the prediction of each repeat's rows, given a prediction for each split.
+    pub(crate) fn pools(
+        &self,
+        predictions: &[&Prediction],
+    ) -> impl Iterator<Item = (Target, Prediction)> {
+        self.repeats.iter().map(|repeat| {
+            let rows: Vec<usize> = repeat.iter().flat_map(|(_, test)| test).copied().collect();
+            (self.target.subset(&rows), joined(repeat.iter().map(|&(index, _)| predictions[index])))
+        })
+    }
+
+    /// The score of each repeat's rows together, averaged, unless each repeat is one split.
+    pub(crate) fn pooled_score(
+        &self,
+        metric: &dyn Metric,
+        predictions: &[&Prediction],
+    ) -> Option<f64> {
+        let score = |(truth, prediction)| grade(metric, &truth, &prediction).ok();
+        let scores = (self.folds > 1.0).then(|| self.pools(predictions).map(score))?;
+        Some(mean(&scores.collect::<Option<Vec<_>>>()?))
+    }
+
+    /// The pooled score, and its pseudo-values by fold.
     fn pooled(&self, metric: &dyn Metric, graded: &[&Graded]) -> Option<Sample> {
+        let predictions: Vec<_> =
+            graded.iter().map(|it| it.predicted.as_ref()).collect::<Option<_>>()?;
         let (mut scores, mut replicates) = (Vec::new(), Vec::new());
-        for repeat in &self.repeats {
-            let parts = repeat.iter().map(|&(index, _)| graded[index].predicted.as_ref());
-            let parts = parts.collect::<Option<Vec<_>>>().filter(|parts| parts.len() > 1)?;
-            let (mut rows, mut folds) = (Vec::new(), Vec::new());
-            for (_, test) in repeat {
-                folds.push((rows.len()..rows.len() + test.len()).collect());
-                rows.extend(test);
-            }
-            let (truth, prediction) = (self.target.subset(&rows), joined(parts));
-            let score = grade(metric, &truth, &prediction).ok()?;
+        for (repeat, (truth, prediction)) in self.repeats.iter().zip(self.pools(&predictions)) {
+            let mut places = 0..;
+            let folds: Vec<_> =
+                repeat.iter().map(|(_, test)| places.by_ref().take(test.len()).collect()).collect();
+            let score = grade(metric, &truth, &prediction).ok().filter(|_| folds.len() > 1)?;
             replicates.extend(pseudo_values(metric, (&truth, &prediction), score, &folds));
             scores.push(score);
         }

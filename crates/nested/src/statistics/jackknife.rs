@@ -46,7 +46,7 @@ fn rows_of(all: &Prediction, rows: &[usize]) -> Prediction {
 }
 
 /// The labels or values of several predictions, end to end.
-pub(crate) fn joined<'a>(parts: impl IntoIterator<Item = &'a Prediction>) -> Prediction {
+pub(super) fn joined<'a>(parts: impl IntoIterator<Item = &'a Prediction>) -> Prediction {
     let (mut labels, mut values) = (Vec::new(), Vec::new());
     for part in parts {
         labels.extend(part.labels().unwrap_or_default());

@@ -14,7 +14,6 @@ pub(crate) use bates::{Bates, BatesFold};
 pub use comparison::{Comparison, PROCEDURE};
 pub(crate) use comparison::{Contender, compare};
 pub(crate) use interval::{Graded, Uncertainty, scores};
-pub(crate) use jackknife::joined;
 pub(crate) use permutation::Permuter;
 pub use permutation::{Permutation, Shuffle};
 pub(crate) use range::hull;
