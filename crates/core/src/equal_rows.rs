@@ -4,7 +4,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::Features;
 
 impl Features {
-    /// Each set of two or more rows that have the same bits in every cell, in ascending order.
+    /// Each set of two or more rows that have the same bits in every cell. The rows of a set
+    /// are in ascending order.
     ///
     /// ```
     /// use nestcv_core::{Features, ndarray::array};

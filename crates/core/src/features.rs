@@ -7,9 +7,8 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::Blocks;
-use crate::pages::zeros;
 use crate::rows::gather;
-use crate::{Column, Error, Moments, Raw, Result, limits, vectorized};
+use crate::{Column, Error, Moments, Raw, Result, limits, prefer_huge_pages, vectorized};
 
 /// Maps each cell of column `j` to `(cell - center[j]) * factor[j]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,7 +88,8 @@ impl Features {
     ) -> Result<Self> {
         let columns = columns.into();
         limits::CELLS.check(rows.saturating_mul(columns.len()))?;
-        let (mut cells, mut found) = (zeros(rows, columns.len()), Oddities::default());
+        // Pages that get no entry take no memory, as long as they are small.
+        let (mut cells, mut found) = (Array2::zeros((rows, columns.len())), Oddities::default());
         for (row, column, cell) in entries {
             cells[[row, column]] = cell;
             found.add(cell);
@@ -220,9 +220,10 @@ impl Features {
     }
 
     fn gather(&self) -> Array2<f64> {
-        let mut cells = zeros(self.nrows(), self.ncols());
-        self.copy_to(cells.as_slice_mut().expect("row-major"), 0..self.nrows(), 0..self.ncols());
-        cells
+        let mut cells = vec![0.0; self.nrows() * self.ncols()];
+        prefer_huge_pages(&mut cells);
+        self.copy_to(&mut cells, 0..self.nrows(), 0..self.ncols());
+        Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("whole rows")
     }
 
     /// A row-major piece of the table, copied into `buffer` from the start of a cache line.

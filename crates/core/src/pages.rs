@@ -1,12 +1,3 @@
-use ndarray::Array2;
-
-/// A row-major matrix of zeros, in huge pages if it is large.
-pub(crate) fn zeros(rows: usize, columns: usize) -> Array2<f64> {
-    let mut cells = vec![0.0; rows * columns];
-    prefer_huge_pages(&mut cells);
-    Array2::from_shape_vec((rows, columns), cells).expect("whole rows")
-}
-
 /// Asks Linux to back a large, fresh buffer with huge pages, as NumPy does. Faulting in small
 /// pages can cost as much as the arithmetic that fills them. Elsewhere this does nothing.
 pub fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {

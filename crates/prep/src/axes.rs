@@ -1,8 +1,8 @@
 //! Principal axes: the right singular vectors of the centred training rows.
 //!
 //! They come from the smaller of the two matrices of cross-products, which is fast but squares the
-//! condition number. A few axes of a large table are found without forming it. The rare axes that are too faint for that come from a singular value
-//! decomposition of the rows themselves.
+//! condition number. A few axes of a large table are found without forming that matrix. The rare
+//! axes that are too faint come from a singular value decomposition of the rows themselves.
 
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Par, diag::Diag};
@@ -30,17 +30,15 @@ impl Axes {
     pub(crate) fn new(train: &Dataset, count: usize, cx: &Context) -> Result<Self> {
         let mean = Array1::from(train.features().moments().mean);
         let centred = || train.features().clone().into_array() - &mean;
-        let is_tall = train.nrows() >= train.ncols();
+        let leading = |a: ArrayView2<f64>| krylov::leading(a, count, cx);
         let iterates = krylov::pays(train.nrows(), train.ncols(), count);
-        let mut components = if is_tall && !iterates {
-            let (features, products) = (train.ncols(), train.scatter(cx)?.products);
-            cx.check()?;
-            clear(eigen(products.slice(s![..features, ..features]))?, count)
-        } else if is_tall {
-            clear(of_products(centred().t(), count, iterates, cx)?, count)
+        let mut components = if train.nrows() >= train.ncols() {
+            let found = if iterates { leading(centred().t())? } else { None };
+            clear(found.map_or_else(|| of_scatter(train, cx), Ok)?, count)
         } else {
             let centred = centred();
-            let mixes = clear(of_products(centred.view(), count, iterates, cx)?, count);
+            let found = if iterates { leading(centred.view())? } else { None };
+            let mixes = clear(found.map_or_else(|| of_gram(&centred, cx), Ok)?, count);
             let mut axes = product(mixes.view(), centred.view());
             axes.rows_mut().into_iter().for_each(|mut axis| axis /= axis.dot(&axis).sqrt());
             axes
@@ -66,15 +64,17 @@ fn clear((values, vectors): Eigen, count: usize) -> Array2<f64> {
     vectors.slice(s![..clear, ..]).to_owned()
 }
 
-/// At least the first `count` eigenvectors of `a aᵀ`.
-fn of_products(a: ArrayView2<f64>, count: usize, iterates: bool, cx: &Context) -> Result<Eigen> {
-    if iterates && let Some(leading) = krylov::leading(a, count, cx)? {
-        return Ok(leading);
-    }
-    let mut products = Array2::zeros((a.nrows(), a.nrows()));
-    add_gram(&mut products, a);
+fn of_scatter(train: &Dataset, cx: &Context) -> Result<Eigen> {
+    let (features, products) = (train.ncols(), train.scatter(cx)?.products);
     cx.check()?;
-    eigen(products.view())
+    eigen(products.slice(s![..features, ..features]))
+}
+
+fn of_gram(centred: &Array2<f64>, cx: &Context) -> Result<Eigen> {
+    let mut gram = Array2::zeros((centred.nrows(), centred.nrows()));
+    add_gram(&mut gram, centred.view());
+    cx.check()?;
+    eigen(gram.view())
 }
 
 fn from_rows(centred: &Array2<f64>, count: usize) -> Result<Array2<f64>> {

@@ -119,7 +119,7 @@ fn most_frequent(values: &mut [f64]) -> f64 {
 }
 
 struct Filler {
-    /// The value for each column's gaps, or `None` for a column that had no training value.
+    /// The value for each column's gaps unless it is deferred, or `None` if it had no training value.
     fills: Vec<Option<f64>>,
     deferred: Option<Deferred>,
 }

@@ -15,6 +15,7 @@ pub(crate) fn pays(rows: usize, columns: usize, count: usize) -> bool {
 }
 
 /// The `count` largest eigenvalues and a row for each one's vector, unless they are slow to settle.
+/// Nor does it choose between tied ones, as its choice would depend on `count`.
 pub(crate) fn leading(
     a: ArrayView2<f64>,
     count: usize,
@@ -41,14 +42,15 @@ pub(crate) fn leading(
         }
         next_trial = basis.nrows() * 5 / 4;
         let (values, mixes) = eigen(product(basis.view(), images.t()).view())?;
-        let (values, mixes) = (values.slice_move(s![..count]), mixes.slice(s![..count, ..]));
+        let mixes = mixes.slice(s![..count, ..]);
         let (vectors, mapped) = (product(mixes, basis.view()), product(mixes, images.view()));
         let is_settled = |i: usize| {
             let error = (&mapped.row(i) - &vectors.row(i) * values[i]) / values[0];
             error.dot(&error).sqrt() <= (1e-11 * values[i] / values[0]).max(1e-14)
         };
         if (0..count).all(is_settled) {
-            return Ok(Some((values, vectors)));
+            let are_apart = (0..count).all(|i| values[i + 1] < (1.0 - 1e-5) * values[i]);
+            return Ok(are_apart.then(|| (values.slice_move(s![..count]), vectors)));
         }
     }
     Ok(None)

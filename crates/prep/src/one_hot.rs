@@ -166,16 +166,16 @@ impl Mapping for Encoder {
             return Ok(x.clone());
         }
         self.state.check_cells(x.nrows(), x.ncols())?;
-        let entry = |((i, j), &cell): ((usize, usize), &f64)| match &self.routes[j] {
-            Route::Number(target) => Some((i, *target, cell)),
-            Route::Level(targets) => Some((i, targets[slot(cell, targets.len() - 1)?]?, 1.0)),
-        };
-        let cells = x.clone().into_array();
-        Features::from_entries(
-            x.nrows(),
-            self.output.clone(),
-            cells.indexed_iter().filter_map(entry),
-        )
+        let mut buffer = Vec::new();
+        let entries = (0..x.nrows()).flat_map(|i| {
+            let cells = x.tile(i..i + 1, 0..x.ncols(), &mut buffer).iter().zip(&self.routes);
+            let entries = cells.filter_map(|(&cell, route)| match route {
+                Route::Number(target) => Some((i, *target, cell)),
+                Route::Level(targets) => Some((i, targets[slot(cell, targets.len() - 1)?]?, 1.0)),
+            });
+            entries.collect::<Vec<_>>()
+        });
+        Features::from_entries(x.nrows(), self.output.clone(), entries)
     }
 
     fn save(&self) -> Result<Saved> {

@@ -21,6 +21,9 @@ const SOLUTIONS: usize = 4;
 /// Steps without progress after which single precision is taken to be in the way.
 const PATIENCE: usize = 8;
 
+/// Curvature below this share of the rows' weight may underflow in single precision.
+const FAINT: f64 = 1e-9;
+
 /// A solution that moves from penalty to penalty.
 pub(super) struct SmoothPath<'a> {
     problem: &'a Problem<'a>,
@@ -75,6 +78,10 @@ impl<'a> SmoothPath<'a> {
         // The least that a step has promised, and which step that was.
         let mut least_decrement = (f64::INFINITY, 0);
         for steps in 0..=stop.max_iter {
+            let is_faint = self.point.curvature < FAINT * problem.loss.total_weight();
+            if is_faint && self.point.precision == Precision::Single {
+                self.move_to(self.values.clone(), Precision::Double);
+            }
             if self.preconditioner.update(problem, &self.variables, &self.point, l2, steps)? {
                 secants.clear();
                 least_decrement.0 = f64::INFINITY;
@@ -211,7 +218,8 @@ impl<'a> SmoothPath<'a> {
 /// Rounding adds about `ε weight |column|` to a slope. At worst, where the features are collinear,
 /// only the penalty opposes that, and the margins of new rows move by a tenth of `shift`.
 fn precision_for(problem: &Problem, penalty: Penalty, stop: Stop) -> Precision {
-    let (design, weight) = (problem.design, problem.loss.mean_weight());
+    let (design, weight) =
+        (problem.design, problem.loss.total_weight() / problem.design.rows() as f64);
     let (norms, root) = (&design.norms[..design.width()], (design.rows() as f64).sqrt());
     let longest = norms.iter().copied().fold(0.0, f64::max);
     let shift = f64::from(f32::EPSILON) * weight * longest * longest / root / penalty.l2;

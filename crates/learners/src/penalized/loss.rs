@@ -76,10 +76,10 @@ impl Loss {
         }
     }
 
-    pub(crate) fn mean_weight(&self) -> f64 {
+    pub(crate) fn total_weight(&self) -> f64 {
         match self {
-            Self::Squares(_) => 1.0,
-            Self::Log { labels, totals, .. } => totals.iter().sum::<f64>() / labels.len() as f64,
+            Self::Squares(targets) => targets.len() as f64,
+            Self::Log { totals, .. } => totals.iter().sum(),
         }
     }
 

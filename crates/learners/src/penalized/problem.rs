@@ -51,7 +51,12 @@ impl<'a> Problem<'a> {
 
     /// Roughly the time to form and factor a Hessian of this size, in passes over its columns.
     pub(crate) fn newton_cost(&self, size: usize) -> f64 {
-        size as f64 / 8.0 * (1.0 + size as f64 / self.design.rows() as f64)
+        let (size, rows) = (size as f64, self.design.rows() as f64);
+        let passes = size / 8.0 * (1.0 + size / rows);
+        let Some(table) = &self.design.nonzeros else { return passes };
+        // Such passes are far shorter, but the Hessian must still come well within `max_iter`.
+        let gain = rows * self.design.width() as f64 / (10 * table.len() + 1) as f64;
+        passes.max((passes * gain).min(500.0))
     }
 
     pub(super) fn groups<T: Stored>(&self, variables: &[Variable]) -> Vec<Group<'a, T>> {

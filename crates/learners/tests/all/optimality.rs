@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
 use nestcv_core::{Context, Dataset, Learner, Model, check_sweep};
-use nestcv_learners::{Amount, ElasticNet, LinearModel, Logistic, Ridge};
+use nestcv_learners::{Amount, ClassWeight, ElasticNet, LinearModel, Logistic, Ridge};
 use proptest::prelude::*;
 
 use crate::common::*;
@@ -214,4 +214,12 @@ fn single_precision_moves_no_probability_by_a_tenth_of_the_tolerance() {
             assert_close(swept.unwrap().probabilities().unwrap(), &exact, 1e-5);
         }
     }
+}
+
+#[test]
+fn a_class_of_next_to_no_weight_is_fitted() {
+    let train = classification(200, 5, 2, 11);
+    let learner = Logistic::new(1.0).class_weight(ClassWeight::Given(vec![1.0, 1e-19]));
+    let intercept = learner.fit(&train, &Context::new()).unwrap().intercepts()[0];
+    assert_close(&[intercept], &[1e-19_f64.ln()], 1e-4);
 }

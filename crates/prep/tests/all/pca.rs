@@ -114,3 +114,10 @@ fn a_few_axes_of_a_large_table_are_exact() {
         assert_eq!(scores(3, &Array2::ones((rows, columns))), Array2::<f64>::zeros((rows, 3)));
     }
 }
+
+#[test]
+fn tied_axes_do_not_depend_on_how_many_are_asked_for() {
+    let levels = Array2::from_shape_fn((450, 225), |(row, level)| f64::from(row % 225 == level));
+    let (few, more) = (scores(2, &levels), scores(5, &levels));
+    assert_close(few.view(), more.slice(s![.., ..2]), 1e-9);
+}
