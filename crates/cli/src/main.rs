@@ -10,8 +10,9 @@ mod run;
 mod sheets;
 mod terminal;
 
-use std::panic;
+use std::panic::{self, UnwindSafe};
 use std::process::{self, ExitCode};
+use std::sync::{Mutex, PoisonError};
 
 use clap::{CommandFactory, Parser};
 use nestcv::{Error, ErrorKind, Result, printable};
@@ -23,7 +24,9 @@ const BAD_INPUT: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
 fn main() -> ExitCode {
-    let Err(error) = execute(Cli::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = reporting_fatal_panics(|| execute(Cli::parse())) else {
+        return ExitCode::SUCCESS;
+    };
     terminal::tell(format_args!("error: {}", printable(&error.to_string())));
     ExitCode::from(match error.kind() {
         ErrorKind::Io => FAILED,
@@ -35,7 +38,6 @@ fn main() -> ExitCode {
 fn execute(Cli { command, threads }: Cli) -> Result<()> {
     let resumes = matches!(&command, Command::Run(args) if args.out.is_some());
     handle_signals(resumes);
-    hush_parquet();
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global().map_err(
         |error| Error::setting(format!("the threads cannot start ({error})"), "lower --threads"),
     )?;
@@ -50,15 +52,16 @@ fn execute(Cli { command, threads }: Cli) -> Result<()> {
     }
 }
 
-/// The Parquet library panics on some damaged files. The reader turns that into an error, which is
-/// all that the user needs to see.
-fn hush_parquet() {
-    let report = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|place| place.file().contains("parquet-")) {
-            report(panic);
-        }
-    }));
+/// Reports a panic only if it ends `work`. The Parquet library panics on some damaged files, and
+/// the reader turns that into an error, which is all that the user needs to see.
+fn reporting_fatal_panics<T>(work: impl FnOnce() -> T + UnwindSafe) -> T {
+    static LATEST: Mutex<String> = Mutex::new(String::new());
+    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    panic::set_hook(Box::new(move |panic| *latest() = panic.to_string()));
+    panic::catch_unwind(work).unwrap_or_else(|panic| {
+        terminal::tell(format_args!("nestcv has a bug: it {}", printable(&latest())));
+        panic::resume_unwind(panic)
+    })
 }
 
 /// A run survives being killed at any moment, so Ctrl-C need not wait for anything. A signal
