@@ -28,11 +28,17 @@ impl ShuffleSplit {
     pub fn seed(self, seed: u32) -> Self {
         Self(self.0.seed(seed))
     }
+
+    /// Tests the same share of every class.
+    pub fn stratified(self) -> Self {
+        Self(self.0.stratified())
+    }
 }
 
 impl Splitter for ShuffleSplit {
     fn split(&self, rows: &Rows) -> Result<Vec<Split>> {
-        checked(self.0.split(&Rows::new(rows.len()))?, rows)
+        check_size(rows, 1, self.0.repeats)?;
+        checked(self.0.draw(rows.len(), "rows", self.0.classes(rows)?)?, rows)
     }
 
     fn describe(&self, rows: &Rows) -> String {
@@ -108,6 +114,10 @@ impl HoldOut {
         Ok(tested)
     }
 
+    fn classes(&self, rows: &Rows) -> Result<Option<Partition>> {
+        self.stratified.then(|| Partition::classes(rows)).transpose()
+    }
+
     fn latest(&self, rows: &Rows, times: usize) -> Result<Vec<Split>> {
         if self.repeats > 1 {
             let problem = "holding out the latest times gives the same split in every repeat";
@@ -140,7 +150,7 @@ impl Splitter for HoldOut {
         if self.gap > 0 {
             return Err(Error::setting("a gap needs times", "give each row's time, or no gap"));
         }
-        let classes = self.stratified.then(|| Partition::classes(rows)).transpose()?;
+        let classes = self.classes(rows)?;
         let Some(groups) = rows.groups().map(Partition::of) else {
             return self.draw(rows.len(), "rows", classes);
         };

@@ -14,6 +14,7 @@ from ._data import Array, Pair, Target, refusal
 
 _K_FOLDS = (sk.KFold, sk.StratifiedKFold, sk.GroupKFold, sk.StratifiedGroupKFold)
 _REPEATED = (sk.RepeatedKFold, sk.RepeatedStratifiedKFold)
+_SHUFFLED = (sk.ShuffleSplit, sk.StratifiedShuffleSplit)
 _LEAVE_OUT = (sk.LeaveOneOut, sk.LeaveOneGroupOut)
 
 
@@ -24,6 +25,7 @@ class Twin(NamedTuple):
     folds: int = 0
     seed: int | None = None
     repeats: int = 1
+    share: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,11 @@ class Foreign:
         """Splits the given rows. A permutation test will have moved their labels."""
         y = self.target.restore(self.target.answers[rows] if labels is None else labels, rows)
         groups = None if self.groups is None else self.groups[rows]
+        # scikit-learn's own splitters only count the rows, so they need no copy of them.
+        is_blind = type(self.splitter).__module__.startswith("sklearn.")
+        X = rows if is_blind else _safe_indexing(self.X, rows)
         # Rust asks for the same splits more than once, so a generator's state must not run on.
-        splits = deepcopy(self.splitter).split(_safe_indexing(self.X, rows), y, groups)
+        splits = deepcopy(self.splitter).split(X, y, groups)
         return pairs(splits, len(rows))
 
 
@@ -98,6 +103,8 @@ def _twin(cv: Any) -> Twin | None:
         return Twin(kind.__name__, cv.n_splits, int(seed))
     if kind in _REPEATED:
         return Twin(cv.cv.__name__, cv.cvargs["n_splits"], int(seed), cv.n_repeats)
+    if kind in _SHUFFLED and isinstance(cv.test_size, float) and cv.train_size is None:
+        return Twin(kind.__name__, seed=int(seed), repeats=cv.n_splits, share=cv.test_size)
     return None
 
 

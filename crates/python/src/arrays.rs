@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use nestcv::ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s};
-use nestcv::{Column, Dataset, Features, Prediction, Result, Split, Target, limits};
+use nestcv::{
+    Column, Dataset, Features, Prediction, Result, Split, Target, limits, prefer_huge_pages,
+};
 use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -70,6 +72,7 @@ impl Table<'_> {
 pub(crate) fn copy(cells: ArrayView2<f64>) -> Result<Array2<f64>> {
     limits::CELLS.check(cells.len())?;
     let (mut copied, width) = (vec![0.0; cells.len()], cells.ncols().max(1));
+    prefer_huge_pages(&mut copied);
     copied.par_chunks_mut(COPY_ROWS * width).enumerate().for_each(|(index, block)| {
         let (start, rows) = (index * COPY_ROWS, block.len() / width);
         let mut block = ArrayViewMut2::from_shape((rows, width), block).expect("whole rows");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nestcv::folds::{
-    GroupKFold, KFold, LeaveOneGroupOut, LeaveOneOut, Splitter, StratifiedGroupKFold,
+    GroupKFold, KFold, LeaveOneGroupOut, LeaveOneOut, ShuffleSplit, Splitter, StratifiedGroupKFold,
     StratifiedKFold,
 };
 use nestcv::{Result, Rows, Split};
@@ -15,14 +15,14 @@ use crate::session::Caller;
 /// Python's `Twin` or `Foreign`.
 #[derive(FromPyObject)]
 pub(crate) enum SplitterSpec {
-    Twin { kind: String, folds: usize, seed: Option<u32>, repeats: usize },
+    Twin { kind: String, folds: usize, seed: Option<u32>, repeats: usize, share: f64 },
     Foreign { description: String, gap: usize, split: Py<PyAny> },
 }
 
 impl SplitterSpec {
     pub(crate) fn splitter(self, caller: &Caller) -> Arc<dyn Splitter> {
-        let (kind, folds, seed, repeats) = match self {
-            Self::Twin { kind, folds, seed, repeats } => (kind, folds, seed, repeats),
+        let (kind, folds, seed, repeats, share) = match self {
+            Self::Twin { kind, folds, seed, repeats, share } => (kind, folds, seed, repeats, share),
             Self::Foreign { description, gap, split } => {
                 let (split, caller) = (Arc::new(split), caller.clone());
                 return Arc::new(Foreign { description, gap, split, caller });
@@ -37,7 +37,10 @@ impl SplitterSpec {
                 })
             }};
         }
+        let shuffled = ShuffleSplit::new(repeats, share).seed(seed.unwrap_or(0));
         match kind.as_str() {
+            "ShuffleSplit" => Arc::new(shuffled),
+            "StratifiedShuffleSplit" => Arc::new(shuffled.stratified()),
             "KFold" => k_fold!(KFold),
             "StratifiedKFold" => k_fold!(StratifiedKFold),
             "GroupKFold" => k_fold!(GroupKFold),

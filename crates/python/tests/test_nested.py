@@ -116,6 +116,8 @@ def test_times_are_ordered_as_times():
         sk.StratifiedKFold(3, shuffle=True, random_state=4),
         sk.RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=4),
         sk.StratifiedShuffleSplit(2, test_size=0.3, random_state=4),
+        sk.ShuffleSplit(3, test_size=0.25, random_state=4),
+        sk.ShuffleSplit(3, test_size=20, random_state=4),
         sk.KFold(3, shuffle=True, random_state=np.random.RandomState(4)),
         sk.TimeSeriesSplit(2, gap=2),
     ],
