@@ -32,8 +32,8 @@ pub(crate) trait Real:
 }
 
 macro_rules! real {
-    ($float:ty, $least:expr, $exp:path, $vector:ident, $split:ident, $split_mut:ident, $splat:ident,
-     $mul_add:ident, $total:ident) => {
+    ($float:ty, $least:expr, $exp:path,
+     $vector:ident, $split:ident, $split_mut:ident, $splat:ident, $mul_add:ident, $total:ident) => {
         impl Real for $float {
             type Vector<S: Simd> = S::$vector;
 
@@ -75,25 +75,11 @@ macro_rules! real {
     };
 }
 
-real!(
-    f32,
-    1e-18,
-    simd::exp_single,
-    f32s,
-    as_simd_f32s,
-    as_mut_simd_f32s,
-    splat_f32s,
-    mul_add_e_f32s,
-    reduce_sum_f32s
-);
-real!(
-    f64,
-    0.0,
-    simd::exp,
-    f64s,
-    as_simd_f64s,
-    as_mut_simd_f64s,
-    splat_f64s,
-    mul_add_e_f64s,
-    reduce_sum_f64s
-);
+real! {
+    f32, 1e-18, simd::exp_single,
+    f32s, as_simd_f32s, as_mut_simd_f32s, splat_f32s, mul_add_e_f32s, reduce_sum_f32s
+}
+real! {
+    f64, 0.0, simd::exp,
+    f64s, as_simd_f64s, as_mut_simd_f64s, splat_f64s, mul_add_e_f64s, reduce_sum_f64s
+}

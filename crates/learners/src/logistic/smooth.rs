@@ -117,6 +117,7 @@ impl<'a> SmoothPath<'a> {
             };
             let (values, point) = match reached {
                 Some(reached) => reached,
+                // Rounding may be all that is in the way.
                 None if is_single => {
                     self.move_to(self.values.clone(), Precision::Double);
                     secants.clear();

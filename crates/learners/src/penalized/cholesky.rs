@@ -93,6 +93,7 @@ impl Cholesky {
     /// Replaces `vector` by the inverse of the matrix times it.
     pub(crate) fn solve(&self, vector: &mut [f64]) {
         // faer's solver is built for many right-hand sides, and is slow for one.
+        // A short last block is filled up with columns that get no weight.
         const BLOCK: usize = 8;
         let blocks = (0..self.size).step_by(BLOCK).map(|first| {
             let block = first..self.size.min(first + BLOCK);

@@ -1,6 +1,6 @@
 //! Reads the plain decimals of a text, such as `-12.375`, side by side in vector registers.
 //!
-//! That is about four times as fast as a general parser, which gets whatever this one leaves.
+//! That is over twice as fast as a general parser, which gets whatever this one leaves.
 
 use std::array::from_fn;
 
