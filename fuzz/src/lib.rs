@@ -72,7 +72,7 @@ fn cells(bytes: &[u8]) -> bool {
 fn cell_seeds() -> Vec<Vec<u8>> {
     [
         "a,b,c,y\n1.5,Male,2020-01-31,yes\nNA,male,2020-02-01,no\n-2e3,\"f, m\",2021-03-04,no\n",
-        "first,second,y\n0.5,-12.375,7\n-0.12573022109339331,123456789.25,8.5\n\"1,5\",1e-3,9.25\n",
+        "first,second,y\n0.5,-12.375,7\n-0.12573022109339331,123456789.25,8.5\n\"1,500.5\",1e-3,9.25\n",
         "Title\n\ndose;seen;y\n1.234,5;31.01.2020 10:30;0,5\n2,25;01.02.2020 11:00;1,75\n?;;2,5\n",
         "sep=\t\r\na\tb\ty\r\n1,000.5\ttrue\té\r\n#N/A\tfalse\tb\r\n7\ttrue\té\r\n2\ttrue\tb\r\n",
     ]
