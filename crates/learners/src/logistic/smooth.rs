@@ -75,7 +75,7 @@ impl<'a> SmoothPath<'a> {
         if guess.is_some() || precision != self.point.precision {
             self.move_to(guess.unwrap_or_else(|| self.values.clone()), precision);
         }
-        // The least that a step has promised, and which step that was.
+        // What the last step to make clear progress promised, and which step that was.
         let mut least_decrement = (f64::INFINITY, 0);
         for steps in 0..=stop.max_iter {
             let is_faint = self.point.curvature < FAINT * problem.loss.total_weight();
@@ -84,7 +84,6 @@ impl<'a> SmoothPath<'a> {
             }
             if self.preconditioner.update(problem, &self.variables, &self.point, l2, steps)? {
                 secants.clear();
-                least_decrement.0 = f64::INFINITY;
             }
             let mut slope = self.point.gradient.clone();
             self.add_penalty(&mut slope, &self.values, l2);
@@ -105,7 +104,7 @@ impl<'a> SmoothPath<'a> {
                 break;
             }
             let decrement = dot(&slope, &step);
-            if decrement < least_decrement.0 {
+            if decrement < 0.8 * least_decrement.0 {
                 least_decrement = (decrement, steps);
             }
             let is_stuck = self.point.curvature < self.least_curvature

@@ -223,3 +223,17 @@ fn a_class_of_next_to_no_weight_is_fitted() {
     let intercept = learner.fit(&train, &Context::new()).unwrap().intercepts()[0];
     assert_close(&[intercept], &[1e-19_f64.ln()], 1e-4);
 }
+
+/// Rounding keeps single precision from settling along a complete set of indicators.
+#[test]
+fn a_path_on_many_rows_of_collinear_indicators_converges_in_few_steps() {
+    let data = classification(5000, 24, 2, 12);
+    let x = awkward(data.x(), 4, 12);
+    let x = &x / x.std_axis(Axis(0), 0.0);
+    let train = Dataset::classification(x.clone(), data.labels().unwrap().to_vec()).unwrap();
+    let grid = [0.1, 1.0, 3.0, 10.0, 30.0, 100.0].map(|c| Logistic::new(c).max_iter(40));
+    for (learner, swept) in grid.iter().zip(sweep(&grid, &train, x.view())) {
+        assert!(swept.unwrap().converged(), "{learner:?}");
+        assert!(predict(learner, &train, x.view()).converged(), "{learner:?}");
+    }
+}
