@@ -4,6 +4,7 @@
 
 mod amount;
 mod class_weight;
+mod conjugate;
 mod enet;
 mod input;
 mod kernels;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView2, CowArray, aview1, s};
+use ndarray::{Array1, Array2, ArrayView2, aview1, s};
 use nestcv_core::linalg::{add_gram, add_product, mirror, product};
 use nestcv_core::{Context, Features, Moments, Result};
 use rayon::prelude::*;
@@ -36,13 +36,8 @@ impl<'a> Wide<'a> {
             let (mut gram, mut cross) = (Array2::zeros((n, n)), Array2::zeros((x.nrows(), n)));
             self.each_tile(columns, cx, |columns, tile| {
                 add_gram(&mut gram, tile);
-                let (means, x) = (&self.moments.mean[columns.clone()], x.slice(s![.., columns]));
-                let centred = if is_centred(means) {
-                    CowArray::from(x)
-                } else {
-                    (&x - &aview1(means)).into()
-                };
-                add_product(&mut cross, centred.view(), tile.t());
+                let means = aview1(&self.moments.mean[columns.clone()]);
+                add_product(&mut cross, (&x.slice(s![.., columns]) - &means).view(), tile.t());
             })?;
             Ok((gram, cross))
         };
@@ -83,7 +78,8 @@ impl<'a> Wide<'a> {
             let columns = start..columns.end.min(start + TILE_COLUMNS);
             let cells = self.features.tile(0..n, columns.clone(), &mut buffer);
             let means = &self.moments.mean[columns.clone()];
-            if !is_centred(means) {
+            // Standardised columns are centred already, to the last bit.
+            if means.iter().any(|&mean| mean != 0.0) {
                 for row in cells.chunks_exact_mut(means.len()) {
                     row.iter_mut().zip(means).for_each(|(cell, mean)| *cell -= mean);
                 }
@@ -120,11 +116,6 @@ impl<'a> Wide<'a> {
         }
         Rotation { means: mean.clone().into(), axes }
     }
-}
-
-/// Standardised columns are, to the last bit.
-fn is_centred(means: &[f64]) -> bool {
-    means.iter().all(|&mean| mean == 0.0)
 }
 
 /// A change to no more features than there are rows. It keeps lengths, and so the penalty.

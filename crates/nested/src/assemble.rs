@@ -39,8 +39,8 @@ impl Plan {
         let mut estimate = self.estimate(0, &folds);
         if let Some(method) = &self.bates {
             // It has folds of its own, so its centre is not quite the estimate.
-            let [low, high] = method.interval(&bates, metric, &self.uncertainty);
-            estimate.interval = Some([low.min(estimate.mean), high.max(estimate.mean)]);
+            let own = method.interval(&bates, metric, &self.uncertainty);
+            estimate.interval = Some(hull(own, [estimate.mean; 2]));
         }
         let family_names = self.search.families().map(|(name, _)| name);
         let families = contenders(family_names, &folds, |fold| &fold.families, &mut notes);

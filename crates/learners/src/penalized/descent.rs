@@ -10,12 +10,11 @@ use nestcv_core::Result;
 use super::problem::Group;
 use super::sparse::{Moving, WorkingSet};
 use super::{Penalty, Point, Problem, row, row_mut};
+use crate::conjugate::{self, Effort};
 use crate::kernels::{add_columns, add_scaled, dot, zip_with};
 
-/// Conjugate gradients stop at this share of the first squared slope, or after so many steps. More
-/// would be wasted while signs are still changing.
-const REDUCTION: f64 = 1e-3;
-const MOST_STEPS: usize = 50;
+/// More conjugate gradients than this would be wasted while signs are still changing.
+const ROUGHLY: Effort = Effort { reduction: 1e-3, most_steps: 50 };
 
 /// The values of the working set after one step. Adds the passes that it took to `passes`.
 pub(super) fn descend(
@@ -134,28 +133,7 @@ impl Model<'_> {
         let is_held = |i: usize| values[i] == 0.0 && self.penalties[i].l1 > 0.0;
         let scale = |i| if is_held(i) { 0.0 } else { 1.0 / self.curvatures[i] };
         let scales: Vec<f64> = (0..values.len()).map(scale).collect();
-        let [mut step, mut direction, mut downhill] = [(); 3].map(|()| vec![0.0; values.len()]);
-        let (mut slope, mut first, mut last) = (slope.to_vec(), None, f64::INFINITY);
-        for _ in 0..MOST_STEPS {
-            self.problem.cx.check()?;
-            zip_with(&mut downhill, &slope, &scales, |to, slope, scale| *to = -slope * scale);
-            let size = -dot(&downhill, &slope);
-            if size <= REDUCTION * *first.get_or_insert(size) {
-                break;
-            }
-            direction
-                .iter_mut()
-                .zip(&downhill)
-                .for_each(|(old, new)| *old = new + size / last * *old);
-            let product = self.times(&direction);
-            let curvature = dot(&direction, &product);
-            if curvature <= 0.0 {
-                break;
-            }
-            add_scaled(&mut step, size / curvature, &direction);
-            add_scaled(&mut slope, size / curvature, &product);
-            last = size;
-        }
-        Ok(step)
+        let cx = self.problem.cx;
+        Ok(conjugate::minimize(slope.to_vec(), &scales, |step| self.times(step), ROUGHLY, cx)?.0)
     }
 }

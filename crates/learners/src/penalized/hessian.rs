@@ -5,7 +5,6 @@ use std::ops::Range;
 use ndarray::Array2;
 use nestcv_core::Result;
 
-use super::design::Stored;
 use super::loss::TILE;
 use super::problem::{Group, each};
 use super::{Point, Precision, Problem, Variable, pieces};
@@ -28,7 +27,7 @@ impl Problem<'_> {
         }
     }
 
-    fn hessian_of<T: Stored>(
+    fn hessian_of<T: Real>(
         &self,
         point: &Point,
         groups: &[Group<T>],

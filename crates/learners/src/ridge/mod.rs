@@ -4,7 +4,7 @@
 //! rows it is cheaper to solve the dual, `(XXᵀ + alpha I) a = y`, and `w = Xᵀa` (Saunders,
 //! Gammerman and Vovk, 1998). Either way, one matrix serves every alpha.
 
-mod conjugate;
+mod iterative;
 mod system;
 
 use std::ops::Range;
@@ -161,7 +161,7 @@ impl<'a> Problem<'a> {
         let values = train.values()?;
         let target_mean = values.iter().sum::<f64>() / values.len() as f64;
         let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
-        if let Some(solutions) = conjugate::solve(train.features(), &centred, &alphas, cx)? {
+        if let Some(solutions) = iterative::solve(train.features(), &centred, &alphas, cx)? {
             let form = Form::Primal { feature_means: train.features().moments().mean.into() };
             return Ok(Self { alphas, equations: Equations::Solved(solutions), form, target_mean });
         }

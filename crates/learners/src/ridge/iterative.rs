@@ -1,10 +1,12 @@
 //! Solves the primal equations of a table that is mostly zeros, without forming them, by conjugate
-//! gradients (Hestenes and Stiefel, 1952). The steps go on until only rounding error is left.
+//! gradients. The steps go on until only rounding error is left.
 
 use ndarray::{Array1, Array2};
 use nestcv_core::{Context, Features, Result};
 use rayon::prelude::*;
 
+use crate::conjugate::{self, Effort};
+use crate::kernels::add_scaled;
 use crate::nonzeros::Nonzeros;
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
@@ -26,37 +28,27 @@ pub(super) fn solve(
     let Some(table) = Nonzeros::of(features, visits / USUAL_STEPS - 4.0 * width) else {
         return Ok(None);
     };
-    let squares = Array1::from(features.moments().squares);
+    let squares = features.moments().squares;
     if alphas.iter().any(|&alpha| squares.iter().any(|sum| alpha <= LEAST_ALPHA * sum)) {
         return Ok(None);
     }
-    let right = Array1::from(table.weighted_sum(centred_target.iter().copied()));
+    let slope = table.weighted_sum(centred_target.iter().map(|value| -value));
     let most_steps = (visits / (table.len() as f64 + 4.0 * width)) as usize;
+    let effort = Effort { reduction: 1e-30, most_steps };
 
     let solve = |&alpha: &f64| {
-        let diagonal = &squares + alpha;
-        let (mut solution, mut residual) = (Array1::zeros(right.len()), right.clone());
-        let mut direction = &residual / &diagonal;
-        let first_size = residual.dot(&direction);
-        let mut size = first_size;
-        for _ in (0..most_steps).take_while(|_| cx.check().is_ok()) {
-            if size <= 1e-30 * first_size {
-                return first_size.is_finite().then_some(solution);
-            }
-            let fitted = table.times(direction.as_slice().expect("contiguous"));
-            let mut image = Array1::from(table.weighted_sum(fitted));
-            image.scaled_add(alpha, &direction);
-            let length = size / direction.dot(&image);
-            solution.scaled_add(length, &direction);
-            residual.scaled_add(-length, &image);
-            let scaled = &residual / &diagonal;
-            let earlier = std::mem::replace(&mut size, residual.dot(&scaled));
-            direction = scaled + direction * (size / earlier);
-        }
-        None
+        let scales: Vec<f64> = squares.iter().map(|sum| 1.0 / (sum + alpha)).collect();
+        let times = |direction: &[f64]| {
+            let mut product = table.weighted_sum(table.times(direction));
+            add_scaled(&mut product, alpha, direction);
+            product
+        };
+        let (solution, is_exact) =
+            conjugate::minimize(slope.clone(), &scales, times, effort, cx).ok()?;
+        is_exact.then_some(solution)
     };
     let solutions: Option<Vec<_>> = alphas.par_iter().map(solve).collect();
     cx.check()?;
-    let shape = (alphas.len(), right.len());
+    let shape = (alphas.len(), slope.len());
     Ok(solutions.map(|rows| Array2::from_shape_fn(shape, |(alpha, j)| rows[alpha][j])))
 }
