@@ -1,10 +1,42 @@
 //! Puts what the libraries say in terms of the command line.
 
 use nestcv::nested::{Note, NoteKind};
-use nestcv::{Error, ErrorKind};
+use nestcv::{Error, ErrorKind, RunSetting};
 use nestcv_table::Reading;
 
 use crate::args::RunArgs;
+
+/// The option behind a setting.
+pub(crate) fn option(setting: RunSetting) -> &'static str {
+    match setting {
+        RunSetting::Target => "--target",
+        RunSetting::Task => "--task",
+        RunSetting::Positive => "--positive",
+        RunSetting::Group => "--group",
+        RunSetting::Time => "--time",
+        RunSetting::Drop => "--drop",
+        RunSetting::Keep => "--keep",
+        RunSetting::Categorical => "--categorical",
+        RunSetting::Sheet => "--sheet",
+        RunSetting::Encoding => "--encoding",
+        RunSetting::Decimal => "--decimal",
+        RunSetting::DateOrder => "--date-order",
+        RunSetting::Model => "--model",
+        RunSetting::Step => "--step",
+        RunSetting::Search => "--search",
+        RunSetting::Selection => "--select",
+        RunSetting::Split => "--split",
+        RunSetting::Outer => "--outer",
+        RunSetting::Inner => "--inner",
+        RunSetting::Folds => "--folds",
+        RunSetting::Repeats => "--repeats",
+        RunSetting::Gap => "--gap",
+        RunSetting::Metric => "--metric",
+        RunSetting::Interval => "--interval",
+        RunSetting::Level => "--level",
+        RunSetting::Permutations => "--permutations",
+    }
+}
 
 /// Each option, with the phrases by which the libraries speak of its setting.
 const OPTIONS: [(&str, &[&str]); 17] = [

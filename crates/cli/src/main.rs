@@ -27,6 +27,7 @@ fn main() -> ExitCode {
     let Err(error) = reporting_fatal_panics(|| execute(Cli::parse())) else {
         return ExitCode::SUCCESS;
     };
+    let error = error.worded(|setting| Some(advice::option(setting)));
     terminal::tell(format_args!("error: {}", printable(&error.to_string())));
     ExitCode::from(match error.kind() {
         ErrorKind::Io => FAILED,

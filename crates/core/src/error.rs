@@ -2,6 +2,8 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+use crate::RunSetting;
+
 /// The result of anything in nestcv that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -45,12 +47,15 @@ pub struct Error {
     kind: ErrorKind,
     problem: String,
     remedy: String,
+    /// Each setting that the remedy speaks of, after the number of its bytes that come first.
+    #[serde(skip)]
+    settings: Vec<(usize, RunSetting)>,
 }
 
 impl Error {
     /// An error of any kind. Both texts are clauses: lower case, with no full stop.
     pub fn new(kind: ErrorKind, problem: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { kind, problem: problem.into(), remedy: remedy.into() }
+        Self { kind, problem: problem.into(), remedy: remedy.into(), settings: Vec::new() }
     }
 
     /// An [`ErrorKind::InvalidData`] error.
@@ -82,7 +87,51 @@ impl Error {
     /// Replaces the remedy, for callers that know a better one.
     #[must_use]
     pub fn with_remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: remedy.into(), ..self }
+        Self { remedy: remedy.into(), settings: Vec::new(), ..self }
+    }
+
+    /// Adds another remedy to those so far.
+    #[must_use]
+    pub fn or(mut self, remedy: impl Display) -> Self {
+        self.remedy = format!("{}, or {remedy}", self.remedy);
+        self
+    }
+
+    /// Names a setting that the latest remedy changes.
+    #[must_use]
+    pub fn about(mut self, setting: RunSetting) -> Self {
+        self.settings.push((self.remedy.len(), setting));
+        self
+    }
+
+    /// Follows each remedy with what a front end calls its settings, where it has a name for them.
+    ///
+    /// ```
+    /// use nestcv_core::{Error, RunSetting};
+    ///
+    /// let error = Error::design("subjects repeat", "keep them together")
+    ///     .about(RunSetting::Group)
+    ///     .or("give one row for each");
+    /// let worded = error.worded(|setting| (setting == RunSetting::Group).then_some("groups="));
+    /// assert_eq!(worded.remedy(), "keep them together (groups=), or give one row for each");
+    /// ```
+    #[must_use]
+    pub fn worded(mut self, name: impl Fn(RunSetting) -> Option<&'static str>) -> Self {
+        let settings = std::mem::take(&mut self.settings);
+        // From the end, so that the earlier places do not move.
+        for of_remedy in settings.chunk_by(|a, b| a.0 == b.0).rev() {
+            let names: Vec<_> =
+                of_remedy.iter().filter_map(|&(_, setting)| name(setting)).collect();
+            if !names.is_empty() {
+                self.remedy.insert_str(of_remedy[0].0, &format!(" ({})", names.join(", ")));
+            }
+        }
+        self
+    }
+
+    /// The settings that its remedies change, in order.
+    pub fn settings(&self) -> impl Iterator<Item = RunSetting> {
+        self.settings.iter().map(|&(_, setting)| setting)
     }
 
     /// The kind, to match on.

@@ -31,6 +31,7 @@ mod moments;
 mod pages;
 mod prediction;
 mod rows;
+mod run_setting;
 mod saved;
 #[cfg(feature = "linalg")]
 mod scatter;
@@ -50,6 +51,7 @@ pub use ndarray;
 pub use pages::prefer_huge_pages;
 pub use prediction::{Output, Prediction};
 pub use rows::{Rows, Split};
+pub use run_setting::RunSetting;
 pub use saved::{Saved, read_versioned};
 #[cfg(feature = "linalg")]
 pub use scatter::Scatter;

@@ -1,0 +1,61 @@
+/// A setting of a run that an [`Error`](crate::Error) can be about. Each front end has its own
+/// name for it, such as an option or a keyword argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RunSetting {
+    /// The column to predict.
+    Target,
+    /// Whether the target holds classes or values.
+    Task,
+    /// The positive class.
+    Positive,
+    /// The rows that belong together.
+    Group,
+    /// The times of the rows.
+    Time,
+    /// The columns to leave out.
+    Drop,
+    /// The columns to use, whatever they look like.
+    Keep,
+    /// The columns whose cells are levels.
+    Categorical,
+
+    /// The sheet of a workbook.
+    Sheet,
+    /// The encoding of a text file.
+    Encoding,
+    /// The decimal mark.
+    Decimal,
+    /// The order of day and month in dates.
+    DateOrder,
+
+    /// The families and their grids.
+    Model,
+    /// The tuned preprocessing steps.
+    Step,
+    /// Whether every candidate is tried, or some at random.
+    Search,
+    /// The rule by which the inner loop chooses.
+    Selection,
+
+    /// The kind of splits.
+    Split,
+    /// The outer splitter, or its number of folds.
+    Outer,
+    /// The inner splitter, or its number of folds.
+    Inner,
+    /// Each row's outer fold.
+    Folds,
+    /// The number of passes of the outer loop.
+    Repeats,
+    /// The times left out before each test period.
+    Gap,
+
+    /// The metrics.
+    Metric,
+    /// The method of the interval.
+    Interval,
+    /// The level of the interval.
+    Level,
+    /// The number of reruns in the permutation test.
+    Permutations,
+}
