@@ -14,14 +14,30 @@ pub(crate) fn check_task(family: &str, suits: Task, task: Task) -> Result<()> {
 
 /// Refuses training data that has no rows, or missing or categorical cells.
 pub(crate) fn check_training(train: &Dataset) -> Result<()> {
+    check_raw_training(train)?;
+    train.features().require(Raw::NONE)
+}
+
+/// Refuses training data that has no rows.
+pub(crate) fn check_raw_training(train: &Dataset) -> Result<()> {
     if train.nrows() == 0 {
         return Err(Error::data("there are no training rows", "give at least one"));
     }
-    train.features().require(Raw::NONE)
+    Ok(())
 }
 
 /// Refuses rows to predict unless each is `features` numbers of a usable size.
 pub(crate) fn check_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
+    check_cells(x, features, is_usable)
+}
+
+/// As [`check_rows`], but cells may be missing.
+#[allow(dead_code, reason = "no learner takes missing cells yet")]
+pub(crate) fn check_raw_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
+    check_cells(x, features, |cell| cell.is_nan() | is_usable(cell))
+}
+
+fn check_cells(x: ArrayView2<f64>, features: usize, is_usable: impl Fn(f64) -> bool) -> Result<()> {
     if x.ncols() != features {
         let problem = format!("the model has {features} features, but the rows have {}", x.ncols());
         return Err(Error::data(problem, "give the columns that it was fitted on"));

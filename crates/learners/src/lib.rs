@@ -20,6 +20,7 @@ mod ridge;
 mod simd;
 mod svm;
 mod table;
+mod trees;
 mod wide;
 
 pub use amount::Amount;
@@ -31,3 +32,4 @@ pub use load::load_model;
 pub use logistic::Logistic;
 pub use ridge::Ridge;
 pub use svm::{Kernel, Svc, SvmModel, Svr};
+pub use trees::MaxFeatures;

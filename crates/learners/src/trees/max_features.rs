@@ -1,0 +1,55 @@
+use nestcv_core::{Error, Param, Result, Value};
+
+/// How many features are drawn for each split of a tree. It is rounded down, but is at least 1.
+///
+/// ```
+/// use nestcv_learners::MaxFeatures;
+///
+/// assert_eq!(MaxFeatures::from(0.5), MaxFeatures::Share(0.5));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MaxFeatures {
+    /// The square root of the number of features.
+    Sqrt,
+    /// Its logarithm to base 2.
+    Log2,
+    /// A share of the features, above 0 and at most 1.
+    Share(f64),
+}
+
+impl From<f64> for MaxFeatures {
+    fn from(share: f64) -> Self {
+        Self::Share(share)
+    }
+}
+
+impl MaxFeatures {
+    /// The number to draw from this many features.
+    pub(super) fn of(self, features: usize) -> usize {
+        let count = match self {
+            Self::Sqrt => features.isqrt(),
+            Self::Log2 => features.max(1).ilog2() as usize,
+            Self::Share(share) => (share * features as f64) as usize,
+        };
+        count.max(1)
+    }
+
+    pub(super) fn validate(self) -> Result<()> {
+        match self {
+            Self::Share(share) if !(share > 0.0 && share <= 1.0) => Err(Error::setting(
+                format!("max_features is {share}"),
+                "use sqrt, log2, or a share above 0 and at most 1",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn param(self) -> Param {
+        let value = match self {
+            Self::Sqrt => Value::from("sqrt"),
+            Self::Log2 => Value::from("log2"),
+            Self::Share(share) => Value::from(share),
+        };
+        Param::new("max_features", value).within(0.0..=1.0)
+    }
+}

@@ -1,0 +1,74 @@
+//! The training columns in sorted order, which is all that a tree needs of them.
+
+use nestcv_core::{Context, Features, Result};
+use rayon::prelude::*;
+
+/// The columns that are copied out of the row-major table together: one cache line of each row.
+const COLUMNS_IN_TILE: usize = 8;
+
+/// One training column, sorted. The values of a categorical column are the levels that occur.
+pub(super) struct Ranks {
+    /// The distinct values, in rising order, without NaN.
+    pub(super) values: Vec<f64>,
+    /// Each row's index in `values`, or [`missing`](Self::missing).
+    pub(super) ranks: Vec<u32>,
+    /// The rows in order of rank.
+    pub(super) order: Vec<u32>,
+    pub(super) is_categorical: bool,
+}
+
+impl Ranks {
+    /// The rank of a missing cell, which is above all others.
+    pub(super) fn missing(&self) -> u32 {
+        self.values.len() as u32
+    }
+
+    fn new(cells: &[f64], is_categorical: bool) -> Self {
+        let mut sorted: Vec<_> = cells.iter().map(|&cell| sort_key(cell)).zip(0_u32..).collect();
+        sorted.sort_unstable_by_key(|&(key, _)| key);
+        let mut values = Vec::new();
+        let mut ranks = vec![0; cells.len()];
+        for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
+            for &(_, row) in equal {
+                ranks[row as usize] = values.len() as u32;
+            }
+            let value = cells[equal[0].1 as usize];
+            if !value.is_nan() {
+                values.push(value);
+            }
+        }
+        let order = sorted.iter().map(|&(_, row)| row).collect();
+        Self { values, ranks, order, is_categorical }
+    }
+}
+
+/// A whole number that sorts as the cell does. Both zeros are equal, and NaN comes last.
+fn sort_key(cell: f64) -> i64 {
+    if cell.is_nan() {
+        return i64::MAX;
+    }
+    let magnitude = cell.abs().to_bits() as i64;
+    if cell < 0.0 { -magnitude } else { magnitude }
+}
+
+/// Ranks the columns in parallel, and returns what `keep` makes of each, in order.
+pub(super) fn rank_columns<T: Send>(
+    features: &Features,
+    cx: &Context,
+    keep: impl Fn(Ranks) -> T + Sync,
+) -> Result<Vec<T>> {
+    let rank_tile = |buffer: &mut Vec<f64>, first: usize| {
+        let columns = first..features.ncols().min(first + COLUMNS_IN_TILE);
+        let tile = features.tile(0..features.nrows(), columns.clone(), buffer);
+        let mut kept = Vec::new();
+        for (offset, column) in features.columns()[columns.clone()].iter().enumerate() {
+            cx.check()?;
+            let cells: Vec<_> = tile.chunks_exact(columns.len()).map(|row| row[offset]).collect();
+            kept.push(keep(Ranks::new(&cells, column.levels.is_some())));
+        }
+        Ok(kept)
+    };
+    let firsts = (0..features.ncols()).into_par_iter().step_by(COLUMNS_IN_TILE);
+    let tiles: Vec<Vec<T>> = firsts.map_init(Vec::new, rank_tile).collect::<Result<_>>()?;
+    Ok(tiles.into_iter().flatten().collect())
+}
