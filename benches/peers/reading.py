@@ -11,6 +11,8 @@ import pandas as pd
 from timing import fastest
 
 ROWS = 1_000_000
+# The speed that nestcv must reach, as a share of pandas': it may take 1.3 times as long.
+TARGET = 0.77
 rng = np.random.default_rng(0)
 
 
@@ -29,7 +31,7 @@ def register() -> pd.DataFrame:
 
 def main(folder: Path) -> list[dict[str, Any]]:
     def entry(
-        name: str, frame: pd.DataFrame, write: str, read: Callable[[Path], Any], target: float
+        name: str, frame: pd.DataFrame, write: str, read: Callable[[Path], Any]
     ) -> dict[str, Any]:
         path = folder / f"{name}.{'xlsx' if write == 'excel' else write}"
         getattr(frame, f"to_{write}")(path, index=False)
@@ -37,7 +39,7 @@ def main(folder: Path) -> list[dict[str, Any]]:
             "name": f"{name}, {len(frame)} by {frame.shape[1]}, {path.stat().st_size / 1e6:.0f} MB",
             "path": str(path),
             "matrix_megabytes": frame.size * 8 / 1e6,
-            "target": target,
+            "target": TARGET,
             "pandas": {"seconds": fastest(lambda: len(read(path)))[0]},
         }
 
@@ -46,12 +48,12 @@ def main(folder: Path) -> list[dict[str, Any]]:
 
     short = numbers(ROWS, 21).round(6)
     return [
-        entry("CSV of 6 decimals", short, "csv", pd.read_csv, 2),
-        entry("CSV of 4 decimals", numbers(54_000, 500).round(4), "csv", pd.read_csv, 2),
-        entry("CSV of all digits", numbers(100_000, 101), "csv", pd.read_csv, 2),
-        entry("CSV of words and dates", register(), "csv", read_dates, 1),
-        entry("Parquet", short, "parquet", pd.read_parquet, 1),
-        entry("Workbook", short[: ROWS // 50], "excel", pd.read_excel, 1),
+        entry("CSV of 6 decimals", short, "csv", pd.read_csv),
+        entry("CSV of 4 decimals", numbers(54_000, 500).round(4), "csv", pd.read_csv),
+        entry("CSV of all digits", numbers(100_000, 101), "csv", pd.read_csv),
+        entry("CSV of words and dates", register(), "csv", read_dates),
+        entry("Parquet", short, "parquet", pd.read_parquet),
+        entry("Workbook", short[: ROWS // 50], "excel", pd.read_excel),
     ]
 
 

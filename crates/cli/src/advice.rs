@@ -59,6 +59,11 @@ const OPTIONS: [(&str, &[&str]); 17] = [
     ("--drop", &["or columns"]),
 ];
 
+/// How the table was read, with the options that would change it.
+pub(crate) fn account(reading: &Reading) -> String {
+    reading.worded(|setting| Some(option(setting)))
+}
+
 /// An input that cannot be opened is bad input, like one that cannot be understood.
 pub(crate) fn on_reading(error: Error) -> Error {
     match error.kind() {

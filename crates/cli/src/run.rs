@@ -100,7 +100,7 @@ fn run_in_memory(plan: &Plan) -> Result<NestedResult> {
 /// Tries every file, and reports the first that failed.
 fn save(folder: &Folder, result: &NestedResult, table: &Loaded) -> Result<()> {
     let text = |name, text: String| folder.write(name, |out| out.write_all(text.as_bytes()));
-    let reading = table.reading.to_string();
+    let reading = advice::account(&table.reading);
     let outcomes = [
         model_file::to_json(result.model()).and_then(|json| text(folder::MODEL, json)),
         folder.write(folder::PREDICTIONS, |out| sheets::out_of_fold(out, result, &table.rows)),
@@ -115,7 +115,7 @@ fn save(folder: &Folder, result: &NestedResult, table: &Loaded) -> Result<()> {
 fn show(args: &RunArgs, body: &(impl Display + Serialize), reading: &Reading) -> Result<()> {
     terminal::print(|out| match args.json {
         true => write_json(out, body, reading),
-        false => writeln!(out, "{body}\n{}", terminal::wrapped(&reading.to_string())),
+        false => writeln!(out, "{body}\n{}", terminal::wrapped(&advice::account(reading))),
     })
 }
 

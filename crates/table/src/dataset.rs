@@ -1,16 +1,14 @@
 //! From a table and the roles of its columns to a dataset.
 
-use nestcv_core::{Column, Dataset, Error, Features, Result, limits};
+use nestcv_core::{Column, Dataset, Error, Features, Result, RunSetting, limits};
 
 use crate::guards::{copies, identifiers, repeats, stray_rows};
-use crate::levels::{Levels, Rules};
+use crate::levels::{LevelRules, Levels};
 use crate::message::{listed, quoted};
-use crate::raw::{Header, Stored, Table};
-use crate::roles::{Cast, Role};
-use crate::typing::{self, Kind};
+use crate::raw::{Header, RawTable, Stored};
+use crate::roles::{ColumnRoles, Role};
+use crate::typing::{self, ColumnKind};
 use crate::{Reading, Reason, Roles, Source, target};
-
-const NOT_A_MEASUREMENT: &str = ", or name the column in --categorical or --drop";
 
 /// A table that is ready to learn from.
 #[derive(Clone, Debug)]
@@ -45,34 +43,36 @@ pub fn read_dataset(source: &Source, roles: &Roles) -> Result<Loaded> {
 
 fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let header = Header::find(source, roles.named().map(|(name, _)| name))?;
-    let cast = Cast::new(roles, header.names())?;
-    let may_be_feature = |column: usize| matches!(cast.roles[column], Role::Feature | Role::Keep);
-    let mut table = header.read_rows(|column| cast.storage(column), may_be_feature)?;
+    let assigned = ColumnRoles::new(roles, header.names())?;
+    let may_be_feature =
+        |column: usize| matches!(assigned.roles[column], Role::Feature | Role::Keep);
+    let mut table = header.read_rows(|column| assigned.storage(column), may_be_feature)?;
     let mut reading = Reading {
         sheet: table.sheet.clone(),
         title_rows: table.title_rows,
-        target: table.names()[cast.target].clone(),
+        target: table.names()[assigned.target].clone(),
         ..Reading::default()
     };
 
     // Every row is checked, since a row of units or totals often has no target.
     stray_rows::check_labels(&table)?;
-    let features = choose_features(&mut table, &cast, &mut reading)?;
+    let features = choose_features(&mut table, &assigned, &mut reading)?;
     stray_rows::check_sums(&table)?;
-    let (target, rows) = target::read(&mut table, &cast, roles)?;
+    let (target, rows) = target::read(&mut table, &assigned, roles)?;
     reading.rows = rows.len();
     reading.rows_without_target = table.rows() - rows.len();
     table.keep_rows(&rows);
 
-    let ranks = |column, role| ranks(&table, &cast, column, role);
-    let mut groups = cast.group.map(|column| ranks(column, Role::Group)).transpose()?;
-    let folds = cast.folds.map(|column| ranks(column, Role::Folds)).transpose()?;
-    let times = cast.time.map(|column| times(&mut table, column)).transpose()?;
-    let describe = |&(column, kind): &(usize, Kind)| encode(&mut table, &cast, column, kind);
+    let ranks = |column, role| ranks(&table, &assigned, column, role);
+    let mut groups = assigned.group.map(|column| ranks(column, Role::Group)).transpose()?;
+    let folds = assigned.folds.map(|column| ranks(column, Role::Folds)).transpose()?;
+    let times = assigned.time.map(|column| times(&mut table, column)).transpose()?;
+    let describe =
+        |&(column, kind): &(usize, ColumnKind)| encode(&mut table, &assigned, column, kind);
     let columns: Vec<_> = features.iter().map(describe).collect::<Result<_>>()?;
     let positions: Vec<_> = features.iter().map(|&(column, _)| column).collect();
     let features = Features::from_columns(table.into_matrix(&positions), columns)?;
-    let is_kept = |feature: usize| cast.roles[positions[feature]] == Role::Keep;
+    let is_kept = |feature: usize| assigned.roles[positions[feature]] == Role::Keep;
     let (no_copies, repeats) = rayon::join(
         || copies::check(&features, &target, is_kept).map(|()| summarise(&features, &mut reading)),
         || repeats::find(&features, &target, times.as_deref()),
@@ -100,12 +100,12 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
 
 /// The columns that are features, with their kinds. Their numbers and dates are converted.
 fn choose_features(
-    table: &mut Table,
-    cast: &Cast,
+    table: &mut RawTable,
+    assigned: &ColumnRoles,
     reading: &mut Reading,
-) -> Result<Vec<(usize, Kind)>> {
+) -> Result<Vec<(usize, ColumnKind)>> {
     let mut features = Vec::new();
-    for (column, &role) in cast.roles.iter().enumerate() {
+    for (column, &role) in assigned.roles.iter().enumerate() {
         let reason = match role {
             Role::Target | Role::Group | Role::Time | Role::Folds => continue,
             Role::Drop => Reason::Dropped,
@@ -119,11 +119,12 @@ fn choose_features(
                 let kind = typing::kind(table, column);
                 let verdict = match role {
                     Role::Keep => None,
-                    _ => identifiers::judge(table, column, kind, cast.group)?,
+                    _ => identifiers::judge(table, column, kind, assigned.group)?,
                 };
                 let Some(reason) = verdict else {
-                    let kind = if cast.is_categorical[column] { Kind::Words } else { kind };
-                    typing::convert(table, column, kind, NOT_A_MEASUREMENT)?;
+                    let kind =
+                        if assigned.is_categorical[column] { ColumnKind::Words } else { kind };
+                    typing::convert(table, column, kind, or_no_measurement)?;
                     features.push((column, kind));
                     continue;
                 };
@@ -133,28 +134,44 @@ fn choose_features(
         reading.left_out.push((table.names()[column].clone(), reason));
     }
     if features.is_empty() {
+        let problem = "no column is left as a feature";
+        if reading.left_out.is_empty() {
+            return Err(Error::data(problem, "add columns to predict from"));
+        }
         let left_out = listed(reading.left_out.iter().map(|(name, _)| name));
-        let remedy = match reading.left_out.is_empty() {
-            true => "add columns to predict from".into(),
-            false => format!("add columns, or use --keep for some of those left out: {left_out}"),
-        };
-        return Err(Error::data("no column is left as a feature", remedy));
+        return Err(Error::data(problem, "add columns")
+            .or(format_args!("keep some of those left out: {left_out}"))
+            .about(RunSetting::Keep));
     }
     Ok(features)
 }
 
+fn or_no_measurement(error: Error) -> Error {
+    let error = error.or("read the column as levels").about(RunSetting::Categorical);
+    error.or("leave it out").about(RunSetting::Drop)
+}
+
 /// Describes a feature, and replaces its words by the indices of its levels.
-fn encode(table: &mut Table, cast: &Cast, column: usize, kind: Kind) -> Result<Column> {
+fn encode(
+    table: &mut RawTable,
+    assigned: &ColumnRoles,
+    column: usize,
+    kind: ColumnKind,
+) -> Result<Column> {
     let name = table.names()[column].clone();
     match kind {
-        Kind::Numbers => Ok(Column::numeric(name)),
-        Kind::Dates => Ok(Column::date(name)),
-        Kind::Words => {
-            let rules = Rules { as_typed: cast.is_categorical[column], na_may_be_code: true };
+        ColumnKind::Numbers => Ok(Column::numeric(name)),
+        ColumnKind::Dates => Ok(Column::date(name)),
+        ColumnKind::Words => {
+            let rules =
+                LevelRules { as_typed: assigned.is_categorical[column], na_may_be_code: true };
             let Levels { names, indices } = Levels::of(table, column, rules)?;
             limits::LEVELS.check(names.len()).map_err(|error| {
                 let error = error.within(format!("column {}", quoted(&name)));
-                error.with_remedy("merge rare levels, or leave the column out with --drop")
+                error
+                    .with_remedy("merge rare levels")
+                    .or("leave the column out")
+                    .about(RunSetting::Drop)
             })?;
             let values = indices.iter().map(|index| index.map_or(f64::NAN, |index| index as f64));
             table.set_column(column, values);
@@ -164,26 +181,38 @@ fn encode(table: &mut Table, cast: &Cast, column: usize, kind: Kind) -> Result<C
 }
 
 /// The rank of each row's group or fold.
-fn ranks(table: &Table, cast: &Cast, column: usize, role: Role) -> Result<Vec<usize>> {
-    let as_typed = cast.is_categorical[column];
-    let levels = Levels::of(table, column, Rules { as_typed, na_may_be_code: as_typed })?;
+fn ranks(
+    table: &RawTable,
+    assigned: &ColumnRoles,
+    column: usize,
+    role: Role,
+) -> Result<Vec<usize>> {
+    let as_typed = assigned.is_categorical[column];
+    let levels = Levels::of(table, column, LevelRules { as_typed, na_may_be_code: as_typed })?;
     let rank = |(row, rank): (_, Option<_>)| rank.ok_or_else(|| missing(table, row, column, role));
     levels.indices.into_iter().enumerate().map(rank).collect()
 }
 
-fn times(table: &mut Table, column: usize) -> Result<Vec<f64>> {
-    let kind =
-        if typing::kind(table, column) == Kind::Numbers { Kind::Numbers } else { Kind::Dates };
-    typing::convert(table, column, kind, ", since --time needs numbers or dates")?;
+fn times(table: &mut RawTable, column: usize) -> Result<Vec<f64>> {
+    let kind = if typing::kind(table, column) == ColumnKind::Numbers {
+        ColumnKind::Numbers
+    } else {
+        ColumnKind::Dates
+    };
+    typing::convert(table, column, kind, |error| {
+        error.or("take the times from a column of numbers or dates").about(RunSetting::Time)
+    })?;
     match table.column(column).position(|cell| table.is_missing(cell)) {
         Some(row) => Err(missing(table, row, column, Role::Time)),
         None => Ok(table.column(column).map(Stored::value).collect()),
     }
 }
 
-fn missing(table: &Table, row: usize, column: usize, role: Role) -> Error {
-    let problem = format!("the value for {} is missing", role.option());
-    Error::data(problem, "fill it in, or delete the row").within(table.place(row, column))
+fn missing(table: &RawTable, row: usize, column: usize, role: Role) -> Error {
+    Error::data(format!("{} is missing", role.noun()), "fill it in, delete the row")
+        .or("name another column")
+        .about(role.setting())
+        .within(table.place(row, column))
 }
 
 fn summarise(features: &Features, reading: &mut Reading) {

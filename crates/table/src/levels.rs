@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use nestcv_core::Result;
+use nestcv_core::{Result, RunSetting};
 
 use crate::cells::number::{self, FIRST_INEXACT};
 use crate::cells::{self, word};
 use crate::message::quoted;
-use crate::raw::{Stored, Table};
+use crate::raw::{RawTable, Stored};
 
 pub(crate) struct Levels {
     /// The commonest spelling of each level. Numbers are in order of size.
@@ -18,9 +18,9 @@ pub(crate) struct Levels {
     pub(crate) indices: Vec<Option<usize>>,
 }
 
-/// How far spellings are taken at their word.
+/// Which spellings are kept apart.
 #[derive(Clone, Copy)]
-pub(crate) struct Rules {
+pub(crate) struct LevelRules {
     /// `Aa` is not `aa`, and `01` is not `1`.
     pub(crate) as_typed: bool,
     /// Among codes such as `EU` and `AS`, `NA` is one more.
@@ -36,7 +36,7 @@ struct Spelling {
 }
 
 impl Levels {
-    pub(crate) fn of(table: &Table, column: usize, rules: Rules) -> Result<Self> {
+    pub(crate) fn of(table: &RawTable, column: usize, rules: LevelRules) -> Result<Self> {
         let mut spellings = spellings(table, column, rules);
         let are_numbers = spellings.iter().all(|spelling| spelling.number.is_some());
         spellings.sort_by_key(|spelling| (Reverse(spelling.rows), spelling.first_row));
@@ -60,12 +60,11 @@ impl Levels {
                 (Some(level), _) => level,
                 (None, Some(&other)) if !rules.as_typed => {
                     let other = quoted(&leaders[other].text);
-                    return Err(table.fault(
-                        spelling.first_row,
-                        column,
-                        &format!("differs from {other} only in letter case"),
-                        "spell them alike, or keep them apart with --categorical",
-                    ));
+                    let problem = format!("differs from {other} only in letter case");
+                    return Err(table
+                        .fault(spelling.first_row, column, &problem, "spell them alike")
+                        .or("keep them apart by naming the column as categorical")
+                        .about(RunSetting::Categorical));
                 }
                 (None, _) => {
                     alike.push(leaders.len());
@@ -82,7 +81,9 @@ impl Levels {
             size(a).total_cmp(&size(b)).then_with(|| leaders[a].text.cmp(&leaders[b].text))
         });
         let mut rank = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(position, &level)| rank[level] = position);
+        for (position, &level) in order.iter().enumerate() {
+            rank[level] = position;
+        }
         Ok(Self {
             names: order.iter().map(|&level| leaders[level].text.clone()).collect(),
             indices: table.column(column).map(|cell| Some(rank[*level_of.get(&cell)?])).collect(),
@@ -91,7 +92,7 @@ impl Levels {
 }
 
 /// The different cells of a column, without those that mark a missing value.
-fn spellings(table: &Table, column: usize, rules: Rules) -> Vec<Spelling> {
+fn spellings(table: &RawTable, column: usize, rules: LevelRules) -> Vec<Spelling> {
     let mut tally = IndexMap::<_, _, foldhash::fast::RandomState>::default();
     for (row, cell) in table.column(column).enumerate() {
         tally.entry(cell).or_insert((row, 0)).1 += 1;

@@ -2,7 +2,7 @@
 //!
 //! [`read_dataset`] reads a table to learn from, and [`read_features`] reads new rows in the same
 //! way. What cannot be read with certainty is an error that names the row, the column and the
-//! option of the `nestcv` program that helps. Each such option is a field of [`Source`] or
+//! [setting](nestcv_core::RunSetting) that helps. Each such setting is a field of [`Source`] or
 //! [`Roles`].
 //!
 //! ```

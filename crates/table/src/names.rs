@@ -1,19 +1,19 @@
 //! Finds the column or the sheet that a user means.
 
 use foldhash::HashMap;
-use nestcv_core::{Error, Result};
+use nestcv_core::{Error, Result, RunSetting};
 
 use crate::cells::{self, word};
 use crate::message::{listed, quoted};
 
-pub(crate) struct Names<'a> {
+pub(crate) struct NameIndex<'a> {
     /// What the names are names of.
     noun: &'static str,
     names: &'a [String],
     by_folded: HashMap<String, Vec<usize>>,
 }
 
-impl<'a> Names<'a> {
+impl<'a> NameIndex<'a> {
     pub(crate) fn new(noun: &'static str, names: &'a [String]) -> Self {
         let mut by_folded = HashMap::<_, Vec<_>>::default();
         for (index, name) in names.iter().enumerate() {
@@ -50,16 +50,16 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Like [`get`](Self::get), but an unknown name is an error that blames `option`.
-    pub(crate) fn find(&self, name: &str, option: &str) -> Result<usize> {
+    /// Like [`get`](Self::get), but an unknown name is an error about the setting that gave it.
+    pub(crate) fn find(&self, name: &str, setting: RunSetting) -> Result<usize> {
         self.get(name)?.ok_or_else(|| {
-            Error::setting(
-                format!("there is no {} named {}", self.noun, quoted(name)),
-                format!("check {option}: the nearest names are {}", listed(self.nearest(name))),
-            )
+            let problem = format!("there is no {} named {}", self.noun, quoted(name));
+            let remedy = format!("the nearest names are {}", listed(self.nearest(name)));
+            Error::setting(problem, format!("{remedy}, so check the spelling")).about(setting)
         })
     }
 
+    /// The three names that are most like this one.
     pub(crate) fn nearest(&self, name: &str) -> impl Iterator<Item = &'a String> {
         let start = |name: &str| word::folded(name).chars().take(100).collect::<String>();
         let name = start(name);

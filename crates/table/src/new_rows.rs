@@ -3,13 +3,14 @@
 use foldhash::HashMap;
 use nestcv_core::{Column, Error, Features, Result};
 
+use crate::cells;
 use crate::guards::stray_rows;
 use crate::levels::Lookup;
 use crate::message::{count, listed, quoted};
-use crate::names::Names;
-use crate::raw::{Header, Storage, Table};
-use crate::typing::{self, Kind};
-use crate::{Source, cells};
+use crate::names::NameIndex;
+use crate::raw::{Header, RawTable, Storage};
+use crate::source::Source;
+use crate::typing::{self, ColumnKind};
 
 /// Rows that are ready to predict.
 #[derive(Clone, Debug)]
@@ -58,8 +59,8 @@ fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
     let mut unseen = Vec::new();
     for (column, &position) in columns.iter().zip(&positions) {
         if column.levels.is_none() {
-            let kind = if column.is_date { Kind::Dates } else { Kind::Numbers };
-            typing::convert(&mut table, position, kind, "")?;
+            let kind = if column.is_date { ColumnKind::Dates } else { ColumnKind::Numbers };
+            typing::convert(&mut table, position, kind, |error| error)?;
         }
     }
     stray_rows::check_sums(&table)?;
@@ -75,7 +76,7 @@ fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
 }
 
 fn positions(header: &[String], columns: &[Column]) -> Result<Vec<usize>> {
-    let names = Names::new("column", header);
+    let names = NameIndex::new("column", header);
     let (mut positions, mut absent) = (Vec::new(), Vec::new());
     for column in columns {
         match names.get(&column.name)? {
@@ -97,7 +98,7 @@ fn positions(header: &[String], columns: &[Column]) -> Result<Vec<usize>> {
 }
 
 /// Replaces a column's words by the indices of `levels`, and counts the cells that are unseen.
-fn encode(table: &mut Table, column: usize, levels: &[String]) -> usize {
+fn encode(table: &mut RawTable, column: usize, levels: &[String]) -> usize {
     let (lookup, unseen) = (Lookup::new(levels), levels.len() as f64);
     let are_numbers = levels.iter().all(|level| cells::number::is_number(level));
     let is_missing = if are_numbers { cells::is_missing_value } else { cells::is_missing_word };

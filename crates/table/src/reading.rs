@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use nestcv_core::RunSetting;
 use serde::{Deserialize, Serialize};
 
 use crate::message::{count, joined, listed, quoted};
@@ -71,6 +72,21 @@ impl Display for Reason {
 
 impl Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, |_| None)
+    }
+}
+
+impl Reading {
+    /// The lines that it displays as, with a front end's own names for settings.
+    pub fn worded(&self, name: impl Fn(RunSetting) -> Option<&'static str>) -> String {
+        fmt::from_fn(|f| self.write(f, &name)).to_string()
+    }
+
+    fn write(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        name: impl Fn(RunSetting) -> Option<&'static str>,
+    ) -> fmt::Result {
         write!(f, "Read {}", count(self.rows, "row"))?;
         if let Some(sheet) = &self.sheet {
             write!(f, " of sheet {}", quoted(sheet))?;
@@ -92,7 +108,8 @@ impl Display for Reading {
             write!(f, "\n  left out: {}", annotated(&self.left_out, Reason::to_string))?;
             let is_guess = |reason| !matches!(reason, Reason::Dropped | Reason::Empty);
             if self.left_out.iter().any(|&(_, reason)| is_guess(reason)) {
-                write!(f, "; --keep overrules this")?;
+                let keep = name(RunSetting::Keep).unwrap_or("keeping a column");
+                write!(f, "; {keep} overrules this")?;
             }
         }
         if !self.missing.is_empty() {

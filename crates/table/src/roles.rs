@@ -1,9 +1,9 @@
 //! What the user says about the columns.
 
-use nestcv_core::{Error, Result, Task};
+use nestcv_core::{Error, Result, RunSetting, Task};
 
 use crate::message::quoted;
-use crate::names::Names;
+use crate::names::NameIndex;
 use crate::raw::Storage;
 
 /// The part that each column plays. Columns that are not named here are features.
@@ -83,8 +83,28 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    pub(crate) fn option(self) -> String {
-        format!("--{self:?}").to_lowercase()
+    /// The setting that gives a column this role.
+    pub(crate) fn setting(self) -> RunSetting {
+        match self {
+            Self::Target => RunSetting::Target,
+            Self::Group => RunSetting::Group,
+            Self::Time => RunSetting::Time,
+            Self::Folds => RunSetting::Folds,
+            Self::Drop => RunSetting::Drop,
+            Self::Keep | Self::Feature => RunSetting::Keep,
+        }
+    }
+
+    /// What a column in this role is, as a message says it.
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Target => "the target",
+            Self::Group => "the group",
+            Self::Time => "the time",
+            Self::Folds => "the fold",
+            Self::Drop => "a column to drop",
+            Self::Keep | Self::Feature => "a feature",
+        }
     }
 
     /// Folds may follow the groups or the times, and dropping any of these changes nothing.
@@ -96,7 +116,7 @@ impl Role {
 }
 
 /// [`Roles`] matched with a header.
-pub(crate) struct Cast {
+pub(crate) struct ColumnRoles {
     /// The first role of each column.
     pub(crate) roles: Vec<Role>,
     pub(crate) is_categorical: Vec<bool>,
@@ -106,32 +126,32 @@ pub(crate) struct Cast {
     pub(crate) folds: Option<usize>,
 }
 
-impl Cast {
+impl ColumnRoles {
     pub(crate) fn new(given: &Roles, header: &[String]) -> Result<Self> {
-        let names = Names::new("column", header);
+        let names = NameIndex::new("column", header);
         let mut roles = vec![Role::Feature; header.len()];
         for (name, role) in given.named() {
-            let column = names.find(name, &role.option())?;
+            let column = names.find(name, role.setting())?;
             if !roles[column].may_also_be(role) {
-                let (name, first) = (quoted(&header[column]), roles[column].option());
-                let problem = format!("column {name} is in both {first} and {}", role.option());
-                return Err(Error::setting(problem, "name it in one of them"));
+                return Err(two_roles(&header[column], roles[column], role));
             }
             if roles[column] == Role::Feature {
                 roles[column] = role;
             }
         }
         // Only a name that two columns share can fail here.
-        header.iter().try_for_each(|name| names.get(name).map(drop))?;
+        for name in header {
+            names.get(name)?;
+        }
         let mut is_categorical = vec![false; header.len()];
         for name in &given.categorical {
-            is_categorical[names.find(name, "--categorical")?] = true;
+            is_categorical[names.find(name, RunSetting::Categorical)?] = true;
         }
         let column = |name: &Option<String>| name.as_ref().map_or(Ok(None), |name| names.get(name));
         Ok(Self {
             roles,
             is_categorical,
-            target: names.find(&given.target, "--target")?,
+            target: names.find(&given.target, RunSetting::Target)?,
             group: column(&given.group)?,
             time: column(&given.time)?,
             folds: column(&given.folds)?,
@@ -147,4 +167,10 @@ impl Cast {
             _ => Storage::Value,
         }
     }
+}
+
+fn two_roles(column: &str, first: Role, second: Role) -> Error {
+    let problem =
+        format!("column {} is named as {} and as {}", quoted(column), first.noun(), second.noun());
+    Error::setting(problem, "give it one role").about(first.setting()).about(second.setting())
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use nestcv_core::printable;
 
-use crate::{DateOrder, DecimalMark};
+use crate::cells::date::DateOrder;
+use crate::cells::number::DecimalMark;
 
 /// A pipe is kept in memory up to this size, and in a temporary file beyond it.
 const PIPE_MEMORY_BYTES: u64 = 32 << 20;
@@ -64,16 +65,16 @@ impl Source {
         }
     }
 
-    pub(crate) fn open(&self) -> io::Result<Contents> {
+    pub(crate) fn open(&self) -> io::Result<Input> {
         match &self.origin {
-            Origin::Memory { bytes, .. } => Ok(Contents::Memory(bytes.clone())),
-            Origin::Stdin => Contents::from_pipe(io::stdin().lock()),
+            Origin::Memory { bytes, .. } => Ok(Input::Memory(bytes.clone())),
+            Origin::Stdin => Input::from_pipe(io::stdin().lock()),
             Origin::Path(path) => {
                 let file = File::open(path)?;
                 if file.metadata()?.is_file() {
-                    Ok(Contents::File(file))
+                    Ok(Input::File(file))
                 } else {
-                    Contents::from_pipe(file)
+                    Input::from_pipe(file)
                 }
             }
         }
@@ -81,7 +82,7 @@ impl Source {
 }
 
 /// The bytes of a source, which can be read any number of times.
-pub(crate) enum Contents {
+pub(crate) enum Input {
     File(File),
     Memory(Bytes),
 }
@@ -89,12 +90,11 @@ pub(crate) enum Contents {
 pub(crate) trait ReadSeek: Read + Seek + Send {}
 impl<T: Read + Seek + Send> ReadSeek for T {}
 
-impl Contents {
+impl Input {
     fn from_pipe(mut pipe: impl Read) -> io::Result<Self> {
         let mut start = Vec::new();
-        if (pipe.by_ref().take(PIPE_MEMORY_BYTES).read_to_end(&mut start)? as u64)
-            < PIPE_MEMORY_BYTES
-        {
+        let length = pipe.by_ref().take(PIPE_MEMORY_BYTES).read_to_end(&mut start)?;
+        if (length as u64) < PIPE_MEMORY_BYTES {
             return Ok(Self::Memory(start.into()));
         }
         let mut file = tempfile::tempfile()?;

@@ -1,50 +1,58 @@
 //! The target column, and whether it holds classes or values.
 
 use foldhash::HashSet;
-use nestcv_core::{Error, Result, Target, Task};
+use nestcv_core::{Error, Result, RunSetting, Target, Task};
 
-use crate::Roles;
 use crate::cells::number;
-use crate::levels::{Levels, Lookup, Rules};
+use crate::levels::{LevelRules, Levels, Lookup};
 use crate::message::{listed, quoted};
-use crate::raw::{Stored, Table};
-use crate::roles::Cast;
-use crate::typing::{self, Kind};
+use crate::raw::{RawTable, Stored};
+use crate::roles::{ColumnRoles, Roles};
+use crate::typing::{self, ColumnKind};
 
 /// Up to this many whole numbers could be the codes of classes as well as counts or scores.
 const MOST_CODES: usize = 20;
 
 /// The target of the rows that have one, and those rows.
-pub(crate) fn read(table: &mut Table, cast: &Cast, roles: &Roles) -> Result<(Target, Vec<usize>)> {
-    let column = cast.target;
+pub(crate) fn read(
+    table: &mut RawTable,
+    assigned: &ColumnRoles,
+    roles: &Roles,
+) -> Result<(Target, Vec<usize>)> {
+    let column = assigned.target;
     let name = format!("the target {}", quoted(&table.names()[column]));
     if table.column(column).all(|cell| table.is_missing(cell)) {
-        return Err(Error::data(format!("{name} has no values"), "fill it in, or check --target"));
+        let error = Error::data(format!("{name} has no values"), "fill it in");
+        return Err(error.or("name another column").about(RunSetting::Target));
     }
-    let as_typed = cast.is_categorical[column];
+    let as_typed = assigned.is_categorical[column];
     let kind = typing::kind(table, column);
     let task = match roles.task {
         Some(task) => task,
-        None if as_typed || kind == Kind::Words => Task::Classification,
-        None if kind == Kind::Dates => Task::Regression,
+        None if as_typed || kind == ColumnKind::Words => Task::Classification,
+        None if kind == ColumnKind::Dates => Task::Regression,
         None if table.has_text(column) => {
-            task_of(typing::numbers(table, column, AS_CLASSES)?.into_iter(), &name)?
+            task_of(typing::numbers(table, column, or_as_classes)?.into_iter(), &name)?
         }
         None => task_of(table.column(column).map(Stored::value), &name)?,
     };
 
     let (target, rows) = match task {
         Task::Regression => {
-            let kind = if kind == Kind::Words { Kind::Numbers } else { kind };
-            typing::convert(table, column, kind, AS_CLASSES)?;
-            let values = table.column(column).map(Stored::value).enumerate();
-            let mut present = (Vec::with_capacity(values.len()), Vec::with_capacity(values.len()));
-            present.extend(values.filter(|(_, value)| !value.is_nan()));
-            let (rows, values) = present;
+            let kind = if kind == ColumnKind::Words { ColumnKind::Numbers } else { kind };
+            typing::convert(table, column, kind, or_as_classes)?;
+            let (mut rows, mut values) = (Vec::new(), Vec::new());
+            for (row, cell) in table.column(column).enumerate() {
+                if !cell.value().is_nan() {
+                    rows.push(row);
+                    values.push(cell.value());
+                }
+            }
             (Target::from_values(values)?, rows)
         }
         Task::Classification => {
-            let levels = Levels::of(table, column, Rules { as_typed, na_may_be_code: as_typed })?;
+            let levels =
+                Levels::of(table, column, LevelRules { as_typed, na_may_be_code: as_typed })?;
             if let [only] = &levels.names[..] {
                 let problem = format!("{name} is {} in every row", quoted(only));
                 return Err(Error::data(problem, "give rows of at least two classes"));
@@ -60,7 +68,9 @@ pub(crate) fn read(table: &mut Table, cast: &Cast, roles: &Roles) -> Result<(Tar
     }
 }
 
-const AS_CLASSES: &str = ", or give --task classification if these are classes";
+fn or_as_classes(error: Error) -> Error {
+    error.or("if these are classes, set the task to classification").about(RunSetting::Task)
+}
 
 fn task_of(values: impl Iterator<Item = f64>, name: &str) -> Result<Task> {
     let (mut distinct, mut rows) = (HashSet::default(), 0);
@@ -79,22 +89,27 @@ fn task_of(values: impl Iterator<Item = f64>, name: &str) -> Result<Task> {
     } else {
         Err(Error::setting(
             format!("{name} has {count} different whole numbers, which may be classes or amounts"),
-            "give --task classification or --task regression",
-        ))
+            "set the task to classification or regression",
+        )
+        .about(RunSetting::Task))
     }
 }
 
 fn with_positive(target: Target, positive: &str, name: &str) -> Result<Target> {
-    let Some(classes) = target.classes() else {
-        let problem = format!("{name} is read as amounts, so it has no positive class");
-        return Err(Error::setting(problem, "leave out --positive, or give --task classification"));
+    let classes = match &target {
+        Target::Classes { classes, .. } => classes,
+        Target::Values(_) => {
+            let problem = format!("{name} is read as amounts, so it has no positive class");
+            return Err(Error::setting(problem, "name none")
+                .about(RunSetting::Positive)
+                .or("set the task to classification")
+                .about(RunSetting::Task));
+        }
     };
     let Some(class) = Lookup::new(&classes.names).get(positive) else {
         let problem = format!("{name} has no class {}", quoted(positive));
-        return Err(Error::setting(
-            problem,
-            format!("give --positive one of {}", listed(&classes.names)),
-        ));
+        let remedy = format!("name one of {} as positive", listed(&classes.names));
+        return Err(Error::setting(problem, remedy).about(RunSetting::Positive));
     };
     let class = classes.names[class].clone();
     target.with_positive(class)

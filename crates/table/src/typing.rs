@@ -1,11 +1,11 @@
 //! Whether a column holds numbers, dates or words, and the values of the first two.
 
 use foldhash::{HashMap, HashSet};
-use nestcv_core::{Error, Result, limits};
+use nestcv_core::{Error, Result, RunSetting, limits};
 
-use crate::cells::{date, number};
-use crate::raw::{Stored, Table};
-use crate::{DateOrder, DecimalMark};
+use crate::cells::date::{self, DateOrder};
+use crate::cells::number::{self, DecimalMark};
+use crate::raw::{RawTable, Stored};
 
 /// A column's kind is judged from about this many cells. Every cell is then held to it.
 const JUDGED_CELLS: usize = 1000;
@@ -17,16 +17,16 @@ const REMEMBERED_TEXTS: usize = 50_000;
 pub(crate) const FEW_NUMBERS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum ColumnKind {
     Numbers,
     Dates,
     Words,
 }
 
 /// What most of the column is. One that is meant as numbers is `Numbers`, however untidy.
-pub(crate) fn kind(table: &Table, column: usize) -> Kind {
+pub(crate) fn kind(table: &RawTable, column: usize) -> ColumnKind {
     if !table.has_text(column) {
-        return Kind::Numbers;
+        return ColumnKind::Numbers;
     }
     let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
     let mut tally = HashMap::<Stored, usize>::default();
@@ -56,11 +56,11 @@ pub(crate) fn kind(table: &Table, column: usize) -> Kind {
         && numbers.distinct + quantities.distinct > FEW_NUMBERS
         && units.len() <= 3;
     if 2 * dates > all {
-        Kind::Dates
+        ColumnKind::Dates
     } else if mostly_numbers || mostly_quantities {
-        Kind::Numbers
+        ColumnKind::Numbers
     } else {
-        Kind::Words
+        ColumnKind::Words
     }
 }
 
@@ -77,19 +77,26 @@ impl Share {
     }
 }
 
-/// Replaces a column's text by numbers or dates. `otherwise` is the last resort that an error
-/// offers, starting with a comma.
-pub(crate) fn convert(table: &mut Table, column: usize, kind: Kind, otherwise: &str) -> Result<()> {
+/// Adds to an error about an odd cell the remedies that depend on the column's role.
+pub(crate) type Otherwise = fn(Error) -> Error;
+
+/// Replaces a column's text by numbers or dates.
+pub(crate) fn convert(
+    table: &mut RawTable,
+    column: usize,
+    kind: ColumnKind,
+    otherwise: Otherwise,
+) -> Result<()> {
     let values = match kind {
-        Kind::Numbers if table.has_text(column) => numbers(table, column, otherwise)?,
-        Kind::Dates => dates(table, column, otherwise)?,
-        _ => return Ok(()),
+        ColumnKind::Numbers if table.has_text(column) => numbers(table, column, otherwise)?,
+        ColumnKind::Dates => dates(table, column, otherwise)?,
+        ColumnKind::Numbers | ColumnKind::Words => return Ok(()),
     };
     table.set_column(column, values);
     Ok(())
 }
 
-pub(crate) fn numbers(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
+pub(crate) fn numbers(table: &RawTable, column: usize, otherwise: Otherwise) -> Result<Vec<f64>> {
     let texts = || table.column(column).filter_map(|cell| table.text(cell));
     let marks = table.marks();
     let proven = marks.proven.or_else(|| texts().find_map(number::proven_mark));
@@ -97,15 +104,15 @@ pub(crate) fn numbers(table: &Table, column: usize, otherwise: &str) -> Result<V
     let parse = |text: &str| number::parse(text, mark).filter(|n| n.abs() <= limits::MAGNITUDE);
     let values = read(table, column, Some, parse).map_err(|row| {
         let text = table.spelling(table.cell(row, column));
-        let (problem, remedy) = if number::parse(&text, mark).is_some() {
-            ("is too large", "use numbers below 1e100".into())
+        if number::parse(&text, mark).is_some() {
+            table.fault(row, column, "is too large", "use numbers below 1e100")
         } else if number::is_number(&text) {
-            let remedy = "use one decimal mark throughout, and name it with --decimal";
-            ("has another decimal mark than the rest of the table", format!("{remedy}{otherwise}"))
+            let problem = "has another decimal mark than the rest of the table";
+            let remedy = "use one decimal mark throughout, and name it";
+            otherwise(table.fault(row, column, problem, remedy).about(RunSetting::Decimal))
         } else {
-            ("is not a number", repair(row, "a plain number", otherwise))
-        };
-        table.fault(row, column, problem, remedy)
+            otherwise(table.fault(row, column, "is not a number", repair(row, "a plain number")))
+        }
     })?;
 
     let reads_both_ways = |text: &str| {
@@ -117,16 +124,17 @@ pub(crate) fn numbers(table: &Table, column: usize, otherwise: &str) -> Result<V
         && let Some(row) = table.column(column).position(is_unclear)
     {
         let problem = "could have a decimal mark or a mark between thousands";
-        return Err(table.fault(row, column, problem, "give --decimal point or --decimal comma"));
+        let remedy = "say whether the decimal mark is point or comma";
+        return Err(table.fault(row, column, problem, remedy).about(RunSetting::Decimal));
     }
     Ok(values)
 }
 
-fn dates(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
+fn dates(table: &RawTable, column: usize, otherwise: Otherwise) -> Result<Vec<f64>> {
     let in_order = |order| read(table, column, |_| None, |text| date::parse(text, order));
     let not_a_date = |row| -> Error {
-        let remedy = repair(row, "a date such as 2024-01-31", otherwise);
-        table.fault(row, column, "is not a date like the others", remedy)
+        let remedy = repair(row, "a date such as 2024-01-31");
+        otherwise(table.fault(row, column, "is not a date like the others", remedy))
     };
     let [one, other] = DateOrder::BOTH;
     match rayon::join(|| in_order(one), || in_order(other)) {
@@ -138,12 +146,14 @@ fn dates(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
             match (day_first.iter().zip(&month_first).position(differ), table.date_order) {
                 (None, _) | (_, Some(DateOrder::DayFirst)) => Ok(day_first),
                 (_, Some(DateOrder::MonthFirst)) => Ok(month_first),
-                (Some(row), None) => Err(table.fault(
-                    row,
-                    column,
-                    "could have the day or the month first",
-                    "give --date-order day-first or --date-order month-first",
-                )),
+                (Some(row), None) => Err(table
+                    .fault(
+                        row,
+                        column,
+                        "could have the day or the month first",
+                        "say whether the order is day-first or month-first",
+                    )
+                    .about(RunSetting::DateOrder)),
             }
         }
     }
@@ -151,7 +161,7 @@ fn dates(table: &Table, column: usize, otherwise: &str) -> Result<Vec<f64>> {
 
 /// The value of every cell, or the first row that has none.
 fn read(
-    table: &Table,
+    table: &RawTable,
     column: usize,
     from_number: impl Fn(f64) -> Option<f64>,
     from_text: impl Fn(&str) -> Option<f64>,
@@ -168,7 +178,7 @@ fn read(
     table.column(column).enumerate().map(|(row, cell)| value(cell).ok_or(row)).collect()
 }
 
-fn repair(row: usize, wanted: &str, otherwise: &str) -> String {
+fn repair(row: usize, wanted: &str) -> String {
     let header = if row == 0 { "delete the row if it holds units or more names, or " } else { "" };
-    format!("{header}write {wanted} or leave the cell empty{otherwise}")
+    format!("{header}write {wanted} or leave the cell empty")
 }

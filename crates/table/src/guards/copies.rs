@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use ndarray::ArrayView1;
-use nestcv_core::{Error, Features, Result, Target, limits};
+use nestcv_core::{Error, Features, Result, RunSetting, Target, limits};
 
 use crate::message::quoted;
 use crate::raw::Stored;
@@ -32,15 +32,21 @@ pub(crate) fn check(
             Some(_) => outcomes.follow_from(cells, LEVELS_PER_CLASS, x.ncols()),
             None => {
                 outcomes.follow_from(cells, 1, x.ncols())
-                    || (target.values().is_some() && outcomes.are_rescaled_in(cells))
+                    || match target {
+                        Target::Values(_) => outcomes.are_rescaled_in(cells),
+                        Target::Classes { .. } => false,
+                    }
             }
         };
         if !is_kept(index) && is_copy() {
             let name = quoted(&column.name);
             return Err(Error::design(
                 format!("column {name} gives the target away: it is a copy or a relabelling of it"),
-                "leave it out with --drop, or use it with --keep if it is known before the target",
-            ));
+                "leave it out",
+            )
+            .about(RunSetting::Drop)
+            .or("use it if it is known before the target")
+            .about(RunSetting::Keep));
         }
     }
     Ok(())

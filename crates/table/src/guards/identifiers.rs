@@ -6,14 +6,14 @@ use std::hash::BuildHasher;
 use foldhash::fast::{FixedState, RandomState};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
-use nestcv_core::{Error, Result};
+use nestcv_core::{Error, Result, RunSetting};
 use rayon::prelude::*;
 
 use crate::Reason;
 use crate::cells::{number, word};
 use crate::message::quoted;
-use crate::raw::{Stored, Table};
-use crate::typing::Kind;
+use crate::raw::{RawTable, Stored};
+use crate::typing::ColumnKind;
 
 const ID_WORDS: [&str; 8] = ["id", "pid", "ptid", "uid", "uuid", "guid", "identifier", "mrn"];
 const SUBJECTS: [&str; 17] = [
@@ -44,16 +44,16 @@ const UNNAMED: [&str; 3] = ["Unnamed: 0", "__index_level_0__", "...1"];
 /// Why the column is no feature, if it is not. An identifier that repeats is an error unless
 /// the `group` column keeps each subject's rows together, because leaving it out would not.
 pub(crate) fn judge(
-    table: &Table,
+    table: &RawTable,
     column: usize,
-    kind: Kind,
+    kind: ColumnKind,
     group: Option<usize>,
 ) -> Result<Option<Reason>> {
     let name = &table.names()[column];
     if (column == 0 && table.is_unnamed(column)) || UNNAMED.contains(&name.as_str()) {
         return Ok(Some(Reason::Unnamed));
     }
-    if kind == Kind::Numbers && is_counter(table, column) {
+    if kind == ColumnKind::Numbers && is_counter(table, column) {
         return Ok(Some(Reason::Counter));
     }
     let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
@@ -62,9 +62,9 @@ pub(crate) fn judge(
     let names_subjects = names_one_of(&words, &SUBJECTS)
         || [words.first(), words.last()].iter().flatten().any(|word| ID_WORDS.contains(&&***word));
     let may_identify = match kind {
-        Kind::Words => true,
-        Kind::Dates => false,
-        Kind::Numbers => {
+        ColumnKind::Words => true,
+        ColumnKind::Dates => false,
+        ColumnKind::Numbers => {
             (names_subjects || names_one_of(&words, &RECORDS)) && !present().any(is_fraction)
         }
     };
@@ -101,13 +101,17 @@ pub(crate) fn judge(
             "column {name} looks like an identifier that repeats ({values} values in {rows} \
              rows), so a model could be tested on subjects that it was trained on"
         ),
-        "keep each subject's rows together with --group, or leave the column out with --drop, or \
-         use it as a feature with --keep",
-    ))
+        "keep each subject's rows together",
+    )
+    .about(RunSetting::Group)
+    .or("leave the column out")
+    .about(RunSetting::Drop)
+    .or("use it as a feature")
+    .about(RunSetting::Keep))
 }
 
 /// Whether the rows of each subject are all in one group.
-fn lies_within(table: &Table, column: usize, group: usize) -> bool {
+fn lies_within(table: &RawTable, column: usize, group: usize) -> bool {
     let key = |cell| word::level_key(&table.spelling(cell));
     let pairs: HashSet<_> = table.column(column).zip(table.column(group)).collect();
     let mut group_of = HashMap::default();
@@ -117,7 +121,7 @@ fn lies_within(table: &Table, column: usize, group: usize) -> bool {
 
 /// Whole numbers that go up by one, or that fill their range too well to be all different by
 /// chance, as a counter does after rows are shuffled or filtered.
-fn is_counter(table: &Table, column: usize) -> bool {
+fn is_counter(table: &RawTable, column: usize) -> bool {
     let rows = table.rows();
     let (mut seen, mut low, mut high) = (HashSet::default(), f64::INFINITY, f64::NEG_INFINITY);
     let mut in_order = true;

@@ -3,7 +3,7 @@
 use nestcv_core::{Error, Result};
 
 use crate::cells::word;
-use crate::raw::{Stored, Table};
+use crate::raw::{RawTable, Stored};
 
 const SUMMARIES: [&str; 12] = [
     "total",
@@ -26,7 +26,7 @@ const FOOT_ROWS: usize = 3;
 const DELETE: &str = "delete the row";
 
 /// Refuses a row that repeats the header, or that is labelled as a summary.
-pub(crate) fn check_labels(table: &Table) -> Result<()> {
+pub(crate) fn check_labels(table: &RawTable) -> Result<()> {
     let worded: Vec<_> = (0..table.width()).filter(|&column| table.has_text(column)).collect();
     let text = |row, column| table.text(table.cell(row, column));
     let named: Vec<_> = worded.iter().filter(|&&column| !table.is_unnamed(column)).collect();
@@ -53,7 +53,7 @@ pub(crate) fn check_labels(table: &Table) -> Result<()> {
 }
 
 /// Refuses a last row that holds the sums of most numeric columns.
-pub(crate) fn check_sums(table: &Table) -> Result<()> {
+pub(crate) fn check_sums(table: &RawTable) -> Result<()> {
     let last = table.rows() - 1;
     let verdicts =
         (0..table.width()).filter_map(|column| Some((column, ends_in_sum(table, column)?)));
@@ -68,7 +68,7 @@ pub(crate) fn check_sums(table: &Table) -> Result<()> {
 }
 
 /// Whether the last cell is the sum of the others, if they are enough to tell.
-fn ends_in_sum(table: &Table, column: usize) -> Option<bool> {
+fn ends_in_sum(table: &RawTable, column: usize) -> Option<bool> {
     let last = table.rows() - 1;
     let total = Some(table.cell(last, column).value()).filter(|total| !total.is_nan())?;
     let (mut sum, mut terms) = (0.0, 0);

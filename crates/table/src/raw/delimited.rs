@@ -7,33 +7,35 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
 use nestcv_core::limits::CELLS;
-use nestcv_core::{Error, Result};
+use nestcv_core::{Error, Result, RunSetting};
 use rayon::prelude::*;
 
 use super::chunks::{Chunk, Chunks, blank_lines, whole_rows};
-use super::grid::{Cell, Grid, Plan};
-use super::sample::Sample;
-use super::{Format, tidy};
+use super::format::Format;
+use super::preview::Preview;
+use super::schema::Schema;
+use super::store::Store;
+use super::stored::RawCell;
+use crate::limits;
 use crate::message::{count, quoted, unreadable};
-use crate::source::Contents;
-use crate::{Source, limits};
+use crate::source::{Input, Source};
 
 /// In order of preference, since cells often hold commas and seldom tabs.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
 
 pub(super) struct Delimited {
-    contents: Contents,
+    input: Input,
     encoding: Option<&'static Encoding>,
     separator: u8,
-    /// Where each row of the sample ends: its byte offset and its number.
+    /// Where each row of the preview ends: its byte offset and its number.
     row_ends: Vec<(u64, u32)>,
 }
 
 impl Delimited {
-    pub(super) fn open(contents: Contents, source: &Source) -> Result<Self> {
+    pub(super) fn open(input: Input, source: &Source) -> Result<Self> {
         let encoding = source.encoding.as_deref().map(encoding_named).transpose()?;
         let encoding = encoding.filter(|&encoding| encoding != UTF_8);
-        Ok(Self { contents, encoding, separator: b',', row_ends: Vec::new() })
+        Ok(Self { input, encoding, separator: b',', row_ends: Vec::new() })
     }
 
     fn text(&self) -> Result<impl Read + Send + use<>> {
@@ -42,12 +44,12 @@ impl Delimited {
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(self.contents.reader().map_err(unreadable)?))
+            .build(self.input.reader().map_err(unreadable)?))
     }
 
     /// Each cell takes a byte at least, so only a huge file needs its cells counted first.
     fn check_size(&self) -> Result<()> {
-        if self.contents.len().map_err(unreadable)? <= CELLS.most as u64 {
+        if self.input.len().map_err(unreadable)? <= CELLS.most as u64 {
             return Ok(());
         }
         let mut cells = 0;
@@ -58,7 +60,7 @@ impl Delimited {
         Ok(())
     }
 
-    /// Enough text for a sample, even if each row takes megabytes, and whether that is all of it.
+    /// Enough text for a preview, even if each row takes megabytes, and whether that is all of it.
     fn head(&self) -> Result<(Vec<u8>, bool)> {
         let (mut text, mut head) = (self.text()?, Vec::new());
         loop {
@@ -77,7 +79,7 @@ impl Delimited {
 }
 
 impl Format for Delimited {
-    fn sample(&mut self) -> Result<Sample> {
+    fn preview(&mut self) -> Result<Preview> {
         let (mut head, at_end) = self.head()?;
         if head.iter().take(100).filter(|&&byte| byte == 0).count() > head.len().min(100) / 4 {
             return Err(not_text("the file is not UTF-8 text".into(), "utf-16le"));
@@ -85,46 +87,46 @@ impl Format for Delimited {
         let declared = declared_separator(&head);
         self.separator = declared.unwrap_or_else(|| likeliest_separator(&head, at_end));
         let (end, stray) = whole_rows(&mut head, self.separator, at_end);
-        let mut sample = Sample::default();
-        sample.has_semicolons = self.separator == b';';
-        let mut rows = Rows::new(&head[..end], self.separator);
+        let mut preview = Preview::default();
+        preview.has_semicolons = self.separator == b';';
+        let mut rows = Records::new(&head[..end], self.separator);
         if declared.is_some() {
             rows.advance();
         }
-        while !sample.is_full() && rows.advance() {
+        while !preview.is_full() && rows.advance() {
             limits::COLUMNS.check(rows.record.len())?;
             let cell = |(column, bytes)| match std::str::from_utf8(bytes) {
-                Ok(text) => Ok(Cell::Text(text.to_owned().into())),
-                Err(_) => Err(Fault::Encoding { column }.at(rows.line, &[])),
+                Ok(text) => Ok(RawCell::Text(text.to_owned().into())),
+                Err(_) => Err(RowFault::Encoding { column }.at(rows.line, &[])),
             };
             let cells: Vec<_> = rows.record.iter().enumerate().map(cell).collect::<Result<_>>()?;
-            if !cells.iter().all(Cell::is_empty) {
-                sample.push(cells);
+            if !cells.iter().all(RawCell::is_empty) {
+                preview.push(cells);
                 self.row_ends.push((rows.reader.position().byte(), rows.line));
             }
         }
-        if stray && !sample.is_full() {
-            return Err(Fault::StrayQuote.at(rows.line + 1, &[]));
+        if stray && !preview.is_full() {
+            return Err(RowFault::StrayQuote.at(rows.line + 1, &[]));
         }
-        Ok(sample)
+        Ok(preview)
     }
 
-    fn scan(&mut self, plan: &Plan) -> Result<Grid> {
+    fn scan(&mut self, schema: &Schema) -> Result<Store> {
         self.check_size()?;
         // Start on the header's line end, so that a CRLF is never cut in two.
-        let (header_end, header_line) = self.row_ends[plan.header];
+        let (header_end, header_line) = self.row_ends[schema.header];
         let mut text = self.text()?;
         io::copy(&mut text.by_ref().take(header_end - 1), &mut io::sink()).map_err(unreadable)?;
         let mut last_byte = [0];
         text.read_exact(&mut last_byte).map_err(unreadable)?;
         if !matches!(last_byte, [b'\r' | b'\n']) {
-            return Ok(Grid::new(plan));
+            return Ok(Store::new(schema));
         }
 
         let separator = self.separator;
         let mut chunks = Chunks::new(last_byte.as_slice().chain(text), separator);
         let batch_size = (4 * rayon::current_num_threads()).min(32);
-        let (mut grid, mut lines_before) = (Grid::new(plan), header_line - 1);
+        let (mut store, mut lines_before) = (Store::new(schema), header_line - 1);
         let (mut batch, mut parsed) = (Vec::new(), Vec::new());
         // While one batch is parsed, the one before it is stored and the one after it is read.
         loop {
@@ -132,32 +134,32 @@ impl Format for Delimited {
                 for Parsed { rows, lines, fault } in parsed {
                     lines_before = lines_before.saturating_add(lines);
                     if let Some(fault) = fault {
-                        return Err(Fault::at(fault, lines_before, &plan.names));
+                        return Err(RowFault::at(fault, lines_before, &schema.names));
                     }
-                    grid.append(plan, rows, lines_before - lines)?;
+                    store.append(schema, rows, lines_before - lines)?;
                 }
                 chunks.by_ref().take(batch_size).collect()
             };
             let parse_batch =
-                || batch.into_par_iter().map(|chunk| parse(&chunk, separator, plan)).collect();
+                || batch.into_par_iter().map(|chunk| parse(&chunk, separator, schema)).collect();
             let (next, done): (_, Vec<_>) = rayon::join(store_and_read, parse_batch);
             (batch, parsed) = (next?, done);
             if batch.is_empty() && parsed.is_empty() {
-                return Ok(grid);
+                return Ok(store);
             }
         }
     }
 }
 
 /// The rows of a piece of text, numbered as a spreadsheet would number them.
-struct Rows<'a> {
+struct Records<'a> {
     bytes: &'a [u8],
     reader: csv::Reader<&'a [u8]>,
     record: ByteRecord,
     line: u32,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> Records<'a> {
     fn new(bytes: &'a [u8], separator: u8) -> Self {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
@@ -175,62 +177,62 @@ impl<'a> Rows<'a> {
 
 /// A chunk's rows, and the number of lines up to its end or its fault.
 struct Parsed {
-    rows: Grid,
+    rows: Store,
     lines: u32,
-    fault: Option<Fault>,
+    fault: Option<RowFault>,
 }
 
-fn parse(chunk: &Chunk, separator: u8, plan: &Plan) -> Parsed {
-    if !chunk.ends_at_stray_quote
-        && let Some((rows, lines)) = tidy::parse(&chunk.bytes, separator, plan)
-    {
-        return Parsed { rows, lines, fault: None };
-    }
-    let (mut grid, mut row) = (Grid::new(plan), vec![f64::NAN; plan.storage.len()]);
-    let mut rows = Rows::new(&chunk.bytes, separator);
+fn parse(chunk: &Chunk, separator: u8, schema: &Schema) -> Parsed {
+    let (mut store, mut row) = (Store::new(schema), vec![f64::NAN; schema.storage.len()]);
+    let mut rows = Records::new(&chunk.bytes, separator);
     while rows.advance() {
         // With a single column, a row of `""` is the only way to write a missing value.
-        let is_lone_gap = plan.storage.len() == 1 && rows.record.as_slice().is_empty();
-        if !is_lone_gap && rows.record.iter().all(is_blank) {
+        let is_lone_missing = schema.storage.len() == 1 && rows.record.as_slice().is_empty();
+        if !is_lone_missing && rows.record.iter().all(is_blank) {
             continue;
         }
-        if let Err(fault) = encode(&rows.record, plan, &mut grid, &mut row) {
-            return Parsed { rows: grid, lines: rows.line, fault: Some(fault) };
+        if let Err(fault) = encode(&rows.record, schema, &mut store, &mut row) {
+            return Parsed { rows: store, lines: rows.line, fault: Some(fault) };
         }
-        grid.push(plan, &row, rows.line);
+        store.push(schema, &row, rows.line);
     }
-    let fault = chunk.ends_at_stray_quote.then_some(Fault::StrayQuote);
-    Parsed { rows: grid, lines: rows.line + u32::from(fault.is_some()), fault }
+    let fault = chunk.ends_at_stray_quote.then_some(RowFault::StrayQuote);
+    Parsed { rows: store, lines: rows.line + u32::from(fault.is_some()), fault }
 }
 
 fn is_blank(cell: &[u8]) -> bool {
-    std::str::from_utf8(cell).is_ok_and(|text| Cell::Text(text.into()).is_empty())
+    std::str::from_utf8(cell).is_ok_and(|text| RawCell::Text(text.into()).is_empty())
 }
 
-fn encode(record: &ByteRecord, plan: &Plan, grid: &mut Grid, row: &mut [f64]) -> Result<(), Fault> {
-    let (cells, width) = (record.len(), plan.storage.len());
+fn encode(
+    record: &ByteRecord,
+    schema: &Schema,
+    store: &mut Store,
+    row: &mut [f64],
+) -> Result<(), RowFault> {
+    let (cells, width) = (record.len(), schema.storage.len());
     if cells < width || (cells > width && !record.iter().skip(width).all(is_blank)) {
-        return Err(Fault::Ragged { cells, expected: width });
+        return Err(RowFault::Ragged { cells, expected: width });
     }
     for (column, bytes) in record.iter().take(width).enumerate() {
-        row[column] = if let Some(number) = plan.plain_number(column, bytes) {
+        row[column] = if let Some(number) = schema.plain_number(column, bytes) {
             number.value()
         } else {
-            let text = std::str::from_utf8(bytes).map_err(|_| Fault::Encoding { column })?;
-            grid.encode(plan, column, &Cell::Text(text.into()))
+            let text = std::str::from_utf8(bytes).map_err(|_| RowFault::Encoding { column })?;
+            store.encode(schema, column, &RawCell::Text(text.into()))
         };
     }
     Ok(())
 }
 
 /// What is wrong with a row. Its number is known only once the chunks before it are counted.
-enum Fault {
+enum RowFault {
     Ragged { cells: usize, expected: usize },
     Encoding { column: usize },
     StrayQuote,
 }
 
-impl Fault {
+impl RowFault {
     fn at(self, line: u32, names: &[String]) -> Error {
         match self {
             Self::Ragged { cells, expected } => Error::data(
@@ -252,21 +254,16 @@ impl Fault {
 }
 
 fn not_text(problem: String, likely_encoding: &str) -> Error {
-    Error::data(
-        problem,
-        format!(
-            "save the table as UTF-8, or name its encoding, as in --encoding {likely_encoding}"
-        ),
-    )
+    Error::data(problem, "save the table as UTF-8")
+        .or(format_args!("name its encoding, such as {likely_encoding}"))
+        .about(RunSetting::Encoding)
 }
 
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
-    let known = Encoding::for_label_no_replacement(label.as_bytes());
-    known.ok_or_else(|| {
-        Error::data(
-            format!("there is no encoding named {}", quoted(label)),
-            "give --encoding a name such as utf-8, windows-1252, latin1, utf-16le, shift_jis or gbk",
-        )
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        let problem = format!("there is no encoding named {}", quoted(label));
+        let remedy = "give a name such as utf-8, windows-1252, latin1, utf-16le, shift_jis or gbk";
+        Error::data(problem, remedy).about(RunSetting::Encoding)
     })
 }
 
@@ -284,7 +281,7 @@ fn likeliest_separator(head: &[u8], at_end: bool) -> u8 {
     let agreeing_rows = |separator: u8| {
         let mut head = head.to_vec();
         let (end, _) = whole_rows(&mut head, separator, at_end);
-        let mut rows = Rows::new(&head[..end], separator);
+        let mut rows = Records::new(&head[..end], separator);
         let mut widths = HashMap::<usize, usize>::default();
         while rows.advance() {
             *widths.entry(rows.record.len()).or_default() += 1;

@@ -1,6 +1,7 @@
 //! Parquet files, read a few columns at a time.
 
 use std::fmt::Display;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jiff::Timestamp;
@@ -9,15 +10,17 @@ use nestcv_core::{Error, Result};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::Format;
-use super::grid::{Cell, Grid, Plan, Storage};
-use super::sample::Sample;
+use super::format::Format;
+use super::preview::Preview;
+use super::schema::{Schema, Storage};
+use super::store::Store;
+use super::stored::RawCell;
 use crate::cells::date;
 use crate::message::quoted;
-use crate::source::Contents;
+use crate::source::Input;
 
 /// So many columns and rows are read at a time, so that their cells stay in the cache.
 const BAND_COLUMNS: usize = 32;
@@ -28,65 +31,80 @@ const NANOSECONDS_PER_DAY: i128 = 86_400_000_000_000;
 pub(super) struct Parquet(Box<dyn FileReader>);
 
 impl Parquet {
-    pub(super) fn open(contents: Contents) -> Result<Self> {
-        Ok(Self(match contents {
-            Contents::File(file) => Box::new(SerializedFileReader::new(file).map_err(damaged)?),
-            Contents::Memory(bytes) => Box::new(SerializedFileReader::new(bytes).map_err(damaged)?),
+    pub(super) fn open(input: Input) -> Result<Self> {
+        Ok(Self(match input {
+            Input::File(file) => Box::new(SerializedFileReader::new(file).map_err(damaged)?),
+            Input::Memory(bytes) => Box::new(SerializedFileReader::new(bytes).map_err(damaged)?),
         }))
     }
 
-    fn read_rows(&self, plan: &Plan) -> Result<Grid> {
-        let metadata = self.0.metadata();
-        let sizes = metadata.row_groups().iter().map(|group| usize::try_from(group.num_rows()));
-        let sizes: Vec<_> = sizes.collect::<Result<_, _>>().map_err(damaged)?;
-        let (rows, width) =
-            (sizes.iter().fold(0, |sum, &size| size.saturating_add(sum)), plan.storage.len());
-        let mut grid = Grid::new(plan);
-        grid.reserve(plan, rows)?;
-        let (empty, schema) = (vec![f64::NAN; width], metadata.file_metadata().schema_descr());
-        let wanted: Vec<_> = (0..width).filter(|&j| plan.storage[j] != Storage::Skip).collect();
+    fn read_rows(&self, schema: &Schema) -> Result<Store> {
+        let mut sizes = Vec::new();
+        for group in self.0.metadata().row_groups() {
+            sizes.push(usize::try_from(group.num_rows()).map_err(damaged)?);
+        }
+        let mut store = Store::new(schema);
+        store.reserve(schema, sizes.iter().fold(0, |sum, &size| size.saturating_add(sum)))?;
+        let width = schema.storage.len();
+        let empty_row = vec![f64::NAN; width];
+        let wanted: Vec<_> = (0..width).filter(|&j| schema.storage[j] != Storage::Skip).collect();
 
         for (index, size) in sizes.into_iter().enumerate() {
             let group = self.0.get_row_group(index).map_err(damaged)?;
-            let (first, end) = (grid.lines.len(), grid.lines.len() + size);
-            (first..end).for_each(|row| grid.push(plan, &empty, row as u32 + 1));
+            let rows = store.lines.len()..store.lines.len() + size;
+            for row in rows.clone() {
+                store.push(schema, &empty_row, row as u32 + 1);
+            }
             for band in wanted.chunks(BAND_COLUMNS) {
-                let readers = band.iter().map(|&column| group.get_column_reader(column));
-                let mut readers: Vec<_> = readers.collect::<Result<_, _>>().map_err(damaged)?;
-                for start in (first..end).step_by(BATCH_ROWS) {
-                    let rows = start..end.min(start + BATCH_ROWS);
-                    for (&column, reader) in band.iter().zip(&mut readers) {
-                        let mut values = Vec::with_capacity(rows.len());
-                        read_cells(
-                            reader,
-                            &schema.column(column),
-                            rows.len(),
-                            #[inline(always)]
-                            |cell| {
-                                values.push(grid.encode(plan, column, &cell));
-                            },
-                        )?;
-                        grid.set_column(plan, column, start, values);
-                    }
-                }
+                read_band(&*group, band, rows.clone(), schema, &mut store)?;
             }
         }
-        Ok(grid)
+        Ok(store)
     }
 }
 
+/// Fills in a few columns of the `rows` that a row group holds.
+fn read_band(
+    group: &dyn RowGroupReader,
+    band: &[usize],
+    rows: Range<usize>,
+    schema: &Schema,
+    store: &mut Store,
+) -> Result<()> {
+    let mut readers = Vec::new();
+    for &column in band {
+        readers.push(group.get_column_reader(column).map_err(damaged)?);
+    }
+    for start in rows.clone().step_by(BATCH_ROWS) {
+        let count = BATCH_ROWS.min(rows.end - start);
+        for (&column, reader) in band.iter().zip(&mut readers) {
+            let mut values = Vec::with_capacity(count);
+            read_cells(
+                reader,
+                group.metadata().column(column).column_descr(),
+                count,
+                #[inline(always)]
+                |cell| values.push(store.encode(schema, column, &cell)),
+            )?;
+            store.set_column(schema, column, start, values);
+        }
+    }
+    Ok(())
+}
+
 impl Format for Parquet {
-    fn sample(&mut self) -> Result<Sample> {
+    fn preview(&mut self) -> Result<Preview> {
         let columns = self.0.metadata().file_metadata().schema_descr().columns();
-        let mut sample = Sample::default();
-        sample
-            .push(columns.iter().map(|column| Cell::Text(column.path().string().into())).collect());
-        Ok(sample)
+        let mut preview = Preview::default();
+        preview.push(
+            columns.iter().map(|column| RawCell::Text(column.path().string().into())).collect(),
+        );
+        Ok(preview)
     }
 
-    fn scan(&mut self, plan: &Plan) -> Result<Grid> {
+    fn scan(&mut self, schema: &Schema) -> Result<Store> {
         // The decoder asserts on some damaged pages, where it should return an error.
-        catch_unwind(AssertUnwindSafe(|| self.read_rows(plan)))
+        catch_unwind(AssertUnwindSafe(|| self.read_rows(schema)))
             .unwrap_or_else(|_| Err(damaged("a page is damaged")))
     }
 }
@@ -96,7 +114,7 @@ fn read_cells(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     rows: usize,
-    visit: impl FnMut(Cell),
+    visit: impl FnMut(RawCell),
 ) -> Result<()> {
     if column.max_rep_level() > 0 {
         return Err(Error::data(
@@ -106,8 +124,9 @@ fn read_cells(
     }
     let values = Values { column, rows };
     match reader {
-        ColumnReader::BoolColumnReader(reader) => values
-            .each(reader, visit, |&value| Cell::Text(if value { "True" } else { "False" }.into())),
+        ColumnReader::BoolColumnReader(reader) => values.each(reader, visit, |&value| {
+            RawCell::Text(if value { "True" } else { "False" }.into())
+        }),
         ColumnReader::Int32ColumnReader(reader) => {
             let unsigned = column.converted_type() == ConvertedType::UINT_32;
             values.each(reader, visit, |&value| {
@@ -124,10 +143,10 @@ fn read_cells(
             values.each(reader, visit, |value| instant(i128::from(value.to_micros()) * 1000))
         }
         ColumnReader::FloatColumnReader(reader) => {
-            values.each(reader, visit, |&value| Cell::Number(value.into()))
+            values.each(reader, visit, |&value| RawCell::Number(value.into()))
         }
         ColumnReader::DoubleColumnReader(reader) => {
-            values.each(reader, visit, |&value| Cell::Number(value))
+            values.each(reader, visit, |&value| RawCell::Number(value))
         }
         ColumnReader::ByteArrayColumnReader(reader) => {
             values.each(reader, visit, |value| bytes(value, column))
@@ -147,8 +166,8 @@ impl Values<'_> {
     fn each<T: DataType>(
         self,
         reader: &mut ColumnReaderImpl<T>,
-        mut visit: impl FnMut(Cell),
-        to_cell: impl Fn(&T::T) -> Cell,
+        mut visit: impl FnMut(RawCell),
+        to_cell: impl Fn(&T::T) -> RawCell,
     ) -> Result<()> {
         let (mut depths, mut values) = (Vec::new(), Vec::new());
         let (read, ..) = reader
@@ -164,17 +183,17 @@ impl Values<'_> {
         for depth in depths {
             match if depth == full { values.next() } else { None } {
                 Some(value) => visit(to_cell(value)),
-                None => visit(Cell::EMPTY),
+                None => visit(RawCell::EMPTY),
             }
         }
         Ok(())
     }
 }
 
-fn integer(value: i128, column: &ColumnDescriptor) -> Cell<'static> {
+fn integer(value: i128, column: &ColumnDescriptor) -> RawCell<'static> {
     match (column.converted_type(), column.logical_type_ref()) {
         (ConvertedType::DECIMAL, _) => {
-            Cell::Text(format!("{value}e{}", -column.type_scale()).into())
+            RawCell::Text(format!("{value}e{}", -column.type_scale()).into())
         }
         (ConvertedType::DATE, _) => instant(value * NANOSECONDS_PER_DAY),
         (ConvertedType::TIMESTAMP_MILLIS, _) => instant(value * 1_000_000),
@@ -185,13 +204,13 @@ fn integer(value: i128, column: &ColumnDescriptor) -> Cell<'static> {
             TimeUnit::NANOS => value,
         }),
         // Long identifiers must not be rounded into one another.
-        _ if value.unsigned_abs() > 1 << 53 => Cell::Text(value.to_string().into()),
-        _ => Cell::Number(value as i64 as f64),
+        _ if value.unsigned_abs() > 1 << 53 => RawCell::Text(value.to_string().into()),
+        _ => RawCell::Number(value as i64 as f64),
     }
 }
 
-fn instant(nanoseconds: i128) -> Cell<'static> {
-    Cell::Text(
+fn instant(nanoseconds: i128) -> RawCell<'static> {
+    RawCell::Text(
         match Timestamp::from_nanosecond(nanoseconds)
             .map(|instant| Offset::UTC.to_datetime(instant))
         {
@@ -201,7 +220,7 @@ fn instant(nanoseconds: i128) -> Cell<'static> {
     )
 }
 
-fn bytes<'a>(value: &'a ByteArray, column: &ColumnDescriptor) -> Cell<'a> {
+fn bytes<'a>(value: &'a ByteArray, column: &ColumnDescriptor) -> RawCell<'a> {
     let bytes = value.data();
     match (column.converted_type(), column.logical_type_ref(), bytes) {
         (ConvertedType::DECIMAL, _, [first, rest @ ..]) if rest.len() < 16 => integer(
@@ -209,9 +228,9 @@ fn bytes<'a>(value: &'a ByteArray, column: &ColumnDescriptor) -> Cell<'a> {
             column,
         ),
         (_, Some(LogicalType::Float16), &[low, high]) => {
-            Cell::Number(half::f16::from_le_bytes([low, high]).into())
+            RawCell::Number(half::f16::from_le_bytes([low, high]).into())
         }
-        _ => Cell::Text(match std::str::from_utf8(bytes) {
+        _ => RawCell::Text(match std::str::from_utf8(bytes) {
             Ok(text) => text.into(),
             Err(_) => bytes.escape_ascii().to_string().into(),
         }),

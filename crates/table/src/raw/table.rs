@@ -5,18 +5,20 @@ use std::borrow::Cow;
 use ndarray::Array2;
 use nestcv_core::Error;
 
-use super::grid::{Grid, Marks, Plan, Stored};
 use super::layout::MATRIX;
-use super::sample::placeholder_name;
-use crate::DateOrder;
+use super::preview::placeholder_name;
+use super::schema::{Marks, Schema};
+use super::store::Store;
+use super::stored::Stored;
+use crate::cells::date::DateOrder;
 use crate::cells::number;
 use crate::message::quoted;
 
 /// A table of at least one row.
-pub(crate) struct Table {
-    pub(super) plan: Plan,
-    pub(super) grid: Grid,
-    /// For each of the grid's texts, whether it marks a missing value.
+pub(crate) struct RawTable {
+    pub(super) schema: Schema,
+    pub(super) store: Store,
+    /// For each of the store's texts, whether it marks a missing value.
     pub(super) is_missing: Vec<bool>,
     pub(crate) sheet: Option<String>,
     pub(crate) title_rows: usize,
@@ -24,45 +26,45 @@ pub(crate) struct Table {
     pub(crate) date_order: Option<DateOrder>,
 }
 
-impl Table {
+impl RawTable {
     pub(crate) fn names(&self) -> &[String] {
-        &self.plan.names
+        &self.schema.names
     }
 
     pub(crate) fn is_unnamed(&self, column: usize) -> bool {
-        self.plan.names[column] == placeholder_name(column)
+        self.schema.names[column] == placeholder_name(column)
     }
 
     pub(crate) fn rows(&self) -> usize {
-        self.grid.lines.len()
+        self.store.lines.len()
     }
 
     pub(crate) fn width(&self) -> usize {
-        self.plan.names.len()
+        self.schema.names.len()
     }
 
     pub(crate) fn marks(&self) -> Marks {
-        self.plan.marks
+        self.schema.marks
     }
 
     pub(crate) fn has_text(&self, column: usize) -> bool {
-        self.grid.has_text[column]
+        self.store.has_text[column]
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> Stored {
-        let (part, width, place) = self.plan.layout.locate(column);
-        Stored::from_grid(self.grid.parts[part][row * width + place])
+        let (part, width, place) = self.schema.layout.locate(column);
+        Stored::from_store(self.store.parts[part][row * width + place])
     }
 
     pub(crate) fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Stored> + Clone {
-        let (part, width, place) = self.plan.layout.locate(column);
-        let rows = self.grid.parts[part].chunks_exact(width);
-        rows.map(move |row| Stored::from_grid(row[place]))
+        let (part, width, place) = self.schema.layout.locate(column);
+        let rows = self.store.parts[part].chunks_exact(width);
+        rows.map(move |row| Stored::from_store(row[place]))
     }
 
     /// The text of a cell that is neither empty nor stored as a number.
     pub(crate) fn text(&self, cell: Stored) -> Option<&str> {
-        cell.text_index().map(|index| &*self.grid.texts[index])
+        cell.text_index().map(|index| &*self.store.texts[index])
     }
 
     /// Any cell as text.
@@ -90,13 +92,13 @@ impl Table {
     /// Replaces a column's cells by numbers.
     pub(crate) fn set_column(&mut self, column: usize, values: impl IntoIterator<Item = f64>) {
         let cells = values.into_iter().map(|value| Stored::number(value).value());
-        self.grid.set_column(&self.plan, column, 0, cells);
-        self.grid.has_text[column] = false;
+        self.store.set_column(&self.schema, column, 0, cells);
+        self.store.has_text[column] = false;
     }
 
     /// Names a cell for a message, with its row numbered as a spreadsheet shows it.
     pub(crate) fn place(&self, row: usize, column: usize) -> String {
-        format!("row {}, column {}", self.grid.lines[row], quoted(&self.plan.names[column]))
+        format!("row {}, column {}", self.store.lines[row], quoted(&self.schema.names[column]))
     }
 
     /// An error that quotes a cell and goes on with `problem`.
@@ -113,27 +115,30 @@ impl Table {
 
     /// Keeps the given rows, which are in ascending order.
     pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
-        let moved = || rows.iter().copied().enumerate().filter(|(to, from)| to != from);
-        for (cells, width) in self.grid.parts.iter_mut().zip(self.plan.layout.widths) {
-            moved().for_each(|(to, from)| {
-                cells.copy_within(from * width..(from + 1) * width, to * width)
-            });
+        for (cells, width) in self.store.parts.iter_mut().zip(self.schema.layout.widths) {
+            for (to, &from) in rows.iter().enumerate() {
+                if to != from {
+                    cells.copy_within(from * width..(from + 1) * width, to * width);
+                }
+            }
             cells.truncate(rows.len() * width);
         }
-        moved().for_each(|(to, from)| self.grid.lines[to] = self.grid.lines[from]);
-        self.grid.lines.truncate(rows.len());
+        for (to, &from) in rows.iter().enumerate() {
+            self.store.lines[to] = self.store.lines[from];
+        }
+        self.store.lines.truncate(rows.len());
     }
 
     /// Some of the columns that may be features, none of them twice, packed in place so that no
     /// second matrix is needed.
     pub(crate) fn into_matrix(mut self, columns: &[usize]) -> Array2<f64> {
-        let (rows, width, kept) = (self.rows(), self.plan.layout.widths[MATRIX], columns.len());
-        let place = |&column: &usize| match self.plan.layout.locate(column) {
+        let (rows, width, kept) = (self.rows(), self.schema.layout.widths[MATRIX], columns.len());
+        let place = |&column: &usize| match self.schema.layout.locate(column) {
             (MATRIX, _, place) => place,
             _ => unreachable!("column {column} was set aside as no feature"),
         };
         let places: Vec<_> = columns.iter().map(place).collect();
-        let mut cells = std::mem::take(&mut self.grid.parts[MATRIX]);
+        let mut cells = std::mem::take(&mut self.store.parts[MATRIX]);
         if !places.iter().copied().eq(0..width) {
             let runs: Vec<_> = places.chunk_by(|a, b| a + 1 == *b).collect();
             let mut buffer = Vec::with_capacity(kept);

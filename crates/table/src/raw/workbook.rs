@@ -1,5 +1,6 @@
 //! Excel workbooks, streamed cell by cell so that a sheet's empty expanse costs nothing.
 
+use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
@@ -7,17 +8,19 @@ use std::ops::ControlFlow;
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use jiff::civil::{Date, Time};
 use nestcv_core::limits::CELLS;
-use nestcv_core::{Error, Result};
+use nestcv_core::{Error, Result, RunSetting};
 use zip::ZipArchive;
 
-use super::Format;
-use super::grid::{Cell, Grid, Plan};
-use super::sample::{Sample, Wanted};
+use super::format::Format;
+use super::preview::{Preview, Wanted};
+use super::schema::Schema;
+use super::store::Store;
+use super::stored::RawCell;
 use crate::cells::date;
+use crate::limits;
 use crate::message::{listed, quoted, unreadable};
-use crate::names::Names;
-use crate::source::{Contents, ReadSeek};
-use crate::{Source, limits};
+use crate::names::NameIndex;
+use crate::source::{Input, ReadSeek, Source};
 
 const SHEET_ROWS: usize = 1_048_576;
 const SHEET_COLUMNS: usize = 16_384;
@@ -25,19 +28,19 @@ const SHEET_COLUMNS: usize = 16_384;
 pub(super) struct Workbook {
     book: Xlsx<Box<dyn ReadSeek>>,
     sheet: String,
-    /// The number of each row of the sample.
+    /// The number of each row of the preview.
     lines: Vec<u32>,
 }
 
 impl Workbook {
-    pub(super) fn open(contents: &Contents, source: &Source, wanted: &Wanted) -> Result<Self> {
-        check_unpacked_size(contents)?;
-        let book = Xlsx::new(contents.reader().map_err(unreadable)?).map_err(damaged)?;
+    pub(super) fn open(input: &Input, source: &Source, wanted: &Wanted) -> Result<Self> {
+        check_unpacked_size(input)?;
+        let book = Xlsx::new(input.reader().map_err(unreadable)?).map_err(damaged)?;
         let mut workbook = Self { book, sheet: String::new(), lines: Vec::new() };
         workbook.sheet = match &source.sheet {
             Some(name) => {
                 let sheets = workbook.book.sheet_names();
-                sheets[Names::new("sheet", &sheets).find(name, "--sheet")?].clone()
+                sheets[NameIndex::new("sheet", &sheets).find(name, RunSetting::Sheet)?].clone()
             }
             None => workbook.sheet_with(wanted)?,
         };
@@ -46,34 +49,38 @@ impl Workbook {
 
     /// The visible sheet whose header has the most wanted names, or else the fullest.
     fn sheet_with(&mut self, wanted: &Wanted) -> Result<String> {
+        struct Candidate {
+            name: String,
+            names_found: usize,
+            rows: usize,
+        }
         let mut sheets = Vec::new();
         for sheet in self.book.sheets_metadata().to_vec() {
             if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
-                self.sheet = sheet.name;
-                let sample = self.sample()?;
-                sheets.push((sample.header(wanted).1, sample.rows.len(), self.sheet.clone()));
+                self.sheet.clone_from(&sheet.name);
+                let preview = self.preview()?;
+                let names_found = preview.header(wanted).names_found;
+                sheets.push(Candidate { name: sheet.name, names_found, rows: preview.rows.len() });
             }
         }
-        let Some((found, _, best)) = sheets.iter().rev().max_by_key(|sheet| (sheet.0, sheet.1))
-        else {
-            return Err(Error::data(
-                "the workbook has no visible sheet",
-                "name a sheet with --sheet",
-            ));
+        let best = sheets.iter().min_by_key(|sheet| Reverse((sheet.names_found, sheet.rows)));
+        let Some(best) = best else {
+            let error = Error::data("the workbook has no visible sheet", "name a sheet");
+            return Err(error.about(RunSetting::Sheet));
         };
-        let equals: Vec<_> =
-            sheets.iter().filter(|sheet| sheet.0 == *found).map(|sheet| &sheet.2).collect();
-        if *found > 0 && equals.len() > 1 {
-            let problem = format!("the sheets {} could each be the table", listed(&equals));
-            return Err(Error::data(problem, "choose one with --sheet"));
+        let tied = sheets.iter().filter(|sheet| sheet.names_found == best.names_found);
+        let tied: Vec<_> = tied.map(|sheet| &sheet.name).collect();
+        if best.names_found > 0 && tied.len() > 1 {
+            let problem = format!("the sheets {} could each be the table", listed(&tied));
+            return Err(Error::data(problem, "choose one").about(RunSetting::Sheet));
         }
-        Ok(best.clone())
+        Ok(best.name.clone())
     }
 
     /// Calls `visit` with the number of each row that is not blank, and its cells by column.
     fn for_each_row(
         &mut self,
-        mut visit: impl FnMut(u32, &[(usize, Cell)]) -> Result<ControlFlow<()>>,
+        mut visit: impl FnMut(u32, &[(usize, RawCell)]) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut cells = self.book.worksheet_cells_reader(&self.sheet).map_err(damaged)?;
         let (mut line, mut row) = (0, Vec::new());
@@ -102,27 +109,27 @@ impl Workbook {
 }
 
 impl Format for Workbook {
-    fn sample(&mut self) -> Result<Sample> {
-        let (mut sample, mut lines) = (Sample::default(), Vec::new());
+    fn preview(&mut self) -> Result<Preview> {
+        let (mut preview, mut lines) = (Preview::default(), Vec::new());
         self.for_each_row(|line, cells| {
             let mut row = Vec::new();
             for (column, cell) in cells {
-                row.resize(row.len().max(column + 1), Cell::EMPTY);
+                row.resize(row.len().max(column + 1), RawCell::EMPTY);
                 row[*column] = match cell {
-                    Cell::Number(value) => Cell::Number(*value),
-                    Cell::Text(text) => Cell::Text(text.to_string().into()),
+                    RawCell::Number(value) => RawCell::Number(*value),
+                    RawCell::Text(text) => RawCell::Text(text.to_string().into()),
                 };
             }
-            sample.push(row);
+            preview.push(row);
             lines.push(line);
-            Ok(if sample.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            Ok(if preview.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         self.lines = lines;
-        Ok(sample)
+        Ok(preview)
     }
 
-    fn scan(&mut self, plan: &Plan) -> Result<Grid> {
-        let (header_line, width) = (self.lines[plan.header], plan.storage.len());
+    fn scan(&mut self, schema: &Schema) -> Result<Store> {
+        let (header_line, width) = (self.lines[schema.header], schema.storage.len());
         // A sparse sheet is small on disk, so the rows of a wide one are counted first.
         if width * SHEET_ROWS > CELLS.most {
             let mut cells = 0;
@@ -131,7 +138,7 @@ impl Format for Workbook {
                 CELLS.check(cells).map(ControlFlow::Continue)
             })?;
         }
-        let mut grid = Grid::new(plan);
+        let mut store = Store::new(schema);
         self.for_each_row(|line, cells| {
             if line > header_line {
                 let mut row = vec![f64::NAN; width];
@@ -139,14 +146,14 @@ impl Format for Workbook {
                     if column >= width {
                         return Err(outside_table(line, column, cell));
                     }
-                    row[column] = grid.encode(plan, column, cell);
+                    row[column] = store.encode(schema, column, cell);
                 }
-                grid.reserve(plan, 1)?;
-                grid.push(plan, &row, line);
+                store.reserve(schema, 1)?;
+                store.push(schema, &row, line);
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(grid)
+        Ok(store)
     }
 
     fn sheet(&self) -> Option<String> {
@@ -155,10 +162,10 @@ impl Format for Workbook {
 }
 
 /// Unpacks the workbook into nothing, since the sizes that an archive declares may be false.
-fn check_unpacked_size(contents: &Contents) -> Result<()> {
+fn check_unpacked_size(input: &Input) -> Result<()> {
     const STEP_BYTES: u64 = 8 << 20;
-    let packed = contents.len().map_err(unreadable)?.max(100_000) as usize;
-    let mut archive = ZipArchive::new(contents.reader().map_err(unreadable)?).map_err(damaged)?;
+    let packed = input.len().map_err(unreadable)?.max(100_000) as usize;
+    let mut archive = ZipArchive::new(input.reader().map_err(unreadable)?).map_err(damaged)?;
     let (mut sheets, mut rest) = (0, 0);
     for index in 0..archive.len() {
         let mut part = archive.by_index(index).map_err(damaged)?;
@@ -175,19 +182,19 @@ fn check_unpacked_size(contents: &Contents) -> Result<()> {
     Ok(())
 }
 
-fn to_cell<'a>(value: &DataRef<'a>) -> Cell<'a> {
+fn to_cell<'a>(value: &DataRef<'a>) -> RawCell<'a> {
     match value {
-        DataRef::Empty | DataRef::Error(_) => Cell::EMPTY,
-        DataRef::Int(value) => Cell::Number(*value as f64),
-        DataRef::Float(value) => Cell::Number(*value),
-        DataRef::Bool(value) => Cell::Text(if *value { "TRUE" } else { "FALSE" }.into()),
-        DataRef::SharedString(text) => Cell::Text((*text).into()),
+        DataRef::Empty | DataRef::Error(_) => RawCell::EMPTY,
+        DataRef::Int(value) => RawCell::Number(*value as f64),
+        DataRef::Float(value) => RawCell::Number(*value),
+        DataRef::Bool(value) => RawCell::Text(if *value { "TRUE" } else { "FALSE" }.into()),
+        DataRef::SharedString(text) => RawCell::Text((*text).into()),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            Cell::Text(text.clone().into())
+            RawCell::Text(text.clone().into())
         }
         DataRef::DateTime(moment) => match iso_date(moment) {
-            Some(text) => Cell::Text(text.into()),
-            None => Cell::Number(moment.as_f64()),
+            Some(text) => RawCell::Text(text.into()),
+            None => RawCell::Number(moment.as_f64()),
         },
     }
 }
@@ -204,7 +211,7 @@ fn iso_date(moment: &ExcelDateTime) -> Option<String> {
     Some(date::to_iso(date, time))
 }
 
-fn outside_table(line: u32, column: usize, cell: &Cell) -> Error {
+fn outside_table(line: u32, column: usize, cell: &RawCell) -> Error {
     Error::data(
         format!(
             "row {line}, column {}: {} lies to the right of the header",

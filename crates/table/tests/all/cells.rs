@@ -31,7 +31,7 @@ fn numbers_that_read_both_ways_need_the_option() {
         ("x,outcome\n\"1,250\",ill\n2,well\n", 1250.0, 1.25),
     ] {
         let mut source = source(text);
-        assert_refused(read_dataset(&source, &outcome()), &["row 2, column \"x\"", "--decimal"]);
+        assert_refused(read_dataset(&source, &outcome()), &["row 2, column \"x\"", "<Decimal>"]);
         for (mark, value) in [(DecimalMark::Point, point), (DecimalMark::Comma, comma)] {
             source.decimal = Some(mark);
             assert_eq!(read_dataset(&source, &outcome()).unwrap().dataset.x()[[0, 0]], value);
@@ -86,7 +86,7 @@ fn ordinary_levels_may_hold_digits() {
         assert_eq!(levels(&read(with_x(&cells.repeat(9))).unwrap(), 0).len(), 3);
     }
     let text = with_x(&["0", "1", "3+", "1"]);
-    assert_refused(read(text.clone()), &["3+", "--categorical"]);
+    assert_refused(read(text.clone()), &["3+", "<Categorical>"]);
     assert_eq!(levels(&read_with(text, &as_typed()).unwrap(), 0), ["0", "1", "3+"]);
 }
 
@@ -109,7 +109,7 @@ fn spellings_of_a_word_are_one_level() {
 fn short_codes_that_differ_in_case_need_the_option() {
     for cells in [["F", "M", "m", "M"], ["AA", "Aa", "aa", "Aa"], ["AABB", "AaBb", "aabb", "AaBb"]]
     {
-        assert_refused(read(with_x(&cells)), &["column \"x\"", "letter case", "--categorical"]);
+        assert_refused(read(with_x(&cells)), &["column \"x\"", "letter case", "<Categorical>"]);
         assert_eq!(levels(&read_with(with_x(&cells), &as_typed()).unwrap(), 0), cells[..3]);
     }
 }
@@ -134,7 +134,7 @@ fn dates_are_days_since_1970() {
 #[test]
 fn an_unsettled_date_order_needs_the_option() {
     let mut source = source(with_x(&["01/01/1970", "01/02/1970"]));
-    assert_refused(read_dataset(&source, &outcome()), &["row 3, column \"x\"", "--date-order"]);
+    assert_refused(read_dataset(&source, &outcome()), &["row 3, column \"x\"", "<DateOrder>"]);
     for (order, day) in [(DateOrder::DayFirst, 31.0), (DateOrder::MonthFirst, 1.0)] {
         source.date_order = Some(order);
         assert_eq!(read_dataset(&source, &outcome()).unwrap().dataset.x()[[1, 0]], day);

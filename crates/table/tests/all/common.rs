@@ -80,11 +80,16 @@ pub(crate) fn assert_patients(loaded: Result<Loaded>) {
     assert_eq!(loaded.reading.left_out, []);
 }
 
-/// Checks that the result is an error whose message has every one of `parts`.
+/// Checks that the result is an error that has every one of `parts`, in its message or among its
+/// settings, which are written as in `<Drop>`.
 #[track_caller]
 pub(crate) fn assert_refused<T>(result: Result<T>, parts: &[&str]) -> Error {
     let Err(error) = result else { panic!("accepted, though {parts:?} was expected") };
-    let message = error.to_string();
+    let mut message = error.to_string();
+    assert!(!message.contains("--"), "a library spells no flag: {message}");
+    for setting in error.settings() {
+        message += &format!(" <{setting:?}>");
+    }
     assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} is not in: {message}");
     error
 }

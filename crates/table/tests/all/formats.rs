@@ -29,11 +29,11 @@ fn a_workbook_is_read_from_the_sheet_that_has_the_target() {
 #[test]
 fn sheets_that_both_fit_need_the_option() {
     let mut source = fixture("two-sheets.xlsx");
-    assert_refused(read_dataset(&source, &outcome()), &["\"First\", \"Second\"", "--sheet"]);
+    assert_refused(read_dataset(&source, &outcome()), &["\"First\", \"Second\"", "<Sheet>"]);
     source.sheet = Some("second".into());
     assert_patients(read_dataset(&source, &outcome()));
     source.sheet = Some("Secnd".into());
-    assert_refused(read_dataset(&source, &outcome()), &["--sheet", "\"Second\""]);
+    assert_refused(read_dataset(&source, &outcome()), &["<Sheet>", "\"Second\""]);
 }
 
 #[test]

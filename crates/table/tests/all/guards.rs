@@ -37,7 +37,7 @@ fn columns_that_name_the_rows_are_left_out_unless_kept() {
         assert_eq!(loaded.reading.left_out[0].1, reason, "{name}");
     }
     assert_eq!(names(&beside("n", |i| i.to_string(), &keeping("n")).unwrap()), ["n", "x"]);
-    assert_refused(read(table("n,outcome", 9, |i| format!("{i},{}", label(i)))), &["--keep"]);
+    assert_refused(read(table("n,outcome", 9, |i| format!("{i},{}", label(i)))), &["<Keep>"]);
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn groups_excuse_an_identifier_only_if_they_keep_its_rows_together() {
         nestcv_table::read_dataset(&nestcv_table::Source::bytes("visits.csv", text), &roles)
     };
     assert_eq!(names(&grouped_by(|i| i / 20).unwrap()), ["x"]);
-    assert_refused(grouped_by(|i| i % 4), &["patient", "--group"]);
+    assert_refused(grouped_by(|i| i % 4), &["patient", "<Group>"]);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn an_identifier_that_repeats_needs_a_decision() {
     ];
     for (name, cells) in cases {
         let refusal = beside(name, cells, &outcome());
-        let error = assert_refused(refusal, &[name, "--group", "--drop", "--keep"]);
+        let error = assert_refused(refusal, &[name, "<Group>", "<Drop>", "<Keep>"]);
         assert_eq!(error.kind(), ErrorKind::UnsoundDesign);
         let ncols = |roles| beside(name, cells, &roles).unwrap().dataset.ncols();
         assert_eq!(ncols(Roles { group: Some(name.into()), ..outcome() }), 1);
@@ -110,7 +110,7 @@ fn a_relabelled_class_is_refused_unless_kept() {
         |i| if label(i) == "ill" { ["mild", "severe"][i % 2] } else { "none" }.into(),
     ];
     for cells in cases {
-        assert_refused(beside("status", cells, &outcome()), &["\"status\"", "--drop", "--keep"]);
+        assert_refused(beside("status", cells, &outcome()), &["\"status\"", "<Drop>", "<Keep>"]);
         assert_eq!(beside("status", cells, &keeping("status")).unwrap().dataset.ncols(), 2);
     }
 }
@@ -121,7 +121,7 @@ fn a_rescaled_value_is_refused_but_a_close_predictor_is_not() {
         let row = |i| (50.0 + 40.0 * noise(i, 0), i);
         read(table("x,outcome", 100, |i| format!("{:.4},{}", feature(row(i).0, i), row(i).0)))
     };
-    assert_refused(read(|y, _| y), &["\"x\"", "--drop"]);
+    assert_refused(read(|y, _| y), &["\"x\"", "<Drop>"]);
     assert_refused(read(|y, _| 32.0 - 2.2046 * y), &["\"x\""]);
     assert_refused(read(|y, _| y.log10()), &["\"x\""]);
     assert_eq!(read(|y, i| y + noise(i, 1)).unwrap().dataset.task(), Task::Regression);

@@ -52,16 +52,16 @@ fn utf16_needs_a_mark_and_other_encodings_need_the_option() {
     let marked = format!("\u{feff}{PATIENTS}");
     let little: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let big: Vec<_> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    assert_refused(read(&little[2..]), &["--encoding"]);
+    assert_refused(read(&little[2..]), &["<Encoding>"]);
     assert_patients(read(little));
     assert_patients(read(big));
 
     let mut latin = source(*b"city,outcome\nK\xf6ln,ill\nK\xf6ln,well\nUlm,ill\n");
-    assert_refused(read_dataset(&latin, &outcome()), &["row 2, column 1", "--encoding"]);
+    assert_refused(read_dataset(&latin, &outcome()), &["row 2, column 1", "<Encoding>"]);
     latin.encoding = Some("latin1".into());
     assert_eq!(levels(&read_dataset(&latin, &outcome()).unwrap(), 0), ["Köln", "Ulm"]);
     latin.encoding = Some("klingon".into());
-    assert_refused(read_dataset(&latin, &outcome()), &["klingon", "--encoding"]);
+    assert_refused(read_dataset(&latin, &outcome()), &["klingon", "<Encoding>"]);
 }
 
 #[test]

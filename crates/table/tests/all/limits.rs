@@ -21,7 +21,7 @@ fn a_zip_bomb_is_refused() {
 fn too_many_levels_or_classes_are_refused() {
     let text = table("code,outcome", 20_001, |i| format!("c{i},{}", label(i)));
     let kept = Roles { keep: vec!["code".into()], ..outcome() };
-    assert_refused(read_with(&*text, &kept), &["column \"code\"", "20001 levels", "--drop"]);
+    assert_refused(read_with(&*text, &kept), &["column \"code\"", "20001 levels", "<Drop>"]);
     assert_refused(read_with(text, &Roles::new("code")), &["\"code\"", "20001 classes"]);
 }
 

@@ -74,7 +74,6 @@ proptest! {
         }
     }
 
-    /// A row of bare separators also sends the text through the full parser, not the short cut.
     #[test]
     fn a_blank_last_row_changes_nothing(text in tables(), line_end in "\n|\r|\r\n|\n\n") {
         let outcome = |text: String| {

@@ -27,7 +27,7 @@ fn the_task_follows_the_target() {
 #[test]
 fn a_few_whole_numbers_need_the_task() {
     let cells = ["10", "9", "2.0", "9", "10", "1e1"];
-    assert_refused(with_target(&cells, &outcome()), &["3 different", "--task"]);
+    assert_refused(with_target(&cells, &outcome()), &["3 different", "<Task>"]);
     let given = |task| with_target(&cells, &Roles { task: Some(task), ..outcome() });
     assert_eq!(classes(given(Task::Classification)).0, ["2.0", "9", "10"]);
     assert_eq!(given(Task::Regression).unwrap().dataset.values().unwrap()[..3], [10.0, 9.0, 2.0]);
@@ -50,8 +50,8 @@ fn the_positive_class_is_found_however_it_is_typed() {
     assert_eq!(classes(with_target(&["No", "Yes", "Yes"], &outcome())).1, 1);
     assert_eq!(classes(positive(&["No", "Yes", "Yes"], "no")).1, 0);
     assert_eq!(classes(positive(&["0.0", "1.0", "0.0"], "0")).1, 0);
-    assert_refused(positive(&["No", "Yes"], "ill"), &["--positive", "\"No\", \"Yes\""]);
-    assert_refused(positive(&["1.5", "2.5", "4"], "4"), &["--positive"]);
+    assert_refused(positive(&["No", "Yes"], "ill"), &["<Positive>", "\"No\", \"Yes\""]);
+    assert_refused(positive(&["1.5", "2.5", "4"], "4"), &["<Positive>"]);
 }
 
 #[test]
@@ -69,8 +69,8 @@ fn names_match_in_any_case_unless_two_fit() {
     let without = |name: &str| read_with(&*text, &Roles { drop: vec![name.into()], ..outcome() });
     assert_eq!(names(&without("dose").unwrap()), ["Dose", "sex", "seen"]);
     assert_refused(without("DOSE"), &["\"Dose\", \"dose\""]);
-    assert_refused(without("sx"), &["--drop", "nearest names are \"sex\""]);
-    assert_refused(without("outcome"), &["--target", "--drop"]);
+    assert_refused(without("sx"), &["<Drop>", "nearest names are \"sex\""]);
+    assert_refused(without("outcome"), &["<Target>", "<Drop>"]);
 }
 
 const VISITS: &str = "\
@@ -105,10 +105,10 @@ fn groups_times_and_folds_are_ranked_and_are_not_features() {
 #[test]
 fn a_missing_group_time_or_fold_is_refused() {
     let with_row = |row| read_with(VISITS.replace("9,2024-01-01,2", row), &designed());
-    assert_refused(with_row(",2024-01-01,2"), &["row 3, column \"who\"", "--group"]);
-    assert_refused(with_row("9,NA,2"), &["row 3, column \"day\"", "--time"]);
-    assert_refused(with_row("9,spring,2"), &["row 3, column \"day\"", "--time"]);
-    assert_refused(with_row("9,2024-01-01,"), &["row 3, column \"fold\"", "--folds"]);
+    assert_refused(with_row(",2024-01-01,2"), &["row 3, column \"who\"", "<Group>"]);
+    assert_refused(with_row("9,NA,2"), &["row 3, column \"day\"", "<Time>"]);
+    assert_refused(with_row("9,spring,2"), &["row 3, column \"day\"", "<Time>"]);
+    assert_refused(with_row("9,2024-01-01,"), &["row 3, column \"fold\"", "<Folds>"]);
 }
 
 #[test]

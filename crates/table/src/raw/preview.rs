@@ -4,15 +4,16 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-use super::grid::{Cell, Marks, Plan, Storage};
 use super::layout::Layout;
-use crate::DecimalMark;
+use super::schema::{Marks, Schema, Storage};
+use super::stored::RawCell;
+use crate::cells::number::DecimalMark;
 use crate::cells::{self, number, word};
 
-const SAMPLE_ROWS: usize = 200;
-const SAMPLE_CELLS: usize = 400_000;
+const PREVIEW_ROWS: usize = 200;
+const PREVIEW_CELLS: usize = 400_000;
 
-/// A column with more different cells than this in the sample is unlikely to hold classes.
+/// A column with more different cells than this in the preview is unlikely to hold classes.
 const FEW_VALUES: usize = 50;
 
 /// The folded names that the caller expects in the header.
@@ -20,40 +21,59 @@ pub(super) type Wanted = HashSet<String>;
 
 /// The first rows that are not blank.
 #[derive(Default)]
-pub(super) struct Sample {
-    pub(super) rows: Vec<Vec<Cell<'static>>>,
+pub(super) struct Preview {
+    pub(super) rows: Vec<Vec<RawCell<'static>>>,
     cells: usize,
     /// Semicolons are what spreadsheets write where the comma is the decimal mark.
     pub(super) has_semicolons: bool,
 }
 
-impl Sample {
-    pub(super) fn push(&mut self, row: Vec<Cell<'static>>) {
+/// The row of a preview that is taken for the header.
+pub(super) struct HeaderRow {
+    pub(super) row: usize,
+    /// How many of the wanted names it holds.
+    pub(super) names_found: usize,
+}
+
+impl Preview {
+    pub(super) fn push(&mut self, row: Vec<RawCell<'static>>) {
         self.cells += row.len();
         self.rows.push(row);
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.rows.len() >= SAMPLE_ROWS || self.cells >= SAMPLE_CELLS
+        self.rows.len() >= PREVIEW_ROWS || self.cells >= PREVIEW_CELLS
     }
 
-    /// The row with the most wanted names and their number, or else the first well-filled row.
-    pub(super) fn header(&self, wanted: &Wanted) -> (usize, usize) {
-        let filled: Vec<_> = self.rows.iter().map(|row| filled(row)).collect();
-        let most = filled.iter().copied().max().unwrap_or(0);
-        let first_full = filled.iter().position(|&count| 2 * count > most).unwrap_or(0);
-        (0..self.rows.len())
-            .filter(|&row| row <= first_full || !self.rows[row].iter().any(is_number))
-            .map(|row| (row, self.names_found(row, wanted, row > first_full)))
-            .filter(|&(row, found)| found > 0 && 2 * filled[row] >= most.min(filled[first_full]))
-            // The first cell does not count, since a header leaves it empty above an index.
-            .max_by_key(|&(row, found)| (found, self::filled(&self.rows[row][1..]), Reverse(row)))
-            .unwrap_or((first_full, 0))
+    /// The row with the most wanted names, or else the first well-filled row.
+    pub(super) fn header(&self, wanted: &Wanted) -> HeaderRow {
+        let widths: Vec<_> = self.rows.iter().map(|row| filled(row)).collect();
+        let widest = widths.iter().copied().max().unwrap_or(0);
+        let first_full = widths.iter().position(|&width| 2 * width > widest).unwrap_or(0);
+
+        let mut candidates = Vec::new();
+        for (row, cells) in self.rows.iter().enumerate() {
+            let may_be_data = row > first_full;
+            let is_title = 2 * widths[row] < widths[first_full];
+            if is_title || (may_be_data && cells.iter().any(is_number)) {
+                continue;
+            }
+            let names_found = self.names_found(row, wanted, may_be_data);
+            if names_found > 0 {
+                candidates.push(HeaderRow { row, names_found });
+            }
+        }
+        // The first cell does not count, since a header leaves it empty above an index.
+        let rank = |header: &HeaderRow| {
+            (header.names_found, filled(&self.rows[header.row][1..]), Reverse(header.row))
+        };
+        let best = candidates.into_iter().max_by_key(rank);
+        best.unwrap_or(HeaderRow { row: first_full, names_found: 0 })
     }
 
     /// In a row that may be data, a word that its column repeats is a value and not a name.
     fn names_found(&self, row: usize, wanted: &Wanted, may_be_data: bool) -> usize {
-        let is_name = |(column, cell): &(usize, &Cell)| {
+        let is_name = |(column, cell): &(usize, &RawCell)| {
             let name = cell.text();
             let uses = || self.column(*column, 0).filter(|other| other.text() == name).count();
             wanted.contains(&word::folded(&name)) && (!may_be_data || uses() == 1)
@@ -61,7 +81,7 @@ impl Sample {
         self.rows[row].iter().enumerate().filter(is_name).count()
     }
 
-    fn column(&self, column: usize, first_row: usize) -> impl Iterator<Item = &Cell<'static>> {
+    fn column(&self, column: usize, first_row: usize) -> impl Iterator<Item = &RawCell<'static>> {
         self.rows[first_row..].iter().filter_map(move |row| row.get(column))
     }
 
@@ -69,26 +89,27 @@ impl Sample {
     pub(super) fn names(&self, header: usize) -> Vec<String> {
         let cells = &self.rows[header];
         let width = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        let name = |(column, cell): (usize, &Cell)| match &*cell.text() {
+        let name = |(column, cell): (usize, &RawCell)| match &*cell.text() {
             "" => placeholder_name(column),
             name => word::composed(name),
         };
         cells[..width].iter().enumerate().map(name).collect()
     }
 
-    pub(super) fn plan(
+    /// Settles how each column is stored, and which decimal mark the first rows show.
+    pub(super) fn schema(
         self,
         header: usize,
         names: Vec<String>,
         asked: impl Fn(usize) -> Storage,
         layout: Layout,
         decimal: Option<DecimalMark>,
-    ) -> Plan {
+    ) -> Schema {
         let (mut storage, mut proofs) = (Vec::new(), Vec::new());
         for column in 0..names.len() {
             let texts = self.column(column, header + 1).filter_map(|cell| match cell {
-                Cell::Text(text) => Some(cells::trim(text)),
-                Cell::Number(_) => None,
+                RawCell::Text(text) => Some(cells::trim(text)),
+                RawCell::Number(_) => None,
             });
             let texts: Vec<_> = texts.filter(|text| !cells::is_missing_value(text)).collect();
             let numbers = texts.iter().filter(|text| number::is_number(text)).count();
@@ -104,20 +125,26 @@ impl Sample {
                 other => other,
             });
         }
-        let votes = |mark| proofs.iter().filter(|&&proof| proof == mark).count();
-        let shown = [DecimalMark::Comma, DecimalMark::Point].into_iter();
-        let shown = shown.filter(|&mark| votes(mark) > 0).max_by_key(|&mark| votes(mark));
-        let proven = decimal.or(shown);
+        let proven = decimal.or(commonest(&proofs));
         let assumed = proven.or((!self.has_semicolons).then_some(DecimalMark::Point));
-        Plan { names, storage, layout, header, marks: Marks { proven, assumed } }
+        Schema { names, storage, layout, header, marks: Marks { proven, assumed } }
     }
 }
 
-fn filled(row: &[Cell]) -> usize {
+/// The mark that most columns prove, or the point if as many prove each.
+fn commonest(proofs: &[DecimalMark]) -> Option<DecimalMark> {
+    if proofs.is_empty() {
+        return None;
+    }
+    let commas = proofs.iter().filter(|&&mark| mark == DecimalMark::Comma).count();
+    Some(if 2 * commas > proofs.len() { DecimalMark::Comma } else { DecimalMark::Point })
+}
+
+fn filled(row: &[RawCell]) -> usize {
     row.iter().filter(|cell| !cell.is_empty()).count()
 }
 
-fn is_number(cell: &Cell) -> bool {
+fn is_number(cell: &RawCell) -> bool {
     number::is_number(&cell.text())
 }
 
