@@ -30,7 +30,9 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
         }
     }
     let light = cmd!(sh, "cargo tree -p nestcv-folds -p nestcv-metrics --edges normal").read()?;
-    ensure!(!light.contains("faer"), "folds or metrics pulls in linear algebra");
+    for heavy in ["faer", "pulp", "libc"] {
+        ensure!(!light.contains(heavy), "folds or metrics pulls in {heavy}");
+    }
     Ok(())
 }
 

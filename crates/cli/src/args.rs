@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use nestcv::learners::FAMILIES;
 use nestcv::prelude::{IntervalMethod, Scheme, Selection, Task};
+use nestcv::prep::STEPS;
 use nestcv_table::{DateOrder, DecimalMark, Source};
 
 const MOST_THREADS: u64 = 1024;
@@ -17,10 +19,6 @@ Examples:
 Exit status: 0 done; 2 bad input or an unsound design; 130 interrupted; 1 anything else.";
 
 const RUN_REFERENCE: &str = "\
-Families:
-  ridge alpha | enet alpha l1_ratio | lasso alpha | logistic c l1_ratio class_weight
-  knn k weights distance | svc c gamma kernel class_weight | svr c gamma kernel epsilon
-
 Values:
   0.1,1,10 (a list) | 1..39:2 (by step, with both ends) | log:1e-3..1e3:7 (seven points)
 
@@ -40,6 +38,21 @@ Examples:
   nestcv predict run/model.json new.csv
   nestcv predict run/ new.xlsx --sheet March --out predictions.csv";
 
+/// The families and steps, as they declare themselves, and then the rest of the reference.
+fn run_reference() -> String {
+    let mut text = String::from("Families:\n");
+    for family in FAMILIES {
+        let params: Vec<&str> = family.params.iter().map(|param| param.name).collect();
+        text += &format!("  {:<12} {}\n", family.name, params.join(" "));
+    }
+    text += "\nSteps:\n";
+    for step in STEPS.iter().filter(|step| step.is_optional) {
+        let params: Vec<&str> = step.params.iter().map(|param| param.name).collect();
+        text += &format!("  {:<12} {}\n", step.name, params.join(" "));
+    }
+    format!("{text}\n{RUN_REFERENCE}")
+}
+
 /// Nested cross-validation: an inner loop chooses a model, and an outer loop grades the choice on
 /// rows that it never saw.
 #[derive(Parser)]
@@ -56,7 +69,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Tune and grade models on a table, and say which number to report
-    #[command(after_help = RUN_REFERENCE)]
+    #[command(after_help = run_reference())]
     Run(Box<RunArgs>),
     /// Predict new rows with the model that a run saved
     #[command(after_help = PREDICT_EXAMPLES)]
@@ -141,8 +154,8 @@ pub(crate) struct ModelArgs {
     /// A family to try, bare or with its grid; repeatable [default: those that suit the table]
     #[arg(long, value_name = "'FAMILY name=VALUES ...'")]
     pub(crate) model: Vec<String>,
-    /// A tuned step after scaling, 'select k=VALUES' or 'pca components=VALUES'; repeatable
-    #[arg(long)]
+    /// A tuned step after scaling; repeatable
+    #[arg(long, value_name = "'STEP name=VALUES'")]
     pub(crate) step: Vec<String>,
     /// Do not standardise the features
     #[arg(long)]

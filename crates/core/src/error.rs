@@ -78,6 +78,13 @@ impl Error {
         Self::new(ErrorKind::FitFailed, problem, remedy)
     }
 
+    /// The error for a sweep that emits a candidate which it was not given.
+    #[cfg(feature = "fit")]
+    pub(crate) fn index_past_grid(index: usize, candidates: usize) -> Self {
+        let problem = format!("the sweep emitted index {index}, but its grid has {candidates}");
+        Self::fit(problem, "emit each candidate's position in the grid that the sweep was given")
+    }
+
     /// Says where the problem arose.
     #[must_use]
     pub fn within(self, place: impl Display) -> Self {

@@ -2,7 +2,8 @@
 //!
 //! A [`Dataset`] holds [`Features`], a [`Target`], and the groups and times that bind every
 //! [`Split`] of its [`Rows`]. A [`Learner`] fits a [`Model`], which makes a [`Prediction`]; a
-//! [`Transform`] fits a [`Mapping`], which prepares features.
+//! [`Transform`] fits a [`Mapping`], which prepares features. Without the default feature `fit`,
+//! there is only what splitters and metrics need, and no linear algebra.
 //!
 //! ```
 //! use nestcv_core::{Dataset, ndarray::array};
@@ -14,55 +15,20 @@
 //! # Ok::<(), nestcv_core::Error>(())
 //! ```
 
-mod blocks;
-mod column;
-mod context;
-mod dataset;
-mod description;
-#[cfg(feature = "equal-rows")]
-mod equal_rows;
+#[cfg(feature = "fit")]
+pub mod catalog;
+mod data;
 mod error;
-mod features;
-mod learner;
+#[cfg(feature = "fit")]
+mod fit;
 pub mod limits;
-#[cfg(feature = "linalg")]
-pub mod linalg;
-mod moments;
-mod pages;
-mod prediction;
-mod rows;
 mod run_setting;
-mod saved;
-#[cfg(feature = "linalg")]
-mod scatter;
-mod target;
 mod text;
-mod transform;
 
-pub use column::{Column, Raw};
-pub use context::Context;
-pub use dataset::Dataset;
-pub use description::{Description, Param, Side, Value};
+pub use data::*;
 pub use error::{Error, ErrorKind, Result};
-pub use features::{Features, Scaling};
-pub use learner::{Emit, Learner, Model, check_sweep};
-pub use moments::Moments;
+#[cfg(feature = "fit")]
+pub use fit::*;
 pub use ndarray;
-pub use pages::prefer_huge_pages;
-pub use prediction::{Output, Prediction};
-pub use rows::{Rows, Split};
 pub use run_setting::RunSetting;
-pub use saved::{Saved, read_versioned};
-#[cfg(feature = "linalg")]
-pub use scatter::Scatter;
-pub use target::{Classes, Target, Task};
 pub use text::{count, printable};
-pub use transform::{EmitMapping, Mapping, Transform};
-
-/// Runs `work` compiled for the widest vector instructions that this CPU has.
-///
-/// Only inlined code gains, so mark the closure and all that it calls `#[inline(always)]`.
-#[inline(always)]
-pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
-}

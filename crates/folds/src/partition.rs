@@ -1,5 +1,3 @@
-use nestcv_core::prefer_huge_pages;
-
 use crate::{Error, Result, Rows, Split};
 
 /// Items sorted into parts: rows into classes, groups, times or folds, or groups into classes.
@@ -66,7 +64,6 @@ impl Partition {
     pub(crate) fn leave_each_out(&self, repeat: usize) -> impl Iterator<Item = Split> {
         self.members().into_iter().map(move |test| {
             let mut train = Vec::with_capacity(self.part_of.len() - test.len());
-            prefer_huge_pages(&mut train);
             let mut next = 0;
             for &tested in &test {
                 train.extend(next..tested);

@@ -1,3 +1,4 @@
+use nestcv_core::catalog::FromValue;
 use nestcv_core::{Error, Result, Value};
 
 /// A hyperparameter given outright, or as a multiple of a quantity that each fit works out from its
@@ -19,6 +20,18 @@ pub enum Amount {
 impl From<f64> for Amount {
     fn from(number: f64) -> Self {
         Self::Absolute(number)
+    }
+}
+
+impl FromValue for Amount {
+    const WANTED: &str = "a number, or a multiple such as 0.1*scale";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        match value {
+            Value::Relative(factor, _) => Some(Self::Relative(*factor)),
+            Value::Text(text) if text == "scale" => Some(Self::Relative(1.0)),
+            _ => f64::from_value(value).map(Self::Absolute),
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-use nestcv_core::{Error, Param, Result};
+use nestcv_core::catalog::FromValue;
+use nestcv_core::{Error, Param, Result, Value};
 
 /// How much the rows of each class count in a classifier's loss.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -10,6 +11,21 @@ pub enum ClassWeight {
     Balanced,
     /// A weight for each class, in the order of the dataset's class list.
     Given(Vec<f64>),
+}
+
+impl FromValue for ClassWeight {
+    const WANTED: &str = "none, balanced, or a weight for each class such as 1:3";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        match value.to_string().as_str() {
+            "none" => Some(Self::None),
+            "balanced" => Some(Self::Balanced),
+            text => {
+                let weights = text.split(':').map(|weight| weight.parse().ok());
+                weights.collect::<Option<_>>().map(Self::Given)
+            }
+        }
+    }
 }
 
 impl ClassWeight {

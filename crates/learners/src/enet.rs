@@ -3,6 +3,7 @@
 //! `Σ residual² / (2 n) + alpha · l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|² / 2`.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
+use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
 use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Moments, Output, Param, Prediction, Result, Side,
     Task,
@@ -16,6 +17,48 @@ use crate::{Amount, LinearModel, Ridge};
 
 /// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
 const STAND_IN_RATIO: f64 = 1e-3;
+
+pub(crate) static ENET: Family = Family {
+    name: "enet",
+    tasks: &[Task::Regression],
+    params: &[
+        ParamSpec::new("alpha").cheap(),
+        ParamSpec::new("l1_ratio"),
+        ParamSpec::new("tol"),
+        ParamSpec::new("max_iter").whole(),
+    ],
+    make: |all| Settings::learners(all, |settings| ElasticNet::new(1.0).with_settings(settings)),
+    needs: Needs::ScaledNumbers,
+    default_grids: |shape| vec![DefaultGrid::new(format!("l1_ratio=1,0.5 {}", alphas(shape)))],
+    competes: |_| Competes::Yes,
+    saved_as: LinearModel::KIND,
+    load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
+};
+
+pub(crate) static LASSO: Family = Family {
+    name: "lasso",
+    tasks: &[Task::Regression],
+    params: &[
+        ParamSpec::new("alpha").cheap(),
+        ParamSpec::new("tol"),
+        ParamSpec::new("max_iter").whole(),
+    ],
+    make: |all| Settings::learners(all, |settings| ElasticNet::lasso(1.0).with_settings(settings)),
+    needs: Needs::ScaledNumbers,
+    default_grids: |shape| vec![DefaultGrid::new(alphas(shape))],
+    competes: |_| Competes::OnRequest,
+    saved_as: LinearModel::KIND,
+    load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
+};
+
+/// With more features than rows, a weak L1 penalty only interpolates, so the path stops sooner.
+fn alphas(shape: &Shape) -> &'static str {
+    if shape.encoded_columns >= shape.rows {
+        "alpha=log:1..0.01:17*max"
+    } else {
+        "alpha=log:1..1e-4:25*max"
+    }
+}
 
 /// Least squares with a mix of L1 and L2 penalties, which sets some coefficients to exactly 0.
 ///
@@ -69,6 +112,13 @@ impl ElasticNet {
         Self { stop: Stop { max_iter, ..self.stop }, ..self }
     }
 
+    fn with_settings(mut self, settings: &Settings) -> Result<Self> {
+        settings.read("alpha", &mut self.alpha)?;
+        settings.read("l1_ratio", &mut self.l1_ratio)?;
+        self.stop.read(settings)?;
+        Ok(self)
+    }
+
     /// Without an L1 term it is a ridge.
     fn is_sparse(&self) -> bool {
         self.l1_ratio > 0.0 && self.alpha.resolve(|| 1.0) > 0.0
@@ -87,7 +137,7 @@ impl Learner for ElasticNet {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
         check_training(train)?;
-        let moments = train.features().moments();
+        let moments = train.moments();
         let fold = Fold::new(train, &moments, 1, cx)?;
         if !self.is_sparse() {
             return fold.ridges(&[self])[0].fit(train, cx);
@@ -112,7 +162,7 @@ impl Learner for ElasticNet {
         });
         check_training(train)?;
         check_rows(x, train.ncols())?;
-        let moments = train.features().moments();
+        let moments = train.moments();
         let fold = Fold::new(train, &moments, grid.len(), cx)?;
         chains.par_iter().try_for_each(|chain| {
             if !chain.candidates[0].is_sparse() {

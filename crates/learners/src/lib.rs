@@ -4,32 +4,56 @@
 
 mod amount;
 mod class_weight;
-mod conjugate;
 mod enet;
 mod input;
-mod kernels;
 mod knn;
 mod linear;
-mod load;
 mod logistic;
 mod nonzeros;
 mod origin;
 mod penalized;
-mod real;
 mod ridge;
-mod simd;
 mod svm;
-mod table;
 mod trees;
 mod wide;
+
+use nestcv_core::catalog::Family;
+use nestcv_core::{Error, ErrorKind, Model, Result, Saved};
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
 pub use enet::ElasticNet;
 pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::LinearModel;
-pub use load::load_model;
 pub use logistic::Logistic;
 pub use ridge::Ridge;
 pub use svm::{Kernel, Svc, SvmModel, Svr};
 pub use trees::MaxFeatures;
+
+/// The built-in families, simplest first, since the earlier default family wins a tie.
+pub static FAMILIES: &[&Family] = &[
+    &ridge::RIDGE,
+    &enet::ENET,
+    &enet::LASSO,
+    &logistic::LOGISTIC,
+    &knn::KNN,
+    &svm::SVC,
+    &svm::SVR,
+];
+
+/// Restores a model that one of this crate's learners fitted.
+///
+/// The state must suit that many `features` and `classes` (`None` for regression), and is checked
+/// throughout, so a damaged file gives an error here and never a panic later.
+pub fn load_model(
+    saved: &Saved,
+    features: usize,
+    classes: Option<usize>,
+) -> Result<Box<dyn Model>> {
+    let Some(family) = FAMILIES.iter().find(|family| family.saved_as == saved.kind()) else {
+        let problem = format!("{:?} is not a known kind of model", saved.kind());
+        let remedy = "load it with the program that saved it";
+        return Err(Error::new(ErrorKind::InvalidFile, problem, remedy));
+    };
+    (family.load)(saved, features, classes)
+}

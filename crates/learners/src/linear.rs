@@ -1,5 +1,6 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use nestcv_core::{Error, Model, Prediction, Result, Saved, limits, linalg};
+use nestcv_core::{Error, Model, Prediction, Result, Saved, limits};
+use nestcv_numeric::linalg;
 use serde::{Deserialize, Serialize};
 
 use crate::input::check_rows;

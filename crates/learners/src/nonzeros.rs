@@ -2,8 +2,8 @@
 //! encoding a column of many levels. They take time in proportion to the other cells.
 
 use nestcv_core::Features;
+use nestcv_numeric::vectors::dot;
 
-use crate::kernels::dot;
 use crate::origin::central_origin;
 
 /// The centred features, as each row's distances from the usual values, less their means.

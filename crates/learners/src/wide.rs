@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, aview1, s};
-use nestcv_core::linalg::{add_gram, add_product, mirror, product};
-use nestcv_core::{Context, Features, Moments, Result};
+use nestcv_core::{Context, Dataset, Features, Moments, Result};
+use nestcv_numeric::linalg::{add_gram, add_product, mirror, product};
 use rayon::prelude::*;
 
 use crate::ridge::WORST_CONDITION;
@@ -21,8 +21,8 @@ pub(crate) struct Wide<'a> {
 }
 
 impl<'a> Wide<'a> {
-    pub(crate) fn new(features: &'a Features) -> Self {
-        Self { features, moments: features.moments() }
+    pub(crate) fn new(train: &'a Dataset) -> Self {
+        Self { features: train.features(), moments: train.moments() }
     }
 
     /// The centred training rows' products with each other, and those of `x` with them.

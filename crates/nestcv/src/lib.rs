@@ -4,8 +4,6 @@ pub mod model_file;
 pub mod spec;
 
 pub use ndarray;
-#[doc(hidden)]
-pub use nestcv_core::prefer_huge_pages;
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
     Learner, Mapping, Model, Moments, Output, Param, Prediction, Raw, Result, Rows, RunSetting,

@@ -7,10 +7,9 @@
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Par, diag::Diag};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, s};
-use nestcv_core::linalg::{add_gram, as_faer_mut, eigen, product, with_faer, with_stack};
 use nestcv_core::{Context, Dataset, Error, Result};
-
-use crate::krylov;
+use nestcv_numeric::lanczos;
+use nestcv_numeric::linalg::{self, Eigen, add_gram, as_faer_mut, product, with_faer, with_stack};
 
 /// Below this share of the first axis's variance, cross-products keep under half the digits.
 const FAINT: f64 = 1e-8;
@@ -28,10 +27,10 @@ pub(crate) struct Axes {
 impl Axes {
     /// The first `count` axes. There must be at least that many rows and columns.
     pub(crate) fn new(train: &Dataset, count: usize, cx: &Context) -> Result<Self> {
-        let mean = Array1::from(train.features().moments().mean);
+        let mean = Array1::from(train.moments().mean);
         let centred = || train.features().clone().into_array() - &mean;
-        let leading = |a: ArrayView2<f64>| krylov::leading(a, count, cx);
-        let iterates = krylov::pays(train.nrows(), train.ncols(), count);
+        let leading = |a: ArrayView2<f64>| lanczos::leading(a, count, || cx.check());
+        let iterates = lanczos::pays(train.nrows(), train.ncols(), count);
         let mut components = if train.nrows() >= train.ncols() {
             let found = if iterates { leading(centred().t())? } else { None };
             clear(found.map_or_else(|| of_scatter(train, cx), Ok)?, count)
@@ -55,8 +54,11 @@ impl Axes {
     }
 }
 
-/// Eigenvalues, largest first, and an eigenvector a row.
-type Eigen = (Array1<f64>, Array2<f64>);
+fn eigen(matrix: ArrayView2<f64>) -> Result<Eigen> {
+    let failed =
+        || Error::fit("an eigendecomposition did not converge", "standardise the features");
+    linalg::eigen(matrix).ok_or_else(failed)
+}
 
 /// The leading eigenvectors, at most `count`, that are not faint.
 fn clear((values, vectors): Eigen, count: usize) -> Array2<f64> {

@@ -1,5 +1,6 @@
 //! The checks that several steps make.
 
+use nestcv_core::catalog::Settings;
 use nestcv_core::{Error, Features, Param, Result, Saved, Side, limits};
 
 /// Refuses a table that is not as wide as the one that a mapping was fitted on.
@@ -14,6 +15,12 @@ pub(crate) fn check_width(x: &Features, fitted: usize) -> Result<()> {
 /// The parameter that says how many columns a step puts out.
 pub(crate) fn size_param(name: &str, size: usize) -> Param {
     Param::new(name, size).simpler_when(Side::Lower).within(1.0..=f64::INFINITY)
+}
+
+/// Reads that parameter, which has no default.
+pub(crate) fn read_size(settings: &Settings, name: &str) -> Result<usize> {
+    let missing = || Error::setting(format!("{name} is missing"), format!("add {name}=5,10,20"));
+    settings.get(name)?.ok_or_else(missing)
 }
 
 /// Refuses a step that would put out no columns.

@@ -1,14 +1,22 @@
 use std::sync::OnceLock;
 
+use nestcv_core::catalog::{FromValue, ParamSpec, Settings, Step, one_of};
 use nestcv_core::{
     Column, Context, Dataset, Description, Features, Mapping, Param, Raw, Result, Saved, Transform,
+    Value,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{check_saved_cells, check_saved_len, check_width};
 use crate::one_hot::MISSING_LEVEL;
 
-pub(crate) const NAME: &str = "impute";
+pub(crate) static STEP: Step = Step {
+    name: "impute",
+    params: &[ParamSpec::new("strategy")],
+    make: |all| Settings::steps(all, Impute::from_settings),
+    is_optional: false,
+    load,
+};
 
 /// Fills the missing cells of each numeric column with a typical value of its training rows.
 ///
@@ -37,6 +45,17 @@ enum Strategy {
     MostFrequent,
 }
 
+impl FromValue for Strategy {
+    const WANTED: &str = "mean, median or most-frequent";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(
+            value,
+            [("mean", Self::Mean), ("median", Self::Median), ("most-frequent", Self::MostFrequent)],
+        )
+    }
+}
+
 impl Impute {
     /// Fills with the mean.
     pub fn mean() -> Self {
@@ -52,12 +71,16 @@ impl Impute {
     pub fn most_frequent() -> Self {
         Self { strategy: Strategy::MostFrequent }
     }
+
+    fn from_settings(settings: &Settings) -> Result<Self> {
+        Ok(Self { strategy: settings.get("strategy")?.unwrap_or(Strategy::Mean) })
+    }
 }
 
 impl Transform for Impute {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
         let x = train.features();
-        let moments = x.moments();
+        let moments = train.moments();
         let statistic: Option<Statistic> = match self.strategy {
             Strategy::Mean => None,
             Strategy::Median => Some(median),
@@ -88,7 +111,7 @@ impl Transform for Impute {
             Strategy::Median => "median",
             Strategy::MostFrequent => "most-frequent",
         };
-        Description::new(NAME).with(Param::new("strategy", strategy))
+        Description::new(STEP.name).with(Param::new("strategy", strategy))
     }
 
     fn accepts(&self) -> Raw {
@@ -119,13 +142,14 @@ fn most_frequent(values: &mut [f64]) -> f64 {
 }
 
 struct Filler {
-    /// The value for each column's gaps unless it is deferred, or `None` if it had no training value.
+    /// The value for each column's missing cells unless it is deferred, or `None` if the column
+    /// had no training value.
     fills: Vec<Option<f64>>,
     deferred: Option<Deferred>,
 }
 
 /// A statistic that replaces the fill of a numeric column when it is first needed. Most columns
-/// never have a gap, and ordering them all would take longer than the rest of a fold.
+/// have no missing cell, and ordering them all would take longer than the rest of a fold.
 struct Deferred {
     statistic: Statistic,
     train: Features,
@@ -176,11 +200,11 @@ impl Mapping for Filler {
 
     fn save(&self) -> Result<Saved> {
         let fills = (0..self.fills.len()).map(|j| self.fill(j)).collect();
-        Saved::new(NAME, &State { fills })
+        Saved::new(STEP.name, &State { fills })
     }
 }
 
-pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
     let State { fills } = saved.state()?;
     check_saved_len(saved, fills.len(), input.len())?;
     check_saved_cells(saved, fills.iter().flatten())?;

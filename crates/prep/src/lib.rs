@@ -17,17 +17,45 @@
 mod axes;
 mod checks;
 mod impute;
-mod krylov;
-mod load;
 mod one_hot;
 mod pca;
 mod relevance;
 mod select;
 mod standardize;
 
+use nestcv_core::catalog::Step;
+use nestcv_core::{Column, Error, ErrorKind, Mapping, Result, Saved};
+
 pub use impute::Impute;
-pub use load::load_mapping;
 pub use one_hot::OneHot;
 pub use pca::Pca;
 pub use select::SelectBest;
 pub use standardize::Standardize;
+
+/// The built-in steps.
+pub static STEPS: &[&Step] =
+    &[&impute::STEP, &one_hot::STEP, &standardize::STEP, &select::STEP, &pca::STEP];
+
+/// Restores a step from what its [`Mapping::save`] gave. `input` is the columns that it takes.
+///
+/// The result maps rows to the same bits as the original. A state that is damaged, or that does
+/// not suit `input`, is an [`ErrorKind::InvalidFile`] error.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Transform, ndarray::array};
+/// use nestcv_prep::{Standardize, load_mapping};
+///
+/// let train = Dataset::regression(array![[1.0], [5.0]], [0.0, 1.0])?;
+/// let saved = Standardize.fit(&train, &Context::new())?.save()?;
+/// let loaded = load_mapping(&saved, train.features().columns())?;
+/// assert_eq!(loaded.apply(train.features())?.view(), array![[-1.0], [1.0]]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+pub fn load_mapping(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+    let Some(step) = STEPS.iter().find(|step| step.name == saved.kind()) else {
+        let problem = format!("there is no built-in step called {:?}", saved.kind());
+        let remedy = "load the file with the program and version that saved it";
+        return Err(Error::new(ErrorKind::InvalidFile, problem, remedy));
+    };
+    (step.load)(saved, input)
+}

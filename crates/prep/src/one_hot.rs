@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use nestcv_core::catalog::{Settings, Step};
 use nestcv_core::{
     Column, Context, Dataset, Description, Error, Features, Mapping, Raw, Result, Saved, Transform,
     limits,
@@ -8,7 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::checks::{check_saved_len, check_width};
 
-pub(crate) const NAME: &str = "one-hot";
+pub(crate) static STEP: Step = Step {
+    name: "one-hot",
+    params: &[],
+    make: |all| Settings::steps(all, |_| Ok(OneHot)),
+    is_optional: false,
+    load,
+};
 
 /// What a missing category is imputed as: an index far past the end of any list of levels.
 pub(crate) const MISSING_LEVEL: f64 = u32::MAX as f64;
@@ -57,7 +64,7 @@ impl Transform for OneHot {
     }
 
     fn describe(&self) -> Description {
-        Description::new(NAME)
+        Description::new(STEP.name)
     }
 
     fn accepts(&self) -> Raw {
@@ -179,11 +186,11 @@ impl Mapping for Encoder {
     }
 
     fn save(&self) -> Result<Saved> {
-        Saved::new(NAME, &self.state)
+        Saved::new(STEP.name, &self.state)
     }
 }
 
-pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
     let state: State = saved.state()?;
     let categorical: Vec<(usize, &Vec<String>)> =
         input.iter().enumerate().filter_map(|(j, c)| Some((j, c.levels.as_ref()?))).collect();

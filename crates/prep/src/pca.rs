@@ -1,18 +1,28 @@
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, s};
-use nestcv_core::linalg::product;
+use nestcv_core::catalog::{ParamSpec, Settings, Step};
 use nestcv_core::{
     Column, Context, Dataset, Description, EmitMapping, Error, Features, Mapping, Raw, Result,
-    Saved, Task, Transform, prefer_huge_pages,
+    Saved, Task, Transform,
 };
+use nestcv_numeric::linalg::product;
+use nestcv_numeric::prefer_huge_pages;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::axes::Axes;
-use crate::checks::{check_saved_cells, check_saved_len, check_size, check_width, size_param};
+use crate::checks::{
+    check_saved_cells, check_saved_len, check_size, check_width, read_size, size_param,
+};
 
-pub(crate) const NAME: &str = "pca";
+pub(crate) static STEP: Step = Step {
+    name: "pca",
+    params: &[ParamSpec::new("components").whole()],
+    make: |all| Settings::steps(all, |settings| Ok(Pca::new(read_size(settings, "components")?))),
+    is_optional: true,
+    load,
+};
 
 /// Cells centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_CELLS: usize = 1 << 16;
@@ -79,7 +89,7 @@ impl Transform for Pca {
     }
 
     fn describe(&self) -> Description {
-        Description::new(NAME).with(size_param("components", self.components))
+        Description::new(STEP.name).with(size_param("components", self.components))
     }
 
     fn validate(&self, _: Task) -> Result<()> {
@@ -126,11 +136,11 @@ impl Mapping for Projection {
     fn save(&self) -> Result<Saved> {
         let components = self.axes.components.outer_iter().take(self.count);
         let components = components.map(|axis| axis.to_vec()).collect();
-        Saved::new(NAME, &State { mean: self.axes.mean.to_vec(), components })
+        Saved::new(STEP.name, &State { mean: self.axes.mean.to_vec(), components })
     }
 }
 
-pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
     let State { mean, components } = saved.state()?;
     let count = components.len();
     if !(1..=input.len()).contains(&count) {

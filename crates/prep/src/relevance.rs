@@ -6,7 +6,8 @@
 
 use std::ops::Range;
 
-use nestcv_core::{Context, Dataset, Result, Target, vectorized};
+use nestcv_core::{Context, Dataset, Result, Target};
+use nestcv_numeric::vectorized;
 
 /// A tile of this many columns and cells stays in the fastest caches, together with its sums.
 const TILE_COLUMNS: usize = 512;
@@ -18,7 +19,7 @@ const STEPS: f64 = 1e12;
 /// The `count` most relevant columns, best first. On a tie the later column is the better.
 pub(crate) fn best_columns(train: &Dataset, count: usize, cx: &Context) -> Result<Vec<usize>> {
     let contrasts = Contrasts::new(train.target());
-    let mean = train.features().moments().mean;
+    let mean = train.moments().mean;
     let mut ranked = Vec::with_capacity(mean.len());
     for start in (0..mean.len()).step_by(TILE_COLUMNS) {
         let columns = start..mean.len().min(start + TILE_COLUMNS);

@@ -1,13 +1,20 @@
+use nestcv_core::catalog::{ParamSpec, Settings, Step};
 use nestcv_core::{
     Column, Context, Dataset, Description, EmitMapping, Features, Mapping, Raw, Result, Saved,
     Task, Transform,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::checks::{check_size, check_width, size_param};
+use crate::checks::{check_size, check_width, read_size, size_param};
 use crate::relevance::best_columns;
 
-pub(crate) const NAME: &str = "select";
+pub(crate) static STEP: Step = Step {
+    name: "select",
+    params: &[ParamSpec::new("k").whole().cheap()],
+    make: |all| Settings::steps(all, |settings| Ok(SelectBest::new(read_size(settings, "k")?))),
+    is_optional: true,
+    load,
+};
 
 /// Keeps the `k` columns with the highest F statistic against the target, in their old order.
 ///
@@ -66,7 +73,7 @@ impl Transform for SelectBest {
     }
 
     fn describe(&self) -> Description {
-        Description::new(NAME).with(size_param("k", self.k))
+        Description::new(STEP.name).with(size_param("k", self.k))
     }
 
     fn validate(&self, _: Task) -> Result<()> {
@@ -93,11 +100,11 @@ impl Mapping for Selection {
     }
 
     fn save(&self) -> Result<Saved> {
-        Saved::new(NAME, self)
+        Saved::new(STEP.name, self)
     }
 }
 
-pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
     let Selection { kept, .. } = saved.state()?;
     let width = input.len();
     if !kept.is_sorted_by(|a, b| a < b) || kept.last().is_none_or(|&last| last >= width) {

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use nestcv_core::catalog::{Settings, Step};
 use nestcv_core::{
     Column, Context, Dataset, Description, Features, Mapping, Raw, Result, Saved, Scaling,
     Transform,
@@ -7,7 +8,13 @@ use nestcv_core::{
 
 use crate::checks::{check_saved_cells, check_saved_len};
 
-pub(crate) const NAME: &str = "standardize";
+pub(crate) static STEP: Step = Step {
+    name: "standardize",
+    params: &[],
+    make: |all| Settings::steps(all, |_| Ok(Standardize)),
+    is_optional: false,
+    load,
+};
 
 /// The rounding allowance stops growing at this many rows. Our sums are centred and need no more,
 /// and beyond it a long table with a large offset would have real variation taken for rounding.
@@ -34,7 +41,7 @@ pub struct Standardize;
 
 impl Transform for Standardize {
     fn fit(&self, train: &Dataset, _: &Context) -> Result<Box<dyn Mapping>> {
-        let moments = train.features().moments();
+        let moments = train.moments();
         let (mut center, mut factor) = (moments.mean, moments.squares);
         for (j, column) in train.features().columns().iter().enumerate() {
             (center[j], factor[j]) = match column.levels {
@@ -46,7 +53,7 @@ impl Transform for Standardize {
     }
 
     fn describe(&self) -> Description {
-        Description::new(NAME)
+        Description::new(STEP.name)
     }
 
     fn accepts(&self) -> Raw {
@@ -71,11 +78,11 @@ impl Mapping for Scaler {
     }
 
     fn save(&self) -> Result<Saved> {
-        Saved::new(NAME, &self.0)
+        Saved::new(STEP.name, &self.0)
     }
 }
 
-pub(crate) fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
+fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
     let scaling: Scaling = saved.state()?;
     check_saved_len(saved, scaling.center.len(), input.len())?;
     check_saved_len(saved, scaling.factor.len(), input.len())?;

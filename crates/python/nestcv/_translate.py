@@ -168,7 +168,8 @@ def _standardize(s: _Settings, facts: _Facts) -> _Translation:
 def _impute(s: _Settings, facts: _Facts) -> _Translation:
     if not s.choice("keep_empty_features", (False, True)) and facts.has_empty_column:
         raise NotNative("SimpleImputer would drop a column that has no values")
-    return "impute", {"strategy": s.choice("strategy", ("mean", "median", "most_frequent"))}
+    strategy = s.choice("strategy", ("mean", "median", "most_frequent"))
+    return "impute", {"strategy": strategy.replace("_", "-")}
 
 
 def _select(s: _Settings, facts: _Facts) -> _Translation:

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use nestcv::ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s};
-use nestcv::{
-    Column, Dataset, Features, Prediction, Result, Split, Target, limits, prefer_huge_pages,
-};
+use nestcv::{Column, Dataset, Features, Prediction, Result, Split, Target, limits};
+use nestcv_numeric::prefer_huge_pages;
 use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

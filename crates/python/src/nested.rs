@@ -53,7 +53,7 @@ impl Run<'_> {
         work: impl FnOnce(Plan, &Context) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let caller = session.caller();
-        let data = self.table.dataset(py, &session)?.numbered();
+        let data = self.table.dataset(py, &session)?;
         let (space, foreign) = match self.objects {
             None => (space::native(&self.candidates), None),
             Some(python) => {

@@ -1,9 +1,9 @@
 //! Builds a space from a list of candidates, so that they share the steps they have in common.
 
 use indexmap::{IndexMap, IndexSet};
-use nestcv::prep::{Impute, Pca, SelectBest, Standardize};
+use nestcv::prep::STEPS;
 use nestcv::search::Space;
-use nestcv::{Description, Error, Param, Result, Value, spec};
+use nestcv::{Description, Param, Result, Value, spec};
 use pyo3::prelude::*;
 
 use crate::metrics::output;
@@ -16,16 +16,6 @@ pub(crate) struct Part(String, Vec<(String, String)>);
 impl Part {
     fn values(&self) -> impl Iterator<Item = (String, Value)> {
         self.1.iter().map(|(name, text)| (name.clone(), Value::parse(text)))
-    }
-
-    /// The one setting that a step has.
-    fn setting(&self) -> &str {
-        self.1.first().map_or("", |(_, text)| text)
-    }
-
-    fn size(&self) -> Result<usize> {
-        let invalid = |_| Error::setting(format!("{} has no valid size", self.0), "give a count");
-        self.setting().parse().map_err(invalid)
     }
 }
 
@@ -57,19 +47,9 @@ fn native_tails(candidates: &[&[Part]]) -> Result<Space> {
 }
 
 fn after(space: Space, name: &str, steps: &IndexSet<&Part>) -> Result<Space> {
-    let sizes = || steps.iter().map(|step| step.size()).collect::<Result<Vec<_>>>();
-    let impute = |step: &&Part| match step.setting() {
-        "median" => Impute::median(),
-        "most_frequent" => Impute::most_frequent(),
-        _ => Impute::mean(),
-    };
-    Ok(match name {
-        "standardize" => space.after(Standardize),
-        "impute" => space.after_each(steps.iter().map(impute)),
-        "select" => space.after_each(sizes()?.into_iter().map(SelectBest::new)),
-        "pca" => space.after_each(sizes()?.into_iter().map(Pca::new)),
-        _ => unreachable!("{name} is not a native step"),
-    })
+    let step = STEPS.iter().find(|step| step.name == name).expect("a rule names a built-in step");
+    let settings: Vec<_> = steps.iter().map(|step| step.values().collect()).collect();
+    Ok(space.after_each(step.candidates(&settings)?))
 }
 
 /// Python estimators, each described by the names of its steps and then by itself. `offers` says

@@ -63,8 +63,8 @@ impl Splitter for Foreign {
     fn split(&self, rows: &Rows) -> Result<Vec<Split>> {
         let (split, count, rows) = (self.split.clone(), rows.len(), rows.clone());
         let mut splits = self.caller.call(move |py| {
-            let [numbers, labels] =
-                [rows.numbers(), rows.labels()].map(|all| all.map(|all| index_array(py, all)));
+            let numbers = index_array(py, &rows.numbers());
+            let labels = rows.labels().map(|labels| index_array(py, labels));
             Ok(splits(&split.bind(py).call1((numbers, labels))?.extract()?))
         })?;
         number_repeats(&mut splits, count);

@@ -5,7 +5,6 @@
 //! [`Learner`](nestcv_core::Learner), so nested cross-validation is plain cross-validation of it.
 
 mod candidate;
-mod grid;
 mod pipeline;
 mod random;
 mod search;

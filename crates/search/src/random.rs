@@ -1,14 +1,12 @@
 //! Random search that still shares work.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
-use nestcv_core::{Learner, Transform, limits};
+use nestcv_core::{AnyStep, Learner, Transform, limits};
 use nestcv_folds::Shuffler;
 use rand_mt::Mt;
 
 use crate::Space;
-use crate::grid::StepGrid;
 use crate::space::up_to_limit;
 
 /// Seeded random values for the parameters of one candidate in [`Space::random`].
@@ -98,12 +96,11 @@ impl Space {
         if count == 0 || count > limits::CANDIDATES.most {
             return self.after_each(settings);
         }
-        let grid: Arc<dyn StepGrid> = Arc::new(settings);
+        let steps = AnyStep::grid(settings);
         // Another seed for each depth, or a step would move in lockstep with what follows it.
         let depth = self.recipes.first().map_or(0, |recipe| recipe.steps.len() as u32);
         let draws = Draw::each(self.recipes.len(), !seed.wrapping_add(depth)).zip(&self.recipes);
-        let recipes =
-            draws.map(|(mut draw, recipe)| recipe.after(&grid, draw.costly().index(count)));
+        let recipes = draws.map(|(mut draw, recipe)| recipe.after(draw.costly().choice(&steps)));
         Self::of(self.len(), recipes)
     }
 

@@ -58,10 +58,7 @@ impl Search {
         metric: impl Metric + 'static,
     ) -> Self {
         let all: Vec<usize> = (0..space.recipes.len()).collect();
-        let family = |index: usize| {
-            let learner = &space.recipes[index].learner;
-            learner.grid.describe(learner.index).name
-        };
+        let family = |index: usize| space.recipes[index].learner.describe().name;
         Self {
             families: Arc::new(grouped(&all, family)),
             space: Arc::new(space),

@@ -1,4 +1,4 @@
-use nestcv_core::{Error, Param, Result, Side};
+use nestcv_core::{Error, Param, Result, RunSetting, Side};
 use nestcv_metrics::Direction;
 use serde::{Deserialize, Serialize};
 
@@ -19,8 +19,11 @@ impl Selection {
     /// Refuses a number of inner splits that the rule cannot work with.
     pub fn check(self, splits: usize) -> Result<()> {
         if self == Self::OneSe && splits < 2 {
-            let remedy = "select the best candidate, or use two or more inner folds";
-            return Err(Error::setting("one validation set gives no standard error", remedy));
+            let problem = "one validation set gives no standard error";
+            return Err(Error::setting(problem, "select the best candidate")
+                .about(RunSetting::Selection)
+                .or("use two or more inner folds")
+                .about(RunSetting::Inner));
         }
         Ok(())
     }
@@ -62,14 +65,14 @@ pub(crate) fn simplest_near(
     let comparable = |param: &Param| {
         own.iter().all(|ours| ours.name != param.name || ours.value.unit() == param.value.unit())
     };
-    let contenders: Vec<_> = (family.iter().copied().filter(near))
+    let near_best: Vec<_> = (family.iter().copied().filter(near))
         .map(|index| (space.params(index), index))
         .filter(|(params, _)| params.iter().all(comparable))
         .map(|(params, index)| (complexity(&params), index))
         .collect();
-    let keys = contenders.iter().map(|(key, _)| key);
+    let keys = near_best.iter().map(|(key, _)| key);
     let least = keys.reduce(|least, key| if key < least { key } else { least })?;
-    let simplest = contenders.iter().filter(|(key, _)| key == least).map(|&(_, index)| index);
+    let simplest = near_best.iter().filter(|(key, _)| key == least).map(|&(_, index)| index);
     best(&simplest.collect::<Vec<_>>(), trials, direction)
 }
 

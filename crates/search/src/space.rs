@@ -1,12 +1,11 @@
 use std::fmt;
-use std::sync::Arc;
 
 use nestcv_core::{
-    Context, Dataset, Error, Learner, Output, Param, Raw, Result, Task, Transform, limits,
+    AnyLearner, AnyStep, Context, Dataset, Error, Learner, Output, Param, Raw, Result, RunSetting,
+    Task, Transform, limits,
 };
 use nestcv_metrics::Metric;
 
-use crate::grid::{LearnerGrid, Member, StepGrid, picked};
 use crate::{Candidate, Pipeline};
 
 /// The candidates of a search, in order: each is a learner, after any number of steps.
@@ -35,32 +34,34 @@ pub struct Space {
 /// How one candidate is fitted.
 #[derive(Clone)]
 pub(crate) struct Recipe {
-    pub(crate) steps: Vec<Member<dyn StepGrid>>,
-    pub(crate) learner: Member<dyn LearnerGrid>,
+    pub(crate) steps: Vec<AnyStep>,
+    pub(crate) learner: AnyLearner,
 }
 
 impl Recipe {
-    pub(crate) fn after(&self, grid: &Arc<dyn StepGrid>, index: usize) -> Self {
+    pub(crate) fn after(&self, step: &AnyStep) -> Self {
         let mut recipe = self.clone();
-        recipe.steps.insert(0, Member { grid: grid.clone(), index });
+        recipe.steps.insert(0, step.clone());
         recipe
     }
 
+    /// The kinds of raw cell that every part either accepts or is spared by an earlier step.
     fn accepts(&self) -> Raw {
-        let learner = self.learner.grid.accepts(self.learner.index);
-        self.steps.iter().rev().fold(learner, |later, step| step.grid.accepts(step.index, later))
+        let mut accepted = self.learner.accepts();
+        for step in self.steps.iter().rev() {
+            let refused_later = Raw::ALL.without(step.removes()).without(accepted);
+            accepted = step.accepts().without(refused_later);
+        }
+        accepted
     }
 }
 
 impl Space {
     /// One candidate for each learner. They share work through [`Learner::sweep`].
     pub fn grid<L: Learner>(learners: impl IntoIterator<Item = L>) -> Self {
-        let learners = up_to_limit(learners);
+        let learners = AnyLearner::grid(up_to_limit(learners));
         let count = learners.len();
-        let grid: Arc<dyn LearnerGrid> = Arc::new(learners);
-        let recipe =
-            |index| Recipe { steps: vec![], learner: Member { grid: grid.clone(), index } };
-        Self::of(count, (0..count).map(recipe))
+        Self::of(count, learners.into_iter().map(|learner| Recipe { steps: vec![], learner }))
     }
 
     /// These candidates and then `other`'s, to compete in the same inner loop.
@@ -79,11 +80,9 @@ impl Space {
     /// Tries every candidate after each setting of a step, the step changing slowest.
     #[must_use]
     pub fn after_each<T: Transform>(self, settings: impl IntoIterator<Item = T>) -> Self {
-        let settings = up_to_limit(settings);
-        let count = settings.len();
-        let grid: &Arc<dyn StepGrid> = &(Arc::new(settings) as _);
-        let all_after = |index| self.recipes.iter().map(move |recipe| recipe.after(grid, index));
-        Self::of(self.len().saturating_mul(count), (0..count).flat_map(all_after))
+        let steps = AnyStep::grid(up_to_limit(settings));
+        let all_after = |step| self.recipes.iter().map(move |recipe| recipe.after(step));
+        Self::of(self.len().saturating_mul(steps.len()), steps.iter().flat_map(all_after))
     }
 
     /// The candidates at `indices`, in that order. They still share work.
@@ -95,7 +94,7 @@ impl Space {
         if self.refused_count > 0 {
             return self;
         }
-        Self::of(indices.len(), picked(&self.recipes, indices).into_iter())
+        Self::of(indices.len(), indices.iter().map(|&index| self.recipes[index].clone()))
     }
 
     /// Leaves `recipes` unmade if there are too many, for [`validate`](Self::validate) to refuse.
@@ -123,9 +122,9 @@ impl Space {
     pub fn candidate(&self, index: usize) -> Candidate {
         let Recipe { steps, learner } = &self.recipes[index];
         Candidate {
-            model: learner.grid.describe(learner.index).name,
+            model: learner.describe().name,
             params: self.params(index).into_iter().map(|param| (param.name, param.value)).collect(),
-            steps: steps.iter().map(|step| step.grid.describe(step.index).name).collect(),
+            steps: steps.iter().map(|step| step.describe().name).collect(),
         }
     }
 
@@ -137,7 +136,7 @@ impl Space {
         let Recipe { steps, learner } = &self.recipes[index];
         let (mut params, mut earlier) = (Vec::new(), Vec::new());
         for step in steps {
-            let step = step.grid.describe(step.index);
+            let step = step.describe();
             let prefix = match earlier.iter().filter(|&name| *name == step.name).count() {
                 0 => step.name.clone(),
                 times => format!("{}{}", step.name, times + 1),
@@ -147,24 +146,23 @@ impl Space {
             params.extend(step.params.into_iter().map(prefixed));
             earlier.push(step.name);
         }
-        params.extend(learner.grid.describe(learner.index).params);
+        params.extend(learner.describe().params);
         params
     }
 
     /// Refuses an empty or oversized space, and settings that are invalid or do not suit `task`.
     pub fn validate(&self, task: Task) -> Result<()> {
-        limits::CANDIDATES.check(self.len())?;
+        limits::CANDIDATES.check(self.len()).map_err(|error| error.about(RunSetting::Model))?;
         if self.is_empty() {
             return Err(Error::setting("the grid is empty", "give at least one candidate"));
         }
         for Recipe { steps, learner } in &self.recipes {
-            for Member { grid, index } in steps {
-                let named = |error: Error| error.within(grid.describe(*index).name);
-                grid.validate(*index, task).map_err(named)?;
+            for step in steps {
+                let named = |error: Error| error.within(step.describe().name);
+                step.validate(task).map_err(|error| named(error).about(RunSetting::Step))?;
             }
-            let Member { grid, index } = learner;
-            grid.validate(*index, task)
-                .map_err(|error| error.within(grid.describe(*index).name))?;
+            let named = |error: Error| error.within(learner.describe().name);
+            learner.validate(task).map_err(|error| named(error).about(RunSetting::Model))?;
         }
         Ok(())
     }
@@ -172,23 +170,22 @@ impl Space {
     /// Refuses a metric that needs more than some candidate's predictions hold.
     pub fn supports(&self, metric: &dyn Metric) -> Result<()> {
         let learners = self.recipes.iter().map(|recipe| &recipe.learner);
-        let mut lacking = learners.filter(|l| l.grid.output(l.index) < metric.needs());
+        let mut lacking = learners.filter(|learner| learner.output() < metric.needs());
         let Some(learner) = lacking.next() else { return Ok(()) };
-        let (needed, works) = match learner.grid.output(learner.index) {
+        let (needed, works) = match learner.output() {
             Output::Plain => ("scores for each class", "balanced_accuracy or accuracy"),
             _ => ("probabilities", "roc_auc or accuracy"),
         };
-        let model = learner.grid.describe(learner.index).name;
-        Err(Error::setting(
-            format!("{} needs {needed}, which {model} does not give", metric.name()),
-            format!("use {works}, or leave {model} out"),
-        ))
+        let model = learner.describe().name;
+        let problem = format!("{} needs {needed}, which {model} does not give", metric.name());
+        let error = Error::setting(problem, format!("use {works}")).about(RunSetting::Metric);
+        Err(error.or(format_args!("leave {model} out")).about(RunSetting::Model))
     }
 
     /// The most that every candidate's predictions hold.
     pub(crate) fn output(&self) -> Output {
-        let output = |Recipe { learner, .. }: &Recipe| learner.grid.output(learner.index);
-        self.recipes.iter().map(output).min().unwrap_or(Output::Probabilities)
+        let outputs = self.recipes.iter().map(|recipe| recipe.learner.output());
+        outputs.min().unwrap_or(Output::Probabilities)
     }
 
     /// The kinds of raw cell that every candidate can deal with.
@@ -207,11 +204,11 @@ impl Space {
             let mut prepared = train.clone();
             let mut mappings = Vec::new();
             for step in steps {
-                let mapping = step.grid.fit(step.index, &prepared, cx)?;
+                let mapping = step.fit(&prepared, cx)?;
                 prepared = prepared.with_features(mapping.apply(prepared.features())?)?;
                 mappings.push((mapping, prepared.features().columns().clone()));
             }
-            let model = learner.grid.fit(learner.index, &prepared, cx)?;
+            let model = learner.fit(&prepared, cx)?;
             let (columns, classes) = (train.features().columns(), train.target().classes());
             Ok(Pipeline::new(columns.clone(), classes.cloned(), mappings, model))
         };

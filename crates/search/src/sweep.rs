@@ -3,7 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexMap;
-use nestcv_core::{Context, Dataset, Emit, Error, Features, Mapping, Prediction, Result};
+use nestcv_core::{
+    AnyLearner, AnyStep, Context, Dataset, Emit, Error, Features, Learner, Mapping, Prediction,
+    Result, Transform,
+};
 use rayon::prelude::*;
 
 use crate::Space;
@@ -36,9 +39,10 @@ impl Sweep<'_> {
         let branches: Vec<_> = grouped(candidates, next_grid).into_values().collect();
         branches.par_iter().for_each(|branch| {
             let ended = self.cx.check().and_then(|()| {
-                match depth < self.space.recipes[branch[0]].steps.len() {
-                    true => self.run_steps(branch, depth, train, x),
-                    false => self.run_learners(branch, train, x),
+                if depth < self.space.recipes[branch[0]].steps.len() {
+                    self.run_steps(branch, depth, train, x)
+                } else {
+                    self.run_learners(branch, train, x)
                 }
             });
             let skipped = || Error::fit("the sweep skipped it", "emit every candidate once");
@@ -54,25 +58,26 @@ impl Sweep<'_> {
         x: &Features,
     ) -> Result<()> {
         let step = |candidate: usize| &self.space.recipes[candidate].steps[depth];
-        let users = grouped(branch, |candidate| step(candidate).index);
-        let settings: Vec<usize> = users.keys().copied().collect();
+        // The candidates that come after each setting of the step.
+        let users = grouped(branch, |candidate| step(candidate).index());
+        let settings: Vec<AnyStep> = users.values().map(|users| step(users[0]).clone()).collect();
         let prepare = |mapping: Box<dyn Mapping>| {
             Ok((train.with_features(mapping.apply(train.features())?)?, mapping.apply(x)?))
         };
-        step(branch[0]).grid.sweep(&settings, train, self.cx, &mut |setting, mapping| match mapping
-            .and_then(prepare)
-        {
-            Ok((train, x)) => self.run(&users[setting], depth + 1, &train, &x),
-            Err(error) => self.fail(&users[setting], &error),
+        AnyStep::sweep(&settings, train, self.cx, &mut |setting, mapping| {
+            let users = &users[setting];
+            match mapping.and_then(prepare) {
+                Ok((train, x)) => self.run(users, depth + 1, &train, &x),
+                Err(error) => self.fail(users, &error),
+            }
         })
     }
 
     fn run_learners(&self, branch: &[usize], train: &Dataset, x: &Features) -> Result<()> {
-        let learner = |candidate: usize| &self.space.recipes[candidate].learner;
-        let indices: Vec<usize> =
-            branch.iter().map(|&candidate| learner(candidate).index).collect();
+        let learner = |&candidate: &usize| self.space.recipes[candidate].learner.clone();
+        let learners: Vec<AnyLearner> = branch.iter().map(learner).collect();
         let emit = |position: usize, outcome| self.emit_once(branch[position], || outcome);
-        learner(branch[0]).grid.sweep(&indices, train, x.view(), self.cx, &emit)
+        AnyLearner::sweep(&learners, train, x.view(), self.cx, &emit)
     }
 
     /// Fails those of `candidates` that have not been emitted.

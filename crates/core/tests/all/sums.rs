@@ -51,7 +51,8 @@ fn assert_close(actual: f64, expected: f64) {
 }
 
 fn check_moments(train: &Dataset) {
-    let moments = train.features().moments();
+    let moments = train.moments();
+    assert_eq!(train.features().moments().count, moments.count);
     for (j, column) in train.x().columns().into_iter().enumerate() {
         let seen: Array1<f64> = column.iter().copied().filter(|cell| !cell.is_nan()).collect();
         let mean = seen.mean().unwrap_or(0.0);
@@ -78,7 +79,7 @@ fn an_offset_costs_only_the_rounding_of_the_means_and_a_constant_has_no_spread()
     let table = cells(40, 3).mapv(|cell| (cell * 64.0).round());
     let mut shifted = &table + 1e9;
     shifted.column_mut(1).fill(0.1);
-    let moments = |table| regression(table).shared_between(&folds(40, 5)).features().moments();
+    let moments = |table| regression(table).shared_between(&folds(40, 5)).moments();
     let deviation = |table| (moments(table).squares[0] / 40.0).sqrt();
     // Numbers near 1e9, and so the blocks' means, are about this far apart.
     assert!((deviation(&shifted) - deviation(&table)).abs() < 1e9 * f64::EPSILON);
@@ -98,7 +99,6 @@ fn tiles_and_chosen_columns_have_the_bits_of_the_view() {
     }
 }
 
-#[cfg(feature = "linalg")]
 mod scatter {
     use nestcv_core::Context;
 
@@ -145,7 +145,7 @@ mod scatter {
             let data = regression(table).shared_between(&splits);
             data.subset(&splits[first].train).scatter(&Context::new()).unwrap();
             let train = scaled(&data.subset(&splits[0].train));
-            (train.features().moments(), train.scatter(&Context::new()).unwrap())
+            (train.moments(), train.scatter(&Context::new()).unwrap())
         };
         let clean = cells(60, 4);
         let spoilt = |row| {

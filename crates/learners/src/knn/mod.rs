@@ -11,7 +11,12 @@ mod vote;
 mod voters;
 
 use ndarray::ArrayView2;
-use nestcv_core::{Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task};
+use nestcv_core::catalog::{
+    Competes, DefaultGrid, Family, FromValue, Needs, ParamSpec, Settings, Shape, one_of,
+};
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task, Value,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -19,10 +24,43 @@ pub use self::model::KnnModel;
 use self::neighbours::Index;
 use self::vote::Poll;
 use self::voters::{Outcomes, Voters};
-use crate::input::{check_rows, check_training};
+use crate::input::{TOO_SLOW, check_rows, check_training, has_many_distances};
 
 /// The predicted numbers that a sweep holds at a time, unless the training set is larger.
 const BATCH_CELLS: usize = 1 << 21;
+
+pub(crate) static KNN: Family = Family {
+    name: "knn",
+    tasks: &[Task::Classification, Task::Regression],
+    params: &[
+        ParamSpec::new("k").whole().cheap(),
+        ParamSpec::new("weights").cheap(),
+        ParamSpec::new("distance"),
+    ],
+    make: |all| Settings::learners(all, Knn::from_settings),
+    needs: Needs::ScaledNumbers,
+    default_grids,
+    competes,
+    saved_as: KnnModel::KIND,
+    load: |saved, features, classes| Ok(Box::new(KnnModel::load(saved, features, classes)?)),
+};
+
+fn default_grids(shape: &Shape) -> Vec<DefaultGrid> {
+    let counts = [101, 75, 51, 35, 25, 19, 15, 11, 9, 7, 5, 3, 1].into_iter();
+    let counts = counts.filter(|&k| k == 1 || 3 * k <= shape.rows);
+    let counts: Vec<String> = counts.map(|k| k.to_string()).collect();
+    vec![DefaultGrid::new(format!("k={} weights=uniform,distance", counts.join(",")))]
+}
+
+fn competes(shape: &Shape) -> Competes {
+    if shape.encoded_columns > shape.rows {
+        Competes::NotHere("there are more features than rows")
+    } else if has_many_distances(shape) {
+        Competes::NotHere(TOO_SLOW)
+    } else {
+        Competes::Yes
+    }
+}
 
 /// How much each neighbour's vote counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +72,14 @@ pub enum Weights {
     Distance,
 }
 
+impl FromValue for Weights {
+    const WANTED: &str = "uniform or distance";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(value, [("uniform", Self::Uniform), ("distance", Self::Distance)])
+    }
+}
+
 /// How far apart two rows are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,6 +88,14 @@ pub enum Distance {
     Euclidean,
     /// The sum of absolute differences.
     Manhattan,
+}
+
+impl FromValue for Distance {
+    const WANTED: &str = "euclidean or manhattan";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(value, [("euclidean", Self::Euclidean), ("manhattan", Self::Manhattan)])
+    }
 }
 
 /// Predicts a class by the vote of the `k` nearest training rows, or a value by their mean.
@@ -81,6 +135,14 @@ impl Knn {
     #[must_use]
     pub fn distance(self, distance: Distance) -> Self {
         Self { distance, ..self }
+    }
+
+    fn from_settings(settings: &Settings) -> Result<Self> {
+        let mut knn = Self::new(5);
+        settings.read("k", &mut knn.k)?;
+        settings.read("weights", &mut knn.weights)?;
+        settings.read("distance", &mut knn.distance)?;
+        Ok(knn)
     }
 
     fn check(&self, train: &Dataset) -> Result<()> {

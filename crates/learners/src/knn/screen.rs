@@ -10,7 +10,7 @@
 //! The shortlist allows for the worst that rounding can do, so it never misses a neighbour.
 
 use ndarray::{ArrayView1, ArrayView2};
-use nestcv_core::{prefer_huge_pages, vectorized};
+use nestcv_numeric::{prefer_huge_pages, vectorized};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Distance;

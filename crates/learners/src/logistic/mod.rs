@@ -9,6 +9,7 @@ mod row_space;
 mod smooth;
 
 use ndarray::{Array2, ArrayView2, aview1};
+use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
 use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Moments, Param, Result, Side, Task,
 };
@@ -20,6 +21,40 @@ use crate::penalized::{self, Chain, Design, Loss, Penalty, Problem, Solution, Sp
 use crate::{Amount, ClassWeight, LinearModel};
 use row_space::RowSpace;
 use smooth::SmoothPath;
+
+pub(crate) static LOGISTIC: Family = Family {
+    name: "logistic",
+    tasks: &[Task::Classification],
+    params: &[
+        ParamSpec::new("c").cheap(),
+        ParamSpec::new("l1_ratio"),
+        ParamSpec::new("class_weight"),
+        ParamSpec::new("tol"),
+        ParamSpec::new("max_iter").whole(),
+    ],
+    make: |all| Settings::learners(all, Logistic::from_settings),
+    needs: Needs::ScaledNumbers,
+    default_grids,
+    competes: |_| Competes::Yes,
+    saved_as: LinearModel::KIND,
+    load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
+};
+
+/// One grid for the candidates without an L1 term and one for the rest, as their units differ.
+fn default_grids(shape: &Shape) -> Vec<DefaultGrid> {
+    fn has_l1(settings: &Settings) -> bool {
+        !matches!(settings.get("l1_ratio"), Ok(None | Some(0.0)))
+    }
+    // With more features than rows, a weak L1 penalty only interpolates.
+    let weakest = if shape.encoded_columns >= shape.rows { 100 } else { 1000 };
+    vec![
+        DefaultGrid {
+            text: "l1_ratio=0 c=log:1e-5..1e4:19*scale".into(),
+            is_for: |settings| !has_l1(settings),
+        },
+        DefaultGrid { text: format!("l1_ratio=1 c=log:1..{weakest}:13*min"), is_for: has_l1 },
+    ]
+}
 
 /// Logistic regression for two or more classes, with an L2, an L1 or a mixed penalty.
 ///
@@ -73,6 +108,15 @@ impl Logistic {
     #[must_use]
     pub fn max_iter(self, max_iter: usize) -> Self {
         Self { stop: Stop { max_iter, ..self.stop }, ..self }
+    }
+
+    fn from_settings(settings: &Settings) -> Result<Self> {
+        let mut logistic = Self::default();
+        settings.read("c", &mut logistic.c)?;
+        settings.read("l1_ratio", &mut logistic.l1_ratio)?;
+        settings.read("class_weight", &mut logistic.class_weight)?;
+        logistic.stop.read(settings)?;
+        Ok(logistic)
     }
 
     fn is_penalized(&self) -> bool {
@@ -187,7 +231,7 @@ impl<'a> Fold<'a> {
         check_training(train)?;
         let counts = train.target().class_counts();
         let seen = counts.iter().map(|&count| count > 0).collect();
-        Ok(Self { train, moments: train.features().moments(), counts, seen, cx })
+        Ok(Self { train, moments: train.moments(), counts, seen, cx })
     }
 
     fn row_space(
@@ -198,7 +242,7 @@ impl<'a> Fold<'a> {
     ) -> Result<Option<RowSpace<'_>>> {
         let (features, outputs) = (self.train.features(), candidates * (self.counts.len() - 1));
         let suits = !sparse && RowSpace::pays(features, outputs);
-        suits.then(|| RowSpace::new(features, x, self.cx)).transpose()
+        suits.then(|| RowSpace::new(self.train, x, self.cx)).transpose()
     }
 
     fn design<'b>(&'b self, sparse: bool, row_space: &'b Option<RowSpace>) -> Result<Design<'b>> {

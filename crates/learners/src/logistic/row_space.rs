@@ -7,8 +7,8 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use ndarray::{Array2, ArrayView2, Axis};
-use nestcv_core::linalg::{as_faer_mut, with_faer};
-use nestcv_core::{Context, Features, Result};
+use nestcv_core::{Context, Dataset, Features, Result};
+use nestcv_numeric::linalg::{as_faer_mut, with_faer};
 
 use crate::penalized::{Design, LARGEST_FACTOR, Root};
 use crate::wide::{Rotation, Wide};
@@ -38,11 +38,11 @@ impl<'a> RowSpace<'a> {
         rows < features.ncols() && rows <= LARGEST_FACTOR.min(500 * vectors)
     }
 
-    pub(super) fn new(features: &'a Features, x: ArrayView2<f64>, cx: &Context) -> Result<Self> {
-        let wide = Wide::new(features);
+    pub(super) fn new(train: &'a Dataset, x: ArrayView2<f64>, cx: &Context) -> Result<Self> {
+        let wide = Wide::new(train);
         let (axes, coordinates, new_rows) = if wide.is_lopsided(&[0.0]) {
             let rotation = wide.rotation();
-            let (coordinates, new_rows) = (rotation.apply(features.view()), rotation.apply(x));
+            let (coordinates, new_rows) = (rotation.apply(train.x()), rotation.apply(x));
             (Axes::Formed(rotation), coordinates.reversed_axes(), new_rows)
         } else {
             let (products, new_products) = wide.products(x, cx)?;

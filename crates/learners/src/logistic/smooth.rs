@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 
 use nestcv_core::Result;
+use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
 
 use super::preconditioner::Preconditioner;
-use crate::kernels::{add_columns, add_scaled, dot};
 use crate::penalized::{Penalty, Point, Precision, Problem, Solution, Stop, Variable};
 
 /// The steps that L-BFGS remembers.

@@ -6,10 +6,9 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::prelude::*;
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2};
-use nestcv_core::linalg::{with_faer, with_stack};
 use nestcv_core::{Error, Result};
-
-use crate::kernels::{add_columns, dots};
+use nestcv_numeric::linalg::{with_faer, with_stack};
+use nestcv_numeric::vectors::{add_columns, dots};
 
 /// The most rows of a factor. A larger one takes too long to cancel.
 pub(crate) const LARGEST_FACTOR: usize = 4096;

@@ -6,12 +6,12 @@
 
 use ndarray::Array2;
 use nestcv_core::Result;
+use nestcv_numeric::conjugate::{self, Effort};
+use nestcv_numeric::vectors::{add_columns, add_scaled, dot, zip_with};
 
 use super::problem::Group;
 use super::sparse::{Moving, WorkingSet};
 use super::{Penalty, Point, Problem, row, row_mut};
-use crate::conjugate::{self, Effort};
-use crate::kernels::{add_columns, add_scaled, dot, zip_with};
 
 /// More conjugate gradients than this would be wasted while signs are still changing.
 const ROUGHLY: Effort = Effort { reduction: 1e-3, most_steps: 50 };
@@ -134,6 +134,13 @@ impl Model<'_> {
         let scale = |i| if is_held(i) { 0.0 } else { 1.0 / self.curvatures[i] };
         let scales: Vec<f64> = (0..values.len()).map(scale).collect();
         let cx = self.problem.cx;
-        Ok(conjugate::minimize(slope.to_vec(), &scales, |step| self.times(step), ROUGHLY, cx)?.0)
+        Ok(conjugate::minimize(
+            slope.to_vec(),
+            &scales,
+            |step| self.times(step),
+            ROUGHLY,
+            || cx.check(),
+        )?
+        .0)
     }
 }

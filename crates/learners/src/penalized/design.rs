@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use ndarray::ArrayView2;
-use nestcv_core::{Context, Features, Moments, Result, prefer_huge_pages, vectorized};
+use nestcv_core::{Context, Features, Moments, Result};
+use nestcv_numeric::Real;
+use nestcv_numeric::padded::Padded;
+use nestcv_numeric::vectors::{convert, dot, dots};
+use nestcv_numeric::{prefer_huge_pages, vectorized};
 
 use super::pieces;
-use crate::kernels::{convert, dot, dots};
 use crate::nonzeros::Nonzeros;
-use crate::real::Real;
-use crate::table::Table;
 
 /// Columns in a panel of the sketch. Their sums fill half of the vector registers.
 const PANEL: usize = 64;
@@ -27,8 +28,8 @@ pub(crate) struct Design<'a> {
     /// Where the columns come from, unless they were given as `doubles`.
     features: Option<&'a Features>,
     /// Every column as a row of a table, gathered when first asked for.
-    doubles: OnceLock<Table<f64>>,
-    singles: OnceLock<Table<f32>>,
+    doubles: OnceLock<Padded<f64>>,
+    singles: OnceLock<Padded<f32>>,
     sketch: Option<Sketch>,
     /// For a table that is mostly zeros, and a model that uses every column.
     pub(super) nonzeros: Option<Nonzeros>,
@@ -68,7 +69,7 @@ impl Stored for f64 {
 struct Sketch {
     /// Columns of length 1, in panels that are stored row by row.
     panels: Vec<PanelRow>,
-    gathered: Vec<OnceLock<Box<Table<f64>>>>,
+    gathered: Vec<OnceLock<Box<Padded<f64>>>>,
 }
 
 #[repr(align(64))]
@@ -78,7 +79,7 @@ impl<'a> Design<'a> {
     /// Takes a row of `columns` for each feature, as it is.
     pub(crate) fn of_columns(columns: ArrayView2<f64>, means: &'a [f64]) -> Self {
         let (width, rows) = columns.dim();
-        let mut doubles = Table::zeros(width + 1, rows);
+        let mut doubles = Padded::zeros(width + 1, rows);
         for (j, column) in columns.rows().into_iter().enumerate() {
             doubles.row_mut(j).iter_mut().zip(column).for_each(|(to, from)| *to = *from);
         }
@@ -111,8 +112,8 @@ impl<'a> Design<'a> {
         }
     }
 
-    fn gather<T: Real>(&self, columns: Range<usize>) -> Table<T> {
-        let mut table = Table::zeros(columns.len(), self.rows);
+    fn gather<T: Real>(&self, columns: Range<usize>) -> Padded<T> {
+        let mut table = Padded::zeros(columns.len(), self.rows);
         let Some(features) = self.features else {
             for (at, j) in columns.enumerate() {
                 convert(f64::column(self, j), table.row_mut(at));

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut2, Axis};
+use nestcv_numeric::Real;
+use nestcv_numeric::padded::Padded;
+use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
 
 use super::design::Stored;
 use super::loss::{TILE, Tile};
 use super::problem::{Group, each};
 use super::{Point, Precision, Problem, Variable, pieces, row, row_mut};
-use crate::kernels::{Term, add_columns, convert, dots};
 use crate::nonzeros::Nonzeros;
-use crate::real::Real;
-use crate::table::Table;
 
 impl Problem<'_> {
     /// The loss where `variables` have these `values` and all others are 0.
@@ -121,14 +121,14 @@ impl<'a, T: Real, const N: usize> Bundle<'a, T, N> {
         groups.iter().enumerate().map(bundle).collect()
     }
 
-    fn add_margins(&self, rows: &Range<usize>, margins: &mut Table<T>) {
+    fn add_margins(&self, rows: &Range<usize>, margins: &mut Padded<T>) {
         let stride = margins.stride();
         let mut outputs = margins.cells_mut()[self.first * stride..].chunks_exact_mut(stride);
         let sums = [(); N].map(|()| &mut outputs.next().expect("a row an output")[..rows.len()]);
         add_columns(sums, rows.start, &self.terms);
     }
 
-    fn add_gradient(&self, rows: &Range<usize>, residuals: &Table<T>, gradient: &mut [f64]) {
+    fn add_gradient(&self, rows: &Range<usize>, residuals: &Padded<T>, gradient: &mut [f64]) {
         let residuals: [_; N] =
             std::array::from_fn(|k| &residuals.row(self.first + k)[..rows.len()]);
         dots(

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use ndarray::Array2;
 use nestcv_core::Result;
+use nestcv_numeric::Real;
+use nestcv_numeric::padded::Padded;
+use nestcv_numeric::vectors::{convert, dots, zip_with};
 
 use super::loss::TILE;
 use super::problem::{Group, each};
 use super::{Point, Precision, Problem, Variable, pieces};
-use crate::kernels::{convert, dots, zip_with};
-use crate::real::Real;
-use crate::table::Table;
 
 impl Problem<'_> {
     /// The rows of the loss's Hessian from `first` on. They are right up to the diagonal only.
@@ -39,7 +39,7 @@ impl Problem<'_> {
             let mut hessian = Array2::zeros(shape);
             let most = TILE.min(slab.len());
             let (mut exact, mut rounded) = (vec![0.0; most], vec![T::zero(); most]);
-            let mut weighted = Table::zeros(3, most);
+            let mut weighted = Padded::zeros(3, most);
             for rows in pieces(slab, self.tile_rows::<T>(shape.1)) {
                 self.cx.check()?;
                 for block in &blocks {
@@ -93,7 +93,7 @@ impl<'a, T: Real> Block<'a, T> {
         &self,
         rows: &Range<usize>,
         coupling: &[T],
-        weighted: &mut Table<T>,
+        weighted: &mut Padded<T>,
         hessian: &mut Array2<f64>,
     ) {
         let (Self { down, across, .. }, size) = (self, hessian.ncols());

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use nestcv_core::vectorized;
+use nestcv_numeric::Real;
+use nestcv_numeric::exp::exp;
+use nestcv_numeric::padded::Padded;
+use nestcv_numeric::vectorized;
+use nestcv_numeric::vectors::{add_scaled, convert, dot, zip_with};
 
 use super::{Precision, row, row_mut};
-use crate::kernels::{add_scaled, convert, dot, zip_with};
-use crate::real::Real;
-use crate::simd::exp;
-use crate::table::Table;
 
 /// The most rows that [`Loss::derive`] takes at once.
 pub(super) const TILE: usize = 512;
@@ -45,16 +45,16 @@ pub(crate) struct Point {
 
 /// Some rows on their way through a pass. The tables have a row for each output.
 pub(super) struct Tile<T> {
-    pub(super) margins: Table<T>,
-    pub(super) residuals: Table<T>,
-    pub(super) curvatures: Table<T>,
+    pub(super) margins: Padded<T>,
+    pub(super) residuals: Padded<T>,
+    pub(super) curvatures: Padded<T>,
     /// Room for the rows' targets, or their labels and weights.
     given: [Vec<T>; 2],
 }
 
 impl<T: Real> Tile<T> {
     pub(super) fn new(outputs: usize, rows: usize) -> Self {
-        let [margins, residuals, curvatures] = [(); 3].map(|()| Table::zeros(outputs, rows));
+        let [margins, residuals, curvatures] = [(); 3].map(|()| Padded::zeros(outputs, rows));
         Self { margins, residuals, curvatures, given: [(); 2].map(|()| vec![T::zero(); rows]) }
     }
 }
@@ -222,9 +222,9 @@ fn sigmoid<T: Real>(
 fn softmax<T: Real>(
     labels: &[T],
     weights: &[T],
-    margins: &Table<T>,
-    residuals: &mut Table<T>,
-    curvatures: &mut Table<T>,
+    margins: &Padded<T>,
+    residuals: &mut Padded<T>,
+    curvatures: &mut Padded<T>,
 ) {
     let (mut top, mut total, mut wrong) =
         ([T::min_value(); TILE], [T::zero(); TILE], [T::zero(); TILE]);

@@ -17,9 +17,11 @@ mod sparse;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, ArrayView2, aview1};
+use nestcv_core::catalog::Settings;
 use nestcv_core::{
-    Description, Emit, Error, ErrorKind, Learner, Param, Prediction, Result, Side, Task, linalg,
+    Description, Emit, Error, ErrorKind, Learner, Param, Prediction, Result, Side, Task,
 };
+use nestcv_numeric::linalg;
 
 pub(crate) use cholesky::{Cholesky, LARGEST_FACTOR, Root};
 pub(crate) use design::{Design, Precision};
@@ -60,6 +62,11 @@ pub(crate) struct Stop {
 
 impl Stop {
     pub(crate) const DEFAULT: Self = Self { tol: 1e-4, max_iter: 1000 };
+
+    pub(crate) fn read(&mut self, settings: &Settings) -> Result<()> {
+        settings.read("tol", &mut self.tol)?;
+        settings.read("max_iter", &mut self.max_iter)
+    }
 
     pub(crate) fn validate(self) -> Result<()> {
         crate::Amount::from(self.tol).require_positive("tol")?;

@@ -2,12 +2,12 @@
 
 use ndarray::Array2;
 use nestcv_core::{Context, Result};
+use nestcv_numeric::vectors::dots;
 use rayon::prelude::*;
 
 use super::design::Stored;
 use super::loss::TILE;
 use super::{Design, Loss, Penalty, Point, Solution, Variable, row};
-use crate::kernels::dots;
 
 /// The cells in one thread's share of a pass. Smaller tables are left to one thread.
 const SLAB_CELLS: usize = 1 << 21;

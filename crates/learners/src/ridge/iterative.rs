@@ -2,11 +2,11 @@
 //! gradients. The steps go on until only rounding error is left.
 
 use ndarray::{Array1, Array2};
-use nestcv_core::{Context, Features, Result};
+use nestcv_core::{Context, Dataset, Result};
+use nestcv_numeric::conjugate::{self, Effort};
+use nestcv_numeric::vectors::add_scaled;
 use rayon::prelude::*;
 
-use crate::conjugate::{self, Effort};
-use crate::kernels::add_scaled;
 use crate::nonzeros::Nonzeros;
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
@@ -17,18 +17,18 @@ const USUAL_STEPS: f64 = 100.0;
 
 /// A row of coefficients for each alpha, unless a direct solution is likely to be faster or closer.
 pub(super) fn solve(
-    features: &Features,
+    train: &Dataset,
     centred_target: &Array1<f64>,
     alphas: &[f64],
     cx: &Context,
 ) -> Result<Option<Array2<f64>>> {
-    let (rows, width) = (features.nrows() as f64, features.ncols() as f64);
+    let (rows, width) = (train.nrows() as f64, train.ncols() as f64);
     // The entries that steps can visit for each alpha, in the time that the direct way takes.
     let visits = rows.min(width).powi(2) * rows.max(width) / 30.0 / alphas.len().max(1) as f64;
-    let Some(table) = Nonzeros::of(features, visits / USUAL_STEPS - 4.0 * width) else {
+    let Some(table) = Nonzeros::of(train.features(), visits / USUAL_STEPS - 4.0 * width) else {
         return Ok(None);
     };
-    let squares = features.moments().squares;
+    let squares = train.moments().squares;
     if alphas.iter().any(|&alpha| squares.iter().any(|sum| alpha <= LEAST_ALPHA * sum)) {
         return Ok(None);
     }
@@ -44,7 +44,7 @@ pub(super) fn solve(
             product
         };
         let (solution, is_exact) =
-            conjugate::minimize(slope.clone(), &scales, times, effort, cx).ok()?;
+            conjugate::minimize(slope.clone(), &scales, times, effort, || cx.check()).ok()?;
         is_exact.then_some(solution)
     };
     let solutions: Option<Vec<_>> = alphas.par_iter().map(solve).collect();

@@ -10,10 +10,12 @@ mod system;
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings};
 use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Output, Param, Prediction, Result, Scatter, Side,
-    Task, linalg::product,
+    Task,
 };
+use nestcv_numeric::linalg::product;
 use rayon::prelude::*;
 
 use self::system::System;
@@ -25,6 +27,18 @@ use crate::{Amount, LinearModel};
 
 /// Predictions that a sweep makes at a time.
 const BATCH_CELLS: usize = 1 << 19;
+
+pub(crate) static RIDGE: Family = Family {
+    name: "ridge",
+    tasks: &[Task::Regression],
+    params: &[ParamSpec::new("alpha").cheap()],
+    make: |all| Settings::learners(all, Ridge::from_settings),
+    needs: Needs::ScaledNumbers,
+    default_grids: |_| vec![DefaultGrid::new("alpha=log:1e3..1e-8:23*scale")],
+    competes: |_| Competes::Yes,
+    saved_as: LinearModel::KIND,
+    load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
+};
 
 /// Least squares with a penalty on the squared coefficients.
 ///
@@ -51,6 +65,12 @@ impl Ridge {
         Self { alpha: alpha.into() }
     }
 
+    fn from_settings(settings: &Settings) -> Result<Self> {
+        let mut ridge = Self::new(1.0);
+        settings.read("alpha", &mut ridge.alpha)?;
+        Ok(ridge)
+    }
+
     /// The penalty as a number. It stays finite, so that sums with it do.
     fn penalty(&self, scale: f64) -> f64 {
         self.alpha.resolve(|| scale).min(1e300)
@@ -73,7 +93,7 @@ impl Learner for Ridge {
             Form::Rotated { rotation, .. } => rotation.coefficients(solution.view()),
         };
         let coefficients = coefficients.remove_axis(Axis(0));
-        let feature_means = Array1::from(train.features().moments().mean);
+        let feature_means = Array1::from(train.moments().mean);
         let intercept = problem.target_mean - coefficients.dot(&feature_means);
         Ok(LinearModel::for_values(coefficients, intercept))
     }
@@ -129,7 +149,7 @@ impl Learner for Ridge {
 /// The unit of a relative alpha.
 fn scale(train: &Dataset) -> f64 {
     let rank = train.ncols().min(train.nrows() - 1).max(1);
-    train.features().moments().squares.iter().sum::<f64>() / rank as f64
+    train.moments().squares.iter().sum::<f64>() / rank as f64
 }
 
 /// The equations of one training set, and what it takes to predict some rows from their solutions.
@@ -161,8 +181,8 @@ impl<'a> Problem<'a> {
         let values = train.values()?;
         let target_mean = values.iter().sum::<f64>() / values.len() as f64;
         let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
-        if let Some(solutions) = iterative::solve(train.features(), &centred, &alphas, cx)? {
-            let form = Form::Primal { feature_means: train.features().moments().mean.into() };
+        if let Some(solutions) = iterative::solve(train, &centred, &alphas, cx)? {
+            let form = Form::Primal { feature_means: train.moments().mean.into() };
             return Ok(Self { alphas, equations: Equations::Solved(solutions), form, target_mean });
         }
         let count = alphas.len();
@@ -175,7 +195,7 @@ impl<'a> Problem<'a> {
             let form = Form::Primal { feature_means: mean.slice(s![..p]).to_owned() };
             return Ok(Self { alphas, equations, form, target_mean: mean[p] });
         }
-        let wide = Wide::new(train.features());
+        let wide = Wide::new(train);
         let (matrix, right, form) = if wide.is_lopsided(&alphas) {
             let rotation = wide.rotation();
             let (rows, rotated) = (rotation.apply(train.x()), rotation.apply(x));

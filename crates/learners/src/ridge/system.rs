@@ -8,8 +8,8 @@ use faer::linalg::cholesky::llt_pivoting::factor as cholesky;
 use faer::linalg::{evd::tridiag, householder, temp_mat_scratch};
 use faer::{Col, ColRef, Conj, Mat, MatMut, Par};
 use ndarray::{Array1, Array2};
-use nestcv_core::linalg::{as_faer_mut, with_faer, with_stack};
 use nestcv_core::{Context, Error, Result};
+use nestcv_numeric::linalg::{as_faer_mut, with_faer, with_stack};
 
 /// The worst condition number at which the tridiagonal form still gives eight digits.
 pub(crate) const WORST_CONDITION: f64 = 1e7;

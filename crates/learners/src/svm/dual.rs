@@ -9,12 +9,12 @@
 //! and brings every row's slope up to date in double precision. Only those slopes end the work.
 
 use nestcv_core::{Context, Result};
+use nestcv_numeric::padded::Padded;
 
 use super::exact::Exact;
 use super::newton;
 use super::smo::{BLOCKED, Smo};
 use super::weight::Weight;
-use crate::table::Table;
 
 /// The most rows that the steps of one round scan, so that cancelling is quick.
 const MOST_SCANNED: usize = 200_000_000;
@@ -63,8 +63,8 @@ pub(super) struct Scratch {
     /// The rows that the round works on.
     rows: Vec<usize>,
     weights: Vec<Weight>,
-    gaps: Table,
-    slopes: Table,
+    gaps: Padded,
+    slopes: Padded,
 }
 
 impl Dual {
@@ -151,7 +151,7 @@ impl Dual {
     }
 
     /// About how far the rounding of the `gaps` may have moved a sum.
-    pub(super) fn rounding(&self, gaps: &Table) -> f64 {
+    pub(super) fn rounding(&self, gaps: &Padded) -> f64 {
         let row = self.free().next().unwrap_or(0);
         let terms =
             self.weights.iter().zip(gaps.row(row)).map(|(w, &gap)| w.value * f64::from(gap));
@@ -193,7 +193,7 @@ impl Dual {
     /// Works until the violation is below `stop.tol` or `stop.steps` are used up, and says which.
     pub(super) fn solve(
         &mut self,
-        gaps: &Table,
+        gaps: &Padded,
         exact: &Exact,
         stop: &mut Stop,
         scratch: &mut Scratch,
@@ -226,7 +226,7 @@ impl Dual {
     /// Takes pairwise steps, after `earlier` ones on this problem, and returns how many.
     fn pairwise_round(
         &mut self,
-        gaps: &Table,
+        gaps: &Padded,
         (top, bottom): (f64, f64),
         stop: Stop,
         earlier: usize,

@@ -1,7 +1,8 @@
 //! The kernel in double precision, worked out from the features whenever it is needed.
 
 use ndarray::{Array2, Axis, aview1};
-use nestcv_core::{Context, Result, vectorized};
+use nestcv_core::{Context, Result};
+use nestcv_numeric::vectorized;
 
 use super::dual::Changes;
 use super::kernel::{Function, LANES};

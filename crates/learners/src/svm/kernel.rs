@@ -4,10 +4,11 @@
 //! kernel's space. Weights that sum to zero cannot tell the negated gaps from the kernel. The gaps
 //! have no large common part to waste single precision on, and they do not underflow.
 
-use nestcv_core::vectorized;
+use nestcv_core::Value;
+use nestcv_core::catalog::{FromValue, one_of};
+use nestcv_numeric::exp::{exp, saturate};
+use nestcv_numeric::vectorized;
 use serde::{Deserialize, Serialize};
-
-use crate::simd::{exp, saturate};
 
 /// How a support vector machine compares two rows `a` and `b`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +20,14 @@ pub enum Kernel {
     Linear,
     /// `(gamma a·b + coef0)^degree`.
     Poly,
+}
+
+impl FromValue for Kernel {
+    const WANTED: &str = "rbf, linear or poly";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(value, [("rbf", Self::Rbf), ("linear", Self::Linear), ("poly", Self::Poly)])
+    }
 }
 
 impl Kernel {

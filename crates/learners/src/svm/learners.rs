@@ -1,8 +1,9 @@
 //! The two learners and their settings.
 
 use ndarray::{ArrayView2, aview1};
+use nestcv_core::catalog::Settings;
 use nestcv_core::{
-    Context, Dataset, Description, Emit, Error, Learner, Output, Param, Result, Side, Task,
+    Context, Dataset, Description, Emit, Error, Learner, Output, Param, Result, Side, Target, Task,
 };
 
 use super::dual::Stop;
@@ -26,7 +27,7 @@ use crate::{Amount, ClassWeight};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Svc {
-    settings: Settings,
+    common: Common,
     class_weight: ClassWeight,
 }
 
@@ -44,13 +45,13 @@ pub struct Svc {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Svr {
-    settings: Settings,
+    common: Common,
     epsilon: Amount,
 }
 
 /// What both learners have.
 #[derive(Clone, Debug, PartialEq)]
-struct Settings {
+struct Common {
     kernel: Kernel,
     c: Amount,
     gamma: Amount,
@@ -61,7 +62,7 @@ struct Settings {
     cache_size: f64,
 }
 
-const DEFAULTS: Settings = Settings {
+const DEFAULTS: Common = Common {
     kernel: Kernel::Rbf,
     c: Amount::Absolute(1.0),
     gamma: Amount::Relative(1.0),
@@ -93,7 +94,7 @@ macro_rules! shared_methods {
         /// Sets the cost of a unit of loss, 1 by default. A lower C gives a smoother model.
         #[must_use]
         pub fn c(mut self, c: $c) -> Self {
-            self.settings.c = c.into();
+            self.common.c = c.into();
             self
         }
 
@@ -101,28 +102,28 @@ macro_rules! shared_methods {
         /// over the number of features times the variance of all training cells.
         #[must_use]
         pub fn gamma(mut self, gamma: impl Into<Amount>) -> Self {
-            self.settings.gamma = gamma.into();
+            self.common.gamma = gamma.into();
             self
         }
 
         /// Sets the polynomial kernel's degree, 3 by default.
         #[must_use]
         pub fn degree(mut self, degree: u32) -> Self {
-            self.settings.degree = degree;
+            self.common.degree = degree;
             self
         }
 
         /// Sets the polynomial kernel's constant, 0 by default.
         #[must_use]
         pub fn coef0(mut self, coef0: f64) -> Self {
-            self.settings.coef0 = coef0;
+            self.common.coef0 = coef0;
             self
         }
 
         /// Sets the largest violation of the optimality conditions to accept, 0.001 by default.
         #[must_use]
         pub fn tol(mut self, tol: f64) -> Self {
-            self.settings.tol = tol;
+            self.common.tol = tol;
             self
         }
 
@@ -130,7 +131,7 @@ macro_rules! shared_methods {
         /// default is 200,000 + 5n², and at most 100 million.
         #[must_use]
         pub fn max_iter(mut self, max_iter: usize) -> Self {
-            self.settings.max_iter = Some(max_iter);
+            self.common.max_iter = Some(max_iter);
             self
         }
 
@@ -138,7 +139,7 @@ macro_rules! shared_methods {
         /// solved in parts, more slowly but to the same tolerance.
         #[must_use]
         pub fn cache_size(mut self, megabytes: f64) -> Self {
-            self.settings.cache_size = megabytes;
+            self.common.cache_size = megabytes;
             self
         }
 
@@ -153,7 +154,7 @@ macro_rules! shared_methods {
 impl Svc {
     /// With this kernel, and scikit-learn's defaults.
     pub fn new(kernel: Kernel) -> Self {
-        Self { settings: Settings { kernel, ..DEFAULTS }, class_weight: ClassWeight::None }
+        Self { common: Common { kernel, ..DEFAULTS }, class_weight: ClassWeight::None }
     }
 
     shared_methods!(f64);
@@ -164,16 +165,23 @@ impl Svc {
         Self { class_weight, ..self }
     }
 
+    pub(super) fn from_settings(settings: &Settings) -> Result<Self> {
+        let mut svc = Self::rbf().c(settings.get("c")?.unwrap_or(1.0));
+        svc.common.read(settings)?;
+        settings.read("class_weight", &mut svc.class_weight)?;
+        Ok(svc)
+    }
+
     fn candidate(&self, train: &Dataset, units: &Units) -> Result<Candidate> {
         self.validate(train.task())?;
-        self.settings.candidate(units, self.class_weight.weights(&units.class_counts)?)
+        self.common.candidate(units, self.class_weight.weights(&units.class_counts)?)
     }
 }
 
 impl Svr {
     /// With this kernel, and scikit-learn's defaults.
     pub fn new(kernel: Kernel) -> Self {
-        Self { settings: Settings { kernel, ..DEFAULTS }, epsilon: Amount::Absolute(0.1) }
+        Self { common: Common { kernel, ..DEFAULTS }, epsilon: Amount::Absolute(0.1) }
     }
 
     shared_methods!(impl Into<Amount> + Copy);
@@ -185,12 +193,20 @@ impl Svr {
         Self { epsilon: epsilon.into(), ..self }
     }
 
+    pub(super) fn from_settings(settings: &Settings) -> Result<Self> {
+        let mut svr = Self::rbf();
+        settings.read("c", &mut svr.common.c)?;
+        svr.common.read(settings)?;
+        settings.read("epsilon", &mut svr.epsilon)?;
+        Ok(svr)
+    }
+
     fn candidate(&self, train: &Dataset, units: &Units) -> Result<Candidate> {
         self.validate(train.task())?;
-        let mut candidate = self.settings.candidate(units, vec![1.0])?;
+        let mut candidate = self.common.candidate(units, vec![1.0])?;
         candidate.epsilon = self.epsilon.resolve(|| units.sd);
         // The violation is in the target's units, so a small target would pass with no fit at all.
-        candidate.stop.tol *= match self.settings.c {
+        candidate.stop.tol *= match self.common.c {
             Amount::Absolute(_) => units.sd.min(1.0).max(units.sd * 1e-9),
             Amount::Relative(_) => units.sd,
         };
@@ -217,13 +233,13 @@ impl Learner for Svc {
     }
 
     fn describe(&self) -> Description {
-        self.settings.describe("svc", self.class_weight.param())
+        self.common.describe("svc", self.class_weight.param())
     }
 
     fn validate(&self, task: Task) -> Result<()> {
         check_task("svc", Task::Classification, task)?;
         self.class_weight.validate()?;
-        self.settings.validate()
+        self.common.validate()
     }
 
     fn output(&self) -> Output {
@@ -251,13 +267,13 @@ impl Learner for Svr {
 
     fn describe(&self) -> Description {
         let epsilon = Param::new("epsilon", self.epsilon.value("sd")).simpler_when(Side::Higher);
-        self.settings.describe("svr", epsilon)
+        self.common.describe("svr", epsilon)
     }
 
     fn validate(&self, task: Task) -> Result<()> {
         check_task("svr", Task::Regression, task)?;
         self.epsilon.require_not_negative("epsilon")?;
-        self.settings.validate()
+        self.common.validate()
     }
 
     fn output(&self) -> Output {
@@ -265,7 +281,18 @@ impl Learner for Svr {
     }
 }
 
-impl Settings {
+impl Common {
+    /// Reads all but C, which only regression can take as a multiple.
+    fn read(&mut self, settings: &Settings) -> Result<()> {
+        settings.read("kernel", &mut self.kernel)?;
+        settings.read("gamma", &mut self.gamma)?;
+        settings.read("degree", &mut self.degree)?;
+        settings.read("coef0", &mut self.coef0)?;
+        settings.read("tol", &mut self.tol)?;
+        self.max_iter = settings.get("max_iter")?;
+        settings.read("cache_size", &mut self.cache_size)
+    }
+
     fn validate(&self) -> Result<()> {
         self.c.require_positive("c")?;
         self.gamma.require_positive("gamma")?;
@@ -332,10 +359,13 @@ struct Units {
 impl Units {
     fn of(train: &Dataset) -> Result<Self> {
         check_training(train)?;
-        let moments = train.features().moments();
+        let moments = train.moments();
         let within = moments.squares.iter().sum::<f64>() / train.nrows() as f64;
         let between = aview1(&moments.mean).var(0.0) * train.ncols() as f64;
-        let sd = train.target().values().map_or(1.0, |values| aview1(values).std(0.0));
+        let sd = match train.target() {
+            Target::Classes { .. } => 1.0,
+            Target::Values(values) => aview1(values).std(0.0),
+        };
         let or_one = |spread: f64| if spread.is_normal() { spread } else { 1.0 };
         Ok(Self {
             scale: 1.0 / or_one(within + between),

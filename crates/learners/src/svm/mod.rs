@@ -6,6 +6,7 @@
 
 mod dual;
 mod exact;
+mod families;
 mod kernel;
 mod learners;
 mod model;
@@ -13,10 +14,10 @@ mod newton;
 mod points;
 mod smo;
 mod solver;
-mod square;
 mod train;
 mod weight;
 
+pub(crate) use families::{SVC, SVR};
 pub use kernel::Kernel;
 pub use learners::{Svc, Svr};
 pub use model::SvmModel;

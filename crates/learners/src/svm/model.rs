@@ -1,7 +1,8 @@
 //! Fitted machines and their predictions.
 
 use ndarray::{Array2, ArrayView2, aview1, s};
-use nestcv_core::{Context, Model, Prediction, Result, Saved, vectorized};
+use nestcv_core::{Context, Model, Prediction, Result, Saved};
+use nestcv_numeric::vectorized;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

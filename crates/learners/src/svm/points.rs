@@ -1,12 +1,13 @@
 //! Rows of features, and the distances and kernel values between them.
 
 use ndarray::{Array2, ArrayView2, s};
-use nestcv_core::{Context, Features, Result, linalg, prefer_huge_pages, vectorized};
+use nestcv_core::{Context, Features, Result};
+use nestcv_numeric::padded::Padded;
+use nestcv_numeric::{linalg, prefer_huge_pages, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::{Function, LANES, Lanes};
-use crate::table::Table;
 
 /// The rows that go into one matrix product.
 pub(super) const BLOCK: usize = 4 * LANES;
@@ -66,7 +67,7 @@ impl Points {
     /// of at least `grain` blocks.
     pub(super) fn distances(
         &self,
-        table: &mut Table,
+        table: &mut Padded,
         unit: f64,
         grain: usize,
         cx: &Context,

@@ -5,10 +5,10 @@
 //! training support vector machines", JMLR 6, 2005). That takes two passes over the rows: one finds
 //! the second row, and one updates the slopes and finds the next step's first row.
 
+use nestcv_numeric::padded::Padded;
 use pulp::{Simd, WithSimd};
 
 use super::weight::Weight;
-use crate::table::Table;
 
 /// The most rows in one problem. A row's number must fit in the low bits of a score.
 pub(super) const MOST_ROWS: usize = 1 << 15;
@@ -18,7 +18,7 @@ pub(super) const BLOCKED: f32 = 1e18;
 
 /// A run of steps. Slopes are in multiples of `unit`, and near 0 when the run starts.
 pub(super) struct Smo<'a> {
-    pub(super) gaps: &'a Table,
+    pub(super) gaps: &'a Padded,
     pub(super) weights: &'a mut [Weight],
     /// The objective's slope as each weight rises, or `-BLOCKED`.
     pub(super) rising: &'a mut [f32],

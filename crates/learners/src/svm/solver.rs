@@ -3,13 +3,13 @@
 //! Nothing in here waits on another thread, so a thread holds one kernel's tables at a time.
 
 use nestcv_core::{Context, Error, Result};
+use nestcv_numeric::padded::Padded;
 
 use super::dual::{Dual, Scratch, Stop};
 use super::exact::Exact;
 use super::kernel::{Function, Norms};
 use super::model::Machine;
 use super::points::Points;
-use crate::table::Table;
 
 /// How often to correct a solution for the rounding of the gaps before giving up.
 const MOST_CORRECTIONS: usize = 30;
@@ -18,7 +18,7 @@ const MOST_CORRECTIONS: usize = 30;
 pub(super) struct Geometry<'a> {
     pub(super) points: &'a Points,
     /// All squared distances, if they were worth keeping.
-    pub(super) distances: Option<&'a Table>,
+    pub(super) distances: Option<&'a Padded>,
     /// What distances are multiples of.
     pub(super) unit: f64,
     /// The most rows whose gaps fit the memory budget.
@@ -28,7 +28,7 @@ pub(super) struct Geometry<'a> {
 /// Memory that a thread reuses from one solver to the next.
 #[derive(Default)]
 pub(super) struct Memory {
-    gaps: Table,
+    gaps: Padded,
     scratch: Scratch,
 }
 
@@ -116,7 +116,7 @@ impl<'a> Solver<'a> {
 
 impl Geometry<'_> {
     /// Fills `table` with the gaps between the rows of a problem.
-    fn gaps(&self, problem: &Exact, table: &mut Table, cx: &Context) -> Result<()> {
+    fn gaps(&self, problem: &Exact, table: &mut Padded, cx: &Context) -> Result<()> {
         let (kernel, rows) = (problem.kernel, &problem.rows);
         let norms = Norms::new(kernel, rows.iter().map(|&row| self.points.norms[row]).collect());
         if !norms.diagonal.iter().all(|own| own.abs() < 1e30) {

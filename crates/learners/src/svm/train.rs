@@ -9,6 +9,7 @@ use std::sync::Mutex;
 
 use ndarray::ArrayView2;
 use nestcv_core::{Context, Dataset, Emit, Result};
+use nestcv_numeric::padded::Padded;
 use rayon::prelude::*;
 
 use super::dual::Stop;
@@ -19,7 +20,6 @@ use super::smo::MOST_ROWS;
 use super::solver::{Geometry, Memory, Solver};
 use crate::input::check_rows;
 use crate::origin::central_origin;
-use crate::table::Table;
 
 /// The bytes of solutions and scores that a sweep holds before it emits them.
 const BATCH_BYTES: usize = 32 << 20;
@@ -100,7 +100,7 @@ struct Fold<'a> {
     classes: Vec<(usize, Range<usize>)>,
     values: Option<&'a [f64]>,
     /// All squared distances, if they fit the budget and are needed more than once.
-    distances: Option<Table>,
+    distances: Option<Padded>,
     /// What distances are multiples of.
     unit: f64,
     /// The most rows whose gaps fit the budget.
@@ -138,7 +138,7 @@ impl<'a> Fold<'a> {
         let mut distances = None;
         if reused && rows <= rows_within(2.25) {
             let grain = grain(BLOCK * rows * train.ncols() / 2);
-            vectors.distances(distances.insert(Table::default()), unit, grain, cx)?;
+            vectors.distances(distances.insert(Padded::default()), unit, grain, cx)?;
         }
         let classes_seen =
             target.classes().map(|_| target.class_counts().iter().map(|&n| n > 0).collect());

@@ -1,22 +1,20 @@
 //! Search spaces from text, as the command line takes them, and the default grids.
 
 mod defaults;
-mod families;
-mod settings;
+mod request;
 mod syntax;
 
-use std::collections::HashSet;
-
-use nestcv_core::{Dataset, Error, Output, Result, limits};
+pub use nestcv_core::catalog::Settings;
+use nestcv_core::catalog::{Family, Shape, Step, unknown_name};
+use nestcv_core::{Dataset, Output, Result, RunSetting};
+use nestcv_learners::FAMILIES;
 use nestcv_metrics::Metric;
 use nestcv_nested::{NestedCv, Note};
-use nestcv_prep::{Impute, OneHot, Standardize};
-use nestcv_search::{Draw, Space};
+use nestcv_prep::STEPS;
+use nestcv_search::Space;
 
-use self::defaults::Shape;
-use self::families::Family;
-pub use self::settings::Settings;
-use self::syntax::Line;
+use self::request::{Request, about_model};
+use self::syntax::{Line, split_name};
 
 /// One candidate of a built-in family for each of `settings`, all sharing work.
 ///
@@ -28,13 +26,33 @@ use self::syntax::Line;
 /// # Ok::<(), nestcv::Error>(())
 /// ```
 pub fn candidates(family: &str, settings: &[Settings]) -> Result<Space> {
-    Family::named(family)?.candidates(settings)
+    Ok(Space::grid(family_named(family)?.candidates(settings)?))
+}
+
+fn family_named(name: &str) -> Result<&'static Family> {
+    let found = FAMILIES.iter().copied().find(|family| family.name == name);
+    found.ok_or_else(|| unknown_name("model", name, FAMILIES.iter().map(|family| family.name)))
+}
+
+fn parse_model(text: &str) -> Result<(&'static Family, Line)> {
+    let (name, values) = split_name(text);
+    let family = family_named(&name)?;
+    Ok((family, Line::parse(values, family.params).map_err(|error| error.within(name))?))
+}
+
+fn parse_step(text: &str) -> Result<(&'static Step, Line)> {
+    let (name, values) = split_name(text);
+    let optional = STEPS.iter().copied().filter(|step| step.is_optional);
+    let Some(step) = optional.clone().find(|step| step.name == name) else {
+        return Err(unknown_name("step", &name, optional.map(|step| step.name)));
+    };
+    Ok((step, Line::parse(values, step.params).map_err(|error| error.within(name))?))
 }
 
 /// A search space in words. Whatever is not said follows the data.
 ///
-/// Every candidate comes after imputing, one-hot encoding and standardising, and then after the
-/// given steps. With no model given, the families that suit the table compete on default grids.
+/// Candidates come after imputing, one-hot encoding and standardising if they need those, and then
+/// after the given steps. With no model given, the families that suit the table compete on default grids.
 ///
 /// ```
 /// use nestcv::{ndarray::Array2, prelude::*};
@@ -103,70 +121,36 @@ impl SpaceSpec {
     /// Nested cross-validation of the space, with a note on any family that was left out.
     pub fn nested_cv(&self, data: &Dataset) -> Result<NestedCv> {
         let (space, note) = self.build(data)?;
-        Ok(note.into_iter().fold(NestedCv::new(space), NestedCv::note))
+        let cv = NestedCv::new(space);
+        Ok(match note {
+            Some(note) => cv.note(note),
+            None => cv,
+        })
     }
 
     fn build(&self, data: &Dataset) -> Result<(Space, Option<Note>)> {
-        let shape = Shape::of(data);
-        let (models, note) = match self.models.is_empty() {
-            true => shape.families(self.needs_probabilities),
-            false => (self.models.clone(), None),
-        };
-        let parse = |lines: &[String]| lines.iter().map(|text| Line::parse(text)).collect();
-        let (models, steps): (Result<Vec<_>>, Result<Vec<_>>) =
-            (parse(&models), parse(&self.steps));
-        let (models, steps) = (models?, steps?);
-        let space = match self.random {
-            None => whole(&models, &steps, &shape)?,
-            Some((0, _)) => {
-                return Err(Error::setting("the random search has 0 draws", "use more"));
+        let shape = Shape { needs_probabilities: self.needs_probabilities, ..Shape::of(data) };
+        let mut request =
+            Request { models: Vec::new(), steps: Vec::new(), shape, is_scaled: !self.unscaled };
+        let mut note = None;
+        if self.models.is_empty() {
+            let families;
+            (families, note) = defaults::families(&shape);
+            for family in families {
+                request.models.push((family, Line::parse("", family.params)?));
             }
-            Some((count, seed)) => drawn(&models, &steps, &shape, count, seed)?,
+        }
+        for text in &self.models {
+            request.models.push(parse_model(text).map_err(about_model)?);
+        }
+        for text in &self.steps {
+            request.steps.push(parse_step(text).map_err(|error| error.about(RunSetting::Step))?);
+        }
+        let space = match self.random {
+            None => request.whole()?,
+            Some((count, seed)) => request.drawn(count, seed)?,
         };
-        let space = if self.unscaled { space } else { space.after(Standardize) };
-        let space =
-            if shape.has_categories { space.after(OneHot) } else { space }.after(Impute::mean());
-        space.validate(data.task()).map(|()| (space, note))
+        space.validate(data.task())?;
+        Ok((space, note))
     }
-}
-
-/// Every combination.
-fn whole(models: &[Line], steps: &[Line], shape: &Shape) -> Result<Space> {
-    let mut space = Space::default();
-    for line in models {
-        let family = Family::named(&line.name)?;
-        space = space.or(family.candidates(&shape.grid(family, line, Line::combinations)?)?);
-    }
-    steps.iter().rev().try_fold(space, |space, step| families::after_step(space, step, None))
-}
-
-/// A sample of the combinations if they can be listed, and otherwise independent draws.
-fn drawn(models: &[Line], steps: &[Line], shape: &Shape, count: usize, seed: u32) -> Result<Space> {
-    limits::CANDIDATES.check(count)?;
-    if !models.iter().chain(steps).any(Line::is_continuous)
-        && let Ok(space) = whole(models, steps, shape)
-        && limits::CANDIDATES.check(space.len()).is_ok()
-    {
-        return Ok(space.sample(count, seed));
-    }
-    let mut space = Space::default();
-    for (index, line) in models.iter().enumerate() {
-        let family = Family::named(&line.name)?;
-        let share = (count + models.len() - 1 - index) / models.len();
-        let draws = || Draw::each(share, seed.wrapping_add(index as u32));
-        let settings =
-            shape.grid(family, line, |line| Ok(draws().map(|d| line.draw(d)).collect()))?;
-        space = space.or(family.candidates(&settings)?.sample(share, seed));
-    }
-    let draws = Some((count, seed));
-    let space = steps
-        .iter()
-        .rev()
-        .try_fold(space, |space, step| families::after_step(space, step, draws))?;
-    space.validate(shape.task)?;
-    let mut seen = HashSet::new();
-    let distinct =
-        (0..space.len()).filter(|&index| seen.insert(space.candidate(index).to_string()));
-    let distinct: Vec<usize> = distinct.collect();
-    Ok(space.pick(&distinct))
 }

@@ -1,21 +1,16 @@
 //! The grammar of `NAME name=VALUES ...`.
 
 use indexmap::IndexMap;
+use nestcv_core::catalog::{ParamSpec, Settings};
 use nestcv_core::{Error, Result, Value, limits};
 use nestcv_search::Draw;
 
-use super::Settings;
-
-/// Parameters that count something, so that points of a logarithmic or random range are rounded.
-const COUNTS: [&str; 4] = ["k", "components", "degree", "max_iter"];
-/// The axes along which a sweep is cheap. A random search varies the others less often.
-const CHEAP: [&str; 4] = ["alpha", "c", "k", "weights"];
 const FORMS: &str = "write values as 0.1,1,10 or 1..39:2 or log:1e-3..1e3:7";
 
-/// A family or a step, with the values of its parameters.
+/// The values of the parameters of a family or a step.
 #[derive(Clone, Debug)]
 pub(super) struct Line {
-    pub(super) name: String,
+    params: &'static [ParamSpec],
     pub(super) axes: IndexMap<String, Axis>,
 }
 
@@ -35,21 +30,27 @@ pub(super) struct Range {
     unit: Option<String>,
 }
 
+/// The name of the family or step that `text` is about, in lower case, and the rest of the text.
+pub(super) fn split_name(text: &str) -> (String, &str) {
+    let (name, values) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
+    (name.to_lowercase(), values)
+}
+
 impl Line {
-    pub(super) fn parse(text: &str) -> Result<Self> {
-        let tidy =
-            |text: String, mark| text.split(mark).map(str::trim).collect::<Vec<_>>().join(mark);
-        let tidied = ["=", ","].into_iter().fold(text.to_lowercase(), tidy);
-        let mut words = tidied.split_whitespace();
-        let mut line =
-            Self { name: words.next().unwrap_or_default().into(), axes: IndexMap::new() };
+    /// Reads `name=VALUES ...`. Names that are not among the `params` are refused later.
+    pub(super) fn parse(text: &str, params: &'static [ParamSpec]) -> Result<Self> {
+        let mut tidied = text.to_lowercase();
+        for mark in ["=", ","] {
+            tidied = tidied.split(mark).map(str::trim).collect::<Vec<_>>().join(mark);
+        }
+        let mut line = Self { params, axes: IndexMap::new() };
         let mut listed = 0;
-        for word in words {
+        for word in tidied.split_whitespace() {
             let Some((name, values)) = word.split_once('=') else {
                 let problem = format!("{word:?} in {text:?} is not name=VALUES");
                 return Err(Error::setting(problem, FORMS));
             };
-            let axis = Axis::parse(values, COUNTS.contains(&name));
+            let axis = Axis::parse(values, line.param(name).is_some_and(|param| param.is_whole));
             let axis = axis.map_err(|error| error.within(format_args!("{word:?}")))?;
             if let Axis::List(values) = &axis {
                 listed += values.len();
@@ -63,30 +64,40 @@ impl Line {
         Ok(line)
     }
 
+    fn param(&self, name: &str) -> Option<&ParamSpec> {
+        self.params.iter().find(|param| param.name == name)
+    }
+
     pub(super) fn is_continuous(&self) -> bool {
         self.axes.values().any(|axis| matches!(axis, Axis::Between(_)))
     }
 
     /// Every combination of the values, the last name changing fastest.
     pub(super) fn combinations(&self) -> Result<Vec<Settings>> {
-        let lists = self.axes.iter().map(|(name, axis)| match axis {
-            Axis::List(values) => Ok((name, values.clone())),
-            Axis::Between(range) => Ok((name, range.points(None).map_err(|e| e.within(name))?)),
-        });
-        let lists = lists.collect::<Result<Vec<_>>>()?;
-        limits::CANDIDATES
-            .check(lists.iter().map(|list| list.1.len()).fold(1, usize::saturating_mul))?;
-        Ok(lists.iter().fold(vec![Settings::default()], |all, (name, values)| {
-            let each =
-                |settings: Settings| values.iter().map(move |value| settings.with(name, value));
-            all.into_iter().flat_map(each).collect()
-        }))
+        let mut lists = Vec::new();
+        for (name, axis) in &self.axes {
+            lists.push(match axis {
+                Axis::List(values) => values.clone(),
+                Axis::Between(range) => range.points(None).map_err(|error| error.within(name))?,
+            });
+        }
+        limits::CANDIDATES.check(lists.iter().map(Vec::len).fold(1, usize::saturating_mul))?;
+        let mut all = vec![Settings::default()];
+        for (name, values) in self.axes.keys().zip(&lists) {
+            let mut longer = Vec::with_capacity(all.len() * values.len());
+            for settings in &all {
+                longer.extend(values.iter().map(|value| settings.with(name, value)));
+            }
+            all = longer;
+        }
+        Ok(all)
     }
 
     /// One random value of each parameter.
     pub(super) fn draw(&self, mut draw: Draw) -> Settings {
         let setting = |(name, axis): (&String, &Axis)| {
-            let draw = if CHEAP.contains(&name.as_str()) { &mut draw } else { draw.costly() };
+            let is_cheap = self.param(name).is_some_and(|param| param.is_cheap);
+            let draw = if is_cheap { &mut draw } else { draw.costly() };
             let value = match axis {
                 Axis::List(values) => draw.choice(values).clone(),
                 Axis::Between(range) => range.at(draw.uniform(0.0..=1.0)),
@@ -144,7 +155,7 @@ impl Range {
     fn points(&self, spacing: Option<f64>) -> Result<Vec<Value>> {
         let length = self.to - self.from;
         let whole_ends = self.from.fract() == 0.0 && self.to.fract() == 0.0;
-        let (gaps, share) = match (self.logarithmic, spacing) {
+        let (steps, share) = match (self.logarithmic, spacing) {
             (true, Some(points)) if points >= 2.0 && points.fract() == 0.0 => {
                 (points - 1.0, 1.0 / (points - 1.0))
             }
@@ -153,17 +164,17 @@ impl Range {
                 return Err(Error::setting("the log range has no number of points", remedy));
             }
             (false, step) if step.map_or(whole_ends, |step| step > 0.0) => {
-                let gaps = length.abs() / step.unwrap_or(1.0);
-                ((gaps + 1e-9).floor(), 1.0 / gaps.max(0.5))
+                let steps = length.abs() / step.unwrap_or(1.0);
+                ((steps + 1e-9).floor(), 1.0 / steps.max(0.5))
             }
             (false, _) => {
                 let remedy = "end it with a step above 0, as in 0..1:0.25, or use a random search";
                 return Err(Error::setting("the range has no step", remedy));
             }
         };
-        limits::CANDIDATES.check((gaps + 1.0) as usize)?;
+        limits::CANDIDATES.check((steps + 1.0) as usize)?;
         let mut points: Vec<_> =
-            (0..=gaps as usize).map(|gap| self.at(gap as f64 * share)).collect();
+            (0..=steps as usize).map(|step| self.at(step as f64 * share)).collect();
         points.dedup();
         Ok(points)
     }
@@ -171,14 +182,16 @@ impl Range {
     /// The value that lies `share` of the way along.
     fn at(&self, share: f64) -> Value {
         let between = |from: f64, to: f64| from + share * (to - from);
-        let number = match self.logarithmic {
-            true => 10_f64.powf(between(self.from.log10(), self.to.log10())),
-            false => between(self.from, self.to),
+        let exact = if self.logarithmic {
+            10_f64.powf(between(self.from.log10(), self.to.log10()))
+        } else {
+            between(self.from, self.to)
         };
-        // Twelve digits turn 0.30000000000000004 back into the 0.3 that was meant.
-        let number = match self.whole {
-            true => number.round(),
-            false => format!("{number:.11e}").parse().unwrap_or(number),
+        let number = if self.whole {
+            exact.round()
+        } else {
+            // Twelve digits turn 0.30000000000000004 back into the 0.3 that was meant.
+            format!("{exact:.11e}").parse().unwrap_or(exact)
         };
         self.unit.clone().map_or(Value::Number(number), |unit| Value::Relative(number, unit))
     }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bad_input;
+mod catalog;
 mod common;
 mod design;
 mod garbage;

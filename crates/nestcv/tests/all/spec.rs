@@ -58,7 +58,7 @@ fn faults_name_their_cause() {
     let data = two_classes(30, 3, 1.0, 1);
     for (text, words) in [
         ("", "no model"),
-        ("forest", "use ridge, enet"),
+        ("oracle", "use ridge, enet"),
         ("svc cost=1", "use c, gamma"),
         ("svc c", "name=VALUES"),
         ("svc c=1,,2", "missing"),

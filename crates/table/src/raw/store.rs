@@ -2,7 +2,8 @@
 
 use indexmap::IndexSet;
 use nestcv_core::limits::{CELLS, MAGNITUDE};
-use nestcv_core::{Error, ErrorKind, Result, prefer_huge_pages};
+use nestcv_core::{Error, ErrorKind, Result};
+use nestcv_numeric::prefer_huge_pages;
 
 use super::schema::{Schema, Storage};
 use super::stored::{RawCell, Stored};

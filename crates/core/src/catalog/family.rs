@@ -1,0 +1,139 @@
+use super::{ParamSpec, Settings};
+use crate::{AnyLearner, Dataset, Error, Learner, Model, Result, Saved, Task, Value};
+
+/// Restores a saved model, given its number of features and, for a classifier, of classes. It
+/// checks the state throughout, so that a damaged file gives an error and never a panic later.
+pub type LoadModel = fn(&Saved, usize, Option<usize>) -> Result<Box<dyn Model>>;
+
+/// All that the rest of nestcv knows about one family of built-in learners.
+#[derive(Debug)]
+pub struct Family {
+    /// The name that users type.
+    pub name: &'static str,
+    /// What it can predict.
+    pub tasks: &'static [Task],
+    /// Its parameters. The first is the one that it cannot be tuned without.
+    pub params: &'static [ParamSpec],
+    /// Makes a candidate from each of the settings.
+    pub make: fn(&[Settings]) -> Result<Vec<AnyLearner>>,
+    /// The preprocessing that it needs.
+    pub needs: Needs,
+    /// What is tried when the first parameter is not given, the simplest candidate first.
+    pub default_grids: fn(&Shape) -> Vec<DefaultGrid>,
+    /// Whether it is tried when no family is named.
+    pub competes: fn(&Shape) -> Competes,
+    /// The [kind](Saved::kind) of its saved models.
+    pub saved_as: &'static str,
+    /// Restores one of those.
+    pub load: LoadModel,
+}
+
+/// The preprocessing that a family needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    /// Imputing, one-hot encoding and standardising.
+    ScaledNumbers,
+    /// None: it takes missing cells, categories and any scale as they are.
+    Nothing,
+}
+
+/// Whether a family is among the defaults for some table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Competes {
+    /// It is.
+    Yes,
+    /// It usually is, but not here, for the reason given.
+    NotHere(&'static str),
+    /// It is tried only when it is named.
+    OnRequest,
+}
+
+/// One of a family's default grids.
+///
+/// Its penalties and widths are multiples of what each fit measures on its own training rows, so
+/// that they suit data of any scale without looking outside the fold.
+#[derive(Clone, Debug)]
+pub struct DefaultGrid {
+    /// The values, as a user would type them after the family's name.
+    pub text: String,
+    /// Whether the grid is meant for a candidate, once typed values have replaced its own.
+    pub is_for: fn(&Settings) -> bool,
+}
+
+impl DefaultGrid {
+    /// A grid that goes with any typed values.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_for: |_| true }
+    }
+}
+
+/// All that the defaults may know of a dataset: never a cell or a label.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// What is predicted.
+    pub task: Task,
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of columns.
+    pub columns: usize,
+    /// The number of columns after one-hot encoding.
+    pub encoded_columns: usize,
+    /// Whether any column is categorical.
+    pub has_categories: bool,
+    /// The number of classes, or 0 if the target has none.
+    pub classes: usize,
+    /// Whether a metric needs probabilities.
+    pub needs_probabilities: bool,
+}
+
+impl Shape {
+    /// The shape of `data`, for metrics that need no probabilities.
+    pub fn of(data: &Dataset) -> Self {
+        let columns = data.features().columns();
+        let levels = columns.iter().map(|column| column.levels.as_ref());
+        Self {
+            task: data.task(),
+            rows: data.nrows(),
+            columns: columns.len(),
+            encoded_columns: levels.map(|levels| levels.map_or(1, Vec::len)).sum(),
+            has_categories: columns.iter().any(|column| column.levels.is_some()),
+            classes: data.target().classes().map_or(0, |classes| classes.names.len()),
+            needs_probabilities: false,
+        }
+    }
+}
+
+impl Family {
+    /// A candidate for each of the settings, all sharing work.
+    pub fn candidates(&self, all: &[Settings]) -> Result<Vec<AnyLearner>> {
+        self.make_checked(all).map_err(|error| error.within(self.name))
+    }
+
+    fn make_checked(&self, all: &[Settings]) -> Result<Vec<AnyLearner>> {
+        for settings in all {
+            settings.check_names(self.params)?;
+        }
+        let learners = (self.make)(all)?;
+        for (settings, learner) in all.iter().zip(&learners) {
+            check_units(settings, learner)?;
+        }
+        Ok(learners)
+    }
+}
+
+/// A learner knows what its amounts are relative to, so a different unit must not pass for it.
+fn check_units(settings: &Settings, learner: &AnyLearner) -> Result<()> {
+    for param in learner.describe().params {
+        let (Value::Relative(_, unit), Some(given)) = (&param.value, settings.value(&param.name))
+        else {
+            continue;
+        };
+        if let Value::Relative(_, given_unit) | Value::Text(given_unit) = given
+            && given_unit != unit
+        {
+            let problem = format!("{} cannot be {:?} here", param.name, given.to_string());
+            return Err(Error::setting(problem, format!("use a number, or a multiple of {unit}")));
+        }
+    }
+    Ok(())
+}

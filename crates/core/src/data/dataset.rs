@@ -1,0 +1,249 @@
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::sums::{self, Blocks};
+use crate::{
+    Column, Context, Error, Features, Moments, Result, Rows, Scatter, Split, Target, Task,
+};
+
+/// Features and a target, with the groups and times that every split must respect.
+///
+/// ```
+/// use nestcv_core::{Dataset, ndarray::array};
+///
+/// let visits = Dataset::regression(array![[61.0], [62.0], [45.0]], [5.2, 5.9, 4.1])?
+///     .with_names(["age"])?
+///     .with_groups(["patient 1", "patient 1", "patient 2"])?;
+/// assert_eq!(visits.nrows(), 3);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Dataset {
+    features: Features,
+    target: Target,
+    rows: Rows,
+    /// The cached sums of these features and this target.
+    blocks: Blocks,
+    external: Option<External>,
+}
+
+/// What Rust knows of features that live elsewhere.
+#[derive(Clone)]
+struct External {
+    names: Arc<[String]>,
+    contents: Features,
+}
+
+impl Dataset {
+    /// Pairs features with a target of the same length.
+    pub fn new(features: Features, target: Target) -> Result<Self> {
+        let (nrows, ncols) = (features.nrows(), features.ncols());
+        if nrows == 0 || ncols == 0 {
+            let problem = format!("the data is empty: {nrows} rows by {ncols} features");
+            return Err(Error::data(problem, "give at least one row and one feature"));
+        }
+        if target.len() != nrows {
+            let problem = format!("there are {} targets for {nrows} rows", target.len());
+            return Err(Error::data(problem, "give one target for each row"));
+        }
+        if let Some([only]) = target.classes().map(|classes| classes.names.as_slice()) {
+            let problem = format!("the target has one class only, {only:?}");
+            return Err(Error::data(problem, "give rows of at least two classes"));
+        }
+        let mut rows = Rows::new(nrows);
+        rows.labels = target.labels().map(<[usize]>::to_vec);
+        let blocks = Blocks::single(nrows);
+        Ok(Self { features, target: target.checked()?, rows, blocks, external: None })
+    }
+
+    /// A dataset whose features live outside Rust, such as in a Python frame.
+    ///
+    /// Its one feature is each row's number, by which a learner looks the row up. `names` are those
+    /// of the real features, and `contents` are their cells as far as Rust can hold them: at the
+    /// least, a column of hashes that are equal only for equal rows.
+    pub fn external(names: Vec<String>, contents: Features, target: Target) -> Result<Self> {
+        let numbers = Array2::from_shape_fn((contents.nrows(), 1), |(row, _)| row as f64);
+        let external = Some(External { names: names.into(), contents });
+        Ok(Self { external, ..Self::new(Features::new(numbers)?, target)? })
+    }
+
+    /// A dataset with a class for each row. See [`Target::from_labels`] for the positive class.
+    pub fn classification(
+        x: Array2<f64>,
+        labels: impl IntoIterator<Item: Ord + Display>,
+    ) -> Result<Self> {
+        Self::new(Features::new(x)?, Target::from_labels(labels)?)
+    }
+
+    /// A dataset with a number for each row.
+    pub fn regression(x: Array2<f64>, values: impl IntoIterator<Item = f64>) -> Result<Self> {
+        Self::new(Features::new(x)?, Target::from_values(values)?)
+    }
+
+    /// Declares the rows that belong together. No split, in any loop, may then part them.
+    pub fn with_groups(self, groups: impl IntoIterator<Item: PartialOrd>) -> Result<Self> {
+        Ok(Self { rows: self.rows.with_groups(groups)?, ..self })
+    }
+
+    /// Declares each row's time. Every split, in any loop, must then train before it tests.
+    pub fn with_times(self, times: impl IntoIterator<Item: PartialOrd>) -> Result<Self> {
+        Ok(Self { rows: self.rows.with_times(times)?, ..self })
+    }
+
+    /// Makes the class of this name the positive one.
+    pub fn with_positive(self, name: impl Display) -> Result<Self> {
+        Ok(Self { target: self.target.with_positive(name)?, ..self })
+    }
+
+    /// Names the features.
+    pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        self.with_columns(names.into_iter().map(Column::numeric))
+    }
+
+    /// Names the features and says which are categorical.
+    pub fn with_columns(self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        let blocks = Blocks::single(self.nrows());
+        Ok(Self { features: self.features.with_columns(columns)?, blocks, ..self })
+    }
+
+    /// The same rows with other features, such as the output of a [`Mapping`](crate::Mapping).
+    pub fn with_features(&self, features: Features) -> Result<Self> {
+        let mut data = Self::new(features, self.target.clone())?;
+        data.rows = self.rows.clone();
+        data.external = self.external.clone();
+        // The sums are those of the unscaled cells, so they outlast a scaling.
+        if data.features.has_cells_of(&self.features) {
+            data.blocks = self.blocks.clone();
+        }
+        Ok(data)
+    }
+
+    /// The same rows with another target, such as a permuted one.
+    pub fn with_target(&self, target: Target) -> Result<Self> {
+        let mut data = Self::new(self.features.clone(), target)?;
+        let labels = data.rows.labels;
+        data.rows = self.rows.clone();
+        data.rows.labels = labels;
+        data.external = self.external.clone();
+        Ok(data)
+    }
+
+    /// The features as a row-major matrix.
+    pub fn x(&self) -> ArrayView2<'_, f64> {
+        self.features.view()
+    }
+
+    /// The features.
+    pub fn features(&self) -> &Features {
+        &self.features
+    }
+
+    /// What the rows hold: the features, or what is known of them if they are
+    /// [external](Self::external).
+    pub fn contents(&self) -> &Features {
+        self.external.as_ref().map_or(&self.features, |external| &external.contents)
+    }
+
+    /// The names of the features, wherever they live.
+    pub fn feature_names(&self) -> Vec<String> {
+        match &self.external {
+            Some(external) => external.names.to_vec(),
+            None => self.features.columns().iter().map(|column| column.name.clone()).collect(),
+        }
+    }
+
+    /// The mean and spread of each feature. The inner folds of one search share most of this work.
+    pub fn moments(&self) -> Moments {
+        sums::unscaled_moments(&self.blocks, &self.features).clone().scaled(self.features.scaling())
+    }
+
+    /// The centred cross-products of the columns, which must have no missing cells.
+    ///
+    /// The inner folds of one search share most of this work, through scaling too. It fails only
+    /// when cancelled.
+    pub fn scatter(&self, cx: &Context) -> Result<Scatter> {
+        let values = match &self.target {
+            Target::Classes { .. } => None,
+            Target::Values(values) => Some(values.as_slice()),
+        };
+        let unscaled = sums::unscaled_scatter(&self.blocks, &self.features, values, cx)?;
+        Ok(unscaled.finished(self.features.scaling()))
+    }
+
+    /// The target.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The labels, groups and times, as a splitter sees them.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// Whether classes or values are predicted.
+    pub fn task(&self) -> Task {
+        self.target.task()
+    }
+
+    /// Each row's class index, or an error if the target is numeric.
+    pub fn labels(&self) -> Result<&[usize]> {
+        let wrong = || Error::setting("the target is not classes", "use a regression model");
+        self.target.labels().ok_or_else(wrong)
+    }
+
+    /// Each row's value, or an error if the target is classes.
+    pub fn values(&self) -> Result<&[f64]> {
+        let wrong = || Error::setting("the target is not numeric", "use a classifier");
+        self.target.values().ok_or_else(wrong)
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The number of features.
+    pub fn ncols(&self) -> usize {
+        self.features.ncols()
+    }
+
+    /// A dataset of the given rows alone, in that order, with no way back to the others.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    #[must_use]
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        Self {
+            features: self.features.subset(rows),
+            target: self.target.subset(rows),
+            rows: self.rows.subset(rows),
+            blocks: self.blocks.subset(rows),
+            external: self.external.as_ref().map(|External { names, contents }| External {
+                names: names.clone(),
+                contents: contents.subset(rows),
+            }),
+        }
+    }
+
+    /// The same data, arranged so that the [`subset`](Self::subset)s that train in `splits` share
+    /// the work of summing their common rows.
+    ///
+    /// # Panics
+    /// If a split's row is out of range.
+    #[must_use]
+    pub fn shared_between(&self, splits: &[Split]) -> Self {
+        Self { blocks: Blocks::for_splits(self.nrows(), self.ncols(), splits), ..self.clone() }
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Dataset"))
+            .field("features", &self.features)
+            .field("target", &self.target)
+            .field("rows", &self.rows)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,146 @@
+//! Making a table of features, and the checks of its cells.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+use nestcv_numeric::vectorized;
+
+use super::Features;
+use crate::{Column, Error, Result, limits};
+
+impl Features {
+    /// Takes a matrix of any layout, as numeric columns called `x0`, `x1` and so on.
+    pub fn new(cells: Array2<f64>) -> Result<Self> {
+        let columns = (0..cells.ncols()).map(|j| Column::numeric(format!("x{j}")));
+        Self::from_columns(cells, columns.collect::<Arc<[_]>>())
+    }
+
+    /// Takes a matrix and what its columns are. Infinite cells are refused.
+    pub fn from_columns(cells: Array2<f64>, columns: impl Into<Arc<[Column]>>) -> Result<Self> {
+        let columns = columns.into();
+        limits::CELLS.check(cells.len())?;
+        if cells.ncols() != columns.len() {
+            let problem = format!("there are {} columns, not {}", cells.ncols(), columns.len());
+            return Err(Error::data(problem, "give one column for each feature, in order"));
+        }
+        let cells = if cells.is_standard_layout() {
+            cells
+        } else {
+            cells.as_standard_layout().into_owned()
+        };
+        let found = Oddities::of(cells.as_slice().expect("row-major"));
+        Self::checked(cells, columns, found)
+    }
+
+    /// A table of zeros, except for the `entries`: each a row, a column and a cell.
+    ///
+    /// ```
+    /// use nestcv_core::{Column, Features, ndarray::array};
+    ///
+    /// let x = Features::from_entries(2, ["a", "b"].map(Column::numeric), [(1, 0, 7.0)])?;
+    /// assert_eq!(x.view(), array![[0.0, 0.0], [7.0, 0.0]]);
+    /// # Ok::<(), nestcv_core::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If an entry is out of range.
+    pub fn from_entries(
+        rows: usize,
+        columns: impl Into<Arc<[Column]>>,
+        entries: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        let columns = columns.into();
+        limits::CELLS.check(rows.saturating_mul(columns.len()))?;
+        // Pages that get no entry take no memory, as long as they are small.
+        let (mut cells, mut found) = (Array2::zeros((rows, columns.len())), Oddities::default());
+        for (row, column, cell) in entries {
+            cells[[row, column]] = cell;
+            found.add(cell);
+        }
+        Self::checked(cells, columns, found)
+    }
+
+    fn checked(cells: Array2<f64>, columns: Arc<[Column]>, found: Oddities) -> Result<Self> {
+        let features = Self::unchecked(cells, columns, found.missing > 0);
+        if found.too_large > 0 {
+            let remedy = "use numbers below 1e100, or mark it as missing";
+            features.refuse(|_, cell| cell.abs() > limits::MAGNITUDE, remedy)?;
+        }
+        features.check_levels()?;
+        Ok(features)
+    }
+
+    pub(super) fn unchecked(
+        cells: Array2<f64>,
+        columns: Arc<[Column]>,
+        may_have_missing: bool,
+    ) -> Self {
+        Self {
+            may_have_missing,
+            source: Arc::new(cells),
+            rows: None,
+            columns,
+            scaling: None,
+            gathered: Arc::default(),
+        }
+    }
+
+    /// Names the columns.
+    pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        self.with_columns(names.into_iter().map(Column::numeric))
+    }
+
+    /// Names the columns and says which are categorical.
+    pub fn with_columns(self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        Self::from_columns(self.into_array(), columns.into_iter().collect::<Arc<[_]>>())
+    }
+
+    /// The same columns with other cells, as a step that works column by column returns them.
+    pub fn with_cells(&self, cells: Array2<f64>) -> Result<Self> {
+        Self::from_columns(cells, self.columns.clone())
+    }
+
+    fn check_levels(&self) -> Result<()> {
+        for (j, column) in self.columns.iter().enumerate() {
+            let Some(levels) = &column.levels else { continue };
+            limits::LEVELS
+                .check(levels.len())
+                .map_err(|error| error.within(format_args!("column {:?}", column.name)))?;
+            let no_index = |cell: f64| cell < 0.0 || cell.fract() > 0.0;
+            if self.source.column(j).iter().any(|&cell| no_index(cell)) {
+                let remedy = "fill a categorical column with the indices of its levels";
+                return self.refuse(|column, cell| column == j && no_index(cell), remedy);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Counts of the cells that need a closer look.
+#[derive(Default)]
+struct Oddities {
+    too_large: usize,
+    missing: usize,
+}
+
+impl Oddities {
+    /// With no early exit, this is vector code.
+    fn of(cells: &[f64]) -> Self {
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut found = Self::default();
+                for &cell in cells {
+                    found.add(cell);
+                }
+                found
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add(&mut self, cell: f64) {
+        self.too_large += usize::from(cell.abs() > limits::MAGNITUDE);
+        self.missing += usize::from(cell.is_nan());
+    }
+}

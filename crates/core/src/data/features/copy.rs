@@ -1,0 +1,84 @@
+//! Gathering and scaling the cells, all at once or a tile at a time.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+use nestcv_numeric::{prefer_huge_pages, vectorized};
+
+use super::Features;
+
+impl Features {
+    /// The cells, in row-major order.
+    pub fn view(&self) -> ArrayView2<'_, f64> {
+        if self.is_whole_source() {
+            return self.source.view();
+        }
+        self.gathered.get_or_init(|| self.gather()).view()
+    }
+
+    /// The cells as an owned row-major matrix, copied only if they are shared.
+    pub fn into_array(self) -> Array2<f64> {
+        if self.is_whole_source() { Arc::unwrap_or_clone(self.source) } else { self.gather() }
+    }
+
+    fn is_whole_source(&self) -> bool {
+        self.rows.is_none() && self.scaling.is_none()
+    }
+
+    pub(super) fn gather(&self) -> Array2<f64> {
+        let mut cells = vec![0.0; self.nrows() * self.ncols()];
+        prefer_huge_pages(&mut cells);
+        self.copy_to(&mut cells, 0..self.nrows(), 0..self.ncols());
+        Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("whole rows")
+    }
+
+    /// A row-major piece of the table, copied into `buffer` from the start of a cache line.
+    /// Working through pieces that fit in the cache is faster than a [`view`](Self::view) of a
+    /// large table, and needs less memory.
+    ///
+    /// # Panics
+    /// If a range is out of bounds.
+    pub fn tile<'a>(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        buffer: &'a mut Vec<f64>,
+    ) -> &'a mut [f64] {
+        const LINE: usize = 8;
+        let len = rows.len() * columns.len();
+        buffer.resize(buffer.len().max(len + LINE), 0.0);
+        let start = buffer.as_ptr().align_offset(LINE * size_of::<f64>()) % LINE;
+        let cells = &mut buffer[start..start + len];
+        self.copy_to(cells, rows, columns);
+        cells
+    }
+
+    fn copy_to(&self, cells: &mut [f64], rows: Range<usize>, columns: Range<usize>) {
+        let copies = cells.chunks_exact_mut(columns.len().max(1)).zip(rows);
+        let Some(scaling) = &self.scaling else {
+            for (copy, row) in copies {
+                copy.copy_from_slice(&self.unscaled_row(row)[columns.clone()]);
+            }
+            return;
+        };
+        let (center, factor) = (&scaling.center[columns.clone()], &scaling.factor[columns.clone()]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (copy, row) in copies {
+                    scale(copy, &self.unscaled_row(row)[columns.clone()], center, factor);
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn scale(scaled: &mut [f64], cells: &[f64], center: &[f64], factor: &[f64]) {
+    for ((scaled, cell), (center, factor)) in
+        scaled.iter_mut().zip(cells).zip(center.iter().zip(factor))
+    {
+        *scaled = (cell - center) * factor;
+    }
+}

@@ -1,0 +1,45 @@
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Features;
+
+impl Features {
+    /// Each set of two or more rows that have the same bits in every cell. The rows of a set
+    /// are in ascending order.
+    ///
+    /// ```
+    /// use nestcv_core::{Features, ndarray::array};
+    ///
+    /// let x = Features::new(array![[1.0, 2.0], [1.0, 3.0], [1.0, 2.0]])?;
+    /// assert_eq!(x.equal_rows(), [[0, 2]]);
+    /// # Ok::<(), nestcv_core::Error>(())
+    /// ```
+    pub fn equal_rows(&self) -> Vec<Vec<usize>> {
+        let cells = self.view().to_slice().expect("row-major");
+        let bytes = |row: usize| bytemuck::cast_slice(&cells[row * self.ncols()..][..self.ncols()]);
+        let hashes: Vec<u64> = (0..self.nrows())
+            .into_par_iter()
+            .with_min_len(4096)
+            .map(|row| xxh3_64(bytes(row)))
+            .collect();
+
+        // Most rows have a slot of this sieve to themselves, which spares them the sorting.
+        let mut sieve = vec![[0_u64; 2]; (hashes.len() / 4).next_power_of_two()];
+        let last = sieve.len() - 1;
+        let slot = |hash: u64| ((hash >> 6) as usize & last, 1 << (hash % 64));
+        for (word, bit) in hashes.iter().copied().map(slot) {
+            let [once, twice] = &mut sieve[word];
+            *twice |= *once & bit;
+            *once |= bit;
+        }
+        let is_shared = |(word, bit): (usize, u64)| sieve[word][1] & bit != 0;
+        let mut suspects: Vec<_> =
+            hashes.into_iter().zip(0..).filter(|&(hash, _)| is_shared(slot(hash))).collect();
+        suspects.sort_unstable();
+
+        let sets = suspects.chunk_by(|a, b| a.0 == b.0 && bytes(a.1) == bytes(b.1));
+        sets.filter(|set| set.len() > 1)
+            .map(|set| set.iter().map(|&(_, row)| row).collect())
+            .collect()
+    }
+}

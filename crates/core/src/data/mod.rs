@@ -1,0 +1,27 @@
+//! What is known of some rows, and what is predicted for them.
+
+mod column;
+#[cfg(feature = "fit")]
+mod dataset;
+#[cfg(feature = "fit")]
+mod features;
+#[cfg(feature = "fit")]
+mod moments;
+mod prediction;
+mod rows;
+#[cfg(feature = "fit")]
+mod scaling;
+mod split;
+#[cfg(feature = "fit")]
+mod sums;
+mod target;
+
+pub use self::column::{Column, Raw};
+pub use self::prediction::{Output, Prediction};
+pub use self::rows::Rows;
+pub use self::split::Split;
+pub use self::target::{Classes, Target, Task};
+#[cfg(feature = "fit")]
+pub use self::{
+    dataset::Dataset, features::Features, moments::Moments, scaling::Scaling, sums::Scatter,
+};

@@ -1,0 +1,197 @@
+use std::any::Any;
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, Target};
+
+/// The most that a classifier says about each row. Later kinds serve wherever earlier ones do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Output {
+    /// A class, or for regression a value.
+    Plain,
+    /// Also scores that rank the rows, such as distances from a boundary.
+    Margins,
+    /// Also the probability of each class.
+    Probabilities,
+}
+
+/// What a model says about some rows.
+///
+/// Probabilities and margins have a column for every class of the whole dataset, whether or not
+/// the model saw it in training. With two classes, the margins of a row are `[-m, m]`.
+///
+/// ```
+/// use nestcv_core::{Prediction, ndarray::array};
+///
+/// let prediction = Prediction::from_probabilities(array![[0.2, 0.8], [0.5, 0.5]]);
+/// assert_eq!(prediction.labels(), Some(&[1, 0][..]));
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prediction {
+    #[serde(flatten)]
+    best: Best,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    probabilities: Option<Array2<f64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    margins: Option<Array2<f64>>,
+    converged: bool,
+    #[serde(skip)]
+    attachment: Attachment,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Attachment(Option<Arc<dyn Any + Send + Sync>>);
+
+impl PartialEq for Attachment {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Best {
+    Labels(Vec<usize>),
+    Values(Vec<f64>),
+}
+
+impl Prediction {
+    fn new(best: Best) -> Self {
+        let attachment = Attachment::default();
+        Self { best, probabilities: None, margins: None, converged: true, attachment }
+    }
+
+    /// A number for each row.
+    pub fn from_values(values: Vec<f64>) -> Self {
+        Self::new(Best::Values(values))
+    }
+
+    /// A class index for each row.
+    pub fn from_labels(labels: Vec<usize>) -> Self {
+        Self::new(Best::Labels(labels))
+    }
+
+    /// Predicts each row's most probable class, the lowest on a tie.
+    pub fn from_probabilities(probabilities: Array2<f64>) -> Self {
+        let labels = probabilities.rows().into_iter().map(|row| {
+            (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
+        });
+        Self::from_labels(labels.collect()).with_probabilities(probabilities)
+    }
+
+    /// Adds probabilities, leaving the labels as they are.
+    #[must_use]
+    pub fn with_probabilities(self, probabilities: Array2<f64>) -> Self {
+        Self { probabilities: Some(probabilities), ..self }
+    }
+
+    /// Adds margins, which are higher for likelier classes.
+    #[must_use]
+    pub fn with_margins(self, margins: Array2<f64>) -> Self {
+        Self { margins: Some(margins), ..self }
+    }
+
+    /// Records whether the solver behind this prediction reached its tolerance.
+    #[must_use]
+    pub fn with_converged(self, converged: bool) -> Self {
+        Self { converged, ..self }
+    }
+
+    /// Adds something for a metric of your own to read, such as the fitted model. It is neither
+    /// compared nor stored.
+    #[must_use]
+    pub fn with_attachment(self, attachment: impl Any + Send + Sync) -> Self {
+        Self { attachment: Attachment(Some(Arc::new(attachment))), ..self }
+    }
+
+    /// What was attached, if it is a `T`.
+    pub fn attachment<T: Any>(&self) -> Option<&T> {
+        self.attachment.0.as_ref()?.downcast_ref()
+    }
+
+    /// Each row's class index, for classification.
+    pub fn labels(&self) -> Option<&[usize]> {
+        match &self.best {
+            Best::Labels(labels) => Some(labels),
+            Best::Values(_) => None,
+        }
+    }
+
+    /// Each row's value, for regression.
+    pub fn values(&self) -> Option<&[f64]> {
+        match &self.best {
+            Best::Labels(_) => None,
+            Best::Values(values) => Some(values),
+        }
+    }
+
+    /// Probabilities, rows by classes.
+    pub fn probabilities(&self) -> Option<ArrayView2<'_, f64>> {
+        self.probabilities.as_ref().map(|scores| scores.view())
+    }
+
+    /// Margins, rows by classes.
+    pub fn margins(&self) -> Option<ArrayView2<'_, f64>> {
+        self.margins.as_ref().map(|scores| scores.view())
+    }
+
+    /// The scores that rank rows best. With two classes margins come first, because extreme
+    /// probabilities round to ties; with more, probabilities do.
+    pub fn ranking(&self) -> Option<ArrayView2<'_, f64>> {
+        let binary_margins = self.margins().filter(|margins| margins.ncols() == 2);
+        binary_margins.or(self.probabilities()).or(self.margins())
+    }
+
+    /// Whether the solver reached its tolerance.
+    pub fn converged(&self) -> bool {
+        self.converged
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match &self.best {
+            Best::Labels(labels) => labels.len(),
+            Best::Values(values) => values.len(),
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether every number in it is finite.
+    pub fn is_finite(&self) -> bool {
+        let finite = |all, number: &f64| all & number.is_finite();
+        self.values().unwrap_or_default().iter().fold(true, finite)
+            && self.probabilities.iter().chain(&self.margins).all(|all| all.fold(true, finite))
+    }
+
+    /// Refuses a prediction that is not finite, or does not fit `truth` in kind, rows or classes.
+    pub fn check(&self, truth: &Target) -> Result<()> {
+        let classes = truth.classes().map_or(0, |classes| classes.names.len());
+        let mut scores = self.probabilities.iter().chain(&self.margins);
+        let is_for_task = match truth {
+            Target::Classes { .. } => matches!(self.best, Best::Labels(_)),
+            Target::Values(_) => matches!(self.best, Best::Values(_)),
+        };
+        let (problem, remedy) = if !is_for_task {
+            (format!("the prediction is not for {}", truth.task()), "use a model for this task")
+        } else if self.len() != truth.len() {
+            let problem = format!("there are {} predictions for {} rows", self.len(), truth.len());
+            (problem, "predict each row once")
+        } else if self.labels().unwrap_or_default().iter().any(|&label| label >= classes)
+            || scores.any(|scores| scores.dim() != (truth.len(), classes))
+        {
+            let problem = format!("the prediction does not fit the {classes} classes");
+            (problem, "give indices into the whole class list, and a score column for each class")
+        } else if !self.is_finite() {
+            ("the prediction is not finite".into(), "standardise the features or raise the penalty")
+        } else {
+            return Ok(());
+        };
+        Err(Error::data(problem, remedy))
+    }
+}

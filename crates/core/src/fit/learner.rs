@@ -1,0 +1,107 @@
+use ndarray::ArrayView2;
+
+use crate::{Context, Dataset, Description, Output, Prediction, Raw, Result, Saved, Task};
+
+/// Receives a candidate's position in the grid and its prediction, or why it failed.
+pub type Emit<'a> = dyn Fn(usize, Result<Prediction>) + Sync + 'a;
+
+/// A way to fit a model. A value is one candidate: its fields are the hyperparameters.
+///
+/// ```
+/// use nestcv_core::{ndarray::ArrayView2, *};
+///
+/// #[derive(Clone)]
+/// struct Largest;
+/// struct Constant(f64);
+///
+/// impl Learner for Largest {
+///     type Model = Constant;
+///     fn fit(&self, train: &Dataset, _: &Context) -> Result<Constant> {
+///         Ok(Constant(train.values()?.iter().copied().fold(f64::MIN, f64::max)))
+///     }
+/// }
+///
+/// impl Model for Constant {
+///     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+///         Ok(Prediction::from_values(vec![self.0; x.nrows()]))
+///     }
+/// }
+/// ```
+pub trait Learner: Clone + Send + Sync + 'static {
+    /// What fitting gives.
+    type Model: Model;
+
+    /// Fits this candidate.
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<Self::Model>;
+
+    /// Fits every candidate in `grid` on `train` and emits its prediction for `x`, once each, in
+    /// any order and from any thread. Returning an error fails all that were not yet emitted.
+    ///
+    /// Override it to share work between candidates, and test it with
+    /// [`check_sweep`](crate::check_sweep).
+    fn sweep(
+        grid: &[Self],
+        train: &Dataset,
+        x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        for (index, learner) in grid.iter().enumerate() {
+            cx.check()?;
+            emit(index, learner.fit(train, cx).and_then(|model| model.predict(x)));
+        }
+        Ok(())
+    }
+
+    /// The family name and hyperparameters. By default, the type's name alone.
+    fn describe(&self) -> Description {
+        Description::of_type::<Self>()
+    }
+
+    /// Refuses, before any fit, settings that are invalid or do not suit `task`.
+    fn validate(&self, task: Task) -> Result<()> {
+        let _ = task;
+        Ok(())
+    }
+
+    /// The most that its predictions hold, so that an unsuitable metric is refused at the start.
+    /// By default every metric is tried.
+    fn output(&self) -> Output {
+        Output::Probabilities
+    }
+
+    /// The kinds of raw cell that it can use as they are.
+    fn accepts(&self) -> Raw {
+        Raw::NONE
+    }
+}
+
+/// A fitted model.
+pub trait Model: Send + Sync + 'static {
+    /// Predicts each row of `x`, which has the columns of the training data.
+    fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction>;
+
+    /// For linear models, a row of feature weights for each output.
+    fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
+        None
+    }
+
+    /// The state to put in a model file.
+    fn save(&self) -> Result<Saved> {
+        Err(Saved::unsupported())
+    }
+}
+
+impl Model for Box<dyn Model> {
+    fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+        (**self).predict(x)
+    }
+
+    fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
+        (**self).coefficients()
+    }
+
+    fn save(&self) -> Result<Saved> {
+        (**self).save()
+    }
+}

@@ -1,0 +1,17 @@
+//! Learners and steps, and what fitting them gives.
+
+mod any;
+mod check_sweep;
+mod context;
+mod description;
+mod learner;
+mod saved;
+mod transform;
+
+pub use any::{AnyLearner, AnyStep};
+pub use check_sweep::check_sweep;
+pub use context::Context;
+pub use description::{Description, Param, Side, Value};
+pub use learner::{Emit, Learner, Model};
+pub use saved::{Saved, read_versioned};
+pub use transform::{EmitMapping, Mapping, Transform};

@@ -1,0 +1,126 @@
+//! Builds the space that some lines of text ask for.
+
+use std::collections::HashSet;
+
+use nestcv_core::catalog::{Family, Needs, Shape, Step};
+use nestcv_core::{Error, Result, RunSetting, limits};
+use nestcv_prep::{Impute, OneHot, Standardize};
+use nestcv_search::{Draw, Space};
+
+use super::defaults;
+use super::syntax::Line;
+
+/// Families and steps with their typed values, for a table of some shape.
+pub(super) struct Request {
+    pub(super) models: Vec<(&'static Family, Line)>,
+    pub(super) steps: Vec<(&'static Step, Line)>,
+    pub(super) shape: Shape,
+    pub(super) is_scaled: bool,
+}
+
+impl Request {
+    /// Every combination.
+    pub(super) fn whole(&self) -> Result<Space> {
+        let mut spaces = Vec::new();
+        for (family, line) in &self.models {
+            let settings = defaults::filled_in(family, line, &self.shape, Line::combinations);
+            let learners = settings.and_then(|settings| family.candidates(&settings));
+            spaces.push(Space::grid(learners.map_err(about_model)?));
+        }
+        self.joined(spaces, |space, step, line| {
+            Ok(space.after_each(step.candidates(&line.combinations()?)?))
+        })
+    }
+
+    /// A sample of the combinations if they can be listed, and otherwise independent draws.
+    pub(super) fn drawn(&self, count: usize, seed: u32) -> Result<Space> {
+        if count == 0 {
+            let error = Error::setting("the random search has 0 draws", "use more");
+            return Err(error.about(RunSetting::Search));
+        }
+        limits::CANDIDATES.check(count).map_err(|error| error.about(RunSetting::Search))?;
+        let is_continuous = self.models.iter().any(|(_, line)| line.is_continuous())
+            || self.steps.iter().any(|(_, line)| line.is_continuous());
+        if !is_continuous
+            && let Ok(space) = self.whole()
+            && limits::CANDIDATES.check(space.len()).is_ok()
+        {
+            return Ok(space.sample(count, seed));
+        }
+
+        let mut spaces = Vec::new();
+        for (index, (family, line)) in self.models.iter().enumerate() {
+            let share = (count + self.models.len() - 1 - index) / self.models.len();
+            let draw = |line: &Line| {
+                let draws = Draw::each(share, seed.wrapping_add(index as u32));
+                Ok(draws.map(|draw| line.draw(draw)).collect())
+            };
+            let settings = defaults::filled_in(family, line, &self.shape, draw);
+            let learners = settings.and_then(|settings| family.candidates(&settings));
+            spaces.push(Space::grid(learners.map_err(about_model)?).sample(share, seed));
+        }
+        let space = self.joined(spaces, |space, step, line| {
+            let settings = if line.is_continuous() {
+                Draw::each(count, !seed).map(|draw| line.draw(draw)).collect()
+            } else {
+                line.combinations()?
+            };
+            Ok(space.after_any(step.candidates(&settings)?, seed))
+        })?;
+        space.validate(self.shape.task)?;
+        let mut seen = HashSet::new();
+        let mut distinct: Vec<usize> = (0..space.len()).collect();
+        distinct.retain(|&index| seen.insert(space.candidate(index).to_string()));
+        Ok(space.pick(&distinct))
+    }
+
+    /// The models' `spaces` in one, after the steps and the preprocessing that they need.
+    fn joined(
+        &self,
+        spaces: Vec<Space>,
+        after_step: impl Fn(Space, &Step, &Line) -> Result<Space>,
+    ) -> Result<Space> {
+        if self.steps.is_empty() {
+            return Ok(self.prepared_as_needed(spaces));
+        }
+        let mut space = spaces.into_iter().fold(Space::default(), Space::or);
+        for (step, line) in self.steps.iter().rev() {
+            space = after_step(space, step, line).map_err(|error| error.about(RunSetting::Step))?;
+        }
+        // The optional steps need scaled numbers, whatever follows them.
+        Ok(self.prepared(space))
+    }
+
+    /// The families that need preprocessing share it, and all keep their order.
+    fn prepared_as_needed(&self, spaces: Vec<Space>) -> Space {
+        let all = spaces.iter().cloned().fold(Space::default(), Space::or);
+        if limits::CANDIDATES.check(all.len()).is_err() {
+            return all;
+        }
+        let prepared = self.prepared(all.clone());
+        let (mut joined, mut start) = (Space::default(), 0);
+        for ((family, _), space) in self.models.iter().zip(spaces) {
+            let members: Vec<usize> = (start..start + space.len()).collect();
+            start += space.len();
+            joined = joined.or(match family.needs {
+                Needs::ScaledNumbers => prepared.clone().pick(&members),
+                Needs::Nothing => space,
+            });
+        }
+        joined
+    }
+
+    fn prepared(&self, mut space: Space) -> Space {
+        if self.is_scaled {
+            space = space.after(Standardize);
+        }
+        if self.shape.has_categories {
+            space = space.after(OneHot);
+        }
+        space.after(Impute::mean())
+    }
+}
+
+pub(super) fn about_model(error: Error) -> Error {
+    error.about(RunSetting::Model)
+}

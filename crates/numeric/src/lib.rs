@@ -1,0 +1,16 @@
+//! Linear algebra and vector code that the nestcv solvers share. It knows nothing of datasets or
+//! learners, and changes freely between releases.
+
+pub mod conjugate;
+pub mod exp;
+pub mod lanczos;
+pub mod linalg;
+pub mod padded;
+mod pages;
+mod real;
+mod simd;
+pub mod vectors;
+
+pub use pages::prefer_huge_pages;
+pub use real::Real;
+pub use simd::vectorized;
