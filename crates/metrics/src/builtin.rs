@@ -3,17 +3,26 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use nestcv_core::RunSetting;
+
+use crate::chance::Chance;
 use crate::checks::{Requires, check_prediction, finite};
-use crate::{Direction, Error, Metric, Output, Prediction, Result, Target};
+use crate::{Bias, Direction, IntervalRules, Metric, Scale, Support};
+use crate::{Error, Output, Prediction, Result, Target};
 use crate::{counts, losses, ranking};
 
-/// Each line gives a type, its name, direction and range, what it needs of a prediction and
-/// requires of the truth, and its formula: of the `whole`, or the `mean` of one for each row.
+/// Each entry declares a type and all its facts. It `needs` something of a prediction and
+/// `requires` something of the truth. Its formula is of the `whole` test set, or the `mean` of a
+/// term for each row. The last line is its [`IntervalRules`].
 macro_rules! metrics {
     ($(
         $(#[$doc:meta])*
-        $metric:ident: $name:literal, $direction:ident, $range:expr, $needs:ident, $requires:ident,
-        $kind:ident($formula:path);
+        $metric:ident {
+            name: $name:literal, title: $title:literal,
+            direction: $direction:ident, range: $range:expr, chance: $chance:expr,
+            needs: $needs:ident, requires: $requires:ident, formula: $kind:ident($formula:path),
+            bias: $bias:ident, scale: $scale:ident, support: $support:ident,
+        }
     )*) => {
         /// The names that [`by_name`] knows.
         pub const NAMES: &[&str] = &[$($name),*];
@@ -30,7 +39,8 @@ macro_rules! metrics {
                 _ => Err(Error::setting(
                     format!("no metric is called {name:?}"),
                     format!("use one of {}", NAMES.join(", ")),
-                )),
+                )
+                .about(RunSetting::Metric)),
             }
         }
 
@@ -45,12 +55,28 @@ macro_rules! metrics {
                     $name
                 }
 
+                fn title(&self) -> &str {
+                    $title
+                }
+
                 fn direction(&self) -> Direction {
                     Direction::$direction
                 }
 
                 fn range(&self) -> RangeInclusive<f64> {
                     $range
+                }
+
+                fn chance(&self, truth: &Target) -> Option<f64> {
+                    $chance.level(truth)
+                }
+
+                fn interval_rules(&self) -> IntervalRules {
+                    IntervalRules {
+                        bias: Bias::$bias,
+                        scale: Scale::$scale,
+                        support: Support::$support,
+                    }
                 }
 
                 fn needs(&self) -> Output {
@@ -93,57 +119,130 @@ const LOSS: RangeInclusive<f64> = 0.0..=f64::INFINITY;
 
 metrics! {
     /// The share of rows whose class is predicted.
-    Accuracy: "accuracy", Maximize, UNIT, Plain, AnyClass, mean(losses::hits);
+    Accuracy {
+        name: "accuracy", title: "accuracy",
+        direction: Maximize, range: UNIT, chance: Chance::OneClassInAll,
+        needs: Plain, requires: AnyClass, formula: mean(losses::hits),
+        bias: ClassShares, scale: Range, support: All,
+    }
 
     /// The mean recall of all classes.
-    BalancedAccuracy: "balanced_accuracy", Maximize, UNIT, Plain, EveryClass,
-        whole(counts::balanced_accuracy);
+    BalancedAccuracy {
+        name: "balanced_accuracy", title: "balanced accuracy",
+        direction: Maximize, range: UNIT, chance: Chance::OneClassInAll,
+        needs: Plain, requires: EveryClass, formula: whole(counts::balanced_accuracy),
+        bias: None, scale: Range, support: All,
+    }
 
     /// The chance that a positive row outranks a negative one, with ties counting half. With more
     /// than two classes, the mean of each against the rest.
-    RocAuc: "roc_auc", Maximize, UNIT, Margins, EveryClass, whole(ranking::roc_auc);
+    RocAuc {
+        name: "roc_auc", title: "ROC AUC",
+        direction: Maximize, range: UNIT, chance: Chance::Fixed(0.5),
+        needs: Margins, requires: EveryClass, formula: whole(ranking::roc_auc),
+        bias: None, scale: Range, support: All,
+    }
 
     /// The precision at each positive row's score, averaged. With more than two classes, the mean
     /// of each against the rest.
-    AveragePrecision: "average_precision", Maximize, UNIT, Margins, Positives,
-        whole(ranking::average_precision);
+    AveragePrecision {
+        name: "average_precision", title: "average precision",
+        direction: Maximize, range: UNIT, chance: Chance::Prevalence,
+        needs: Margins, requires: Positives, formula: whole(ranking::average_precision),
+        bias: LuckyRanking, scale: Range, support: Positives,
+    }
 
     /// The mean of minus the natural logarithm of the true class's probability, which is kept
     /// `f64::EPSILON` away from 0 and 1.
-    LogLoss: "log_loss", Minimize, LOSS, Probabilities, AnyClass, mean(losses::surprisals);
+    LogLoss {
+        name: "log_loss", title: "log loss",
+        direction: Minimize, range: LOSS, chance: Chance::Unknown,
+        needs: Probabilities, requires: AnyClass, formula: mean(losses::surprisals),
+        bias: None, scale: LogProbability, support: All,
+    }
 
     /// The mean squared error of the positive class's probability. With more than two classes, the
     /// sum of that over all of them.
-    Brier: "brier", Minimize, 0.0..=2.0, Probabilities, AnyClass, mean(losses::brier_terms);
+    Brier {
+        name: "brier", title: "Brier score",
+        direction: Minimize, range: 0.0..=2.0, chance: Chance::Unknown,
+        needs: Probabilities, requires: AnyClass, formula: mean(losses::brier_terms),
+        bias: None, scale: UnitForTwoClasses, support: All,
+    }
 
     /// The harmonic mean of precision and recall. With more than two classes, the mean of each
     /// one's F1.
-    F1: "f1", Maximize, UNIT, Plain, Positives, whole(counts::f1);
+    F1 {
+        name: "f1", title: "F1",
+        direction: Maximize, range: UNIT, chance: Chance::Unknown,
+        needs: Plain, requires: Positives, formula: whole(counts::f1),
+        bias: Ratio, scale: Range, support: Positives,
+    }
 
     /// The share of predicted positives that are right, or 0 if there are none. With more than two
     /// classes, the mean over them.
-    Precision: "precision", Maximize, UNIT, Plain, Positives, whole(counts::precision);
+    Precision {
+        name: "precision", title: "precision",
+        direction: Maximize, range: UNIT, chance: Chance::Unknown,
+        needs: Plain, requires: Positives, formula: whole(counts::precision),
+        bias: Ratio, scale: Range, support: PredictedPositives,
+    }
 
     /// The share of positive rows that are found, also called sensitivity. With more than two
     /// classes, the mean over them.
-    Recall: "recall", Maximize, UNIT, Plain, Positives, whole(counts::recall);
+    Recall {
+        name: "recall", title: "recall",
+        direction: Maximize, range: UNIT, chance: Chance::Unknown,
+        needs: Plain, requires: Positives, formula: whole(counts::recall),
+        bias: None, scale: Range, support: Positives,
+    }
 
     /// The share of negative rows that are predicted negative. With more than two classes, the
     /// mean over them.
-    Specificity: "specificity", Maximize, UNIT, Plain, Negatives, whole(counts::specificity);
+    Specificity {
+        name: "specificity", title: "specificity",
+        direction: Maximize, range: UNIT, chance: Chance::Unknown,
+        needs: Plain, requires: Negatives, formula: whole(counts::specificity),
+        bias: None, scale: Range, support: Negatives,
+    }
 
     /// Matthews' correlation between true and predicted classes, or 0 if only one is predicted.
-    Mcc: "mcc", Maximize, -1.0..=1.0, Plain, TwoClasses, whole(counts::mcc);
+    Mcc {
+        name: "mcc", title: "MCC",
+        direction: Maximize, range: -1.0..=1.0, chance: Chance::Fixed(0.0),
+        needs: Plain, requires: TwoClasses, formula: whole(counts::mcc),
+        bias: Ratio, scale: Range, support: All,
+    }
 
     /// The mean squared error.
-    Mse: "mse", Minimize, LOSS, Plain, AnyValue, mean(losses::squared_errors);
+    Mse {
+        name: "mse", title: "MSE",
+        direction: Minimize, range: LOSS, chance: Chance::Unknown,
+        needs: Plain, requires: AnyValue, formula: mean(losses::squared_errors),
+        bias: None, scale: SquaredError, support: All,
+    }
 
     /// The square root of the mean squared error.
-    Rmse: "rmse", Minimize, LOSS, Plain, AnyValue, whole(losses::rmse);
+    Rmse {
+        name: "rmse", title: "RMSE",
+        direction: Minimize, range: LOSS, chance: Chance::Unknown,
+        needs: Plain, requires: AnyValue, formula: whole(losses::rmse),
+        bias: Root, scale: RootSquaredError, support: All,
+    }
 
     /// The mean absolute error.
-    Mae: "mae", Minimize, LOSS, Plain, AnyValue, mean(losses::absolute_errors);
+    Mae {
+        name: "mae", title: "MAE",
+        direction: Minimize, range: LOSS, chance: Chance::Unknown,
+        needs: Plain, requires: AnyValue, formula: mean(losses::absolute_errors),
+        bias: None, scale: AbsoluteError, support: All,
+    }
 
     /// One minus the squared error over that of the scored rows' own mean.
-    R2: "r2", Maximize, f64::NEG_INFINITY..=1.0, Plain, TwoValues, whole(losses::r2);
+    R2 {
+        name: "r2", title: "R²",
+        direction: Maximize, range: f64::NEG_INFINITY..=1.0, chance: Chance::Unknown,
+        needs: Plain, requires: TwoValues, formula: whole(losses::r2),
+        bias: Ratio, scale: ExplainedVariance, support: All,
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nestcv_core::{Classes, Task};
+use nestcv_core::{Classes, RunSetting, Task};
 
 use crate::{Error, ErrorKind, Output, Prediction, Result, Target};
 
@@ -24,24 +24,37 @@ pub(crate) enum Requires {
 }
 
 impl Requires {
+    fn task(self) -> Task {
+        match self {
+            Self::AnyValue | Self::TwoValues => Task::Regression,
+            Self::AnyClass
+            | Self::Positives
+            | Self::Negatives
+            | Self::TwoClasses
+            | Self::EveryClass => Task::Classification,
+        }
+    }
+
     pub(crate) fn check(self, metric: &str, truth: &Target) -> Result<()> {
         let task = truth.task();
         let instead = match task {
             Task::Classification => "accuracy, roc_auc or log_loss",
             Task::Regression => "rmse, mae or r2",
         };
-        if matches!(self, Self::AnyValue | Self::TwoValues) != (task == Task::Regression) {
+        if self.task() != task {
             let problem = format!("{metric} is not a metric for {task}");
-            return Err(Error::setting(problem, format!("use one such as {instead}")));
+            let error = Error::setting(problem, format!("use one such as {instead}"));
+            return Err(error.about(RunSetting::Metric).about(RunSetting::Task));
         }
         if truth.is_empty() {
             return Err(undefined(metric, "there are no rows", "give at least one row"));
         }
         match truth {
             Target::Classes { labels, classes } => self.check_classes(metric, labels, classes),
-            Target::Values(values) if self == Self::TwoValues && is_constant(values) => Err(
-                undefined(metric, "the true values do not vary", "use larger folds, or mse or mae"),
-            ),
+            Target::Values(values) if self == Self::TwoValues && is_constant(values) => {
+                let error = undefined(metric, "the true values do not vary", "use larger folds");
+                Err(error.or("mse or mae").about(RunSetting::Metric))
+            }
             Target::Values(_) => Ok(()),
         }
     }
@@ -57,14 +70,17 @@ impl Requires {
             Self::AnyClass => return Ok(()),
             Self::TwoClasses if labels.iter().any(|&label| label != labels[0]) => return Ok(()),
             _ if self == Self::TwoClasses || count < 2 => {
-                return Err(undefined(metric, "all rows are of one class", remedy));
+                return Err(undefined(metric, "all rows are of one class", remedy)
+                    .about(RunSetting::Metric));
             }
             Self::Positives => scored_classes(classes),
             Self::Negatives if count == 2 => 1 - classes.positive..2 - classes.positive,
             _ => 0..count,
         };
         match required.into_iter().find(|class| !labels.contains(class)) {
-            Some(absent) => Err(no_rows_of(metric, &classes.names[absent]).with_remedy(remedy)),
+            Some(absent) => Err(no_rows_of(metric, &classes.names[absent])
+                .with_remedy(remedy)
+                .about(RunSetting::Metric)),
             None => Ok(()),
         }
     }
@@ -94,7 +110,10 @@ pub(crate) fn check_prediction(
     prediction.check(truth)?;
     let lacks = |what| {
         let problem = format!("{metric} needs {what}, which the prediction does not have");
-        Error::setting(problem, "use a model that gives them, or a metric such as accuracy")
+        Error::setting(problem, "use a model that gives them")
+            .about(RunSetting::Model)
+            .or("a metric such as accuracy")
+            .about(RunSetting::Metric)
     };
     match needs {
         Output::Plain => Ok(()),

@@ -32,20 +32,20 @@ fn class_count(truth: &Target) -> usize {
 /// One class's row sum, column sum and diagonal cell in the confusion matrix, which itself would
 /// grow with the square of the classes.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct ClassCounts {
     actual: usize,
     predicted: usize,
     correct: usize,
 }
 
-fn tallies(truth: &Target, prediction: &Prediction) -> Vec<Tally> {
-    let mut tallies = vec![Tally::default(); class_count(truth)];
+fn class_counts(truth: &Target, prediction: &Prediction) -> Vec<ClassCounts> {
+    let mut counts = vec![ClassCounts::default(); class_count(truth)];
     for (label, predicted) in label_pairs(truth, prediction) {
-        tallies[label].actual += 1;
-        tallies[label].correct += usize::from(label == predicted);
-        tallies[predicted].predicted += 1;
+        counts[label].actual += 1;
+        counts[label].correct += usize::from(label == predicted);
+        counts[predicted].predicted += 1;
     }
-    tallies
+    counts
 }
 
 /// A share of nothing is 0.
@@ -53,13 +53,13 @@ fn share(part: usize, whole: usize) -> f64 {
     part as f64 / whole.max(1) as f64
 }
 
-fn class_mean(truth: &Target, prediction: &Prediction, score: impl Fn(&Tally) -> f64) -> f64 {
+fn class_mean(truth: &Target, prediction: &Prediction, score: impl Fn(&ClassCounts) -> f64) -> f64 {
     let classes = truth.classes().map_or(0..0, scored_classes);
-    mean(tallies(truth, prediction)[classes].iter().map(score))
+    mean(class_counts(truth, prediction)[classes].iter().map(score))
 }
 
 pub(crate) fn balanced_accuracy(truth: &Target, prediction: &Prediction) -> f64 {
-    mean(tallies(truth, prediction).iter().map(|class| share(class.correct, class.actual)))
+    mean(class_counts(truth, prediction).iter().map(|class| share(class.correct, class.actual)))
 }
 
 pub(crate) fn precision(truth: &Target, prediction: &Prediction) -> f64 {
@@ -83,9 +83,9 @@ pub(crate) fn specificity(truth: &Target, prediction: &Prediction) -> f64 {
 
 /// Gorodkin's (2004) form, for any number of classes.
 pub(crate) fn mcc(truth: &Target, prediction: &Prediction) -> f64 {
-    let (tallies, rows) = (tallies(truth, prediction), truth.len() as f64);
+    let (counts, rows) = (class_counts(truth, prediction), truth.len() as f64);
     let (mut covariance, mut true_variance, mut predicted_variance) = (0.0, 0.0, 0.0);
-    for class in tallies {
+    for class in counts {
         let (actual, predicted) = (class.actual as f64, class.predicted as f64);
         covariance += class.correct as f64 * rows - actual * predicted;
         true_variance += actual * (rows - actual);

@@ -13,9 +13,11 @@
 //! ```
 
 mod builtin;
+mod chance;
 mod checks;
 mod counts;
 mod custom;
+mod interval_rules;
 mod losses;
 mod metric;
 mod ranking;
@@ -24,6 +26,7 @@ mod slices;
 pub use builtin::*;
 pub use counts::confusion_matrix;
 pub use custom::FnMetric;
+pub use interval_rules::{Bias, IntervalRules, Scale, Support};
 pub use metric::{Direction, Metric};
 pub use nestcv_core::{Error, ErrorKind, Output, Prediction, Result, Target, ndarray};
 pub use ranking::roc_curve;

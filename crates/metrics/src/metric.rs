@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Output, Prediction, Result, Target, slices};
+use crate::{IntervalRules, Output, Prediction, Result, Target, slices};
 
 /// Whether a higher or a lower score is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -46,8 +46,13 @@ pub(crate) const ALL_REALS: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFIN
 /// # Ok::<(), nestcv_metrics::Error>(())
 /// ```
 pub trait Metric: Send + Sync {
-    /// The name under which scores are reported.
+    /// The name under which scores are reported. It decides nothing else.
     fn name(&self) -> &str;
+
+    /// What a paper would call it. By default its name.
+    fn title(&self) -> &str {
+        self.name()
+    }
 
     /// Whether a higher or a lower score is better.
     fn direction(&self) -> Direction;
@@ -83,6 +88,17 @@ pub trait Metric: Send + Sync {
         ALL_REALS
     }
 
+    /// What guessing scores against `truth`, if that is known. In a paired test, a worse score
+    /// counts as this.
+    fn chance(&self, _truth: &Target) -> Option<f64> {
+        None
+    }
+
+    /// How its scores behave in small test sets.
+    fn interval_rules(&self) -> IntervalRules {
+        IntervalRules::default()
+    }
+
     /// Scores predicted numbers.
     fn of_values(&self, truth: &[f64], predicted: &[f64]) -> Result<f64> {
         let truth = Target::from_values(truth.iter().copied())?;
@@ -116,6 +132,10 @@ macro_rules! forward_through {
                 (**self).name()
             }
 
+            fn title(&self) -> &str {
+                (**self).title()
+            }
+
             fn direction(&self) -> Direction {
                 (**self).direction()
             }
@@ -146,6 +166,14 @@ macro_rules! forward_through {
 
             fn range(&self) -> RangeInclusive<f64> {
                 (**self).range()
+            }
+
+            fn chance(&self, truth: &Target) -> Option<f64> {
+                (**self).chance(truth)
+            }
+
+            fn interval_rules(&self) -> IntervalRules {
+                (**self).interval_rules()
             }
         }
     )*};

@@ -97,6 +97,7 @@ impl Plan {
         let scores = scores(&graded);
         Estimate {
             metric: metric.name().into(),
+            title: Estimate::title_to_store(metric),
             direction: metric.direction(),
             mean: mean(&scores),
             interval: self.uncertainty.interval(metric, &graded),

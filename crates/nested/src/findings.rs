@@ -1,7 +1,7 @@
 //! What a run found, in plain data.
 
 use nestcv_core::{Error, ErrorKind, Prediction, Result};
-use nestcv_metrics::Direction;
+use nestcv_metrics::{Direction, Metric, by_name};
 use nestcv_search::{Candidate, Trial};
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +57,9 @@ pub struct Findings {
 pub struct Estimate {
     /// The metric's name.
     pub metric: String,
+    /// The metric's title, unless the name implies it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) title: Option<String>,
     /// Whether higher or lower is better.
     pub direction: Direction,
     /// The mean of the outer folds' scores.
@@ -68,6 +71,23 @@ pub struct Estimate {
     pub pooled: Option<f64>,
     /// The score in each outer fold.
     pub scores: Vec<f64>,
+}
+
+impl Estimate {
+    /// What a paper would call the metric.
+    pub fn title(&self) -> String {
+        self.title.clone().unwrap_or_else(|| implied_title(&self.metric))
+    }
+
+    /// What must be stored beside the metric's name for [`title`](Self::title) to give its own.
+    pub(crate) fn title_to_store(metric: &dyn Metric) -> Option<String> {
+        (metric.title() != implied_title(metric.name())).then(|| metric.title().into())
+    }
+}
+
+/// A result that stores no title has that of the built-in metric, or else just the name.
+fn implied_title(name: &str) -> String {
+    by_name(name).map_or_else(|_| name.into(), |metric| metric.title().into())
 }
 
 /// A family or a baseline, graded by the tuned metric on the same outer folds.

@@ -23,7 +23,7 @@ pub fn html(findings: &Findings, details: &[(&str, &str)]) -> String {
                     content="default-src 'none'; style-src 'unsafe-inline'";
                 title {
                     "Nested cross-validation: "
-                    (words::metric(&estimate.metric)) " " (rounded(estimate.mean))
+                    (words::metric(estimate)) " " (rounded(estimate.mean))
                 }
                 style { (PreEscaped(include_str!("style.css"))) }
             }

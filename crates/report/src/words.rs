@@ -3,7 +3,7 @@
 
 use nestcv_core::printable;
 use nestcv_metrics::Direction;
-use nestcv_nested::{Findings, PROCEDURE, rounded};
+use nestcv_nested::{Estimate, Findings, PROCEDURE, rounded};
 
 /// `text` in at most `most` characters.
 pub(crate) fn clipped(text: &str, most: usize) -> String {
@@ -27,15 +27,8 @@ pub(crate) fn lines(text: &str) -> String {
 }
 
 /// A metric as a paper would name it.
-pub(crate) fn metric(id: &str) -> String {
-    match id {
-        "roc_auc" => "ROC AUC".into(),
-        "r2" => "R²".into(),
-        "brier" => "Brier score".into(),
-        "f1" | "mcc" | "mse" | "rmse" | "mae" => id.to_uppercase(),
-        "balanced_accuracy" | "average_precision" | "log_loss" => id.replace('_', " "),
-        _ => name(id),
-    }
+pub(crate) fn metric(estimate: &Estimate) -> String {
+    name(&estimate.title())
 }
 
 pub(crate) fn better(direction: Direction) -> &'static str {
@@ -47,7 +40,7 @@ pub(crate) fn better(direction: Direction) -> &'static str {
 
 /// The title of an axis of scores.
 pub(crate) fn scores(Findings { estimate, .. }: &Findings) -> String {
-    format!("{} ({})", clipped(&metric(&estimate.metric), 20), better(estimate.direction))
+    format!("{} ({})", clipped(&metric(estimate), 20), better(estimate.direction))
 }
 
 /// A family, a baseline, or the search over all families.

@@ -1,6 +1,6 @@
 //! Corrected paired t tests on the outer folds, with Holm's adjustment.
 
-use nestcv_metrics::Metric;
+use nestcv_metrics::{Direction, Metric};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::ContinuousCDF;
 
@@ -74,8 +74,12 @@ fn paired(
     let difference = mean(&by_fold.collect::<Vec<_>>());
     let [ours, theirs] = [first, second].map(|side| Sample::of(&side.graded));
     // A score below chance is the work of the splits far more often than of the model.
-    let chance = uncertainty.chance(metric).unwrap_or(f64::MIN);
-    let centre = ours.centre.max(chance) - theirs.centre.max(chance);
+    let at_least_chance = |score: f64| match (uncertainty.chance(metric), metric.direction()) {
+        (Some(chance), Direction::Maximize) => score.max(chance),
+        (Some(chance), Direction::Minimize) => score.min(chance),
+        (None, _) => score,
+    };
+    let centre = at_least_chance(ours.centre) - at_least_chance(theirs.centre);
     let replicates = ours.replicates.iter().zip(&theirs.replicates).map(|(a, b)| a - b).collect();
     let largest = ours.replicates.iter().fold(0.0, |largest, score| score.abs().max(largest));
     let rounding = 1e-12 * largest;

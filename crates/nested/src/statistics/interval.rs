@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use nestcv_core::{Dataset, Prediction, Result, Split, Target};
 use nestcv_folds::Shuffler;
-use nestcv_metrics::Metric;
+use nestcv_metrics::{Bias, Metric, Scale, Support};
 use nestcv_search::grade;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -16,8 +16,6 @@ use crate::outline::tested;
 
 /// Fewer groups than this say too little about how groups vary.
 const FEWEST_GROUPS: usize = 10;
-/// Ratios, whose mean over small folds is biased. Their intervals are built on the pooled score.
-const RATIOS: [&str; 4] = ["r2", "f1", "precision", "mcc"];
 
 /// A score on one test set, with what else its interval needs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,7 +23,7 @@ pub(crate) struct Graded {
     pub(crate) score: f64,
     /// The jackknife's pseudo-values, if this is the only test set.
     pub(super) parts: Vec<f64>,
-    /// The predicted labels or values, for one of the [`RATIOS`].
+    /// The predicted labels or values, for a ratio, whose interval is built on the pooled score.
     pub(super) predicted: Option<Prediction>,
     pub(super) log_losses: Option<LogLosses>,
 }
@@ -139,10 +137,11 @@ impl Uncertainty {
             Shuffler::new(self.seed).shuffle(&mut units);
             graded.parts = pseudo_values(metric, (test.target(), prediction), score, &units);
         }
-        if RATIOS.contains(&metric.name()) {
+        let rules = metric.interval_rules();
+        if rules.bias == Bias::Ratio {
             graded.predicted = Some(joined([prediction]));
         }
-        if metric.name() == "log_loss" {
+        if rules.scale == Scale::LogProbability {
             graded.log_losses = LogLosses::of(metric, test.target(), prediction);
         }
         Ok(graded)
@@ -157,19 +156,19 @@ impl Uncertainty {
             spread.in_range(range, units, units / self.inflation)
         };
         let Spread { mean: centre, error, quantile } = spread;
-        let bounds = match metric.name() {
-            "mae" => tail.of_errors(spread, 1),
-            "mse" => tail.of_errors(spread, 2),
-            "rmse" => {
+        let bounds = match metric.interval_rules().scale {
+            Scale::AbsoluteError => tail.of_errors(spread, 1),
+            Scale::SquaredError => tail.of_errors(spread, 2),
+            Scale::RootSquaredError => {
                 let squared =
                     Spread { mean: centre * centre, error: 2.0 * centre * error, quantile };
                 tail.of_errors(squared, 2).map(f64::sqrt)
             }
-            "r2" => {
+            Scale::ExplainedVariance => {
                 let [lower, upper] = in_range(metric.range());
                 [lower, 1.0 - tail.shrunk(1.0 - upper)]
             }
-            "log_loss" => {
+            Scale::LogProbability => {
                 // Stratified folds hide the noise in the class shares, which the rows still show.
                 let losses: Vec<_> = graded.iter().flat_map(|graded| graded.log_losses).collect();
                 let squares = mean(&losses.iter().map(|losses| losses.squares).collect::<Vec<_>>());
@@ -177,29 +176,20 @@ impl Uncertainty {
                 let worst = losses.iter().fold(0.0, |worst, losses| losses.risked.max(worst));
                 tail.of_loss(Spread { error: error.max(by_row), ..spread }, worst)
             }
-            "brier" if self.class_units.len() == 2 => in_range(0.0..=1.0),
-            _ => in_range(metric.range()),
+            Scale::UnitForTwoClasses if self.class_units.len() == 2 => in_range(0.0..=1.0),
+            Scale::UnitForTwoClasses | Scale::Range => in_range(metric.range()),
         };
         Some(hull(bounds, [mean(&scores(graded)); 2]))
     }
 
-    /// What a model that knows nothing scores on these folds, for the metrics by which
-    /// cross-validation often puts such a model well below that.
+    /// The metric's chance level on these folds, where cross-validation can put a model that
+    /// knows nothing well below it.
     pub(super) fn chance(&self, metric: &dyn Metric) -> Option<f64> {
-        let (classes, counts) = (self.target.classes()?, self.target.class_counts());
-        let even = 1.0 / counts.len() as f64;
-        match metric.name() {
-            "roc_auc" => Some(0.5),
-            "mcc" => Some(0.0),
-            "balanced_accuracy" => Some(even),
-            // Leaving one unit out tilts the training classes against it.
-            "accuracy" if self.folds == self.units => Some(even),
-            "average_precision" => {
-                let positives = counts[classes.positive] as f64 / self.target.len() as f64;
-                let share = if counts.len() == 2 { positives } else { even };
-                Some(1.0 - (1.0 - share) * self.gap_left_by_luck())
-            }
-            _ => None,
+        let chance = metric.chance(&self.target)?;
+        match metric.interval_rules().bias {
+            Bias::ClassShares => (self.folds == self.units).then_some(chance),
+            Bias::LuckyRanking => Some(1.0 - (1.0 - chance) * self.gap_left_by_luck()),
+            Bias::None | Bias::Ratio | Bias::Root => Some(chance),
         }
     }
 
@@ -215,19 +205,20 @@ impl Uncertainty {
     /// The scores, rid of the bias that small test sets give to some metrics.
     fn unbiased(&self, metric: &dyn Metric, graded: &[&Graded]) -> Sample {
         let Sample { centre, replicates } = Sample::of(graded);
-        match metric.name() {
-            "accuracy" => {
+        match metric.interval_rules().bias {
+            Bias::ClassShares => {
                 Sample { centre: self.chance(metric).unwrap_or(0.0).max(centre), replicates }
             }
-            "rmse" if centre > 0.0 && graded.len() > 1 => {
+            Bias::Root if centre > 0.0 && graded.len() > 1 => {
                 let centre = mean_square(&replicates).sqrt();
                 let linearised = replicates.iter().map(|rmse| rmse * rmse / (2.0 * centre));
                 Sample { centre, replicates: linearised.collect() }
             }
-            "average_precision" => {
+            Bias::LuckyRanking => {
                 Sample { centre: 1.0 - (1.0 - centre) / self.gap_left_by_luck(), replicates }
             }
-            _ => self.pooled(metric, graded).unwrap_or(Sample { centre, replicates }),
+            Bias::Ratio => self.pooled(metric, graded).unwrap_or(Sample { centre, replicates }),
+            Bias::Root | Bias::None => Sample { centre, replicates },
         }
     }
 
@@ -282,11 +273,14 @@ impl Uncertainty {
 
     /// The number of independent units that a bounded metric's precision rests on.
     fn units_for(&self, metric: &dyn Metric, graded: &[&Graded]) -> f64 {
-        let positive = self.target.classes().map_or(0, |classes| classes.positive);
-        let units = match (metric.name(), self.class_units.as_slice()) {
-            ("recall" | "f1" | "average_precision", two @ [_, _]) => two[positive],
-            ("specificity", two @ [_, _]) => two[1 - positive],
-            ("precision", two @ [_, _]) => {
+        let positive = match &self.target {
+            Target::Classes { classes, .. } => classes.positive,
+            Target::Values(_) => return self.units,
+        };
+        let units = match (metric.interval_rules().support, self.class_units.as_slice()) {
+            (Support::Positives, two @ [_, _]) => two[positive],
+            (Support::Negatives, two @ [_, _]) => two[1 - positive],
+            (Support::PredictedPositives, two @ [_, _]) => {
                 let labels = graded.iter().flat_map(|g| g.predicted.as_ref()?.labels()).flatten();
                 let calls = labels.filter(|&&label| label == positive).count();
                 two[positive].min(calls as f64 / self.repeats.len() as f64 * self.units / self.rows)
@@ -310,11 +304,20 @@ fn mean_square(values: &[f64]) -> f64 {
 
 /// The number of units among `rows`, and of those with a row of each class.
 fn units_among(data: &Dataset, rows: &[usize]) -> (usize, Vec<usize>) {
-    let target = data.target().subset(rows);
-    let Some(groups) = data.rows().groups() else { return (rows.len(), target.class_counts()) };
-    let groups = rows.iter().map(|&row| groups[row]);
-    let mut class_units = vec![0; target.class_counts().len()];
-    let pairs: HashSet<_> = groups.clone().zip(target.labels().unwrap_or_default()).collect();
-    pairs.into_iter().for_each(|(_, &label)| class_units[label] += 1);
-    (groups.collect::<HashSet<_>>().len(), class_units)
+    let Some(groups) = data.rows().groups() else {
+        return (rows.len(), data.target().subset(rows).class_counts());
+    };
+    let units = rows.iter().map(|&row| groups[row]).collect::<HashSet<_>>().len();
+    let class_units = match data.target() {
+        Target::Classes { labels, classes } => {
+            let pairs: HashSet<_> = rows.iter().map(|&row| (groups[row], labels[row])).collect();
+            let mut counts = vec![0; classes.names.len()];
+            for (_, label) in pairs {
+                counts[label] += 1;
+            }
+            counts
+        }
+        Target::Values(_) => Vec::new(),
+    };
+    (units, class_units)
 }

@@ -21,7 +21,7 @@ pub(crate) fn headline(findings: &Findings) -> Markup {
             p.aside { (prose(&described(data))) }
             .headline {
                 p.number {
-                    b { (metric(&estimate.metric)) " " (rounded(estimate.mean)) } " "
+                    b { (metric(estimate)) " " (rounded(estimate.mean)) } " "
                     span {
                         @match estimate.interval {
                             None => "with no interval",
@@ -67,7 +67,7 @@ fn other_metrics(findings: &Findings) -> Markup {
     let headings = ["Metric", "Score", &level, "Pooled"];
     let row = |estimate: &&Estimate| {
         html! {
-            td.name { (metric(&estimate.metric)) }
+            td.name { (metric(estimate)) }
             td { (rounded(estimate.mean)) }
             td { (interval(estimate.interval)) }
             @if pooled { td { (estimate.pooled.map_or(NOTHING.into(), rounded)) } }

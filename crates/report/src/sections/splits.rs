@@ -22,7 +22,7 @@ pub(crate) fn splits(findings: &Findings) -> Markup {
             td.name { (name(&labels.of(&findings.candidates[fold.candidate]))) }
         }
     });
-    let headings = ["Split", "Train", "Test", &metric(&findings.estimate.metric), "Winner"];
+    let headings = ["Split", "Train", "Test", &metric(&findings.estimate), "Winner"];
     html! {
         section {
             h2 { "Splits" }
