@@ -144,6 +144,33 @@ impl FromValue for u32 {
     }
 }
 
+/// A seed. Larger numbers would be rounded on their way here.
+impl FromValue for u64 {
+    const WANTED: &str = "a whole number from 0 to 9e15";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        let number = f64::from_value(value)?;
+        (number.fract() == 0.0 && (0.0..=9e15).contains(&number)).then_some(number as Self)
+    }
+}
+
+/// A limit that can be lifted.
+impl FromValue for Option<usize> {
+    const WANTED: &str = "a whole number above 0, or none";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(value, [("none", None)]).or(usize::from_value(value).map(Some))
+    }
+}
+
+impl FromValue for bool {
+    const WANTED: &str = "true or false";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(value, [("true", true), ("false", false)])
+    }
+}
+
 /// The option that `value` names.
 pub fn one_of<T, const N: usize>(value: &Value, options: [(&str, T); N]) -> Option<T> {
     let Value::Text(text) = value else { return None };

@@ -1,3 +1,4 @@
+use nestcv_core::catalog::{FromValue, one_of};
 use nestcv_core::{Error, Param, Result, Value};
 
 /// How many features are drawn for each split of a tree. It is rounded down, but is at least 1.
@@ -20,6 +21,15 @@ pub enum MaxFeatures {
 impl From<f64> for MaxFeatures {
     fn from(share: f64) -> Self {
         Self::Share(share)
+    }
+}
+
+impl FromValue for MaxFeatures {
+    const WANTED: &str = "sqrt, log2 or a share of the features";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        let named = one_of(value, [("sqrt", Self::Sqrt), ("log2", Self::Log2)]);
+        named.or(f64::from_value(value).map(Self::Share))
     }
 }
 
