@@ -1,9 +1,10 @@
-//! Deals groups into folds so that each class is spread evenly.
+//! Assigns groups to folds so that each class is spread evenly.
 //!
 //! The most lopsided group goes first. Each joins the fold that minimises the mean, over classes,
 //! of the standard deviation of the folds' shares of that class. Exact ties are common, and in
 //! scikit-learn rounding settles them, so every sum here is taken in NumPy's order.
 
+use nestcv_core::RunSetting;
 use nestcv_core::limits::{self, Limit};
 
 use crate::Result;
@@ -51,15 +52,17 @@ impl Balancer {
         };
         let groups: Vec<Group> = groups.members().into_iter().map(summarize).collect();
         let tries: usize = groups.iter().map(|group| group.counts.len() * k * repeats).sum();
-        STEPS.check(tries.saturating_mul(k))?;
+        let steps = STEPS.check(tries.saturating_mul(k));
+        steps
+            .map_err(|error| if repeats > 1 { error.about(RunSetting::Repeats) } else { error })?;
         Ok(Self { k, class_sizes: classes.sizes.iter().map(|&size| size as f64).collect(), groups })
     }
 
     /// Each group's fold. Equally lopsided groups are placed in the given `order`.
-    pub(crate) fn deal(&self, mut order: Vec<usize>) -> Vec<usize> {
+    pub(crate) fn assign(&self, mut order: Vec<usize>) -> Vec<usize> {
         let lopsidedness = |group: usize| self.groups[group].lopsidedness;
         order.sort_by(|&a, &b| lopsidedness(b).total_cmp(&lopsidedness(a)));
-        let mut folds = Folds::new(self.k, &self.class_sizes);
+        let mut folds = Filling::new(self.k, &self.class_sizes);
         let mut fold_of = vec![0; order.len()];
         for (placed, &group) in order.iter().enumerate() {
             fold_of[group] = folds.place(&self.groups[group], order.len() - placed);
@@ -69,7 +72,7 @@ impl Balancer {
 }
 
 /// The folds as they fill.
-struct Folds<'a> {
+struct Filling<'a> {
     class_sizes: &'a [f64],
     rows: Vec<usize>,
     /// By class, then by fold.
@@ -80,7 +83,7 @@ struct Folds<'a> {
     unevenness: Vec<f64>,
 }
 
-impl<'a> Folds<'a> {
+impl<'a> Filling<'a> {
     fn new(k: usize, class_sizes: &'a [f64]) -> Self {
         let counts = vec![vec![0.0; k]; class_sizes.len()];
         let unevenness = vec![0.0; class_sizes.len()];

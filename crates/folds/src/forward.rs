@@ -1,3 +1,5 @@
+use nestcv_core::RunSetting;
+
 use crate::partition::Partition;
 use crate::splitter::{check_divisible, check_size};
 use crate::{Error, Result, Rows, Split, Splitter};
@@ -62,7 +64,10 @@ impl Forward {
         let remedy = match (fewer, Self { gap: 0, ..*self }.period(k, times)) {
             (Some(1), _) => "use 1 fold".into(),
             (Some(fewer), _) => format!("use {fewer} folds"),
-            (None, Some(period)) => format!("use a gap of at most {}", times - k * period - 1),
+            (None, Some(period)) => {
+                let remedy = format!("use a gap of at most {}", times - k * period - 1);
+                return Error::design(problem, remedy).about(RunSetting::Gap);
+            }
             (None, None) => "use 1 fold that tests 1 time, with no gap".into(),
         };
         Error::design(problem, remedy)
@@ -123,9 +128,11 @@ fn without_tested_groups(mut split: Split, groups: &Partition) -> Result<Split> 
     if split.train.is_empty() {
         return Err(Error::design(
             "every group seen before a test period is also in it, so no rows are left to train on",
-            "declare only the groups to predict for new subjects, \
-             or only the times to predict the future of the same subjects",
-        ));
+            "declare only the groups to predict for new subjects",
+        )
+        .about(RunSetting::Group)
+        .or("only the times to predict the future of the same subjects")
+        .about(RunSetting::Time));
     }
     Ok(split)
 }

@@ -1,5 +1,7 @@
 //! Splitters that set a share of the data aside.
 
+use nestcv_core::RunSetting;
+
 use crate::partition::Partition;
 use crate::splitter::{check_divisible, check_size, checked, repeated};
 use crate::{Error, Forward, Result, Rows, Shuffler, Split, Splitter};
@@ -121,7 +123,10 @@ impl HoldOut {
     fn latest(&self, rows: &Rows, times: usize) -> Result<Vec<Split>> {
         if self.repeats > 1 {
             let problem = "holding out the latest times gives the same split in every repeat";
-            return Err(Error::setting(problem, "use 1 repeat, or forward splits"));
+            return Err(Error::setting(problem, "use 1 repeat")
+                .about(RunSetting::Repeats)
+                .or("forward splits")
+                .about(RunSetting::Split));
         }
         Forward::new(1).test_size(self.tested(times, "distinct times")?).gap(self.gap).split(rows)
     }
@@ -148,7 +153,10 @@ impl Splitter for HoldOut {
             return self.latest(rows, Partition::of(times).len());
         }
         if self.gap > 0 {
-            return Err(Error::setting("a gap needs times", "give each row's time, or no gap"));
+            return Err(Error::setting("a gap needs times", "give each row's time")
+                .about(RunSetting::Time)
+                .or("no gap")
+                .about(RunSetting::Gap));
         }
         let classes = self.classes(rows)?;
         let Some(groups) = rows.groups().map(Partition::of) else {

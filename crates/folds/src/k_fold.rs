@@ -1,7 +1,9 @@
-//! Splitters that deal the rows into k folds and test each fold once.
+//! Splitters that divide the rows into k folds and test each fold once.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+
+use nestcv_core::RunSetting;
 
 use crate::balance::Balancer;
 use crate::partition::Partition;
@@ -120,7 +122,9 @@ impl Settings {
         }
         if seed.is_none() && repeats > 1 {
             let problem = "unshuffled folds would be the same in every repeat";
-            return Err(Error::setting(problem, "give a seed, or use 1 repeat"));
+            return Err(
+                Error::setting(problem, "give a seed, or use 1 repeat").about(RunSetting::Repeats)
+            );
         }
         check_divisible(count, units)?;
         if k > count {
@@ -144,16 +148,16 @@ impl Settings {
         Err(Error::design(format!("no class has enough rows for {} folds", self.k), remedy))
     }
 
-    /// Calls `deal` for each row's fold, once a repeat. One shuffler runs on through all repeats.
+    /// Calls `assign` for each row's fold, once a repeat. One shuffler runs on through all repeats.
     fn splits(
         self,
         rows: &Rows,
-        deal: impl Fn(Option<&mut Shuffler>) -> Vec<usize>,
+        assign: impl Fn(Option<&mut Shuffler>) -> Vec<usize>,
     ) -> Result<Vec<Split>> {
         let mut shuffler = self.seed.map(Shuffler::new);
         let mut splits = Vec::with_capacity(self.k * self.repeats);
         for repeat in 0..self.repeats {
-            splits.extend(Partition::of(&deal(shuffler.as_mut())).leave_each_out(repeat));
+            splits.extend(Partition::of(&assign(shuffler.as_mut())).leave_each_out(repeat));
         }
         checked(splits, rows)
     }
@@ -175,10 +179,10 @@ fn stratified(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
     classes.sort_unstable_by_key(|members| members[0]);
     settings.splits(rows, |mut shuffler| {
         let mut fold_of = vec![0; rows.len()];
-        // Dealing on from where the last class stopped keeps the folds equal in size.
-        let mut dealer = (0..settings.k).cycle();
+        // Each class starts at the fold where the last one stopped, so the folds stay equal in size.
+        let mut next_folds = (0..settings.k).cycle();
         for members in &classes {
-            let mut folds: Vec<usize> = dealer.by_ref().take(members.len()).collect();
+            let mut folds: Vec<usize> = next_folds.by_ref().take(members.len()).collect();
             folds.sort_unstable();
             if let Some(shuffler) = &mut shuffler {
                 shuffler.shuffle(&mut folds);
@@ -206,7 +210,7 @@ fn stratified_grouped(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
     let groups = Partition::groups(rows)?;
     settings.check(rows, groups.len(), "groups")?;
     let balancer = Balancer::new(&groups, &settings.classes(rows)?, settings.k, settings.repeats)?;
-    settings.splits(rows, |shuffler| groups.spread(&balancer.deal(order(groups.len(), shuffler))))
+    settings.splits(rows, |shuffler| groups.spread(&balancer.assign(order(groups.len(), shuffler))))
 }
 
 fn order(len: usize, shuffler: Option<&mut Shuffler>) -> Vec<usize> {

@@ -1,5 +1,7 @@
 //! Splitters whose folds are given by the data or by the user.
 
+use nestcv_core::RunSetting;
+
 use crate::partition::Partition;
 use crate::splitter::{check_divisible, check_size, checked};
 use crate::{Error, Result, Rows, Split, Splitter};
@@ -18,7 +20,8 @@ pub struct LeaveOneOut;
 impl Splitter for LeaveOneOut {
     fn split(&self, rows: &Rows) -> Result<Vec<Split>> {
         check_divisible(rows.len(), "rows")?;
-        check_size(rows, rows.len(), 1).map_err(|error| error.with_remedy("use 10 folds"))?;
+        check_size(rows, rows.len(), 1)
+            .map_err(|error| error.with_remedy("use 10 folds").about(RunSetting::Split))?;
         let each_row = Partition::of(&Vec::from_iter(0..rows.len()));
         checked(leave_each_out(&each_row, "rows", rows)?, rows)
     }
@@ -76,6 +79,7 @@ impl Predefined {
         let folds: Vec<_> = folds.into_iter().collect();
         let ranked = Rows::new(folds.len()).with_groups(folds).map_err(|error| {
             Error::data(error.problem().replace("group", "fold"), "give one fold for each row")
+                .about(RunSetting::Folds)
         });
         Self(Given::Folds(ranked.and_then(|rows| Partition::groups(&rows))))
     }
@@ -93,7 +97,8 @@ impl Splitter for Predefined {
             Given::Folds(Ok(folds)) if folds.part_of.len() != rows.len() => Err(Error::data(
                 format!("folds are given for {} rows, not {}", folds.part_of.len(), rows.len()),
                 "give one fold for each row, and use predefined folds for the outer loop only",
-            )),
+            )
+            .about(RunSetting::Folds)),
             Given::Folds(Ok(folds)) => checked(leave_each_out(folds, "folds", rows)?, rows),
             Given::Splits(splits) => {
                 check_size(rows, splits.len(), 1)?;

@@ -1,3 +1,5 @@
+use nestcv_core::RunSetting;
+
 use crate::{Error, Result, Rows, Split};
 
 /// Items sorted into parts: rows into classes, groups, times or folds, or groups into classes.
@@ -30,14 +32,16 @@ impl Partition {
     pub(crate) fn classes(rows: &Rows) -> Result<Self> {
         rows.labels().map(Self::of).ok_or_else(|| {
             let remedy = "give each row's class, or use a splitter that is not stratified";
-            Error::setting("there are no classes to stratify by", remedy)
+            Error::setting("there are no classes to stratify by", remedy).about(RunSetting::Split)
         })
     }
 
     pub(crate) fn groups(rows: &Rows) -> Result<Self> {
         rows.groups().map(Self::of).ok_or_else(|| {
-            let remedy = "give each row's group, or use a splitter that needs no groups";
-            Error::setting("there are no groups to split by", remedy)
+            Error::setting("there are no groups to split by", "give each row's group")
+                .about(RunSetting::Group)
+                .or("use a splitter that needs no groups")
+                .about(RunSetting::Split)
         })
     }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use nestcv_core::Description;
 use nestcv_core::limits::{self, Limit};
+use nestcv_core::{Description, RunSetting};
 
 use crate::{Error, Result, Rows, Split};
 
@@ -65,12 +65,17 @@ const SPLITS: Limit = Limit { most: 1_000_000, unit: "splits", remedy: limits::S
 /// Refuses a plan with no splits, or with more than may be held in memory.
 pub(crate) fn check_size(rows: &Rows, folds: usize, repeats: usize) -> Result<()> {
     let splits = folds.saturating_mul(repeats);
-    if splits == 0 {
-        let what = if repeats == 0 { "repeats" } else { "splits" };
-        return Err(Error::setting(format!("the number of {what} is 0"), "use at least 1"));
+    if repeats == 0 {
+        let error = Error::setting("the number of repeats is 0", "use at least 1");
+        return Err(error.about(RunSetting::Repeats));
     }
-    limits::SPLIT_ROWS.check(rows.len().saturating_mul(splits))?;
-    SPLITS.check(splits)
+    if splits == 0 {
+        return Err(Error::setting("the number of splits is 0", "use at least 1"));
+    }
+    let about_repeats =
+        |error: Error| if repeats > 1 { error.about(RunSetting::Repeats) } else { error };
+    limits::SPLIT_ROWS.check(rows.len().saturating_mul(splits)).map_err(about_repeats)?;
+    SPLITS.check(splits).map_err(about_repeats)
 }
 
 /// Refuses to split fewer than two `units`, such as rows or groups.
@@ -84,7 +89,9 @@ pub(crate) fn check_divisible(count: usize, units: &str) -> Result<()> {
 
 /// Passes on the splits if none of them leaks.
 pub(crate) fn checked(splits: Vec<Split>, rows: &Rows) -> Result<Vec<Split>> {
-    splits.iter().try_for_each(|split| split.check(rows))?;
+    for split in &splits {
+        split.check(rows).map_err(|error| error.about(RunSetting::Split))?;
+    }
     Ok(splits)
 }
 

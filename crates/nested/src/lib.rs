@@ -4,30 +4,34 @@
 //! each give a [`Record`]. The records are assembled into a [`NestedResult`]: the [`Findings`] and
 //! the final model.
 
+// Each part uses only those above it in this list:
+//
+// statistics/  intervals, tests and stability, from scores alone
+// results/     the plain data that a plan and a run give
+// text/        that data in words
+// plan/        settings and a dataset become a checked `Procedure`; nothing is fitted
+// run/         the jobs, which make every fit
+// assemble/    what the jobs gave becomes the findings; nothing is fitted
+// jobs.rs      `Plan`, which drives those three
+// nested_cv.rs `NestedCv`, the builder of the settings
 mod assemble;
-mod baseline;
-mod design;
-mod findings;
-mod fold;
+mod jobs;
 mod nested_cv;
-mod notes;
-mod outline;
 mod plan;
-mod record;
 mod repeated_rows;
-mod result;
-mod scheme;
+mod results;
+mod run;
 mod statistics;
 pub mod text;
 
-pub use findings::{Estimate, Findings, Flat, Fold, Rival};
-pub use nested_cv::{IntervalMethod, NestedCv};
-pub use notes::{Note, NoteKind};
-pub use outline::{DataSummary, Design, Outline};
-pub use plan::Plan;
-pub use record::Record;
-pub use result::NestedResult;
-pub use scheme::Scheme;
+pub use jobs::Plan;
+pub use nested_cv::NestedCv;
+pub use plan::{ARITHMETIC_VERSION, Scheme};
+pub use results::{
+    DataSummary, Design, Estimate, Findings, Flat, Fold, GridAxis, GridPoint, IntervalMethod,
+    ModelScores, NestedResult, Note, NoteKind, Outline,
+};
+pub use run::Record;
 pub use statistics::{
     Comparison, FeatureStability, PROCEDURE, Permutation, Shuffle, Stability, Tally,
 };

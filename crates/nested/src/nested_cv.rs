@@ -4,22 +4,10 @@ use nestcv_core::{Context, Dataset, Result};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Selection, Space};
-use serde::{Deserialize, Serialize};
 
-use crate::scheme::Splitting;
-use crate::{NestedResult, Note, Plan, Scheme};
-
-/// How the interval around the estimate is worked out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum IntervalMethod {
-    /// The corrected t interval, from the fold scores alone.
-    #[default]
-    Corrected,
-    /// That of Bates, Hastie and Tibshirani, for means of per-row losses. It takes 150 more
-    /// searches.
-    Bates,
-}
+use crate::jobs::Plan;
+use crate::plan::{Scheme, Settings};
+use crate::results::{IntervalMethod, NestedResult, Note};
 
 /// Nested cross-validation: an inner loop chooses, and an outer loop grades the choice on rows
 /// that it never saw. Whatever is not set follows the data.
@@ -39,72 +27,55 @@ pub enum IntervalMethod {
 /// ```
 #[derive(Clone)]
 pub struct NestedCv {
-    pub(crate) space: Space,
-    pub(crate) metric: Option<Arc<dyn Metric>>,
-    pub(crate) other_metrics: Vec<Arc<dyn Metric>>,
-    pub(crate) splitting: Splitting,
-    pub(crate) selection: Selection,
-    pub(crate) level: f64,
-    pub(crate) interval: IntervalMethod,
-    pub(crate) permutations: usize,
-    pub(crate) notes: Vec<Note>,
+    settings: Settings,
 }
 
 impl NestedCv {
     /// Nested cross-validation of a search over `space`.
     pub fn new(space: Space) -> Self {
-        Self {
-            space,
-            metric: None,
-            other_metrics: Vec::new(),
-            splitting: Splitting::default(),
-            selection: Selection::Best,
-            level: 0.95,
-            interval: IntervalMethod::Corrected,
-            permutations: 0,
-            notes: Vec::new(),
-        }
+        Self { settings: Settings::new(space) }
     }
 
     /// The metric that is tuned and reported. By default it is AUC for two classes, balanced
     /// accuracy for more and RMSE for values; or accuracy and MSE where rows are graded one by one.
     #[must_use]
-    pub fn metric(self, metric: impl Metric + 'static) -> Self {
-        Self { metric: Some(Arc::new(metric)), ..self }
+    pub fn metric(mut self, metric: impl Metric + 'static) -> Self {
+        self.settings.metric = Some(Arc::new(metric));
+        self
     }
 
     /// Another metric to report on the outer folds. It plays no part in choosing.
     #[must_use]
     pub fn also_report(mut self, metric: impl Metric + 'static) -> Self {
-        self.other_metrics.push(Arc::new(metric));
+        self.settings.other_metrics.push(Arc::new(metric));
         self
     }
 
     /// The kind of splits in both loops.
     #[must_use]
     pub fn split(mut self, scheme: Scheme) -> Self {
-        self.splitting.scheme = scheme;
+        self.settings.splitting.scheme = scheme;
         self
     }
 
     /// The number of outer folds. By default 10, or as many as the data allows.
     #[must_use]
     pub fn outer_folds(mut self, folds: usize) -> Self {
-        self.splitting.outer_folds = Some(folds);
+        self.settings.splitting.outer_folds = Some(folds);
         self
     }
 
     /// The number of inner folds. By default 5, or as many as the data allows.
     #[must_use]
     pub fn inner_folds(mut self, folds: usize) -> Self {
-        self.splitting.inner_folds = Some(folds);
+        self.settings.splitting.inner_folds = Some(folds);
         self
     }
 
     /// Runs the outer loop this many times, on new folds each time.
     #[must_use]
     pub fn repeats(mut self, repeats: usize) -> Self {
-        self.splitting.repeats = repeats;
+        self.settings.splitting.repeats = repeats;
         self
     }
 
@@ -112,72 +83,76 @@ impl NestedCv {
     /// own keeps its own seed.
     #[must_use]
     pub fn seed(mut self, seed: u32) -> Self {
-        self.splitting.seed = seed;
+        self.settings.splitting.seed = seed;
         self
     }
 
     /// Seeds the inner loop apart from the outer one.
     #[must_use]
     pub fn inner_seed(mut self, seed: u32) -> Self {
-        self.splitting.inner_seed = Some(seed);
+        self.settings.splitting.inner_seed = Some(seed);
         self
     }
 
     /// Leaves out this many distinct times before each test period, in both loops.
     #[must_use]
     pub fn gap(mut self, times: usize) -> Self {
-        self.splitting.gap = times;
+        self.settings.splitting.gap = times;
         self
     }
 
     /// Your own splitter for the outer loop. Its splits are checked like any others.
     #[must_use]
     pub fn outer(mut self, splitter: impl Splitter + 'static) -> Self {
-        self.splitting.outer = Some(Arc::new(splitter));
+        self.settings.splitting.outer = Some(Arc::new(splitter));
         self
     }
 
     /// Your own splitter for the inner loop, applied to each outer training set and to all rows.
     #[must_use]
     pub fn inner(mut self, splitter: impl Splitter + 'static) -> Self {
-        self.splitting.inner = Some(Arc::new(splitter));
+        self.settings.splitting.inner = Some(Arc::new(splitter));
         self
     }
 
     /// The rule by which the inner loop chooses.
     #[must_use]
-    pub fn selection(self, selection: Selection) -> Self {
-        Self { selection, ..self }
+    pub fn selection(mut self, selection: Selection) -> Self {
+        self.settings.selection = selection;
+        self
     }
 
     /// The level of the intervals. By default 0.95.
     #[must_use]
-    pub fn level(self, level: f64) -> Self {
-        Self { level, ..self }
+    pub fn level(mut self, level: f64) -> Self {
+        self.settings.level = level;
+        self
     }
 
     /// How the interval around the estimate is worked out.
     #[must_use]
-    pub fn interval(self, interval: IntervalMethod) -> Self {
-        Self { interval, ..self }
+    pub fn interval(mut self, interval: IntervalMethod) -> Self {
+        self.settings.interval = interval;
+        self
     }
 
     /// Tests the whole procedure against this many reruns with shuffled targets.
     #[must_use]
-    pub fn permutations(self, permutations: usize) -> Self {
-        Self { permutations, ..self }
+    pub fn permutations(mut self, permutations: usize) -> Self {
+        self.settings.permutations = permutations;
+        self
     }
 
     /// Adds a remark to the result, such as how the data was read.
     #[must_use]
     pub fn note(mut self, note: Note) -> Self {
-        self.notes.push(note);
+        self.settings.notes.push(note);
         self
     }
 
     /// Settles the defaults and checks every split of both loops. Nothing is fitted.
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
-        Plan::new(self, data)
+        Plan::new(&self.settings, data)
     }
 
     /// Plans and runs on rayon's threads. To watch or cancel a run, use [`Plan::run`].

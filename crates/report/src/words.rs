@@ -44,7 +44,7 @@ pub(crate) fn scores(Findings { estimate, .. }: &Findings) -> String {
 }
 
 /// A family, a baseline, or the search over all families.
-pub(crate) fn contender(id: &str) -> String {
+pub(crate) fn model_name(id: &str) -> String {
     if id == PROCEDURE { "whole search".into() } else { name(id) }
 }
 

@@ -1,21 +1,20 @@
 //! The interval of Bates, Hastie and Tibshirani, "Cross-validation: what does it estimate and how
 //! well does it do it?" (2024). It measures the error of cross-validation by one more level of it.
 
-use nestcv_core::{Context, Dataset, Error, Result, Split};
+use nestcv_core::{Rows, Split};
 use nestcv_metrics::Metric;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::range::Spread;
 use super::{Uncertainty, mean, units};
-use crate::Plan;
-use crate::design::{Sound, check_search};
-use crate::scheme::Splitting;
 
-const FOLDS: usize = 5;
-const REPEATS: usize = 10;
+pub(crate) const FOLDS: usize = 5;
+pub(crate) const REPEATS: usize = 10;
+/// Searches in a repeat: one without each fold, and one without each pair.
+pub(crate) const SEARCHES: usize = FOLDS * (FOLDS + 1) / 2;
 
+/// The folds that the interval makes for itself.
 pub(crate) struct Bates {
     /// Each row's fold, in each repeat.
     fold_of: Vec<Vec<usize>>,
@@ -38,79 +37,50 @@ struct Losses {
 }
 
 impl Bates {
-    /// Searches in a repeat: one without each fold, and one without each pair.
-    pub(crate) const SEARCHES: usize = FOLDS * (FOLDS + 1) / 2;
-
-    pub(crate) fn new(data: &Dataset, sound: &Sound, seed: u32) -> Result<Self> {
-        let (metric, default) = (&sound.metrics[0], "use the default interval");
-        if !metric.is_row_mean() {
-            let problem =
-                format!("the Bates interval needs per-row losses, which {} lacks", metric.name());
-            let remedy = format!("{default}, or accuracy, log_loss, brier, mse or mae");
-            return Err(Error::setting(problem, remedy));
-        }
-        if sound.splits.len() == 1 {
-            return Err(Error::setting("the Bates interval is not for a single test set", default));
-        }
-        if data.rows().times().is_some() || units(data.rows()).len() < 2 * FOLDS {
-            let problem = "the Bates interval needs 10 or more rows or groups, not ordered by time";
-            return Err(Error::design(problem, default));
-        }
-        let splitting = Splitting { repeats: REPEATS, seed, ..Splitting::default() };
-        let mut fold_of = vec![vec![0; data.nrows()]; REPEATS];
-        for (index, split) in
-            splitting.outer(FOLDS, data.rows()).split(data.rows())?.iter().enumerate()
-        {
-            split.test.iter().for_each(|&row| fold_of[split.repeat][row] = index % FOLDS);
-        }
-        let bates = Self { fold_of };
-        for (_, split) in (0..REPEATS).flat_map(|repeat| bates.splits(repeat)) {
-            check_search(data, &split.train, &sound.inner, metric)
-                .map_err(|flaw| flaw.error.within("the Bates interval").with_remedy(default))?;
-        }
-        Ok(bates)
-    }
-
-    pub(crate) fn repeats(&self) -> usize {
-        self.fold_of.len()
-    }
-
-    /// The split that sets aside each pair of folds. A fold paired with itself is set aside alone.
-    fn splits(&self, repeat: usize) -> Vec<([usize; 2], Split)> {
-        let fold_of = &self.fold_of[repeat];
-        let pairs = (0..FOLDS).flat_map(|k| (k..FOLDS).map(move |l| [k, l]));
-        let split = |pair: [usize; 2]| {
-            let (test, train) = (0..fold_of.len()).partition(|&row| pair.contains(&fold_of[row]));
-            (pair, Split::new(train, test))
-        };
-        pairs.map(split).collect()
-    }
-
-    pub(crate) fn run(&self, plan: &Plan, repeat: usize, cx: &Context) -> Result<Vec<BatesFold>> {
-        let (data, fold_of, splits) = (&plan.data, &self.fold_of[repeat], self.splits(repeat));
-        let losses = |(_, split): &(_, Split)| {
-            let (_, prediction) = plan.tune_and_predict(data, split, cx)?;
-            let losses =
-                plan.sound.metrics[0].row_losses(&data.target().subset(&split.test), &prediction);
-            losses.unwrap_or_else(|| {
-                Err(Error::setting("the metric gives no row losses", "implement them"))
-            })
-        };
-        let losses: Vec<Vec<f64>> =
-            splits.par_iter().with_max_len(1).map(losses).collect::<Result<_>>()?;
-        // `aside[k][row]` is the row's loss when its own fold and fold k are set aside.
-        let mut aside = vec![vec![0.0; data.nrows()]; FOLDS];
-        for (([k, l], split), losses) in splits.iter().zip(losses) {
-            for (&row, loss) in split.test.iter().zip(losses) {
-                aside[k + l - fold_of[row]][row] = loss;
+    /// Takes [`REPEATS`] partitions of the rows into [`FOLDS`] test sets.
+    pub(crate) fn new(splits: &[Split], rows: usize) -> Self {
+        let mut fold_of = vec![vec![0; rows]; REPEATS];
+        for (index, split) in splits.iter().enumerate() {
+            for &row in &split.test {
+                fold_of[split.repeat][row] = index % FOLDS;
             }
         }
-        let units = units(data.rows());
+        Self { fold_of }
+    }
+
+    /// The split that sets aside each of the [`pairs`] of folds.
+    pub(crate) fn splits(&self, repeat: usize) -> Vec<Split> {
+        let fold_of = &self.fold_of[repeat];
+        let split = |pair: [usize; 2]| {
+            let (test, train) = (0..fold_of.len()).partition(|&row| pair.contains(&fold_of[row]));
+            Split::new(train, test)
+        };
+        pairs().map(split).collect()
+    }
+
+    /// Sums up a repeat, given the losses on the test rows of each of its [`splits`](Self::splits).
+    pub(crate) fn folds(
+        &self,
+        repeat: usize,
+        rows: &Rows,
+        losses: Vec<Vec<f64>>,
+    ) -> Vec<BatesFold> {
+        let fold_of = &self.fold_of[repeat];
+        // `aside[k][row]` is the row's loss when its own fold and fold k are set aside.
+        let mut aside = vec![vec![0.0; rows.len()]; FOLDS];
+        for ([k, l], losses) in pairs().zip(losses) {
+            let tested = (0..rows.len()).filter(|&row| [k, l].contains(&fold_of[row]));
+            for (row, loss) in tested.zip(losses) {
+                let other_fold = if fold_of[row] == k { l } else { k };
+                aside[other_fold][row] = loss;
+            }
+        }
+        let units = units(rows);
         let fold = |k: usize| {
             let (outer, inner): (Vec<_>, _) = units.iter().partition(|unit| fold_of[unit[0]] == k);
             BatesFold { outer: Losses::of(&outer, &aside[k]), inner: Losses::of(&inner, &aside[k]) }
         };
-        Ok((0..FOLDS).map(fold).collect())
+        (0..FOLDS).map(fold).collect()
     }
 
     pub(crate) fn interval(
@@ -133,9 +103,14 @@ impl Bates {
             error: error.clamp(naive, k.sqrt() * naive),
             quantile: Normal::standard().inverse_cdf(0.5 + uncertainty.level / 2.0),
         };
-        let units = total(&|f| f.outer.units) / self.repeats() as f64;
+        let units = total(&|f| f.outer.units) / REPEATS as f64;
         spread.in_range(metric.range(), units, units / 2.0)
     }
+}
+
+/// Every pair of folds. A fold paired with itself stands for that fold alone.
+fn pairs() -> impl Iterator<Item = [usize; 2]> {
+    (0..FOLDS).flat_map(|k| (k..FOLDS).map(move |l| [k, l]))
 }
 
 impl Losses {

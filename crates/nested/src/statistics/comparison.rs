@@ -10,7 +10,7 @@ use super::{Graded, Uncertainty, hull, mean};
 /// The name, in comparisons, of the whole search over all families.
 pub const PROCEDURE: &str = "procedure";
 
-/// Two contenders' scores on the same outer folds.
+/// Two models' scores on the same outer folds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -29,12 +29,13 @@ pub struct Comparison {
     pub adjusted_p_value: Option<f64>,
 }
 
-pub(crate) struct Contender<'a> {
+/// The procedure, a family or a baseline, with its grade in each outer fold.
+pub(crate) struct GradedModel<'a> {
     pub(crate) name: &'a str,
     pub(crate) graded: Vec<&'a Graded>,
 }
 
-impl<'a> Contender<'a> {
+impl<'a> GradedModel<'a> {
     pub(crate) fn procedure(graded: Vec<&'a Graded>) -> Self {
         Self { name: PROCEDURE, graded }
     }
@@ -43,13 +44,14 @@ impl<'a> Contender<'a> {
 /// The procedure against each baseline. If families competed, also each of them against each
 /// other and each baseline.
 pub(crate) fn compare(
-    procedure: &Contender,
-    families: &[Option<Contender>],
-    baselines: &[Option<Contender>],
+    procedure: &GradedModel,
+    families: &[Option<GradedModel>],
+    baselines: &[Option<GradedModel>],
     metric: &dyn Metric,
     uncertainty: &Uncertainty,
 ) -> Vec<Comparison> {
-    let paired = |first: &Contender, second: &Contender| paired(first, second, metric, uncertainty);
+    let paired =
+        |first: &GradedModel, second: &GradedModel| paired(first, second, metric, uncertainty);
     let baselines = baselines.iter().flatten();
     let mut pairs: Vec<_> = baselines.clone().map(|other| paired(procedure, other)).collect();
     for (index, family) in families.iter().enumerate().filter(|_| families.len() > 1) {
@@ -65,8 +67,8 @@ pub(crate) fn compare(
 }
 
 fn paired(
-    first: &Contender,
-    second: &Contender,
+    first: &GradedModel,
+    second: &GradedModel,
     metric: &dyn Metric,
     uncertainty: &Uncertainty,
 ) -> Comparison {
@@ -84,9 +86,12 @@ fn paired(
     let largest = ours.replicates.iter().fold(0.0, |largest, score| score.abs().max(largest));
     let rounding = 1e-12 * largest;
     let spread = uncertainty.spread(&Sample { centre, replicates });
-    let p_value = spread.as_ref().and_then(|(spread, student)| match spread.error > rounding {
-        true => Some(2.0 * student.sf(spread.mean.abs() / spread.error)),
-        false => (spread.mean.abs() <= rounding).then_some(1.0),
+    let p_value = spread.as_ref().and_then(|(spread, student)| {
+        if spread.error > rounding {
+            Some(2.0 * student.sf(spread.mean.abs() / spread.error))
+        } else {
+            (spread.mean.abs() <= rounding).then_some(1.0)
+        }
     });
     let bounds = spread.filter(|_| p_value.is_some()).map(|(spread, _)| spread.symmetric());
     Comparison {

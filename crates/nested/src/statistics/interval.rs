@@ -11,8 +11,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::jackknife::{joined, pseudo_values};
 use super::range::{Spread, Tail, hull};
-use super::{mean, sample_variance, units};
-use crate::outline::tested;
+use super::{mean, sample_variance, tested_rows, units};
 
 /// Fewer groups than this say too little about how groups vary.
 const FEWEST_GROUPS: usize = 10;
@@ -90,8 +89,7 @@ impl Uncertainty {
         let folds = splits.len() as f64 / repeats.len() as f64;
         let total = |side: fn(&Split) -> usize| splits.iter().map(side).sum::<usize>() as f64;
         let overlap = total(|split| split.test.len()) / total(|split| split.train.len());
-        let tested = tested(splits, data.nrows());
-        let rows: Vec<usize> = (0..data.nrows()).filter(|&row| tested[row]).collect();
+        let rows = tested_rows(splits, data.nrows());
         let (units, class_units) = units_among(data, &rows);
         let withheld = if data.rows().times().is_some() {
             Some("the scores of successive periods are neither independent nor alike")
@@ -112,6 +110,11 @@ impl Uncertainty {
             class_units: class_units.into_iter().map(|count| count as f64).collect(),
             withheld,
         }
+    }
+
+    /// Whether the design rules out every interval, whatever the scores.
+    pub(crate) fn is_withheld(&self) -> bool {
+        self.withheld.is_some()
     }
 
     /// Why an interval is missing.
@@ -139,7 +142,7 @@ impl Uncertainty {
         }
         let rules = metric.interval_rules();
         if rules.bias == Bias::Ratio {
-            graded.predicted = Some(joined([prediction]));
+            graded.predicted = Some(joined(&self.target, [prediction]));
         }
         if rules.scale == Scale::LogProbability {
             graded.log_losses = LogLosses::of(metric, test.target(), prediction);
@@ -229,7 +232,8 @@ impl Uncertainty {
     ) -> impl Iterator<Item = (Target, Prediction)> {
         self.repeats.iter().map(|repeat| {
             let rows: Vec<usize> = repeat.iter().flat_map(|(_, test)| test).copied().collect();
-            (self.target.subset(&rows), joined(repeat.iter().map(|&(index, _)| predictions[index])))
+            let parts = repeat.iter().map(|&(index, _)| predictions[index]);
+            (self.target.subset(&rows), joined(&self.target, parts))
         })
     }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 const MOST_PARTS: usize = 20;
 
 /// Values that vary as the `score`s of independent parts would, were each part large enough to
-/// be scored fairly. `units` lists the rows that must stay together, and is dealt out in turn.
+/// be scored fairly. `units` lists the rows that must stay together, and they join the parts in turn.
 ///
 /// A part without which there is no score, such as the only positive row, gives no value.
 pub(super) fn pseudo_values(
@@ -25,16 +25,23 @@ pub(super) fn pseudo_values(
     }
     let pseudo_value = |part: usize| {
         let rest: Vec<usize> = (0..truth.len()).filter(|&row| part_of[row] != part).collect();
-        let without = grade(metric, &truth.subset(&rest), &rows_of(prediction, &rest)).ok()?;
+        let without =
+            grade(metric, &truth.subset(&rest), &rows_of(truth, prediction, &rest)).ok()?;
         Some(score + (parts - 1) as f64 * (score - without))
     };
     (0..parts).into_par_iter().filter_map(pseudo_value).collect()
 }
 
-fn rows_of(all: &Prediction, rows: &[usize]) -> Prediction {
-    let mut part = match (all.labels(), all.values().unwrap_or_default()) {
-        (Some(labels), _) => Prediction::from_labels(rows.iter().map(|&row| labels[row]).collect()),
-        (None, values) => Prediction::from_values(rows.iter().map(|&row| values[row]).collect()),
+fn rows_of(truth: &Target, all: &Prediction, rows: &[usize]) -> Prediction {
+    let mut part = match truth {
+        Target::Classes { .. } => {
+            let labels = all.labels().expect("the prediction was graded");
+            Prediction::from_labels(rows.iter().map(|&row| labels[row]).collect())
+        }
+        Target::Values(_) => {
+            let values = all.values().expect("the prediction was graded");
+            Prediction::from_values(rows.iter().map(|&row| values[row]).collect())
+        }
     };
     if let Some(probabilities) = all.probabilities() {
         part = part.with_probabilities(probabilities.select(Axis(0), rows));
@@ -45,15 +52,18 @@ fn rows_of(all: &Prediction, rows: &[usize]) -> Prediction {
     part
 }
 
-/// The labels or values of several predictions, end to end.
-pub(super) fn joined<'a>(parts: impl IntoIterator<Item = &'a Prediction>) -> Prediction {
-    let (mut labels, mut values) = (Vec::new(), Vec::new());
-    for part in parts {
-        labels.extend(part.labels().unwrap_or_default());
-        values.extend(part.values().unwrap_or_default());
-    }
-    match values.is_empty() {
-        true => Prediction::from_labels(labels),
-        false => Prediction::from_values(values),
+/// The labels or values of several predictions of `truth`'s kind, end to end.
+pub(super) fn joined<'a>(
+    truth: &Target,
+    parts: impl IntoIterator<Item = &'a Prediction>,
+) -> Prediction {
+    let parts = parts.into_iter();
+    match truth {
+        Target::Classes { .. } => Prediction::from_labels(
+            parts.filter_map(Prediction::labels).flatten().copied().collect(),
+        ),
+        Target::Values(_) => Prediction::from_values(
+            parts.filter_map(Prediction::values).flatten().copied().collect(),
+        ),
     }
 }

@@ -2,21 +2,17 @@
 
 use std::ops::Range;
 
-use nestcv_core::{Context, Dataset, Error, Result, Target, limits};
+use nestcv_core::{Dataset, Error, Result, RunSetting, Target, limits};
 use nestcv_folds::Shuffler;
+use nestcv_metrics::Direction;
 use nestcv_search::at_least;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{mean, units};
-use crate::design::outer_splits;
-use crate::{Estimate, Plan};
+use super::units;
 
 /// Reruns to a job: few enough that little is lost when a run is stopped.
 const BATCH: usize = 8;
-/// Shuffles that a rerun draws in search of one that leaves every outer fold gradable.
-const ATTEMPTS: usize = 1000;
 
 /// How often the procedure does as well when the targets are shuffled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +38,7 @@ pub enum Shuffle {
     WithinGroups,
 }
 
+/// Shuffles the targets in a way that respects the groups.
 pub(crate) struct Permuter {
     count: usize,
     seed: u32,
@@ -51,8 +48,11 @@ pub(crate) struct Permuter {
 
 impl Permuter {
     pub(crate) fn new(data: &Dataset, count: usize, seed: u32) -> Result<Self> {
-        limits::PERMUTATIONS.check(count)?;
-        let refuse = |problem| Err(Error::design(problem, "leave the permutations out"));
+        limits::PERMUTATIONS.check(count).map_err(|error| error.about(RunSetting::Permutations))?;
+        let refuse = |problem| {
+            Err(Error::design(problem, "leave the permutations out")
+                .about(RunSetting::Permutations))
+        };
         if data.rows().times().is_some() {
             return refuse("time-ordered rows cannot be shuffled for a permutation test");
         }
@@ -78,24 +78,9 @@ impl Permuter {
         batch * BATCH..self.count.min((batch + 1) * BATCH)
     }
 
-    /// Reruns everything that the targets bear on, from the folds onwards.
-    pub(crate) fn run(&self, plan: &Plan, batch: usize, cx: &Context) -> Result<Vec<Option<f64>>> {
-        let rerun = |index: usize| {
-            // The real targets left every fold gradable, so the shuffles they are ranked among must.
-            let gradable = |attempt: usize| {
-                let target = self.shuffled(plan.data.target(), index + attempt * self.count);
-                let data = plan.data.with_target(target).ok()?;
-                outer_splits(&plan.sound, &data).map(|splits| (data, splits))
-            };
-            let (data, splits) =
-                (0..ATTEMPTS).take_while(|_| cx.check().is_ok()).find_map(gradable)?;
-            plan.outer_loop(&data, &splits, cx).ok().map(|scores| mean(&scores))
-        };
-        let scores = self.batch(batch).into_par_iter().map(rerun).collect();
-        cx.check().map(|()| scores)
-    }
-
-    fn shuffled(&self, target: &Target, index: usize) -> Target {
+    /// The target of a rerun. Each further attempt at that rerun gets another shuffle.
+    pub(crate) fn shuffled(&self, target: &Target, rerun: usize, attempt: usize) -> Target {
+        let index = rerun + attempt * self.count;
         let seed = xxh3_64_with_seed(&(index as u64).to_le_bytes(), self.seed.into());
         let mut shuffler = Shuffler::new(seed as u32);
         let mut donor_of = vec![0; target.len()];
@@ -115,8 +100,14 @@ impl Permuter {
         target.subset(&donor_of)
     }
 
-    pub(crate) fn test(&self, estimate: &Estimate, scores: Vec<Option<f64>>) -> Permutation {
-        let as_good = |score: f64| at_least(estimate.direction, score, estimate.mean);
+    /// Ranks the real mean score among those of the reruns.
+    pub(crate) fn test(
+        &self,
+        direction: Direction,
+        real: f64,
+        scores: Vec<Option<f64>>,
+    ) -> Permutation {
+        let as_good = |score: f64| at_least(direction, score, real);
         let against = scores.iter().filter(|score| score.is_none_or(as_good)).count();
         let p_value = (1 + against) as f64 / (1 + scores.len()) as f64;
         Permutation { p_value, shuffle: self.shuffle, scores }
@@ -141,7 +132,7 @@ mod tests {
     fn outcomes(data: &Dataset) -> (Shuffle, HashSet<Vec<u8>>) {
         let permuter = Permuter::new(data, 200, 0).unwrap();
         let outcome = |index| {
-            let target = permuter.shuffled(data.target(), index);
+            let target = permuter.shuffled(data.target(), index, 0);
             target.values().unwrap().iter().map(|&value| value as u8).collect()
         };
         (permuter.shuffle, (0..200).map(outcome).collect())

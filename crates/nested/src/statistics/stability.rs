@@ -3,11 +3,8 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use nestcv_search::{Candidate, UsedFeatures};
+use nestcv_search::UsedFeatures;
 use serde::{Deserialize, Serialize};
-
-use crate::fold::FoldWork;
-use crate::text::Labels;
 
 /// How often each setting won, and each feature was used. Training sets overlap, so this is a
 /// description and has no interval.
@@ -45,13 +42,12 @@ pub struct FeatureStability {
 }
 
 impl Stability {
-    pub(crate) fn of(folds: &[FoldWork], candidates: &[Candidate]) -> Self {
-        let labels = Labels::new(candidates);
-        let used: Vec<_> = folds.iter().map(|fold| fold.used_features.as_ref()).collect();
-        Self {
-            settings: tally(folds.iter().map(|fold| labels.of(&candidates[fold.chosen])), 0),
-            features: FeatureStability::of(&used),
-        }
+    /// Takes the label of each outer fold's winner, and its features unless it used them all.
+    pub(crate) fn of(
+        winners: impl Iterator<Item = String>,
+        used: &[Option<&UsedFeatures>],
+    ) -> Self {
+        Self { settings: tally(winners, 0), features: FeatureStability::of(used) }
     }
 }
 

@@ -7,7 +7,7 @@ use nestcv_metrics::{Accuracy, Metric, Mse, Rmse};
 
 use super::comparison::holm;
 use super::interval::Sample;
-use super::{Contender, Graded, Uncertainty, compare};
+use super::{Graded, GradedModel, Uncertainty, compare};
 
 fn design(rows: usize, folds: usize, repeats: usize) -> Uncertainty {
     let data = Dataset::classification(Array2::zeros((rows, 1)), (0..rows).map(|row| row % 2));
@@ -72,7 +72,7 @@ fn losses_allow_for_rows_that_were_not_seen() {
 fn the_paired_test_and_its_two_degenerate_cases() {
     let p_value = |differences: [f64; 5]| {
         let (ours, theirs) = (graded(&differences.map(|d| 0.7 + d)), graded(&[0.7; 5]));
-        let [ours, theirs] = [&ours, &theirs].map(|g| Contender::procedure(g.iter().collect()));
+        let [ours, theirs] = [&ours, &theirs].map(|g| GradedModel::procedure(g.iter().collect()));
         compare(&ours, &[], &[Some(theirs)], &Accuracy, &design(100, 5, 1))[0].p_value
     };
     assert_close([p_value([0.05, 0.0, 0.10, 0.05, -0.05]).unwrap()], [0.476621]);

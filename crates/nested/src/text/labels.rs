@@ -1,52 +1,73 @@
 //! Short names for candidates, and for the grids that they come from.
 
 use indexmap::{IndexMap, IndexSet};
-use nestcv_core::Value;
 use nestcv_search::Candidate;
 
 use super::{count, short};
-use crate::Findings;
+use crate::results::{Findings, GridAxis};
 
-/// The distinct values of each parameter of each family.
+/// An axis with more numbers than this is described by its ends.
+const MOST_LISTED: usize = 8;
+
+/// Names candidates by what tells them apart.
 pub struct Labels<'a> {
-    families: IndexMap<&'a str, IndexMap<&'a str, IndexMap<String, &'a Value>>>,
+    families: IndexMap<&'a str, AxesByName<'a>>,
     steps: IndexSet<&'a str>,
 }
+
+/// Each parameter's axes: one for each unit that it is given in.
+type AxesByName<'a> = IndexMap<&'a str, Vec<GridAxis<'a>>>;
 
 impl<'a> Labels<'a> {
     /// Labels for these candidates.
     pub fn new(candidates: &'a [Candidate]) -> Self {
-        let mut labels = Self { families: IndexMap::new(), steps: IndexSet::new() };
+        let mut members: IndexMap<&str, Vec<&Candidate>> = IndexMap::new();
+        let mut steps = IndexSet::new();
         for candidate in candidates {
-            labels.steps.extend(candidate.steps.iter().map(String::as_str));
-            let params = labels.families.entry(&candidate.model).or_default();
-            for (name, value) in &candidate.params {
-                params.entry(name).or_default().insert(value.to_string(), value);
-            }
+            members.entry(&candidate.model).or_default().push(candidate);
+            steps.extend(candidate.steps.iter().map(String::as_str));
         }
-        labels
+        let mut families = IndexMap::new();
+        for (family, members) in members {
+            let mut params = AxesByName::new();
+            for axis in GridAxis::all(members) {
+                params.entry(axis.name).or_default().push(axis);
+            }
+            families.insert(family, params);
+        }
+        Self { families, steps }
     }
 
-    /// The family and the parameters that tell the candidate from the rest of it.
+    /// The family and the parameters that tell the candidate from the rest of it. If nothing was
+    /// tuned, those are all the learner's own.
     ///
     /// # Panics
     /// If it is not one of the candidates.
     pub fn of(&self, candidate: &Candidate) -> String {
         let params = &self.families[candidate.model.as_str()];
-        let tuned = params.values().any(|values| values.len() > 1);
-        let telling = |name: &str| params[name].len() > 1 || !(tuned || name.contains('.'));
-        let shown = candidate.params.iter().filter(|(name, _)| telling(name));
-        shown.fold(candidate.model.clone(), |text, (name, value)| {
-            format!("{text} {name}={}", short(value))
-        })
+        let is_tuned = params.values().any(|axes| varies(axes));
+        let mut label = candidate.model.clone();
+        for (name, value) in &candidate.params {
+            let is_shown =
+                if is_tuned { varies(&params[name.as_str()]) } else { !name.contains('.') };
+            if is_shown {
+                label += &format!(" {name}={}", short(value));
+            }
+        }
+        label
     }
 
     /// Each family, with the values of its parameters and of the steps' that were tuned.
     pub(super) fn grids(&self) -> impl Iterator<Item = (&str, String)> {
         self.families.iter().map(|(&family, params)| {
-            let own = params.iter().filter(|(name, _)| self.fixed_step(name).is_none());
-            let axes = own.map(|(name, values)| format!("{name} = {}", axis(values)));
-            (family, axes.collect::<Vec<_>>().join("; "))
+            let mut parts = Vec::new();
+            for (name, axes) in params {
+                if self.fixed_step(name).is_none() {
+                    let values: Vec<String> = axes.iter().map(described).collect();
+                    parts.push(format!("{name} = {}", values.join(", ")));
+                }
+            }
+            (family, parts.join("; "))
         })
     }
 
@@ -65,27 +86,27 @@ impl<'a> Labels<'a> {
     /// The step that a parameter belongs to, if it has one value throughout the space.
     fn fixed_step<'n>(&self, name: &'n str) -> Option<&'n str> {
         let (step, _) = name.split_once('.').filter(|(step, _)| self.steps.contains(step))?;
-        let mut values = self.families.values().filter_map(|params| params.get(name)).flatten();
+        let axes = self.families.values().filter_map(|params| params.get(name)).flatten();
+        let mut values = axes.flat_map(|axis| &axis.points).map(|point| point.value);
         let first = values.next();
         values.all(|value| Some(value) == first).then_some(step)
     }
 }
 
-/// A few values in full, or many by their ends. Multiples of different units stay apart.
-fn axis(values: &IndexMap<String, &Value>) -> String {
-    let mut by_unit: IndexMap<Option<&str>, Vec<&Value>> = IndexMap::new();
-    for &value in values.values() {
-        by_unit.entry(value.unit()).or_default().push(value);
+/// Whether a parameter with these axes has more than one value.
+fn varies(axes: &[GridAxis]) -> bool {
+    axes.len() > 1 || axes[0].points.len() > 1
+}
+
+/// A few values in full, or many by their ends.
+fn described(axis: &GridAxis) -> String {
+    if axis.points.len() <= MOST_LISTED || !axis.is_numeric() {
+        let values = axis.points.iter().map(|point| short(point.value).to_string());
+        return values.collect::<Vec<_>>().join(", ");
     }
-    let described = |(unit, mut values): (Option<&str>, Vec<&Value>)| {
-        if values.len() <= 8 || unit.is_none() {
-            return values.iter().map(|value| short(value).to_string()).collect();
-        }
-        values.sort_by(|a, b| a.number().unwrap_or(0.0).total_cmp(&b.number().unwrap_or(0.0)));
-        let (lowest, highest) = (short(values[0]), short(values[values.len() - 1]));
-        vec![format!("{} from {lowest} to {highest}", count(values.len(), "value"))]
-    };
-    by_unit.into_iter().flat_map(described).collect::<Vec<_>>().join(", ")
+    let points = axis.clone().sorted().points;
+    let (lowest, highest) = (short(points[0].value), short(points[points.len() - 1].value));
+    format!("{} from {lowest} to {highest}", count(points.len(), "value"))
 }
 
 impl Findings {

@@ -1,11 +1,12 @@
 //! A methods paragraph, written from what was run.
 
 use indexmap::IndexSet;
-use nestcv_core::Value;
+use nestcv_core::{Target, Value};
 use nestcv_search::Selection;
 
 use super::{Labels, count, listed, p_value, percent, rounded};
-use crate::{DataSummary, Findings, IntervalMethod, Shuffle};
+use crate::results::{DataSummary, Findings, IntervalMethod};
+use crate::statistics::Shuffle;
 
 pub(crate) fn methods(findings: &Findings) -> String {
     let Findings { data, design, estimate, .. } = findings;
@@ -49,13 +50,13 @@ pub(crate) fn methods(findings: &Findings) -> String {
 
 /// "569 rows and 30 features (2 classes, ...)".
 pub fn described(data: &DataSummary) -> String {
-    let target = match data.target.classes() {
-        Some(classes) if classes.names.len() == 2 => {
+    let target = match &data.target {
+        Target::Classes { classes, .. } if classes.names.len() == 2 => {
             let (name, counts) = (&classes.names[classes.positive], data.target.class_counts());
             format!("2 classes; positive: {name}, {}", count(counts[classes.positive], "row"))
         }
-        Some(classes) => format!("{} classes", classes.names.len()),
-        None => "a numeric target".into(),
+        Target::Classes { classes, .. } => format!("{} classes", classes.names.len()),
+        Target::Values(_) => "a numeric target".into(),
     };
     let groups = data.groups.map(|groups| format!("; {}", count(groups, "group")));
     let times = data.times.map(|times| format!("; {}", count(times, "distinct time")));
@@ -69,9 +70,8 @@ pub fn described(data: &DataSummary) -> String {
 
 fn candidates(findings: &Findings) -> String {
     let labels = Labels::new(&findings.candidates);
-    let family = |(name, grid): (&str, String)| match grid.is_empty() {
-        true => name.to_string(),
-        false => format!("{name} ({grid})"),
+    let family = |(name, grid): (&str, String)| {
+        if grid.is_empty() { name.to_string() } else { format!("{name} ({grid})") }
     };
     let families: Vec<String> = labels.grids().map(family).collect();
     let total = count(findings.candidates.len(), "candidate");

@@ -3,58 +3,11 @@
 mod labels;
 mod methods;
 mod summary;
+mod words;
 
 pub use labels::Labels;
 pub(crate) use methods::methods;
 pub use methods::{described, shuffle};
 pub use nestcv_core::count;
-
-use nestcv_core::Value;
-
-/// A score as people read it: three decimals, or at least three significant digits.
-///
-/// ```
-/// use nestcv_nested::rounded;
-///
-/// assert_eq!([0.92096, 0.004567, 1234.56].map(rounded), ["0.921", "0.00457", "1235"]);
-/// ```
-pub fn rounded(number: f64) -> String {
-    let decimals = match number.abs() {
-        0.0 | 0.1..10.0 => 3,
-        size @ 1e-4..0.1 => (2.0 - size.log10().floor()) as usize,
-        size @ 10.0..1e9 => (3.0 - size.log10().floor()) as usize,
-        _ => return format!("{number:.2e}"),
-    };
-    format!("{number:.decimals$}")
-}
-
-/// A parameter's value, to four significant digits unless it is whole.
-pub fn short(value: &Value) -> Value {
-    let shorten = |number: f64| match number.fract() == 0.0 {
-        true => number,
-        false => format!("{number:.3e}").parse().unwrap_or(number),
-    };
-    match value {
-        Value::Number(number) => Value::Number(shorten(*number)),
-        Value::Relative(factor, unit) => Value::Relative(shorten(*factor), unit.clone()),
-        Value::Text(_) => value.clone(),
-    }
-}
-
-/// "a", "a and b", "a, b and c".
-fn listed(items: &[String]) -> String {
-    match items {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-/// "95%".
-pub fn percent(share: f64) -> String {
-    format!("{}%", (share * 1e6).round() / 1e4)
-}
-
-/// "p = 0.042", or "p < 0.001".
-pub fn p_value(p: f64) -> String {
-    if p < 0.00095 { "p < 0.001".into() } else { format!("p = {p:.3}") }
-}
+use words::listed;
+pub use words::{p_value, percent, rounded, short};

@@ -7,8 +7,10 @@ use textwrap::{Options, WordSplitter};
 
 use super::methods::{described, shuffle};
 use super::{Labels, count, p_value, percent, rounded};
-use crate::statistics::PROCEDURE;
-use crate::{DataSummary, Design, Estimate, Findings, Note, Outline, Plan, Rival, Tally};
+use crate::results::{
+    DataSummary, Design, Estimate, Findings, ModelScores, NestedResult, Note, Outline,
+};
+use crate::statistics::{FeatureStability, PROCEDURE, Permutation, Tally};
 
 const WIDTH: usize = 100;
 const MARGIN: usize = 13;
@@ -49,14 +51,7 @@ impl Display for Findings {
         let baselines = self.baseline.iter().chain(&self.no_change);
         section(f, "Baseline", baselines.map(|baseline| self.baseline_line(baseline)))?;
         section(f, "Also", self.other_metrics.iter().map(|other| self.estimate_line(other)))?;
-        section(
-            f,
-            "Permutation",
-            self.permutation.iter().map(|test| {
-                let reruns = count(test.scores.len(), "shuffle");
-                format!("{} from {reruns} {}", p_value(test.p_value), shuffle(test.shuffle))
-            }),
-        )?;
+        section(f, "Permutation", self.permutation.as_ref().map(permutation_line))?;
         section(f, "Fold scores", [self.scores_line()])?;
         section(f, "Flat score", [self.flat_line()])?;
         writeln!(f)?;
@@ -66,18 +61,11 @@ impl Display for Findings {
             section(f, "Families", [warning.into()].into_iter().chain(lines))?;
         }
         section(f, "Chosen", self.most_frequent(&self.stability.settings, 3))?;
-        section(
-            f,
-            "Features",
-            self.stability.features.iter().filter(|features| !features.used.is_empty()).map(
-                |features| {
-                    let index = features
-                        .index
-                        .map(|index| format!("; stability {index:.2}").replace("-0.00", "0.00"));
-                    self.most_frequent(&features.used, 5).join(", ") + &index.unwrap_or_default()
-                },
-            ),
-        )?;
+        if let Some(features) = &self.stability.features
+            && !features.used.is_empty()
+        {
+            section(f, "Features", [self.features_line(features)])?;
+        }
         section(f, "Final model", [self.label(self.flat.candidate)])?;
         writeln!(f)?;
         setting(f, &self.data, &self.design)?;
@@ -85,7 +73,20 @@ impl Display for Findings {
     }
 }
 
+fn permutation_line(test: &Permutation) -> String {
+    let reruns = count(test.scores.len(), "shuffle");
+    format!("{} from {reruns} {}", p_value(test.p_value), shuffle(test.shuffle))
+}
+
 impl Findings {
+    fn features_line(&self, features: &FeatureStability) -> String {
+        let mut line = self.most_frequent(&features.used, 5).join(", ");
+        if let Some(index) = features.index {
+            line += &format!("; stability {index:.2}").replace("-0.00", "0.00");
+        }
+        line
+    }
+
     fn estimate_line(&self, estimate: &Estimate) -> String {
         let interval = estimate.interval.map_or("no interval".into(), |bounds| {
             let [low, high] = bounds.map(rounded);
@@ -100,16 +101,16 @@ impl Findings {
         )
     }
 
-    fn baseline_line(&self, baseline: &Rival) -> String {
+    fn baseline_line(&self, baseline: &ModelScores) -> String {
         let versus = self.versus(PROCEDURE, &baseline.model).map(|p| format!("; paired test {p}"));
         format!("{} ({}{})", rounded(baseline.mean), baseline.model, versus.unwrap_or_default())
     }
 
-    fn family_line(&self, family: &Rival) -> String {
+    fn family_line(&self, family: &ModelScores) -> String {
         let interval =
             family.interval.map(|bounds| format!(" ({})", bounds.map(rounded).join(" to ")));
         let wins = self.folds.iter().filter(|fold| fold.chosen.model == family.model).count();
-        let orient = |rival: &Rival| self.estimate.direction.orient(rival.mean);
+        let orient = |family: &ModelScores| self.estimate.direction.orient(family.mean);
         let leader = self.families.iter().reduce(|a, b| if orient(b) > orient(a) { b } else { a });
         let versus = leader.and_then(|leader| {
             Some(format!(
@@ -185,8 +186,8 @@ impl Display for Outline {
     }
 }
 
-impl Display for Plan {
+impl Display for NestedResult {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.outline().fmt(f)
+        self.findings.fmt(f)
     }
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use nestcv_nested::text::{count, described, percent, rounded};
-use nestcv_nested::{Estimate, Findings, PROCEDURE, Rival};
+use nestcv_nested::{Estimate, Findings, ModelScores, PROCEDURE};
 
 use crate::draw::table;
 use crate::words::{NOTHING, better, interval, metric, name, prose};
@@ -49,9 +49,9 @@ pub(crate) fn headline(findings: &Findings) -> Markup {
     }
 }
 
-fn baseline(findings: &Findings, habit: &str, rival: Option<&Rival>) -> Markup {
+fn baseline(findings: &Findings, habit: &str, scores: Option<&ModelScores>) -> Markup {
     html! {
-        @if let Some(Rival { model, mean, .. }) = rival {
+        @if let Some(ModelScores { model, mean, .. }) = scores {
             " A baseline that " (habit) " scored " (rounded(*mean)) " (" (name(model))
             @if let Some(p) = findings.versus(PROCEDURE, model) { "; paired test " span.whole { (p) } }
             ")."

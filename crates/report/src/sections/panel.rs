@@ -5,6 +5,7 @@
 
 use indexmap::IndexMap;
 use nestcv_core::Value;
+use nestcv_nested::GridAxis;
 use nestcv_nested::text::short;
 use nestcv_search::Candidate;
 
@@ -40,11 +41,10 @@ impl<'a> Panel<'a> {
         let first = &candidates[members[0]];
         let family = candidates.iter().filter(|other| other.model == first.model);
         let (mut title, mut tuned) = (first.model.clone(), Vec::new());
-        for (name, value) in &first.params {
-            let parameter =
-                Parameter::new(name, members.iter().map(|&m| &candidates[m].params[name]));
-            if parameter.values.len() > 1 {
-                tuned.push(parameter);
+        for axis in GridAxis::all(members.iter().map(|&member| &candidates[member])) {
+            let (name, value) = (axis.name, axis.points[0].value);
+            if axis.points.len() > 1 {
+                tuned.push(Parameter::new(axis, members.len()));
             } else if family.clone().any(|other| other.params.get(name) != Some(value)) {
                 title += &format!(" {name}={}", short(value));
             }
@@ -64,14 +64,15 @@ impl<'a> Panel<'a> {
 }
 
 impl<'a> Parameter<'a> {
-    fn new(name: &'a str, given: impl Iterator<Item = &'a Value> + Clone) -> Self {
-        let mut distinct: IndexMap<String, &Value> = IndexMap::new();
-        let texts: Vec<String> = given.clone().map(Value::to_string).collect();
-        distinct.extend(texts.iter().cloned().zip(given));
-        let number = |value: &Value| value.number().unwrap_or(0.0);
-        distinct.sort_by(|_, a, _, b| number(a).total_cmp(&number(b)));
-        let ranks = texts.iter().filter_map(|text| distinct.get_index_of(text)).collect();
-        Self { name, values: distinct.into_values().collect(), ranks }
+    fn new(axis: GridAxis<'a>, members: usize) -> Self {
+        let GridAxis { name, points } = axis.sorted();
+        let mut ranks = vec![0; members];
+        for (rank, point) in points.iter().enumerate() {
+            for &position in &point.positions {
+                ranks[position] = rank;
+            }
+        }
+        Self { name, values: points.iter().map(|point| point.value).collect(), ranks }
     }
 
     /// Its name, and what its values are multiples of.

@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 use nestcv_nested::text::{p_value, percent, rounded};
-use nestcv_nested::{Comparison, Findings, PROCEDURE, Rival};
+use nestcv_nested::{Comparison, Findings, ModelScores, PROCEDURE};
 use plotters::style::{Color, RGBColor};
 
 use crate::draw::{Axis, BLUE, GREY, INK, ORANGE, extent, figure, plot, table, thinned};
-use crate::words::{self, NOTHING, contender, interval, prose};
+use crate::words::{self, NOTHING, interval, model_name, prose};
 
 const MOST_FAMILIES: usize = 12;
 const MOST_DOTS: usize = 100;
@@ -21,7 +21,10 @@ struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    fn of(Rival { model, scores, mean, interval, .. }: &'a Rival, color: RGBColor) -> Self {
+    fn of(
+        ModelScores { model, scores, mean, interval, .. }: &'a ModelScores,
+        color: RGBColor,
+    ) -> Self {
         Self { name: words::name(model), scores, mean: *mean, interval: *interval, color }
     }
 
@@ -38,7 +41,7 @@ impl<'a> Strip<'a> {
 pub(crate) fn families(findings: &Findings) -> Markup {
     let families = if findings.families.len() > 1 { &findings.families[..] } else { &[] };
     let baselines = findings.baseline.iter().chain(&findings.no_change);
-    let mut strips: Vec<Strip> = [Strip::estimate(contender(PROCEDURE), findings)]
+    let mut strips: Vec<Strip> = [Strip::estimate(model_name(PROCEDURE), findings)]
         .into_iter()
         .chain(families.iter().take(MOST_FAMILIES).map(|family| Strip::of(family, INK)))
         .collect();
@@ -92,7 +95,7 @@ fn comparisons(pairs: &[Comparison], level: &str) -> Markup {
     let tested = pairs.iter().any(|pair| pair.p_value.is_some());
     let rows = pairs.iter().map(|pair| {
         html! {
-            td.name { (contender(&pair.first)) " − " (contender(&pair.second)) }
+            td.name { (model_name(&pair.first)) " − " (model_name(&pair.second)) }
             td { (rounded(pair.difference)) }
             @if tested {
                 td.name { (interval(pair.interval)) }
@@ -100,12 +103,11 @@ fn comparisons(pairs: &[Comparison], level: &str) -> Markup {
             }
         }
     });
-    let caption = match tested {
-        true => {
-            "The p-values have Holm's adjustment for the number of pairs; the intervals do not. \
+    let caption = if tested {
+        "The p-values have Holm's adjustment for the number of pairs; the intervals do not. \
              A large p-value does not show that two are equally good."
-        }
-        false => "These folds allow no test of the differences.",
+    } else {
+        "These folds allow no test of the differences."
     };
     let headings = &["Pair", "Difference", level, "Test"][..if tested { 4 } else { 2 }];
     figure("Paired comparisons", table(headings, 30, rows), caption)

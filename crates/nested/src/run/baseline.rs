@@ -36,10 +36,11 @@ pub(crate) fn predictions(data: &Dataset, split: &Split, gap: usize) -> Vec<Pred
 
 /// The share of each class among `rows`, or their mean value.
 fn typical(target: &Target, rows: &[usize]) -> Vec<f64> {
-    let target = target.subset(rows);
-    let totals = match target.values() {
-        Some(values) => vec![values.iter().sum()],
-        None => target.class_counts().into_iter().map(|count| count as f64).collect(),
+    let totals = match target {
+        Target::Classes { .. } => {
+            target.subset(rows).class_counts().into_iter().map(|count| count as f64).collect()
+        }
+        Target::Values(values) => vec![rows.iter().map(|&row| values[row]).sum()],
     };
     totals.into_iter().map(|total: f64| total / rows.len() as f64).collect()
 }
@@ -47,10 +48,10 @@ fn typical(target: &Target, rows: &[usize]) -> Vec<f64> {
 fn predict<'a>(target: &Target, typicals: impl ExactSizeIterator<Item = &'a [f64]>) -> Prediction {
     let rows = typicals.len();
     let numbers: Vec<f64> = typicals.flatten().copied().collect();
-    match target.classes() {
-        Some(classes) => Prediction::from_probabilities(
+    match target {
+        Target::Classes { classes, .. } => Prediction::from_probabilities(
             Array2::from_shape_vec((rows, classes.names.len()), numbers).expect("a share a class"),
         ),
-        None => Prediction::from_values(numbers),
+        Target::Values(_) => Prediction::from_values(numbers),
     }
 }

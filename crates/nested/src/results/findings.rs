@@ -1,11 +1,12 @@
 //! What a run found, in plain data.
 
-use nestcv_core::{Error, ErrorKind, Prediction, Result};
+use nestcv_core::{Error, ErrorKind, Prediction, Result, Target};
 use nestcv_metrics::{Direction, Metric, by_name};
 use nestcv_search::{Candidate, Trial};
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, DataSummary, Design, Note, Permutation, Stability};
+use super::{DataSummary, Design, Note};
+use crate::statistics::{Comparison, Permutation, Stability};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -22,11 +23,11 @@ pub struct Findings {
     /// The same models by the metrics that were not tuned.
     pub other_metrics: Vec<Estimate>,
     /// The class prior or the mean, unless the metric cannot grade a constant.
-    pub baseline: Option<Rival>,
+    pub baseline: Option<ModelScores>,
     /// For time-ordered rows, repeating the latest known target.
-    pub no_change: Option<Rival>,
+    pub no_change: Option<ModelScores>,
     /// Each family's own nested score. Picking the best of these would flatter it.
-    pub families: Vec<Rival>,
+    pub families: Vec<ModelScores>,
     /// Paired comparisons on the outer folds.
     pub comparisons: Vec<Comparison>,
     /// The permutation test, if one was asked for.
@@ -93,7 +94,7 @@ fn implied_title(name: &str) -> String {
 /// A family or a baseline, graded by the tuned metric on the same outer folds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Rival {
+pub struct ModelScores {
     /// Its name.
     pub model: String,
     /// The mean of its scores.
@@ -151,28 +152,38 @@ impl Findings {
     /// Reads what [`to_json`](Self::to_json) wrote, in this or any earlier release.
     pub fn from_json(json: &str) -> Result<Self> {
         let findings: Self = nestcv_core::read_versioned(json.as_bytes(), "result", FORMAT)?;
-        findings.is_consistent().then_some(findings).ok_or_else(|| {
+        if !findings.is_consistent() {
             let problem = "the result is damaged: its parts do not fit together";
-            Error::new(ErrorKind::InvalidFile, problem, "write it again")
-        })
+            return Err(Error::new(ErrorKind::InvalidFile, problem, "write it again"));
+        }
+        Ok(findings)
+    }
+
+    /// The trials of every search, with the candidate that it chose. The final search is first.
+    pub(crate) fn searches(&self) -> impl Iterator<Item = (&[Trial], usize)> {
+        let folds = self.folds.iter().map(|fold| (fold.trials.as_slice(), fold.candidate));
+        std::iter::once((self.flat.trials.as_slice(), self.flat.candidate)).chain(folds)
     }
 
     /// Whether every position in it points at something.
     fn is_consistent(&self) -> bool {
         let target = &self.data.target;
-        let covers = |trials: &[Trial], chosen| {
+        let knows_its_classes = match target {
+            Target::Classes { labels, classes } => {
+                labels.iter().chain([&classes.positive]).all(|&class| class < classes.names.len())
+            }
+            Target::Values(_) => true,
+        };
+        let covers_the_candidates = |(trials, chosen): (&[Trial], usize)| {
             trials.len() == self.candidates.len() && chosen < trials.len()
         };
-        let sound = |fold: &Fold| {
-            covers(&fold.trials, fold.candidate)
-                && fold.test.iter().all(|&row| row < target.len())
+        let predicts_its_rows = |fold: &Fold| {
+            fold.test.iter().all(|&row| row < target.len())
                 && fold.prediction.check(&target.subset(&fold.test)).is_ok()
         };
-        let known = |class: &usize| target.classes().is_none_or(|all| *class < all.names.len());
-        target.classes().is_none_or(|classes| known(&classes.positive))
-            && target.labels().unwrap_or_default().iter().all(known)
-            && covers(&self.flat.trials, self.flat.candidate)
+        knows_its_classes
             && !self.folds.is_empty()
-            && self.folds.iter().all(sound)
+            && self.searches().all(covers_the_candidates)
+            && self.folds.iter().all(predicts_its_rows)
     }
 }

@@ -1,10 +1,9 @@
-use std::fmt;
 use std::ops::Deref;
 
 use nestcv_search::Pipeline;
 use serde::{Serialize, Serializer};
 
-use crate::Findings;
+use super::Findings;
 
 /// The [`Findings`] of a run, whose fields it offers as its own, and the final model.
 #[derive(Clone, Debug)]
@@ -36,11 +35,5 @@ impl Deref for NestedResult {
 impl Serialize for NestedResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.findings.serialize(serializer)
-    }
-}
-
-impl fmt::Display for NestedResult {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.findings.fmt(f)
     }
 }

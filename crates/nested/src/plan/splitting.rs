@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nestcv_core::{Error, Result, Rows};
+use nestcv_core::{Error, Result, Rows, RunSetting};
 use nestcv_folds::{
     Forward, GroupKFold, HoldOut, KFold, LeaveOneGroupOut, LeaveOneOut, Splitter,
     StratifiedGroupKFold, StratifiedKFold,
@@ -68,24 +68,36 @@ impl Splitting {
 
     /// Refuses settings that would be ignored.
     pub(crate) fn validate(&self, rows: &Rows) -> Result<()> {
+        let refuse = |problem, remedy, setting| Error::setting(problem, remedy).about(setting);
+        if self.outer_folds.is_some() && !self.counts_outer_folds() {
+            let problem = "these outer splits take no number of folds";
+            let error = refuse(problem, "leave the number out", RunSetting::Outer);
+            return Err(error.or("use another kind of splits").about(RunSetting::Split));
+        }
+        if self.inner_folds.is_some() && !self.counts_inner_folds() {
+            let problem = "these inner splits take no number of folds";
+            let error = refuse(problem, "leave the number out", RunSetting::Inner);
+            return Err(error.or("use another kind of splits").about(RunSetting::Split));
+        }
+        if self.repeats == 0 {
+            return Err(refuse("there are 0 repeats", "use at least 1", RunSetting::Repeats));
+        }
         let shuffles =
             self.outer.is_none() && self.scheme != Scheme::LeaveOneOut && rows.times().is_none();
-        let (problem, remedy) = if self.outer_folds.is_some() && !self.counts_outer_folds() {
-            ("these outer splits take no number of folds", "leave the number out")
-        } else if self.inner_folds.is_some() && !self.counts_inner_folds() {
-            ("these inner splits take no number of folds", "leave the number out")
-        } else if self.repeats == 0 {
-            ("there are 0 repeats", "use at least 1")
-        } else if self.repeats > 1 && !shuffles {
-            ("these outer splits would be the same in every repeat", "leave the repeats out")
-        } else if self.gap > 0 && rows.times().is_none() {
-            ("there is a gap, but the rows have no times", "declare the times or leave the gap out")
-        } else if self.outer.iter().chain(&self.inner).any(|given| given.gap() < self.gap) {
-            ("the given splits do not leave this gap", "set the gap on that splitter instead")
-        } else {
-            return Ok(());
-        };
-        Err(Error::setting(problem, remedy))
+        if self.repeats > 1 && !shuffles {
+            let problem = "these outer splits would be the same in every repeat";
+            return Err(refuse(problem, "leave the repeats out", RunSetting::Repeats));
+        }
+        if self.gap > 0 && rows.times().is_none() {
+            let problem = "there is a gap, but the rows have no times";
+            let error = refuse(problem, "declare the times", RunSetting::Time);
+            return Err(error.or("leave the gap out").about(RunSetting::Gap));
+        }
+        if self.outer.iter().chain(&self.inner).any(|given| given.gap() < self.gap) {
+            let problem = "the given splits do not leave this gap";
+            return Err(refuse(problem, "set the gap on that splitter instead", RunSetting::Gap));
+        }
+        Ok(())
     }
 
     /// The outer splitter, with `folds` folds if it takes a number.

@@ -1,0 +1,7 @@
+//! From what the jobs gave to the findings. Nothing here fits a model.
+
+mod findings;
+mod grid_edges;
+mod notes;
+
+pub(crate) use findings::result;

@@ -1,0 +1,241 @@
+//! Settles the metric and the numbers of folds by trying them against the design check. When the
+//! user's own settings fail it, the same trials find a remedy that is known to work.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use nestcv_core::{Dataset, Error, Result, Rows, RunSetting, Split, Target, limits};
+use nestcv_folds::Splitter;
+use nestcv_metrics::{Accuracy, BalancedAccuracy, Metric, Mse, Rmse, RocAuc};
+use rayon::prelude::*;
+
+use super::check::{Cause, Flaw, count_inner_splits, outer_splits};
+use super::settings::Settings;
+use super::splitting::{INNER_FOLDS, OUTER_FOLDS, Scheme, Splitting};
+use crate::results::IntervalMethod;
+
+/// The splitters and metrics of both loops, which have passed the design check.
+pub(crate) struct Loops {
+    pub(crate) outer: Arc<dyn Splitter>,
+    pub(crate) inner: Arc<dyn Splitter>,
+    /// The numbers of folds that the splitters were made with.
+    pub(crate) outer_folds: usize,
+    pub(crate) inner_folds: usize,
+    /// The tuned metric first.
+    pub(crate) metrics: Vec<Arc<dyn Metric>>,
+    /// The outer splits.
+    pub(crate) splits: Vec<Split>,
+    pub(crate) inner_splits: InnerSplits,
+}
+
+/// The number of splits in each search.
+pub(crate) struct InnerSplits {
+    pub(crate) by_outer_fold: Vec<usize>,
+    pub(crate) on_all_rows: usize,
+}
+
+impl Loops {
+    /// The loops with the most folds that the settings and the data allow, or why there are none.
+    pub(super) fn settle(settings: &Settings, data: &Dataset) -> Result<Self> {
+        let splitting = &settings.splitting;
+        splitting.validate(data.rows())?;
+        let tuned = settings.metric.clone().unwrap_or_else(|| default_metric(settings, data));
+        let mut metrics = vec![tuned];
+        metrics.extend(settings.other_metrics.iter().cloned());
+        for metric in &metrics {
+            metric.check(data.target())?;
+            settings.space.supports(metric)?;
+        }
+        let mut planner = Planner { data, metrics, candidates: settings.space.len() };
+        let mut outcome = planner.most_folds(splitting, Given::Keep);
+        let tests_lone_units = outcome.as_ref().is_err_and(|flaw| flaw.cause == Cause::LoneUnit);
+        if tests_lone_units && settings.metric.is_none() {
+            planner.metrics[0] = row_mean_metric(data.target());
+            outcome = planner.most_folds(splitting, Given::Keep);
+        }
+        outcome.map_err(|flaw| planner.explain(flaw, splitting))
+    }
+
+    pub(crate) fn tuned_metric(&self) -> &Arc<dyn Metric> {
+        &self.metrics[0]
+    }
+
+    /// The outer splits of the same rows with a shuffled target, if the tuned metric can grade them.
+    pub(crate) fn splits_of_shuffled(&self, data: &Dataset) -> Option<Vec<Split>> {
+        outer_splits(data, &self.outer, &self.metrics[..1]).ok()
+    }
+}
+
+fn default_metric(settings: &Settings, data: &Dataset) -> Arc<dyn Metric> {
+    if settings.interval == IntervalMethod::Bates {
+        return row_mean_metric(data.target());
+    }
+    match data.target() {
+        Target::Classes { classes, .. } => {
+            if classes.names.len() == 2 && settings.space.supports(&RocAuc).is_ok() {
+                Arc::new(RocAuc)
+            } else {
+                Arc::new(BalancedAccuracy)
+            }
+        }
+        Target::Values(_) => Arc::new(Rmse),
+    }
+}
+
+fn row_mean_metric(target: &Target) -> Arc<dyn Metric> {
+    match target {
+        Target::Classes { .. } => Arc::new(Accuracy),
+        Target::Values(_) => Arc::new(Mse),
+    }
+}
+
+/// What may become of a number of folds that the user gave.
+#[derive(Clone, Copy)]
+enum Given {
+    Keep,
+    Lower,
+}
+
+struct Planner<'a> {
+    data: &'a Dataset,
+    metrics: Vec<Arc<dyn Metric>>,
+    candidates: usize,
+}
+
+impl Planner<'_> {
+    /// Counts down from the given or default numbers of folds, until the check passes.
+    fn most_folds(&self, splitting: &Splitting, rule: Given) -> Result<Loops, Flaw> {
+        let rows = self.data.rows();
+        // One forward split is a split, but one fold of a partition is not.
+        let is_forward = splitting.scheme == Scheme::Auto && rows.times().is_some();
+        let fewest = if is_forward { 1 } else { 2 };
+        let counts = |is_counted: bool, given: Option<usize>, default: usize| match (given, rule) {
+            (Some(folds), Given::Lower) => fewest..=folds.clamp(fewest, default),
+            (Some(folds), Given::Keep) => folds..=folds,
+            (None, _) if is_counted => fewest..=default,
+            (None, _) => default..=default,
+        };
+        let outer_counts =
+            counts(splitting.counts_outer_folds(), splitting.outer_folds, OUTER_FOLDS);
+        let inner_counts =
+            counts(splitting.counts_inner_folds(), splitting.inner_folds, INNER_FOLDS);
+        highest_that_passes(outer_counts, |outer_folds| {
+            let outer = splitting.outer(outer_folds, rows);
+            let splits = outer_splits(self.data, &outer, &self.metrics)?;
+            highest_that_passes(inner_counts.clone(), |inner_folds| {
+                let inner = splitting.inner(inner_folds, rows);
+                Ok(Loops {
+                    inner_splits: self.check_searches(&inner, &splits)?,
+                    metrics: self.metrics.clone(),
+                    splits: splits.clone(),
+                    outer: outer.clone(),
+                    inner,
+                    outer_folds,
+                    inner_folds,
+                })
+            })
+        })
+    }
+
+    /// Checks the search on all rows, and that in each outer training set.
+    fn check_searches(&self, inner: &dyn Splitter, splits: &[Split]) -> Result<InnerSplits, Flaw> {
+        let check = |rows: &[usize]| count_inner_splits(self.data, rows, inner, &self.metrics[0]);
+        let on_all_rows = check(&Vec::from_iter(0..self.data.nrows()))?;
+        let fits = on_all_rows.saturating_mul(splits.len() + 1).saturating_mul(self.candidates);
+        if let Err(error) = limits::FITS.check(fits) {
+            let settings =
+                [RunSetting::Model, RunSetting::Outer, RunSetting::Inner, RunSetting::Repeats];
+            return Err(Cause::Explained.of(settings.into_iter().fold(error, Error::about)));
+        }
+        let outcomes: Vec<_> = splits.par_iter().map(|split| check(&split.train)).collect();
+        let mut by_outer_fold = Vec::new();
+        for (index, outcome) in outcomes.into_iter().enumerate() {
+            let placed =
+                |flaw: Flaw| flaw.cause.of(flaw.error.within(format!("outer fold {index}")));
+            by_outer_fold.push(outcome.map_err(placed)?);
+        }
+        Ok(InnerSplits { by_outer_fold, on_all_rows })
+    }
+
+    /// The flaw's error, with settings that are known to work as its remedies.
+    fn explain(&self, Flaw { error, cause }: Flaw, splitting: &Splitting) -> Error {
+        if cause == Cause::Explained {
+            return error;
+        }
+        let with_splits = self.with_working_splits(error.clone(), cause, splitting);
+        let metric = row_mean_metric(self.data.target());
+        let name = metric.name().to_string();
+        let with_row_mean = Planner { metrics: vec![metric], ..*self };
+        let metric_works = with_row_mean.most_folds(splitting, Given::Keep).is_ok();
+        match (with_splits, metric_works) {
+            (Some(error), true) => error.or(format!("the metric {name}")).about(RunSetting::Metric),
+            (Some(error), false) => error,
+            (None, true) => {
+                error.with_remedy(format!("use the metric {name}")).about(RunSetting::Metric)
+            }
+            (None, false) => with_too_little_data(error, self.data.rows()),
+        }
+    }
+
+    /// Gives the error the least change of splits that works: fewer folds, else automatic splits,
+    /// else a hold-out set.
+    fn with_working_splits(&self, error: Error, cause: Cause, given: &Splitting) -> Option<Error> {
+        if given.counts_outer_folds()
+            && given.counts_inner_folds()
+            && let Ok(loops) = self.most_folds(given, Given::Lower)
+        {
+            let (outer, inner) = (loops.outer_folds, loops.inner_folds);
+            let error = error.with_remedy(format!("use {outer} outer and {inner} inner folds"));
+            return Some(error.about(RunSetting::Outer).about(RunSetting::Inner));
+        }
+        let automatic =
+            Splitting { scheme: Scheme::Auto, outer: None, inner: None, ..given.clone() };
+        if let Ok(loops) = self.most_folds(&automatic, Given::Lower) {
+            if cause == Cause::WrongKind {
+                return Some(error.with_remedy("use automatic splits").about(RunSetting::Split));
+            }
+            let (outer, inner) = (loops.outer_folds, loops.inner_folds);
+            let remedy = format!("use {outer} outer and {inner} inner folds with automatic splits");
+            let settings = [RunSetting::Outer, RunSetting::Inner, RunSetting::Split];
+            return Some(settings.into_iter().fold(error.with_remedy(remedy), Error::about));
+        }
+        let hold_out = Splitting {
+            scheme: Scheme::HoldOut,
+            outer_folds: None,
+            inner_folds: None,
+            ..automatic
+        };
+        self.most_folds(&hold_out, Given::Keep).ok()?;
+        Some(error.with_remedy("use hold-out splits").about(RunSetting::Split))
+    }
+}
+
+fn with_too_little_data(error: Error, rows: &Rows) -> Error {
+    match (rows.groups(), rows.times()) {
+        (Some(_), Some(_)) => error
+            .with_remedy("declare groups alone to predict new subjects")
+            .about(RunSetting::Group)
+            .or("times alone to predict the same subjects' future")
+            .about(RunSetting::Time),
+        (None, Some(_)) => error
+            .with_remedy("no number of folds works, so give more distinct times or a smaller gap")
+            .about(RunSetting::Gap),
+        (Some(_), None) => error.with_remedy("no number of folds works, so give more groups"),
+        (None, None) => error.with_remedy("no number of folds works, so give more rows"),
+    }
+}
+
+/// Tries each count from the highest down. If none passes, the flaw is that of the last one tried.
+fn highest_that_passes(
+    counts: RangeInclusive<usize>,
+    attempt: impl Fn(usize) -> Result<Loops, Flaw>,
+) -> Result<Loops, Flaw> {
+    let mut last = None;
+    for count in counts.rev() {
+        match attempt(count) {
+            Err(flaw) if flaw.cause != Cause::Explained => last = Some(flaw),
+            settled => return settled,
+        }
+    }
+    Err(last.expect("there is a count to try"))
+}

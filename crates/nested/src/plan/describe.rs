@@ -1,0 +1,71 @@
+//! Writes the outline of a plan.
+
+use nestcv_core::{Dataset, Split, count};
+
+use super::defaults::Loops;
+use super::settings::Settings;
+use super::splitting::{INNER_FOLDS, OUTER_FOLDS};
+use crate::results::{DataSummary, Design, Note, NoteKind, Outline};
+use crate::statistics::tested_rows;
+
+/// The most splits and rows in [`Design::picture`].
+const PICTURE_LINES: usize = 20;
+const PICTURE_WIDTH: usize = 200;
+
+/// The outline, but for its number of fits, which the jobs add up.
+pub(super) fn outline(settings: &Settings, data: &Dataset, loops: &Loops) -> Outline {
+    let design = Design {
+        outer: loops.outer.describe(data.rows()),
+        inner: loops.inner.describe(data.rows()),
+        outer_splits: loops.splits.len(),
+        inner_splits: loops.inner_splits.on_all_rows,
+        untested_rows: data.nrows() - tested_rows(&loops.splits, data.nrows()).len(),
+        metrics: loops.metrics.iter().map(|metric| metric.name().into()).collect(),
+        selection: settings.selection,
+        interval: settings.interval,
+        level: settings.level,
+        permutations: settings.permutations,
+        seed: settings.splitting.seed,
+        fits: 0,
+        picture: picture(data, &loops.splits),
+    };
+    let space = &settings.space;
+    Outline {
+        data: DataSummary::of(data),
+        notes: notes(settings, loops, &design),
+        candidates: (0..space.len()).map(|index| space.candidate(index)).collect(),
+        design,
+    }
+}
+
+fn notes(settings: &Settings, loops: &Loops, design: &Design) -> Vec<Note> {
+    let mut notes = settings.notes.clone();
+    let splitting = &settings.splitting;
+    if loops.outer_folds < splitting.outer_folds.unwrap_or(OUTER_FOLDS)
+        || loops.inner_folds < splitting.inner_folds.unwrap_or(INNER_FOLDS)
+    {
+        let (outer, inner) = (design.outer_splits / splitting.repeats, design.inner_splits);
+        let message =
+            format!("The data allows fewer folds than usual: {outer} outer and {inner} inner.");
+        notes.push(Note::new(NoteKind::FewerFolds, message));
+    }
+    if design.untested_rows > 0 {
+        let rows = count(design.untested_rows, "row");
+        notes.push(Note::new(NoteKind::UntestedRows, format!("These splits never test {rows}.")));
+    }
+    notes
+}
+
+fn picture(data: &Dataset, splits: &[Split]) -> Vec<String> {
+    let (rows, width) = (data.nrows(), data.nrows().min(PICTURE_WIDTH));
+    let mut order: Vec<usize> = (0..rows).collect();
+    let rank = |ranks: Option<&[usize]>, row: usize| ranks.map(|ranks| ranks[row]);
+    order.sort_by_key(|&row| (rank(data.rows().times(), row), rank(data.rows().groups(), row)));
+    let line = |split: &Split| {
+        let mut marks = vec![b' '; rows];
+        split.train.iter().for_each(|&row| marks[row] = b'-');
+        split.test.iter().for_each(|&row| marks[row] = b'#');
+        (0..width).map(|column| char::from(marks[order[column * rows / width]])).collect()
+    };
+    splits.iter().take(PICTURE_LINES).map(line).collect()
+}

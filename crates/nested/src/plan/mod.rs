@@ -1,0 +1,16 @@
+//! From settings and a dataset to a checked procedure. Nothing here fits a model.
+
+mod bates;
+mod check;
+mod defaults;
+mod describe;
+mod fingerprint;
+mod procedure;
+mod settings;
+mod splitting;
+
+pub use fingerprint::ARITHMETIC_VERSION;
+pub(crate) use fingerprint::fingerprint;
+pub(crate) use procedure::Procedure;
+pub(crate) use settings::Settings;
+pub use splitting::Scheme;

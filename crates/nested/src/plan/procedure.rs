@@ -1,0 +1,62 @@
+use nestcv_core::{Dataset, Error, Result, RunSetting};
+use nestcv_search::Search;
+
+use super::defaults::Loops;
+use super::settings::Settings;
+use super::{bates, describe};
+use crate::results::{IntervalMethod, Outline};
+use crate::statistics::bates::Bates;
+use crate::statistics::{Permuter, Uncertainty};
+
+/// All that the jobs need: the data, and the settings once they are settled and checked.
+pub(crate) struct Procedure {
+    pub(crate) data: Dataset,
+    /// A hash of each row of the user's table, for finding copies, if `data` holds only row numbers.
+    pub(crate) digests: Option<Dataset>,
+    pub(crate) search: Search,
+    pub(crate) loops: Loops,
+    pub(crate) uncertainty: Uncertainty,
+    pub(crate) bates: Option<Bates>,
+    pub(crate) permuter: Option<Permuter>,
+    pub(crate) outline: Outline,
+}
+
+impl Procedure {
+    pub(crate) fn new(settings: &Settings, data: &Dataset) -> Result<Self> {
+        let Settings { space, selection, level, .. } = settings;
+        if !(*level > 0.0 && *level < 1.0) {
+            let remedy = "use a number between 0 and 1, such as 0.95";
+            return Err(
+                Error::setting(format!("the level is {level}"), remedy).about(RunSetting::Level)
+            );
+        }
+        space.validate(data.task())?;
+        data.features().require(space.accepts())?;
+        let loops = Loops::settle(settings, data)?;
+        for &splits in &loops.inner_splits.by_outer_fold {
+            selection.check(splits)?;
+        }
+        selection.check(loops.inner_splits.on_all_rows)?;
+
+        let seed = settings.splitting.seed;
+        let bates = match settings.interval {
+            IntervalMethod::Bates => Some(bates::checked_folds(data, &loops, seed)?),
+            IntervalMethod::Corrected => None,
+        };
+        let permuter = match settings.permutations {
+            0 => None,
+            count => Some(Permuter::new(data, count, seed)?),
+        };
+        let search = Search::new(space.clone(), loops.inner.clone(), loops.tuned_metric().clone());
+        Ok(Self {
+            data: data.clone(),
+            digests: None,
+            search: search.selection(*selection),
+            uncertainty: Uncertainty::new(data, &loops.splits, *level, seed),
+            outline: describe::outline(settings, data, &loops),
+            loops,
+            bates,
+            permuter,
+        })
+    }
+}

@@ -1,0 +1,37 @@
+use std::sync::Arc;
+
+use nestcv_metrics::Metric;
+use nestcv_search::{Selection, Space};
+
+use super::splitting::Splitting;
+use crate::results::{IntervalMethod, Note};
+
+/// What the user asked for. Whatever is `None` follows the data.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) space: Space,
+    pub(crate) metric: Option<Arc<dyn Metric>>,
+    pub(crate) other_metrics: Vec<Arc<dyn Metric>>,
+    pub(crate) splitting: Splitting,
+    pub(crate) selection: Selection,
+    pub(crate) level: f64,
+    pub(crate) interval: IntervalMethod,
+    pub(crate) permutations: usize,
+    pub(crate) notes: Vec<Note>,
+}
+
+impl Settings {
+    pub(crate) fn new(space: Space) -> Self {
+        Self {
+            space,
+            metric: None,
+            other_metrics: Vec::new(),
+            splitting: Splitting::default(),
+            selection: Selection::Best,
+            level: 0.95,
+            interval: IntervalMethod::Corrected,
+            permutations: 0,
+            notes: Vec::new(),
+        }
+    }
+}

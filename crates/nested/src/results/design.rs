@@ -1,0 +1,47 @@
+use nestcv_search::Selection;
+use serde::{Deserialize, Serialize};
+
+/// The settings of a run, with every default settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Design {
+    /// The outer splitter, in words.
+    pub outer: String,
+    /// The inner splitter, in words.
+    pub inner: String,
+    /// The number of outer splits, over all repeats.
+    pub outer_splits: usize,
+    /// The number of splits in the final search.
+    pub inner_splits: usize,
+    /// The number of rows that no outer split tests.
+    pub untested_rows: usize,
+    /// The metrics, the tuned one first.
+    pub metrics: Vec<String>,
+    /// How the inner loop chooses.
+    pub selection: Selection,
+    /// How the estimate's interval is worked out.
+    pub interval: IntervalMethod,
+    /// The level of the intervals.
+    pub level: f64,
+    /// The number of reruns in the permutation test.
+    pub permutations: usize,
+    /// The seed of the permutations and of the splits that the intervals make.
+    pub seed: u32,
+    /// The number of fits in the whole run. One that proves needless or impossible is skipped.
+    pub fits: usize,
+    /// A picture of the first outer splits: a line for each, with a character for each of some
+    /// evenly spaced rows in order of time and group. `-` trains, `#` is tested, a space is unused.
+    pub picture: Vec<String>,
+}
+
+/// How the interval around the estimate is worked out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IntervalMethod {
+    /// The corrected t interval, from the fold scores alone.
+    #[default]
+    Corrected,
+    /// That of Bates, Hastie and Tibshirani, for means of per-row losses. It takes 150 more
+    /// searches.
+    Bates,
+}

@@ -1,0 +1,16 @@
+//! What a plan will do and what a run found, in plain data.
+
+mod design;
+mod findings;
+mod grid;
+mod nested_result;
+mod note;
+mod outline;
+
+pub use design::{Design, IntervalMethod};
+pub(crate) use findings::FORMAT;
+pub use findings::{Estimate, Findings, Flat, Fold, ModelScores};
+pub use grid::{GridAxis, GridPoint};
+pub use nested_result::NestedResult;
+pub use note::{Note, NoteKind};
+pub use outline::{DataSummary, Outline};

@@ -1,0 +1,44 @@
+use serde::{Deserialize, Serialize};
+
+/// A remark on a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    /// What it is about.
+    pub kind: NoteKind,
+    /// One or two sentences.
+    pub message: String,
+}
+
+/// What a [`Note`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum NoteKind {
+    /// The best value of a parameter is the lowest or highest that was tried.
+    GridEdge,
+    /// Some candidates, a family or a baseline could not be fitted or graded.
+    Failed,
+    /// Some solvers stopped short of their tolerance.
+    NotConverged,
+    /// The estimate does not clearly beat a baseline.
+    NoBetterThanBaseline,
+    /// The design allows no interval that can be trusted.
+    NoInterval,
+    /// Copies of test rows were trained on.
+    RepeatedRows,
+    /// Some rows are never tested.
+    UntestedRows,
+    /// A default number of folds was lowered to suit the data.
+    FewerFolds,
+    /// Some of the default families do not suit the table.
+    FamiliesLeftOut,
+    /// How the data was read or prepared.
+    Data,
+}
+
+impl Note {
+    /// A note of the given kind.
+    pub fn new(kind: NoteKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}

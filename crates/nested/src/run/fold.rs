@@ -1,0 +1,74 @@
+//! The procedure itself.
+
+use nestcv_core::{Context, Dataset, Learner, Prediction, Result, Split};
+use nestcv_search::{Search, Tuned, grade};
+use rayon::prelude::*;
+
+use super::baseline;
+use super::work::{FinalSearch, FoldWork};
+use crate::plan::Procedure;
+use crate::repeated_rows;
+
+/// Chooses and fits on the training rows alone, and only then looks at the test features.
+pub(super) fn tune_and_predict(
+    search: &Search,
+    data: &Dataset,
+    split: &Split,
+    cx: &Context,
+) -> Result<(Tuned, Prediction)> {
+    let tuned = search.fit(&data.subset(&split.train), cx)?;
+    let prediction = tuned.pipeline.predict_features(&data.features().subset(&split.test))?;
+    Ok((tuned, prediction))
+}
+
+/// Plain cross-validation of the search: the score of each split.
+pub(crate) fn outer_loop(
+    procedure: &Procedure,
+    data: &Dataset,
+    splits: &[Split],
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let score = |split: &Split| {
+        let (_, prediction) = tune_and_predict(&procedure.search, data, split, cx)?;
+        grade(procedure.loops.tuned_metric(), &data.target().subset(&split.test), &prediction)
+    };
+    splits.par_iter().with_max_len(1).map(score).collect()
+}
+
+/// One turn of the outer loop, with each family and each baseline graded beside the choice.
+pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> Result<FoldWork> {
+    let Procedure { data, search, loops, uncertainty, .. } = procedure;
+    let (Tuned { trials, chosen, pipeline }, prediction) =
+        tune_and_predict(search, data, split, cx)?;
+    let (train, test) = (data.subset(&split.train), data.subset(&split.test));
+    let mut by_metric = Vec::new();
+    for metric in &loops.metrics {
+        by_metric.push(uncertainty.grade(metric, &test, &prediction)?);
+    }
+
+    let grade =
+        |prediction: Prediction| uncertainty.grade(loops.tuned_metric(), &test, &prediction);
+    let grade_family = |&(_, members): &(&str, &[usize])| {
+        let own_choice = search.choose(members, &trials)?;
+        if own_choice == chosen {
+            return Ok(by_metric[0].clone());
+        }
+        grade(search.refit(own_choice, &train, cx)?.predict_features(test.features())?)
+    };
+    let families: Vec<_> = search.families().collect();
+    let families = families.par_iter().map(grade_family).collect();
+    cx.check()?;
+
+    let baselines = baseline::predictions(data, split, loops.outer.gap());
+    let baselines = baselines.into_iter().map(grade).collect();
+    let used_features = pipeline.used_features();
+    Ok(FoldWork { trials, chosen, used_features, prediction, by_metric, families, baselines })
+}
+
+/// The same search on all rows. It gives the flat score, and nearly always the final model.
+pub(super) fn final_search(procedure: &Procedure, cx: &Context) -> Result<FinalSearch> {
+    let Tuned { trials, chosen, pipeline } = procedure.search.fit(&procedure.data, cx)?;
+    let contents = procedure.digests.as_ref().unwrap_or(&procedure.data);
+    let leaked_copies = repeated_rows::parted_by(&procedure.loops.splits, contents);
+    Ok(FinalSearch { trials, chosen, leaked_copies, model: Some(pipeline) })
+}

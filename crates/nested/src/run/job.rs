@@ -1,0 +1,69 @@
+use nestcv_core::{Context, Result};
+
+use super::progress::counted;
+use super::work::Work;
+use super::{fold, reruns};
+use crate::plan::Procedure;
+use crate::statistics::bates;
+
+/// A job of the first stage.
+#[derive(Clone, Copy)]
+pub(crate) enum Job {
+    FinalSearch,
+    OuterFold(usize),
+    BatesRepeat(usize),
+    Permutations { batch: usize, reruns: usize },
+}
+
+impl Job {
+    pub(crate) fn all(procedure: &Procedure) -> Vec<Self> {
+        let mut jobs = vec![Self::FinalSearch];
+        jobs.extend((0..procedure.loops.splits.len()).map(Self::OuterFold));
+        if procedure.bates.is_some() {
+            jobs.extend((0..bates::REPEATS).map(Self::BatesRepeat));
+        }
+        if let Some(permuter) = &procedure.permuter {
+            for batch in 0..permuter.batches() {
+                jobs.push(Self::Permutations { batch, reruns: permuter.batch(batch).len() });
+            }
+        }
+        jobs
+    }
+
+    pub(crate) fn fits(self, procedure: &Procedure) -> usize {
+        let (search, splits) = (&procedure.search, &procedure.loops.inner_splits);
+        // Every candidate in every inner split, and then the winner.
+        let in_search = |splits: usize| splits * search.space().len() + 1;
+        match self {
+            // Its winner is counted in the second stage, which settles the final model.
+            Self::FinalSearch => in_search(splits.on_all_rows) - 1,
+            Self::OuterFold(fold) => {
+                let other_families = search.families().len() - 1;
+                in_search(splits.by_outer_fold[fold]) + other_families
+            }
+            Self::BatesRepeat(_) => bates::SEARCHES * in_search(splits.on_all_rows),
+            Self::Permutations { reruns, .. } => {
+                reruns * splits.by_outer_fold.iter().copied().map(in_search).sum::<usize>()
+            }
+        }
+    }
+
+    pub(crate) fn run(self, procedure: &Procedure, cx: &Context) -> Result<Work> {
+        counted(self.fits(procedure), cx, |cx| match self {
+            Self::FinalSearch => fold::final_search(procedure, cx)
+                .map(Work::FinalSearch)
+                .map_err(|error| error.within("the final search")),
+            Self::OuterFold(index) => {
+                fold::outer_fold(procedure, &procedure.loops.splits[index], cx)
+                    .map(|work| Work::OuterFold(Box::new(work)))
+                    .map_err(|error| error.within(format_args!("outer fold {index}")))
+            }
+            Self::BatesRepeat(repeat) => {
+                reruns::bates_repeat(procedure, repeat, cx).map(Work::BatesRepeat)
+            }
+            Self::Permutations { batch, .. } => {
+                reruns::permutations(procedure, batch, cx).map(Work::Permutations)
+            }
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The second stage: the jobs that fit the final candidate, on all rows and in each outer fold.
+
+use nestcv_core::{Context, Result, Split};
+use nestcv_search::{Pipeline, Trial};
+use rayon::prelude::*;
+
+use super::progress::counted;
+use super::work::{FirstStage, FoldWork};
+use crate::plan::Procedure;
+use crate::statistics::Graded;
+
+/// The final candidate, and what its jobs gave.
+pub(crate) struct SecondStage {
+    pub(crate) candidate: usize,
+    /// The trials of the final search that it was chosen from.
+    pub(crate) trials: Vec<Trial>,
+    pub(crate) model: Pipeline,
+    /// Its grades in each outer fold, by each metric but the tuned one. There are none if no
+    /// interval needs them, or if it cannot be fitted in some fold.
+    pub(crate) other_grades: Option<Vec<Vec<Graded>>>,
+}
+
+/// The number of jobs, each of which is one fit.
+pub(crate) fn fits(procedure: &Procedure) -> usize {
+    let in_folds = if needs_other_grades(procedure) { procedure.loops.splits.len() } else { 0 };
+    1 + in_folds
+}
+
+fn needs_other_grades(procedure: &Procedure) -> bool {
+    procedure.loops.metrics.len() > 1 && !procedure.uncertainty.is_withheld()
+}
+
+pub(crate) fn run(procedure: &Procedure, first: &FirstStage, cx: &Context) -> Result<SecondStage> {
+    let trials = final_trials(first);
+    let candidate = procedure.search.choose(&Vec::from_iter(0..trials.len()), &trials)?;
+    let (model, other_grades) = rayon::join(
+        || counted(1, cx, |cx| final_model(procedure, first, candidate, cx)),
+        || other_grades(procedure, &first.folds, candidate, cx),
+    );
+    Ok(SecondStage { candidate, trials, model: model?, other_grades: other_grades? })
+}
+
+/// A candidate that needs more rows than any outer fold had, such as a large k, was never part of
+/// the procedure that was graded. So it is out of the final search as well.
+fn final_trials(FirstStage { final_search, folds, .. }: &FirstStage) -> Vec<Trial> {
+    let mut trials = final_search.trials.clone();
+    for (index, trial) in trials.iter_mut().enumerate() {
+        if folds.iter().all(|fold| fold.trials[index].failure.is_some()) {
+            trial.failure.clone_from(&folds[0].trials[index].failure);
+        }
+    }
+    trials
+}
+
+fn final_model(
+    procedure: &Procedure,
+    FirstStage { final_search, .. }: &FirstStage,
+    candidate: usize,
+    cx: &Context,
+) -> Result<Pipeline> {
+    match &final_search.model {
+        Some(model) if final_search.chosen == candidate => Ok(model.clone()),
+        _ => procedure.search.refit(candidate, &procedure.data, cx),
+    }
+}
+
+fn other_grades(
+    procedure: &Procedure,
+    folds: &[FoldWork],
+    candidate: usize,
+    cx: &Context,
+) -> Result<Option<Vec<Vec<Graded>>>> {
+    if !needs_other_grades(procedure) {
+        return Ok(None);
+    }
+    let job = |(split, fold): (&Split, &FoldWork)| {
+        counted(1, cx, |cx| {
+            if fold.chosen == candidate {
+                return Ok(Some(fold.by_metric[1..].to_vec()));
+            }
+            let grades = grade_in_fold(procedure, split, candidate, cx);
+            cx.check()?;
+            Ok(grades.ok())
+        })
+    };
+    let by_fold = procedure.loops.splits.par_iter().zip(folds).map(job);
+    let by_fold: Vec<Option<Vec<Graded>>> = by_fold.collect::<Result<_>>()?;
+    Ok(by_fold.into_iter().collect())
+}
+
+fn grade_in_fold(
+    Procedure { data, search, loops, uncertainty, .. }: &Procedure,
+    split: &Split,
+    candidate: usize,
+    cx: &Context,
+) -> Result<Vec<Graded>> {
+    let (train, test) = (data.subset(&split.train), data.subset(&split.test));
+    let prediction = search.refit(candidate, &train, cx)?.predict_features(test.features())?;
+    loops.metrics[1..].iter().map(|metric| uncertainty.grade(metric, &test, &prediction)).collect()
+}

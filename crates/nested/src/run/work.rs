@@ -1,0 +1,76 @@
+//! What the jobs of the first stage give. The names of the fields are those in stored records.
+
+use nestcv_core::{Prediction, Result};
+use nestcv_search::{Pipeline, Trial, UsedFeatures};
+use serde::{Deserialize, Serialize};
+
+use crate::statistics::Graded;
+use crate::statistics::bates::BatesFold;
+
+/// What one job gives.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Work {
+    #[serde(rename = "final")]
+    FinalSearch(FinalSearch),
+    #[serde(rename = "fold")]
+    OuterFold(Box<FoldWork>),
+    #[serde(rename = "bates")]
+    BatesRepeat(Vec<BatesFold>),
+    /// The mean score of each rerun, unless it failed.
+    #[serde(rename = "permutations")]
+    Permutations(Vec<Option<f64>>),
+}
+
+/// The search on all rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FinalSearch {
+    pub(crate) trials: Vec<Trial>,
+    pub(crate) chosen: usize,
+    /// The number of test rows that have an exact copy among their training rows.
+    #[serde(rename = "parted_twins")]
+    pub(crate) leaked_copies: usize,
+    /// The chosen candidate, fitted. Not every model can be stored, so storage drops it.
+    #[serde(skip)]
+    pub(crate) model: Option<Pipeline>,
+}
+
+/// All that was learned in one outer fold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FoldWork {
+    pub(crate) trials: Vec<Trial>,
+    pub(crate) chosen: usize,
+    pub(crate) used_features: Option<UsedFeatures>,
+    pub(crate) prediction: Prediction,
+    /// The chosen model, by each metric.
+    pub(crate) by_metric: Vec<Graded>,
+    /// Each family's own choice, by the tuned metric.
+    pub(crate) families: Vec<Result<Graded>>,
+    /// Each baseline, by the tuned metric.
+    pub(crate) baselines: Vec<Result<Graded>>,
+}
+
+/// What all the jobs gave, by kind.
+pub(crate) struct FirstStage {
+    pub(crate) final_search: FinalSearch,
+    pub(crate) folds: Vec<FoldWork>,
+    pub(crate) bates: Vec<BatesFold>,
+    pub(crate) permutations: Vec<Option<f64>>,
+}
+
+impl FirstStage {
+    /// Takes the work of every job, in order.
+    pub(crate) fn new(all: Vec<Work>) -> Self {
+        let mut final_search = None;
+        let (mut folds, mut bates, mut permutations) = (Vec::new(), Vec::new(), Vec::new());
+        for work in all {
+            match work {
+                Work::FinalSearch(search) => final_search = Some(search),
+                Work::OuterFold(fold) => folds.push(*fold),
+                Work::BatesRepeat(more) => bates.extend(more),
+                Work::Permutations(more) => permutations.extend(more),
+            }
+        }
+        let final_search = final_search.expect("the final search is a job");
+        Self { final_search, folds, bates, permutations }
+    }
+}
