@@ -4,38 +4,30 @@
 
 mod amount;
 mod class_weight;
-mod enet;
 mod input;
 mod knn;
 mod linear;
-mod logistic;
-mod nonzeros;
 mod origin;
-mod penalized;
-mod ridge;
+mod output;
 mod svm;
 mod trees;
-mod wide;
 
 use nestcv_core::catalog::Family;
 use nestcv_core::{Error, ErrorKind, Model, Result, Saved};
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
-pub use enet::ElasticNet;
 pub use knn::{Distance, Knn, KnnModel, Weights};
-pub use linear::LinearModel;
-pub use logistic::Logistic;
-pub use ridge::Ridge;
+pub use linear::{ElasticNet, LinearModel, Logistic, Ridge};
 pub use svm::{Kernel, Svc, SvmModel, Svr};
 pub use trees::MaxFeatures;
 
 /// The built-in families, simplest first, since the earlier default family wins a tie.
 pub static FAMILIES: &[&Family] = &[
-    &ridge::RIDGE,
-    &enet::ENET,
-    &enet::LASSO,
-    &logistic::LOGISTIC,
+    &linear::RIDGE,
+    &linear::ENET,
+    &linear::LASSO,
+    &linear::LOGISTIC,
     &knn::KNN,
     &svm::SVC,
     &svm::SVR,

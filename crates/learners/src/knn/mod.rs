@@ -3,10 +3,10 @@
 //! A sweep finds each row's neighbours once, for the largest k, and counts all votes on the way out
 //! from the nearest.
 
+mod kd_tree;
 mod model;
 mod neighbours;
 mod screen;
-mod tree;
 mod vote;
 mod voters;
 

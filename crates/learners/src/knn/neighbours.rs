@@ -7,8 +7,8 @@ use nestcv_core::{Context, Result};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Distance;
+use super::kd_tree::Tree;
 use super::screen::{self, Screen};
-use super::tree::Tree;
 
 /// Distances within this ratio are tied. Scaling whole numbers parts equal distances by less.
 pub(super) const TIE: f64 = 1.0 + 1e-12;

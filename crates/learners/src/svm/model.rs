@@ -10,7 +10,7 @@ use super::kernel::{Function, LANES, Lanes};
 use super::points::{BLOCK, Points, weighted_sum};
 use super::train::grain;
 use crate::input::check_rows;
-use crate::linear::{UNSEEN_MARGIN, finite, seen_classes};
+use crate::output::{UNSEEN_MARGIN, finite, seen_classes};
 
 /// One decision function: an intercept plus a weighted sum of kernel values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use nestcv_core::Result;
 
 use super::weight::Weight;
-use crate::penalized::Cholesky;
+use crate::linear::path::Cholesky;
 
 /// The most weights in one step, which keeps its matrices within a few megabytes.
 const MOST_WEIGHTS: usize = 600;

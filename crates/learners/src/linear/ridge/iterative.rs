@@ -7,7 +7,7 @@ use nestcv_numeric::conjugate::{self, Effort};
 use nestcv_numeric::vectors::add_scaled;
 use rayon::prelude::*;
 
-use crate::nonzeros::Nonzeros;
+use crate::linear::nonzeros::Nonzeros;
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
 const LEAST_ALPHA: f64 = 1e-10;

@@ -16,8 +16,10 @@ use nestcv_core::{
 use rayon::prelude::*;
 
 use crate::input::{check_rows, check_task, check_training};
-use crate::linear::{class_prediction, finite, seen_classes};
-use crate::penalized::{self, Chain, Design, Loss, Penalty, Problem, Solution, SparsePath, Stop};
+use crate::linear::path::{
+    self, Chain, Design, Loss, Penalty, Problem, Solution, SparsePath, Stop,
+};
+use crate::output::{class_prediction, finite, seen_classes};
 use crate::{Amount, ClassWeight, LinearModel};
 use row_space::RowSpace;
 use smooth::SmoothPath;
@@ -164,10 +166,10 @@ impl Learner for Logistic {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        let chains = penalized::chains(grid, train.task(), emit, |a, b| {
+        let chains = path::chains(grid, train.task(), emit, |a, b| {
             a.class_weight == b.class_weight
                 && a.is_sparse() == b.is_sparse()
-                && penalized::similar_mix(a.l1_ratio, b.l1_ratio)
+                && path::similar_mix(a.l1_ratio, b.l1_ratio)
         });
         let fold = Fold::new(train, cx)?;
         check_rows(x, train.ncols())?;
@@ -200,7 +202,7 @@ impl Learner for Logistic {
         let least = if c.value.unit() == Some("min") { 1.0 } else { 0.0 };
         let description = Description::new("logistic")
             .with(c.within(least..=f64::INFINITY).simpler_when(Side::Lower))
-            .with(penalized::l1_ratio_param(self.l1_ratio))
+            .with(path::l1_ratio_param(self.l1_ratio))
             .with(self.class_weight.param());
         self.stop.describe(description)
     }
@@ -210,7 +212,7 @@ impl Learner for Logistic {
         if self.is_penalized() {
             self.c.require_positive("c")?;
         }
-        penalized::validate_l1_ratio(self.l1_ratio)?;
+        path::validate_l1_ratio(self.l1_ratio)?;
         self.class_weight.validate()?;
         self.stop.validate()
     }

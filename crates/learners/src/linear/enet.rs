@@ -11,8 +11,8 @@ use nestcv_core::{
 use rayon::prelude::*;
 
 use crate::input::{check_rows, check_task, check_training};
-use crate::linear::finite;
-use crate::penalized::{self, Design, Loss, Penalty, Problem, Root, Solution, SparsePath, Stop};
+use crate::linear::path::{self, Design, Loss, Penalty, Problem, Root, Solution, SparsePath, Stop};
+use crate::output::finite;
 use crate::{Amount, LinearModel, Ridge};
 
 /// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
@@ -157,8 +157,8 @@ impl Learner for ElasticNet {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        let chains = penalized::chains(grid, train.task(), emit, |a, b| {
-            a.is_sparse() == b.is_sparse() && penalized::similar_mix(a.l1_ratio, b.l1_ratio)
+        let chains = path::chains(grid, train.task(), emit, |a, b| {
+            a.is_sparse() == b.is_sparse() && path::similar_mix(a.l1_ratio, b.l1_ratio)
         });
         check_training(train)?;
         check_rows(x, train.ncols())?;
@@ -187,14 +187,14 @@ impl Learner for ElasticNet {
         let alpha = Param::new("alpha", self.alpha.value("max")).within(0.0..=most);
         let description = Description::new("enet")
             .with(alpha.simpler_when(Side::Higher))
-            .with(penalized::l1_ratio_param(self.l1_ratio));
+            .with(path::l1_ratio_param(self.l1_ratio));
         self.stop.describe(description)
     }
 
     fn validate(&self, task: Task) -> Result<()> {
         check_task("enet", Task::Regression, task)?;
         self.alpha.require_not_negative("alpha")?;
-        penalized::validate_l1_ratio(self.l1_ratio)?;
+        path::validate_l1_ratio(self.l1_ratio)?;
         self.stop.validate()
     }
 

@@ -6,7 +6,7 @@
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_core::Result;
 
-use crate::penalized::{Cholesky, LARGEST_FACTOR, Point, Problem, Variable};
+use crate::linear::path::{Cholesky, LARGEST_FACTOR, Point, Problem, Variable};
 
 /// The cells that the blocks may take however small the data is.
 const SPARE_CELLS: usize = 1 << 21;

@@ -21,8 +21,8 @@ use rayon::prelude::*;
 use self::system::System;
 pub(crate) use self::system::WORST_CONDITION;
 use crate::input::{check_rows, check_task, check_training};
-use crate::linear::finite;
-use crate::wide::{Rotation, Wide};
+use crate::linear::wide::{Rotation, Wide};
+use crate::output::finite;
 use crate::{Amount, LinearModel};
 
 /// Predictions that a sweep makes at a time.

@@ -11,7 +11,7 @@ use super::design::Stored;
 use super::loss::{TILE, Tile};
 use super::problem::{Group, each};
 use super::{Point, Precision, Problem, Variable, pieces, row, row_mut};
-use crate::nonzeros::Nonzeros;
+use crate::linear::nonzeros::Nonzeros;
 
 impl Problem<'_> {
     /// The loss where `variables` have these `values` and all others are 0.

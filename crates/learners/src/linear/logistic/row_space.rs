@@ -10,8 +10,8 @@ use ndarray::{Array2, ArrayView2, Axis};
 use nestcv_core::{Context, Dataset, Features, Result};
 use nestcv_numeric::linalg::{as_faer_mut, with_faer};
 
-use crate::penalized::{Design, LARGEST_FACTOR, Root};
-use crate::wide::{Rotation, Wide};
+use crate::linear::path::{Design, LARGEST_FACTOR, Root};
+use crate::linear::wide::{Rotation, Wide};
 
 pub(super) struct RowSpace<'a> {
     axes: Axes<'a>,

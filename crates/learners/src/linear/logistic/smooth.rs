@@ -10,7 +10,7 @@ use nestcv_core::Result;
 use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
 
 use super::preconditioner::Preconditioner;
-use crate::penalized::{Penalty, Point, Precision, Problem, Solution, Stop, Variable};
+use crate::linear::path::{Penalty, Point, Precision, Problem, Solution, Stop, Variable};
 
 /// The steps that L-BFGS remembers.
 const SECANTS: usize = 20;

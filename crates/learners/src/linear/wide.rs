@@ -7,7 +7,7 @@ use nestcv_core::{Context, Dataset, Features, Moments, Result};
 use nestcv_numeric::linalg::{add_gram, add_product, mirror, product};
 use rayon::prelude::*;
 
-use crate::ridge::WORST_CONDITION;
+use crate::linear::ridge::WORST_CONDITION;
 
 /// Columns centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_COLUMNS: usize = 256;

@@ -1,12 +1,12 @@
+//! The model that every linear learner fits.
+
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use nestcv_core::{Error, Model, Prediction, Result, Saved, limits};
+use nestcv_core::{Model, Prediction, Result, Saved};
 use nestcv_numeric::linalg;
 use serde::{Deserialize, Serialize};
 
 use crate::input::check_rows;
-
-/// The margin of a class that had no training rows: finite, and below any other.
-pub(crate) const UNSEEN_MARGIN: f64 = -limits::MAGNITUDE;
+use crate::output::{class_prediction, finite, seen_classes};
 
 /// A fitted ridge, elastic net or logistic regression.
 ///
@@ -87,53 +87,4 @@ impl Model for LinearModel {
     fn save(&self) -> Result<Saved> {
         Saved::new(Self::KIND, self)
     }
-}
-
-/// Refuses a prediction that overflowed.
-pub(crate) fn finite(prediction: Prediction) -> Result<Prediction> {
-    if prediction.is_finite() {
-        return Ok(prediction);
-    }
-    Err(Error::fit("a prediction is not finite", "standardise the features or raise the penalty"))
-}
-
-/// Turns log-odds, rows by outputs, into labels, probabilities and margins for every class.
-pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) -> Prediction {
-    let seen = seen_classes(classes_seen);
-    let shape = (outputs.nrows(), classes_seen.len());
-    let mut labels = Vec::with_capacity(shape.0);
-    let mut probabilities = Array2::zeros(shape);
-    let mut margins = Array2::from_elem(shape, UNSEEN_MARGIN);
-    let rows = probabilities.rows_mut().into_iter().zip(margins.rows_mut());
-    for ((mut probability, mut margin), output) in rows.zip(outputs.rows()) {
-        labels.push(match seen[..] {
-            [only] => {
-                (probability[only], margin[only]) = (1.0, -UNSEEN_MARGIN);
-                only
-            }
-            [earlier, later] => {
-                (margin[earlier], margin[later]) = (-output[0], output[0]);
-                let (best, other) =
-                    if output[0] > 0.0 { (later, earlier) } else { (earlier, later) };
-                let odds_against = (-output[0].abs()).exp();
-                probability[best] = 1.0 / (1.0 + odds_against);
-                probability[other] = odds_against * probability[best];
-                best
-            }
-            _ => {
-                let higher = |best, next| if output[next] > output[best] { next } else { best };
-                let best = (1..seen.len()).fold(0, higher);
-                for (&class, &score) in seen.iter().zip(&output) {
-                    (probability[class], margin[class]) = ((score - output[best]).exp(), score);
-                }
-                probability /= probability.sum();
-                seen[best]
-            }
-        });
-    }
-    Prediction::from_labels(labels).with_probabilities(probabilities).with_margins(margins)
-}
-
-pub(crate) fn seen_classes(classes_seen: &[bool]) -> Vec<usize> {
-    (0..classes_seen.len()).filter(|&class| classes_seen[class]).collect()
 }

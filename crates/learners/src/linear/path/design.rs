@@ -11,7 +11,7 @@ use nestcv_numeric::vectors::{convert, dot, dots};
 use nestcv_numeric::{prefer_huge_pages, vectorized};
 
 use super::pieces;
-use crate::nonzeros::Nonzeros;
+use crate::linear::nonzeros::Nonzeros;
 
 /// Columns in a panel of the sketch. Their sums fill half of the vector registers.
 const PANEL: usize = 64;
