@@ -3,9 +3,11 @@
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-const PAGES: [&str; 2] = ["README.md", "docs/tutorial.md"];
+const PAGES: [&str; 3] = ["README.md", "docs/tutorial.md", "released/0.1.0/commands.md"];
 /// How the README runs the program before it is installed.
 const FROM_SOURCE: &str = "cargo run --release -p nestcv-cli --";
+/// The exit status of a refusal, which a panic does not share.
+const BAD_INPUT: i32 = 2;
 
 /// `cargo test --workspace` has already built all that this runs.
 pub(crate) fn check(sh: &Shell) -> Result<()> {
@@ -32,10 +34,8 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
                     .ignore_status()
                     .output()?;
                 printed = String::from_utf8(output.stdout)?;
-                ensure!(
-                    output.status.success() != body.contains("# refused"),
-                    "{page}: {body}{printed}"
-                );
+                let expected = if body.contains("# refused") { BAD_INPUT } else { 0 };
+                ensure!(output.status.code() == Some(expected), "{page}: {body}{printed}");
             } else if language == "text" {
                 let shown = |line: &&str| *line == "..." || words(&printed).contains(&words(line));
                 let missing = body.lines().find(|line| !shown(line));

@@ -12,7 +12,13 @@ BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTAL
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/python.md", "docs/from-scikit-learn.md", "crates/python/README.md"]
+    "page",
+    [
+        "docs/python.md",
+        "docs/from-scikit-learn.md",
+        "crates/python/README.md",
+        "released/0.1.0/python.md",
+    ],
 )
 def test_the_examples_run(page, tmp_path):
     blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))

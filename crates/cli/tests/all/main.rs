@@ -7,6 +7,7 @@ mod options;
 mod outputs;
 mod predict;
 mod refusals;
+mod released;
 mod resume;
 mod tables;
 #[cfg(unix)]
