@@ -1,6 +1,6 @@
 //! Puts what the libraries say in terms of the command line.
 
-use nestcv::nested::{Note, NoteKind};
+use nestcv::nested::{Note, NoteKind, Scheme};
 use nestcv::{Error, ErrorKind, RunSetting};
 use nestcv_table::Reading;
 
@@ -38,27 +38,6 @@ pub(crate) fn option(setting: RunSetting) -> &'static str {
     }
 }
 
-/// Each option, with the phrases by which the libraries speak of its setting.
-const OPTIONS: [(&str, &[&str]); 17] = [
-    ("--outer", &["outer loop", "outer and", "outer splits take", "fewer folds"]),
-    ("--inner", &["inner loop", "inner folds", "inner splits take"]),
-    ("--split", &["automatic splits", "hold-out splits", "splits take", "splitter"]),
-    ("--repeats", &["repeats", "1 repeat"]),
-    ("--group", &["declare groups", "the groups"]),
-    ("--time", &["the times", "times alone", "time-ordered"]),
-    ("--gap", &["gap"]),
-    ("--metric", &["metric", "accuracy"]),
-    ("--task", &["classification", "regression"]),
-    ("--model", &["model", "parameter", "candidates"]),
-    ("--step", &["step is called", "select:", "pca:"]),
-    ("--search", &["random search"]),
-    ("--select", &["standard error"]),
-    ("--interval", &["interval"]),
-    ("--level", &["the level"]),
-    ("--permutations", &["permutations"]),
-    ("--drop", &["or columns"]),
-];
-
 /// How the table was read, with the options that would change it.
 pub(crate) fn account(reading: &Reading) -> String {
     reading.worded(|setting| Some(option(setting)))
@@ -72,23 +51,22 @@ pub(crate) fn on_reading(error: Error) -> Error {
     }
 }
 
-/// Names the options behind the settings that an error speaks of.
+/// Words the remedies whose options depend on which others were given.
 pub(crate) fn on_planning(error: Error, args: &RunArgs) -> Error {
-    let message = error.to_string();
-    if message.contains("both trained on and tested") || message.contains("not earlier than") {
-        return error.with_remedy(match args.splits.folds {
-            Some(_) => "leave out --folds, and use --split auto, which follows --group and --time",
-            None => "use --split auto, which follows --group and --time",
-        });
+    let has_folds = args.splits.folds.is_some();
+    let blames_the_splits =
+        error.kind() == ErrorKind::UnsoundDesign && error.settings().eq([RunSetting::Split]);
+    let automatic = "use --split auto, which follows --group and --time";
+    if blames_the_splits && has_folds {
+        return error.with_remedy(format!("leave out --folds, and {automatic}"));
     }
-    let is_meant = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    let options = OPTIONS.iter().filter(|(_, phrases)| is_meant(phrases));
-    let options: Vec<_> = options.map(|&(option, _)| option).collect();
-    if options.is_empty() || message.contains("--") {
-        return error;
+    if blames_the_splits && args.splits.split != Scheme::Auto {
+        return error.with_remedy(automatic);
     }
-    let remedy = format!("{} (see {})", error.remedy(), options.join(", "));
-    error.with_remedy(remedy)
+    error.worded(|setting| match setting {
+        RunSetting::Split if has_folds => Some("--split, without --folds"),
+        _ => Some(option(setting)),
+    })
 }
 
 /// Only the user knows whether a date, which may be one of birth, orders the rows.

@@ -161,8 +161,8 @@ pub(crate) struct ModelArgs {
     #[arg(long)]
     pub(crate) no_scale: bool,
     /// Try every candidate, or N at random
-    #[arg(long, value_name = "grid|random:N", default_value = "grid", value_parser = search)]
-    pub(crate) search: Search,
+    #[arg(long, value_name = "grid|random:N", default_value = "grid", value_parser = strategy)]
+    pub(crate) search: Strategy,
     /// Choose the best candidate, or the simplest within a standard error of it
     #[arg(long, value_name = "RULE", default_value = "best")]
     #[arg(value_parser = one_of([("best", Selection::Best), ("one-se", Selection::OneSe)]))]
@@ -259,16 +259,17 @@ impl TableArgs {
     }
 }
 
+/// Which of the candidates are tried.
 #[derive(Clone, Copy)]
-pub(crate) enum Search {
+pub(crate) enum Strategy {
     Grid,
     Random(usize),
 }
 
-fn search(text: &str) -> Result<Search, &'static str> {
+fn strategy(text: &str) -> Result<Strategy, &'static str> {
     match text.strip_prefix("random:").map(str::parse) {
-        Some(Ok(draws)) => Ok(Search::Random(draws)),
-        _ if text == "grid" => Ok(Search::Grid),
+        Some(Ok(draws)) => Ok(Strategy::Random(draws)),
+        _ if text == "grid" => Ok(Strategy::Grid),
         _ => Err("use grid, or random and a number of candidates, as in random:50"),
     }
 }

@@ -6,15 +6,73 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nestcv::{Error, ErrorKind, Result};
+use tempfile::TempPath;
 
 /// How the name of a file starts until it is complete.
 pub(crate) const DRAFT_PREFIX: &str = ".nestcv-draft-";
 
-/// The latest draft. Files are written one at a time.
-static DRAFT: Mutex<Option<PathBuf>> = Mutex::new(None);
+/// The drafts that may exist, for Ctrl-C to remove. It waits while this is locked.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn latest_draft() -> MutexGuard<'static, Option<PathBuf>> {
-    DRAFT.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock_drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A whole file that is not yet in its place. Dropping it removes it.
+pub(crate) struct Draft {
+    file: TempPath,
+    destination: PathBuf,
+}
+
+impl Draft {
+    /// Writes and syncs a file in the folder `drafts`.
+    pub(crate) fn write(
+        destination: &Path,
+        drafts: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Self> {
+        let attempt = || {
+            let draft =
+                tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(drafts, create_draft)?;
+            copy_permissions(destination, draft.as_file())?;
+            write_buffered(draft.as_file(), write)?;
+            unless_unsupported(draft.as_file().sync_all())?;
+            Ok(Self { file: draft.into_temp_path(), destination: destination.into() })
+        };
+        attempt().map_err(|error| unwritable(destination, &error))
+    }
+}
+
+fn create_draft(path: &Path) -> io::Result<File> {
+    let mut drafts = lock_drafts();
+    let file = File::create_new(path)?;
+    drafts.retain(|draft| draft.exists());
+    drafts.push(path.into());
+    Ok(file)
+}
+
+/// A private file stays private when it is replaced.
+fn copy_permissions(replaced: &Path, draft: &File) -> io::Result<()> {
+    let Ok(replaced) = fs::metadata(replaced) else { return Ok(()) };
+    match draft.set_permissions(replaced.permissions()) {
+        // The draft is our own, so only a disk that keeps no permissions denies this.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        outcome => unless_unsupported(outcome),
+    }
+}
+
+/// Forgives a call that the file system does not have, as many network shares do not.
+fn unless_unsupported(outcome: io::Result<()>) -> io::Result<()> {
+    let Err(error) = &outcome else { return Ok(()) };
+    // On macOS and the BSDs, this code has no `ErrorKind`.
+    #[cfg(unix)]
+    if error.raw_os_error() == Some(libc::ENOTSUP) {
+        return Ok(());
+    }
+    match error.kind() {
+        io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput => Ok(()),
+        _ => outcome,
+    }
 }
 
 /// Writes a draft in the folder `drafts`, syncs it, and only then moves it to `path`.
@@ -23,21 +81,37 @@ pub(crate) fn write_atomically(
     drafts: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let attempt = || {
-        let create = |draft: &Path| {
-            let mut latest = latest_draft();
-            File::create_new(draft).inspect(|_| *latest = Some(draft.into()))
-        };
-        let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(drafts, create)?;
-        if let Ok(replaced) = fs::metadata(path) {
-            draft.as_file().set_permissions(replaced.permissions())?;
+    let draft = Draft::write(path, drafts, write)?;
+    let _uninterrupted = lock_drafts();
+    draft.file.persist(path).map_err(|failure| unwritable(path, &failure.error))
+}
+
+/// Moves all the drafts into place, or none. What they replace is first set aside, so that old and
+/// new files never lie side by side, and is put back if any move fails.
+pub(crate) fn replace_together(drafts: &[Draft]) -> Result<()> {
+    let replaced = |draft: &Draft| draft.file.with_extension("replaced");
+    let _uninterrupted = lock_drafts();
+    let mut moves = Vec::new();
+    for draft in drafts.iter().rev() {
+        if draft.destination.symlink_metadata().is_ok() {
+            moves.push((draft, draft.destination.clone(), replaced(draft)));
         }
-        write_buffered(draft.as_file(), write)?;
-        draft.as_file().sync_all()?;
-        let _not_abandoned = latest_draft();
-        draft.persist(path).map(drop).map_err(io::Error::from)
-    };
-    attempt().map_err(|error| unwritable(path, &error))
+    }
+    for draft in drafts {
+        moves.push((draft, draft.file.to_path_buf(), draft.destination.clone()));
+    }
+    for (done, (draft, from, to)) in moves.iter().enumerate() {
+        if let Err(error) = fs::rename(from, to) {
+            for (_, from, to) in moves[..done].iter().rev() {
+                let _ = fs::rename(to, from);
+            }
+            return Err(unwritable(&draft.destination, &error));
+        }
+    }
+    for draft in drafts {
+        let _ = fs::remove_file(replaced(draft));
+    }
+    Ok(())
 }
 
 pub(crate) fn write_buffered(
@@ -48,11 +122,13 @@ pub(crate) fn write_buffered(
     write(&mut out).and_then(|()| out.flush())
 }
 
-/// Removes the file that is being written, if any. No other is begun while the guard lives.
-pub(crate) fn abandon_draft() -> MutexGuard<'static, Option<PathBuf>> {
-    let mut latest = latest_draft();
-    let _ = latest.take().map(fs::remove_file);
-    latest
+/// Removes the drafts. No other is begun or moved while the guard lives.
+pub(crate) fn abandon_drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    let mut drafts = lock_drafts();
+    for draft in drafts.drain(..) {
+        let _ = fs::remove_file(draft);
+    }
+    drafts
 }
 
 /// Whether writing to `output` would replace `input`, which is `-` for standard input.

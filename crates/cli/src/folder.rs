@@ -3,8 +3,8 @@
 //! ```text
 //! result.json  report.html  model.json  candidates.csv  predictions.csv
 //! .nestcv/lock                   locked while a run uses the folder
-//! .nestcv/v1-FINGERPRINT/        the layout's version, and the run that owns the folder
-//! .nestcv/v1-FINGERPRINT/7.jobs  the records of job 7 and of those that ended with it
+//! .nestcv/vN-FINGERPRINT/        the arithmetic's version, and the run that owns the folder
+//! .nestcv/vN-FINGERPRINT/7.jobs  the records of job 7 and of those that ended with it
 //! ```
 //!
 //! Ownership lies in a folder's name, which a crash or a full disk cannot leave half written.
@@ -13,10 +13,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use nestcv::nested::Record;
+use nestcv::nested::{ARITHMETIC_VERSION, Record};
 use nestcv::{Error, Result};
 
-use crate::files::{self, unwritable};
+use crate::files::{self, Draft, unwritable};
 
 pub(crate) const RESULT: &str = "result.json";
 pub(crate) const REPORT: &str = "report.html";
@@ -26,7 +26,6 @@ pub(crate) const PREDICTIONS: &str = "predictions.csv";
 const OUTPUTS: [&str; 5] = [RESULT, REPORT, MODEL, CANDIDATES, PREDICTIONS];
 
 const STATE: &str = ".nestcv";
-const LAYOUT: &str = "v1";
 const BETWEEN_RECORDS: &str = "\n\n";
 
 /// A folder that this run alone may write to, until this is dropped.
@@ -41,7 +40,11 @@ impl Folder {
     /// Takes the folder for the run with this fingerprint, and proves that it can be written.
     pub(crate) fn open(path: &Path, fingerprint: &str, force: bool) -> Result<Self> {
         let state = path.join(STATE);
-        let own = state.join(format!("{LAYOUT}-{fingerprint}"));
+        let own = state.join(version_prefix() + fingerprint);
+        if let Some(output) = outputs(path).find(|output| output.is_dir()) {
+            let problem = format!("{} is a folder", output.display());
+            return Err(Error::setting(problem, "move it, or choose another --out"));
+        }
         // A folder that was never ours is refused untouched.
         if !force && !state.exists() {
             refuse_strangers(path, &own)?;
@@ -62,22 +65,37 @@ impl Folder {
         entries(&self.own).filter(|entry| is_draft(entry)).try_for_each(fs::remove_file)
     }
 
-    /// Removes any other run. That waits until this one has a result to put in its place.
-    pub(crate) fn evict_others(&self) -> Result<()> {
-        let evict = |other: PathBuf| {
-            outputs(&self.path).try_for_each(fs::remove_file)?;
-            fs::remove_dir_all(other)
-        };
-        let mut others = runs(&self.path).filter(|run| *run != self.own);
-        others.try_for_each(evict).map_err(|error| unwritable(&self.path, &error))
-    }
-
-    pub(crate) fn write(
+    /// Writes one of the output files, for [`publish`](Self::publish) to put in place.
+    pub(crate) fn draft(
         &self,
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
-        files::write_atomically(&self.path.join(name), &self.own, write)
+    ) -> Result<Draft> {
+        Draft::write(&self.path.join(name), &self.own, write)
+    }
+
+    /// Puts the output files in place, and then removes the jobs of any other run.
+    ///
+    /// If one could not be written, earlier files stay as they are. Where there are none, the rest
+    /// are saved.
+    pub(crate) fn publish(&self, outcomes: Vec<Result<Draft>>) -> Result<()> {
+        let (mut drafts, mut failures) = (Vec::new(), Vec::new());
+        for outcome in outcomes {
+            match outcome {
+                Ok(draft) => drafts.push(draft),
+                Err(error) => failures.push(error),
+            }
+        }
+        if failures.is_empty() || outputs(&self.path).next().is_none() {
+            files::replace_together(&drafts)?;
+        }
+        if let Some(failure) = failures.into_iter().next() {
+            return Err(failure);
+        }
+        for other in runs(&self.path).filter(|run| *run != self.own) {
+            fs::remove_dir_all(&other).map_err(|error| unwritable(&other, &error))?;
+        }
+        Ok(())
     }
 
     /// Stores one or more records with a single sync.
@@ -115,17 +133,12 @@ fn lock(folder: &Path) -> Result<File> {
     let file = fs::create_dir_all(&state).and_then(|()| File::create(state.join("lock")));
     let file = file.map_err(|error| unwritable(folder, &error))?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => {
             let problem = format!("another run is using {}", folder.display());
             Err(Error::setting(problem, "wait for it to end, or choose another --out"))
         }
-        // Some cluster file systems have no locks. Files are still written atomically there.
-        Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => Ok(file),
-        Err(TryLockError::Error(error)) => {
-            let problem = format!("{} cannot be locked: {error}", folder.display());
-            Err(Error::setting(problem, "choose an --out on another disk"))
-        }
+        // Some network shares have no locks. Files still appear whole there.
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
     }
 }
 
@@ -135,15 +148,34 @@ fn refuse_strangers(folder: &Path, own: &Path) -> Result<()> {
         return Ok(());
     }
     let output = outputs(folder).next();
-    let has_work = |run: PathBuf| output.is_some() || entries(&run).any(|entry| !is_draft(&entry));
-    let problem = if runs(folder).any(has_work) {
-        format!("{} holds a different run: other data, settings or version", folder.display())
-    } else if let Some(output) = output {
-        format!("{} exists, and is not from this run", output.display())
-    } else {
-        return Ok(());
-    };
-    Err(Error::setting(problem, "choose another --out, or add --force to replace it"))
+    let has_work = |run: &PathBuf| output.is_some() || entries(run).any(|entry| !is_draft(&entry));
+    let others: Vec<PathBuf> = runs(folder).filter(has_work).collect();
+    let (name, remedy) = (folder.display(), "choose another --out, or add --force to replace it");
+    if others.iter().any(|run| !name_starts_with(run, &version_prefix())) {
+        let problem = format!(
+            "{name} holds a run of another version of nestcv, whose arithmetic may differ, so its \
+             saved jobs cannot be mixed with this version's"
+        );
+        let remedy = match output {
+            Some(_) => format!("use its files as they are, {remedy}"),
+            None => format!("finish it with that version, {remedy}"),
+        };
+        return Err(Error::setting(problem, remedy));
+    }
+    if !others.is_empty() {
+        let problem = format!("{name} holds a different run: other data or settings");
+        return Err(Error::setting(problem, remedy));
+    }
+    if let Some(output) = output {
+        let problem = format!("{} exists, and is not from this run", output.display());
+        return Err(Error::setting(problem, remedy));
+    }
+    Ok(())
+}
+
+/// How the name of a run's own folder starts in this version.
+fn version_prefix() -> String {
+    format!("v{ARITHMETIC_VERSION}-")
 }
 
 /// The output files that exist.
@@ -160,5 +192,9 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn is_draft(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(files::DRAFT_PREFIX))
+    name_starts_with(path, files::DRAFT_PREFIX)
+}
+
+fn name_starts_with(path: &Path, prefix: &str) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
 }

@@ -69,7 +69,7 @@ fn reporting_fatal_panics<T>(work: impl FnOnce() -> T + UnwindSafe) -> T {
 /// whose handler cannot be set just ends the process, which is as safe.
 fn handle_signals(resumes: bool) {
     let _ = ctrlc::set_handler(move || {
-        let _no_more_files = files::abandon_draft();
+        let _no_more_files = files::abandon_drafts();
         let next = if resumes { "; the same command goes on from here" } else { "" };
         terminal::tell(format_args!("\ninterrupted{next}"));
         process::exit(INTERRUPTED.into());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use std::{iter, thread};
 
 use nestcv::nested::{NestedResult, Plan, Record};
-use nestcv::{Context, Result, printable};
+use nestcv::{Result, printable};
 use rayon::prelude::*;
 
 use crate::folder::Folder;
@@ -19,22 +19,24 @@ pub(crate) fn run(plan: &Plan, folder: &Folder) -> Result<NestedResult> {
     let stored = folder.records().filter(|record| plan.owns(record));
     let stored: BTreeMap<usize, Record> = stored.map(|record| (record.job(), record)).collect();
     let pending: Vec<usize> = (0..plan.jobs()).filter(|job| !stored.contains_key(job)).collect();
-    let progress = Progress::new(pending.iter().map(|&job| plan.fits_in(job)).sum());
+    let fits_done: usize = stored.keys().map(|&job| plan.fits_in(job)).sum();
+    let progress = Progress::new(plan.outline().design.fits - fits_done);
     if !stored.is_empty() {
         progress.tell(format_args!("Resuming: {} of {} jobs are done.", stored.len(), plan.jobs()));
     }
 
-    let (cx, (sender, finished)) = (progress.context(), mpsc::channel());
+    let cx = progress.context();
+    let (sender, finished) = mpsc::channel();
     let fresh = thread::scope(|scope| {
         let saver = scope.spawn(|| save_all(finished, folder, &progress));
-        let outcome =
+        let outcome: Result<()> =
             pending.par_iter().with_max_len(1).try_for_each_with(sender, |sender, &job| {
-                plan.run_job(job, &cx)
-                    .map(|record| sender.send(record).expect("the saver is listening"))
+                sender.send(plan.run_job(job, &cx)?).expect("the saver is listening");
+                Ok(())
             });
         outcome.map(|()| saver.join().expect("the saver does not panic"))
     })?;
-    plan.assemble(stored.into_values().chain(fresh), &Context::new())
+    plan.assemble(stored.into_values().chain(fresh), &cx)
 }
 
 /// Saves records as they arrive, and gives them all back. If the disk is full, the run goes on.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use nestcv::nested::Plan;
 use nestcv::prelude::*;
@@ -9,7 +10,7 @@ use nestcv::{Error, Result, metrics, model_file, report};
 use nestcv_table::{Loaded, Reading, Roles, read_dataset};
 use serde::Serialize;
 
-use crate::args::{RunArgs, Search};
+use crate::args::{RunArgs, Strategy};
 use crate::folder::{self, Folder};
 use crate::terminal::{self, Progress};
 use crate::{advice, resume, sheets};
@@ -28,7 +29,7 @@ pub(crate) fn run(args: &RunArgs) -> Result<()> {
     let folder = Folder::open(path, plan.fingerprint(), args.force)?;
     let result = resume::run(&plan, &folder)?;
     // Each happens even if the other fails, so neither a full disk nor a pipe loses the result.
-    let saved = folder.evict_others().and_then(|()| save(&folder, &result, &table));
+    let saved = save(&folder, &result, &table);
     let shown = show(args, &result, &table.reading);
     if saved.is_ok() && !args.json {
         terminal::tell(format_args!(
@@ -61,35 +62,67 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
         let problem = "--folds and --split loo both give the outer folds";
         return Err(Error::setting(problem, "leave one of them out"));
     }
-    let metrics = scores.metric.iter().flatten().map(|name| metrics::by_name(&name.to_lowercase()));
-    let metrics = metrics.collect::<Result<Vec<_>>>()?;
-
-    let mut spec = models.model.iter().fold(SpaceSpec::new(), SpaceSpec::model);
-    spec = models.step.iter().fold(spec, SpaceSpec::step);
-    spec = metrics.iter().fold(spec, |spec, metric| spec.suiting(metric));
-    if models.no_scale {
-        spec = spec.unscaled();
-    }
-    if let Search::Random(draws) = models.search {
-        spec = spec.random(draws, splits.seed);
+    let mut metrics = Vec::new();
+    for name in scores.metric.iter().flatten() {
+        metrics.push(metrics::by_name(&name.to_lowercase())?);
     }
 
-    let mut cv = (spec.nested_cv(&table.dataset)?.selection(models.select))
+    let mut cv = space(args, &metrics)
+        .nested_cv(&table.dataset)?
+        .selection(models.select)
         .split(splits.split)
         .repeats(splits.repeats)
         .gap(splits.gap)
         .seed(splits.seed)
         .interval(scores.interval);
-    let mut metrics = metrics.into_iter();
-    cv = metrics.next().into_iter().fold(cv, NestedCv::metric);
-    cv = metrics.fold(cv, NestedCv::also_report);
-    cv = splits.outer.into_iter().fold(cv, NestedCv::outer_folds);
-    cv = splits.inner.into_iter().fold(cv, NestedCv::inner_folds);
-    cv = splits.inner_seed.into_iter().fold(cv, NestedCv::inner_seed);
-    cv = table.folds.iter().map(Predefined::new).fold(cv, NestedCv::outer);
-    cv = advice::on_dates(&table.reading, args).into_iter().fold(cv, NestedCv::note);
-    cv = scores.level.into_iter().fold(cv, NestedCv::level);
-    Ok(scores.permutations.into_iter().fold(cv, NestedCv::permutations))
+    if let Some((tuned, others)) = metrics.split_first() {
+        cv = cv.metric(tuned.clone());
+        for other in others {
+            cv = cv.also_report(other.clone());
+        }
+    }
+    if let Some(folds) = splits.outer {
+        cv = cv.outer_folds(folds);
+    }
+    if let Some(folds) = splits.inner {
+        cv = cv.inner_folds(folds);
+    }
+    if let Some(seed) = splits.inner_seed {
+        cv = cv.inner_seed(seed);
+    }
+    if let Some(folds) = &table.folds {
+        cv = cv.outer(Predefined::new(folds));
+    }
+    if let Some(level) = scores.level {
+        cv = cv.level(level);
+    }
+    if let Some(permutations) = scores.permutations {
+        cv = cv.permutations(permutations);
+    }
+    if let Some(note) = advice::on_dates(&table.reading, args) {
+        cv = cv.note(note);
+    }
+    Ok(cv)
+}
+
+fn space(RunArgs { models, splits, .. }: &RunArgs, metrics: &[Arc<dyn Metric>]) -> SpaceSpec {
+    let mut spec = SpaceSpec::new();
+    for model in &models.model {
+        spec = spec.model(model);
+    }
+    for step in &models.step {
+        spec = spec.step(step);
+    }
+    for metric in metrics {
+        spec = spec.suiting(metric);
+    }
+    if models.no_scale {
+        spec = spec.unscaled();
+    }
+    if let Strategy::Random(draws) = models.search {
+        spec = spec.random(draws, splits.seed);
+    }
+    spec
 }
 
 fn run_in_memory(plan: &Plan) -> Result<NestedResult> {
@@ -97,25 +130,25 @@ fn run_in_memory(plan: &Plan) -> Result<NestedResult> {
     plan.run(&progress.context())
 }
 
-/// Tries every file, and reports the first that failed.
 fn save(folder: &Folder, result: &NestedResult, table: &Loaded) -> Result<()> {
-    let text = |name, text: String| folder.write(name, |out| out.write_all(text.as_bytes()));
+    let text = |name, text: String| folder.draft(name, |out| out.write_all(text.as_bytes()));
     let reading = advice::account(&table.reading);
-    let outcomes = [
+    folder.publish(vec![
         model_file::to_json(result.model()).and_then(|json| text(folder::MODEL, json)),
-        folder.write(folder::PREDICTIONS, |out| sheets::out_of_fold(out, result, &table.rows)),
-        folder.write(folder::CANDIDATES, |out| sheets::candidates(out, result)),
+        folder.draft(folder::PREDICTIONS, |out| sheets::out_of_fold(out, result, &table.rows)),
+        folder.draft(folder::CANDIDATES, |out| sheets::candidates(out, result)),
         text(folder::REPORT, report::html(result, &[("How the table was read", &reading)])),
-        folder.write(folder::RESULT, |out| write_json(out, result, &table.reading)),
-    ];
-    outcomes.into_iter().collect()
+        folder.draft(folder::RESULT, |out| write_json(out, result, &table.reading)),
+    ])
 }
 
 /// Prints a plan or a result, for people or for scripts.
 fn show(args: &RunArgs, body: &(impl Display + Serialize), reading: &Reading) -> Result<()> {
-    terminal::print(|out| match args.json {
-        true => write_json(out, body, reading),
-        false => writeln!(out, "{body}\n{}", terminal::wrapped(&advice::account(reading))),
+    terminal::print(|out| {
+        if args.json {
+            return write_json(out, body, reading);
+        }
+        writeln!(out, "{body}\n{}", terminal::wrapped(&advice::account(reading)))
     })
 }
 

@@ -53,10 +53,10 @@ impl Progress {
     /// A context whose fits move the bar.
     pub(crate) fn context(&self) -> Context {
         let bar = self.0.clone();
-        match bar.is_hidden() {
-            true => Context::new(),
-            false => Context::new().on_progress(move |fits| bar.inc(fits as u64)),
+        if bar.is_hidden() {
+            return Context::new();
         }
+        Context::new().on_progress(move |fits| bar.inc(fits as u64))
     }
 
     /// Writes a line above the bar.

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 use nestcv_core::catalog::Shape;
-use nestcv_core::{Dataset, Error, Raw, Result, Task, limits};
+use nestcv_core::{Dataset, Error, Raw, Result, RunSetting, Task, limits};
 use nestcv_numeric::vectorized;
 
 /// Refuses a task other than the one that the learner of this `family` is for.
@@ -11,7 +11,7 @@ pub(crate) fn check_task(family: &str, suits: Task, task: Task) -> Result<()> {
         return Ok(());
     }
     let problem = format!("{family} is for {suits}, not {task}");
-    Err(Error::setting(problem, format!("use a model for {task}")))
+    Err(Error::setting(problem, format!("use a model for {task}")).about(RunSetting::Task))
 }
 
 /// Why a family is left out of the defaults for its cost.

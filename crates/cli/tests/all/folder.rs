@@ -35,6 +35,14 @@ fn another_file_of_one_of_our_names_is_refused_untouched() {
 }
 
 #[test]
+fn not_even_force_replaces_a_folder_of_one_of_our_names() {
+    let desk = Desk::new();
+    desk.write("run/report.html/notes.txt", "mine");
+    desk.refuses(&format!("{QUICK} --out run --force"), &["report.html is a folder"]);
+    assert_eq!(desk.read("run/report.html/notes.txt"), "mine");
+}
+
+#[test]
 fn not_even_force_replaces_the_table() {
     let desk = Desk::new();
     desk.write("run/candidates.csv", desk.read("iris.csv"));

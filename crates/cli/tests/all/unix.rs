@@ -61,6 +61,69 @@ fn a_full_disk_loses_nothing() {
     assert_eq!((desk.read("out.csv").as_str(), desk.list("")), ("earlier", before));
 }
 
+#[test]
+fn a_forced_run_whose_writes_fail_leaves_the_old_run_whole() {
+    let desk = Desk::new();
+    desk.ok(&format!("{QUICK} --out run"));
+    let (old, old_jobs) = (desk.outputs("run"), desk.job_files("run"));
+    let forced = format!("{QUICK} --seed 1 --out run --force");
+    // With room for no file, and then for some of the five.
+    let smallest = old.iter().map(String::len).min().unwrap();
+    for blocks in [1, smallest / 512 + 2] {
+        shell(&desk, &format!("ulimit -f {blocks}; exec \"$0\" {forced}")).with_status(1);
+        assert_eq!(desk.outputs("run"), old);
+        assert!(old_jobs.iter().all(|file| desk.path(file).exists()));
+    }
+    desk.ok(&forced);
+    desk.ok(&format!("{QUICK} --seed 1 --out fresh"));
+    assert_eq!(desk.outputs("run"), desk.outputs("fresh"));
+    assert_eq!(desk.list("run/.nestcv"), desk.list("fresh/.nestcv"));
+}
+
+/// Runs the program with C functions in place of the system's, to stand for another file system.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn with_system_calls(desk: &Desk, functions: &str, args: &str) -> Ended {
+    desk.write("calls.c", format!("#include <errno.h>\n{functions}"));
+    shell(desk, "cc -w -shared -fPIC -o calls.so calls.c").with_status(0);
+    shell(desk, &format!("LD_PRELOAD=./calls.so exec \"$0\" {args}"))
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_share_without_syncs_locks_or_permissions_is_saved_to() {
+    let desk = Desk::new();
+    desk.ok(&format!("{QUICK} --out local"));
+    desk.ok(&format!("{QUICK} --seed 1 --out share"));
+    let share = "int fsync(int file) { errno = ENOTSUP; return -1; }
+        int flock(int file, int how) { errno = ENOLCK; return -1; }
+        int fchmod(int file, unsigned mode) { errno = EPERM; return -1; }";
+    let ended = with_system_calls(&desk, share, &format!("{QUICK} --out share --force"));
+    assert!(!ended.with_status(0).stderr.contains("warning"));
+    assert_eq!(desk.outputs("share"), desk.outputs("local"));
+
+    let failing_disk = "int fsync(int file) { errno = EIO; return -1; }";
+    with_system_calls(&desk, failing_disk, &format!("{QUICK} --out failing")).with_status(1);
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_file_that_cannot_be_moved_into_place_brings_the_old_run_back() {
+    let desk = Desk::new();
+    desk.ok(&format!("{QUICK} --out run"));
+    let old = desk.outputs("run");
+    let refuse_the_new_report = r#"#include <fcntl.h>
+        #include <stdio.h>
+        #include <string.h>
+        int rename(const char *from, const char *to) {
+            if (strstr(to, "report.html") && !strstr(from, "replaced")) { errno = EBUSY; return -1; }
+            return renameat(AT_FDCWD, from, AT_FDCWD, to);
+        }"#;
+    let forced = format!("{QUICK} --seed 1 --out run --force");
+    let ended = with_system_calls(&desk, refuse_the_new_report, &forced).with_status(1);
+    assert_has(&ended.stderr, &["report.html cannot be written"]);
+    assert_eq!(desk.outputs("run"), old);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn absurd_sizes_are_refused_within_two_gigabytes() {
