@@ -54,14 +54,46 @@ fn missing_repeated_foreign_and_damaged_records_are_refused() -> Result<()> {
 
 #[test]
 fn progress_adds_up_to_the_planned_fits() -> Result<()> {
-    let (plan, done) = (plan(1, 0)?, Arc::new(AtomicUsize::new(0)));
-    let counter = done.clone();
-    plan.run(
-        &Context::new().on_progress(move |fits| _ = counter.fetch_add(fits, Ordering::Relaxed)),
-    )?;
+    let plan = plan(1, 0)?;
+    let (done, _) = reported(|cx| plan.run(cx))?;
     // Each search is 5 candidates in 2 folds and a refit; each outer fold refits the other family.
     let searches = 1 + 3 + 10 * 15 + 10 * 3;
-    assert_eq!([done.load(Ordering::Relaxed), plan.outline().design.fits], [searches * 11 + 3; 2]);
+    assert_eq!([done, plan.outline().design.fits], [searches * 11 + 3; 2]);
+    Ok(())
+}
+
+/// The fits that `work` reports.
+fn reported<T>(work: impl FnOnce(&Context) -> Result<T>) -> Result<(usize, T)> {
+    let done = Arc::new(AtomicUsize::new(0));
+    let counter = done.clone();
+    let cx = Context::new().on_progress(move |fits| _ = counter.fetch_add(fits, Ordering::Relaxed));
+    let outcome = work(&cx)?;
+    Ok((done.load(Ordering::Relaxed), outcome))
+}
+
+#[test]
+fn progress_ends_at_its_total_with_other_metrics_failures_and_stored_records() -> Result<()> {
+    // No training set has the rows for the second family.
+    let space = Space::grid([1.0, 1.5, 2.0, 3.0].map(Ridge::new)).or(Space::grid([Knn::new(99)]));
+    let cv = NestedCv::new(space).also_report(Mae).outer_folds(4).inner_folds(2);
+    let plan = cv.plan(&linear(30, 8, 1))?;
+    // Five searches, the other family in each outer fold, and the final candidate in each.
+    let total = 5 * (5 * 2 + 1) + 4 + 4;
+    assert_eq!(plan.outline().design.fits, total);
+    let (fits, whole) = reported(|cx| plan.run(cx))?;
+    assert_eq!(fits, total);
+    assert!(whole.folds.iter().any(|fold| fold.candidate != whole.flat.candidate));
+
+    let (mut stored, mut in_jobs) = (Vec::new(), 0);
+    for job in 0..plan.jobs() {
+        let (fits, record) = reported(|cx| plan.run_job(job, cx))?;
+        assert_eq!(fits, plan.fits_in(job));
+        in_jobs += fits;
+        stored.push(Record::from_bytes(&record.to_bytes())?);
+    }
+    let (fits, pieced) = reported(|cx| plan.assemble(stored, cx))?;
+    assert_eq!(in_jobs + fits, total);
+    assert_eq!(pieced.to_json(), whole.to_json());
     Ok(())
 }
 
