@@ -4,6 +4,9 @@ use std::{f32, f64};
 
 use pulp::{Simd, WithSimd};
 
+use crate::dispatch;
+use crate::padded::LINE;
+
 const SINGLE_ROUNDER: f32 = (3 << 22) as f32 + 127.0;
 
 /// `e^x` to within a few units in the last place. Below -708 it is 0, never a slow denormal number,
@@ -50,9 +53,13 @@ pub fn exp_single(x: f32) -> f32 {
 }
 
 /// Replaces each cell `x >= 0` by `1 - e^(-rate x)`, with full relative precision however small it
-/// is. The number of cells must be a multiple of 16.
+/// is.
+///
+/// # Panics
+/// Unless the number of cells is a multiple of [`LINE`], as in a padded row.
 pub fn saturate(cells: &mut [f32], rate: f32) {
-    pulp::Arch::new().dispatch(Saturate { cells, rate });
+    assert!(cells.len().is_multiple_of(LINE), "the cells are not whole vectors");
+    dispatch(Saturate { cells, rate });
 }
 
 struct Saturate<'a> {
@@ -99,6 +106,7 @@ impl WithSimd for Saturate<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::at_every_width;
 
     #[test]
     fn exp_matches_the_standard_library() {
@@ -120,11 +128,19 @@ mod tests {
     fn saturate_keeps_its_relative_precision() {
         let powers = (-3000..398).map(|step| 10_f32.powf(step as f32 / 100.0));
         let inputs: Vec<f32> = powers.chain([0.0; 9]).chain([f32::INFINITY]).collect();
-        let mut outputs = inputs.clone();
-        saturate(&mut outputs, 0.5);
-        for (x, output) in inputs.into_iter().zip(outputs) {
-            let exact = -f64::from(-0.5 * x).exp_m1();
-            assert!((f64::from(output) - exact).abs() <= 3e-7 * exact, "{x}");
-        }
+        at_every_width(|| {
+            let mut outputs = inputs.clone();
+            saturate(&mut outputs, 0.5);
+            for (x, output) in inputs.iter().copied().zip(outputs) {
+                let exact = -f64::from(-0.5 * x).exp_m1();
+                assert!((f64::from(output) - exact).abs() <= 3e-7 * exact, "{x}");
+            }
+        });
+    }
+
+    #[test]
+    #[should_panic(expected = "not whole vectors")]
+    fn saturate_refuses_to_leave_a_remainder() {
+        saturate(&mut [1.0; LINE + 1], 0.5);
     }
 }

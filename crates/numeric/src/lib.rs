@@ -1,6 +1,7 @@
 //! Linear algebra and vector code that the nestcv solvers share. It knows nothing of datasets or
 //! learners, and changes freely between releases.
 
+pub mod cholesky;
 pub mod conjugate;
 pub mod exp;
 pub mod lanczos;
@@ -9,8 +10,10 @@ pub mod padded;
 mod pages;
 mod real;
 mod simd;
+pub mod slices;
+pub mod sparse;
 pub mod vectors;
 
 pub use pages::prefer_huge_pages;
 pub use real::Real;
-pub use simd::vectorized;
+pub use simd::{at_every_width, dispatch, vectorized};

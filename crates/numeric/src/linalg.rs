@@ -9,6 +9,10 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2, ArrayView2};
 
+/// The worst condition number at which double precision still gives eight digits: times the
+/// machine epsilon, it is 2e-9.
+pub const WORST_CONDITION: f64 = 1e7;
+
 /// Eigenvalues, largest first, and an eigenvector a row.
 pub type Eigen = (Array1<f64>, Array2<f64>);
 

@@ -1,8 +1,8 @@
 //! Vector loops over columns that lie anywhere in memory, as those of a working set do.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
-use crate::{Real, vectorized};
+use crate::{Real, dispatch, vectorized};
 
 /// The dot product.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -38,7 +38,7 @@ pub fn dots<T: Real, const N: usize>(
             }
         }
     }
-    Arch::new().dispatch(Dots(columns, start, vectors, report));
+    dispatch(Dots(columns, start, vectors, report));
 }
 
 /// All `M` by `N` dot products, summed in registers.
@@ -107,7 +107,7 @@ pub fn add_columns<T: Real, const N: usize>(
             }
         }
     }
-    Arch::new().dispatch(Add(sums.each_mut().map(|sum| &mut **sum), start, terms));
+    dispatch(Add(sums.each_mut().map(|sum| &mut **sum), start, terms));
 }
 
 /// Adds `M` columns to `N` sums, with the weights in registers.
@@ -178,4 +178,47 @@ pub fn convert<'a, T: Real, U: Real>(from: &[T], to: &'a mut [U]) -> &'a [U] {
         },
     );
     &to[..len]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::at_every_width;
+
+    /// Small whole numbers, whose products and sums are exact in any order.
+    fn whole_numbers<T: Real>(seed: usize, len: usize) -> Vec<T> {
+        (0..len).map(|i| T::nearest(((i * i + 7 * seed * i + seed) % 13) as f64 - 6.0)).collect()
+    }
+
+    /// Six columns are a block of four and two more. The lengths leave every remainder.
+    fn check_kernels<T: Real>() {
+        const START: usize = 3;
+        for len in 0..50 {
+            let table: Vec<Vec<T>> = (0..6).map(|j| whole_numbers(j, START + len)).collect();
+            let columns: Vec<&[T]> = table.iter().map(Vec::as_slice).collect();
+            let cell = |j: usize, i: usize| -> f64 { table[j][START + i].into() };
+            let vector = whole_numbers::<T>(9, len);
+
+            let mut products = [f64::NAN; 6];
+            dots(&columns, START, [&vector], |j, [product]| products[j] = product);
+            for (j, product) in products.into_iter().enumerate() {
+                let expected: f64 = (0..len).map(|i| cell(j, i) * vector[i].into()).sum();
+                assert_eq!(product, expected, "column {j} of length {len}");
+            }
+
+            let mut sums = vector.clone();
+            let terms: Vec<_> = (0..6).map(|j| (columns[j], [T::nearest(j as f64)])).collect();
+            add_columns([&mut sums], START, &terms);
+            for i in 0..len {
+                let added: f64 = (0..6).map(|j| j as f64 * cell(j, i)).sum();
+                assert_eq!(sums[i].into(), vector[i].into() + added, "row {i} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn kernels_equal_plain_loops_at_every_width_and_length() {
+        at_every_width(check_kernels::<f32>);
+        at_every_width(check_kernels::<f64>);
+    }
 }

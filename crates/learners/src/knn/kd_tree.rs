@@ -5,8 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::{Context, Result};
 
-use super::Distance;
-use super::neighbours::{Neighbour, keep_nearest};
+use super::neighbour::{Neighbour, keep_nearest};
+use super::settings::Distance;
 
 /// The most rows in a leaf.
 const LEAF: usize = 32;
@@ -19,7 +19,7 @@ const SCREEN_SPEED: usize = 16;
 
 /// Node `i` holds a range of rows, and nodes `2i + 1` and `2i + 2` its halves.
 #[derive(Clone, Debug)]
-pub(super) struct Tree {
+pub(super) struct KdTree {
     distance: Distance,
     /// The training row at each place.
     order: Vec<usize>,
@@ -29,7 +29,7 @@ pub(super) struct Tree {
     boxes: Array2<[f64; 2]>,
 }
 
-impl Tree {
+impl KdTree {
     /// A tree, if a trial on a few of the rows shows that it beats screening them all.
     pub(super) fn if_faster(
         rows: ArrayView2<f64>,
@@ -84,9 +84,9 @@ impl Tree {
     /// number of rows measured.
     pub(super) fn search(&self, query: &[f64], k: usize, found: &mut Vec<Neighbour>) -> usize {
         let reach = f64::INFINITY;
-        let mut search = Search { tree: self, query, k, found, reach, full: k, measured: 0 };
-        search.visit(0, 0..self.order.len());
-        search.measured
+        let mut traversal = Traversal { tree: self, query, k, found, reach, full: k, measured: 0 };
+        traversal.visit(0, 0..self.order.len());
+        traversal.measured
     }
 }
 
@@ -96,8 +96,9 @@ fn halves(places: Range<usize>) -> Option<[Range<usize>; 2]> {
     (places.len() > LEAF).then_some([places.start..middle, middle..places.end])
 }
 
-struct Search<'a> {
-    tree: &'a Tree,
+/// One query's walk through the tree.
+struct Traversal<'a> {
+    tree: &'a KdTree,
     query: &'a [f64],
     k: usize,
     found: &'a mut Vec<Neighbour>,
@@ -108,20 +109,20 @@ struct Search<'a> {
     measured: usize,
 }
 
-impl Search<'_> {
+impl Traversal<'_> {
     fn visit(&mut self, node: usize, places: Range<usize>) {
         let Some(halves) = halves(places.clone()) else { return self.measure(places) };
-        let gaps = [self.gap(2 * node + 1), self.gap(2 * node + 2)];
-        let nearer = usize::from(gaps[1] < gaps[0]);
+        let distances = [self.distance_to_box(2 * node + 1), self.distance_to_box(2 * node + 2)];
+        let nearer = usize::from(distances[1] < distances[0]);
         for child in [nearer, 1 - nearer] {
-            if gaps[child] <= self.reach {
+            if distances[child] <= self.reach {
                 self.visit(2 * node + 1 + child, halves[child].clone());
             }
         }
     }
 
     /// The distance to the nearest point of a node's box.
-    fn gap(&self, node: usize) -> f64 {
+    fn distance_to_box(&self, node: usize) -> f64 {
         let sides = self.tree.boxes.row(node).to_slice().expect("row-major");
         let outside = |(&[low, high], &cell): (&[f64; 2], &f64)| {
             self.tree.distance.term((low - cell).max(cell - high).max(0.0))
@@ -130,7 +131,7 @@ impl Search<'_> {
     }
 
     fn measure(&mut self, places: Range<usize>) {
-        let Tree { distance, order, cells, .. } = self.tree;
+        let KdTree { distance, order, cells, .. } = self.tree;
         let mut sums = [0.0; LEAF];
         for (j, query) in self.query.iter().enumerate() {
             for (sum, cell) in sums.iter_mut().zip(&cells[j * order.len()..][places.clone()]) {

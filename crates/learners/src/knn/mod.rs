@@ -3,25 +3,23 @@
 //! A sweep finds each row's neighbours once, for the largest k, and counts all votes on the way out
 //! from the nearest.
 
+mod index;
 mod kd_tree;
 mod model;
-mod neighbours;
+mod neighbour;
 mod screen;
+mod settings;
 mod vote;
 mod voters;
 
 use ndarray::ArrayView2;
-use nestcv_core::catalog::{
-    Competes, DefaultGrid, Family, FromValue, Needs, ParamSpec, Settings, Shape, one_of,
-};
-use nestcv_core::{
-    Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task, Value,
-};
+use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
+use nestcv_core::{Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use self::index::Index;
 pub use self::model::KnnModel;
-use self::neighbours::Index;
+pub use self::settings::{Distance, Weights};
 use self::vote::Poll;
 use self::voters::{Outcomes, Voters};
 use crate::input::{TOO_SLOW, check_rows, check_training, has_many_distances};
@@ -59,42 +57,6 @@ fn competes(shape: &Shape) -> Competes {
         Competes::NotHere(TOO_SLOW)
     } else {
         Competes::Yes
-    }
-}
-
-/// How much each neighbour's vote counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Weights {
-    /// All count the same.
-    Uniform,
-    /// In inverse proportion to distance. If any are at distance 0, they alone count.
-    Distance,
-}
-
-impl FromValue for Weights {
-    const WANTED: &str = "uniform or distance";
-
-    fn from_value(value: &Value) -> Option<Self> {
-        one_of(value, [("uniform", Self::Uniform), ("distance", Self::Distance)])
-    }
-}
-
-/// How far apart two rows are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Distance {
-    /// The root of the sum of squared differences.
-    Euclidean,
-    /// The sum of absolute differences.
-    Manhattan,
-}
-
-impl FromValue for Distance {
-    const WANTED: &str = "euclidean or manhattan";
-
-    fn from_value(value: &Value) -> Option<Self> {
-        one_of(value, [("euclidean", Self::Euclidean), ("manhattan", Self::Manhattan)])
     }
 }
 
@@ -162,7 +124,7 @@ impl Learner for Knn {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<KnnModel> {
         check_training(train)?;
         self.check(train)?;
-        KnnModel::new(self, train, cx)
+        KnnModel::new(self.k, self.weights, self.distance, train, cx)
     }
 
     fn sweep(
@@ -189,7 +151,8 @@ impl Learner for Knn {
             let largest = &grid[alike[alike.len() - 1]];
             let index = Index::new(voters.rows(rows), largest.distance, largest.k, x.nrows(), cx)?;
             for positions in alike.chunks(batch.max(1)) {
-                let poll = Poll::new(positions.iter().map(|&position| &grid[position]), &voters);
+                let poll =
+                    Poll::new(positions.iter().map(|&at| (grid[at].weights, grid[at].k)), &voters);
                 let votes = poll.take(&index, rows, x, cx)?;
                 let candidates = positions.par_iter().enumerate();
                 candidates.for_each(|(at, &position)| emit(position, Ok(votes.prediction(at))));

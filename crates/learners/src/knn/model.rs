@@ -1,14 +1,17 @@
+//! A fitted model: the training rows, and an index of them.
+
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::{Context, Dataset, Model, Prediction, Result, Saved};
 use serde::{Deserialize, Serialize};
 
-use super::neighbours::Index;
+use super::index::Index;
+use super::settings::{Distance, Weights};
 use super::vote::Poll;
 use super::voters::{Outcomes, Voters};
-use super::{Distance, Knn, Weights};
 use crate::input::{check_rows, is_usable};
 
-/// A fitted [`Knn`]. It holds the training rows, and so does a file that it is saved to.
+/// A fitted [`Knn`](crate::Knn). It holds the training rows, and so does a file that it is saved
+/// to.
 #[derive(Clone, Debug)]
 pub struct KnnModel {
     state: State,
@@ -28,8 +31,13 @@ struct State {
 impl KnnModel {
     pub(crate) const KIND: &str = "knn";
 
-    pub(super) fn new(knn: &Knn, train: &Dataset, cx: &Context) -> Result<Self> {
-        let &Knn { k, weights, distance } = knn;
+    pub(super) fn new(
+        k: usize,
+        weights: Weights,
+        distance: Distance,
+        train: &Dataset,
+        cx: &Context,
+    ) -> Result<Self> {
         let (rows, outcomes) =
             (train.features().clone().into_array(), Outcomes::of(train.target()));
         Self::indexed(State { k, weights, distance, rows, outcomes }, cx)
@@ -60,9 +68,9 @@ impl KnnModel {
 
 impl Model for KnnModel {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
-        let State { k, weights, distance, ref rows, .. } = self.state;
+        let State { k, weights, ref rows, .. } = self.state;
         check_rows(x, rows.ncols())?;
-        let poll = Poll::new([&Knn { k, weights, distance }], &self.voters);
+        let poll = Poll::new([(weights, k)], &self.voters);
         Ok(poll.take(&self.index, rows.view(), x, &Context::new())?.prediction(0))
     }
 

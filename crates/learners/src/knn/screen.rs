@@ -10,22 +10,22 @@
 //! The shortlist allows for the worst that rounding can do, so it never misses a neighbour.
 
 use ndarray::{ArrayView1, ArrayView2};
-use nestcv_numeric::{prefer_huge_pages, vectorized};
-use pulp::{Arch, Simd, WithSimd};
+use nestcv_numeric::{dispatch, prefer_huge_pages, vectorized};
+use pulp::{Simd, WithSimd};
 
-use super::Distance;
+use super::settings::Distance;
 
 /// Training rows stored side by side: two of the widest vectors.
 const PANEL: usize = 32;
 
 /// Queries scored side by side. With two vectors each, their sums fill the registers.
-const TEAM: usize = 6;
+const QUERY_BLOCK: usize = 6;
 
 /// Columns summed at a time. Short sums stay in the cache and gather little rounding error.
 const SPAN: usize = 128;
 
 /// The rows of a group that one mask has bits for.
-const DEALS: usize = u32::BITS as usize;
+const MASK_BITS: usize = u32::BITS as usize;
 
 #[derive(Clone, Debug)]
 pub(super) struct Screen {
@@ -42,8 +42,8 @@ pub(super) struct Screen {
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    /// Teams by columns by the queries of a team.
-    teams: Vec<[f32; TEAM]>,
+    /// Blocks by columns by the queries of a block.
+    query_blocks: Vec<[f32; QUERY_BLOCK]>,
     queries: Vec<Sums>,
     /// Queries by padded rows.
     scores: Vec<f32>,
@@ -125,10 +125,12 @@ impl Screen {
 
     /// Scores every training row for each of a batch of `queries`.
     pub(super) fn estimate(&self, queries: ArrayView2<f64>, scratch: &mut Scratch) {
-        self.pack(queries, &mut scratch.teams, &mut scratch.queries);
-        scratch.scores.resize(queries.nrows().next_multiple_of(TEAM) * self.own_parts.len(), 0.0);
-        let (teams, scores) = (&scratch.teams[..], &mut scratch.scores[..]);
-        Arch::new().dispatch(Score { screen: self, teams, scores });
+        self.pack(queries, &mut scratch.query_blocks, &mut scratch.queries);
+        scratch
+            .scores
+            .resize(queries.nrows().next_multiple_of(QUERY_BLOCK) * self.own_parts.len(), 0.0);
+        let (query_blocks, scores) = (&scratch.query_blocks[..], &mut scratch.scores[..]);
+        dispatch(Score { screen: self, query_blocks, scores });
     }
 
     /// Lists rows that include the `k` nearest to a query of the batch, and all that tie with them.
@@ -143,19 +145,20 @@ impl Screen {
         let padded = self.own_parts.len();
         let scores = &scores[query * padded..][..padded];
 
-        // Deal the rows into groups. At least k rows score no more than the k-th best of the
-        // groups' minima, and with many more groups than k, not many more do.
-        let count = (3 * k).max((padded / DEALS).min(16 * k)).next_multiple_of(PANEL).min(padded);
+        // The rows are assigned to groups in rotation. At least k rows score no more than the k-th
+        // best of the groups' minima, and with many more groups than k, not many more do.
+        let count =
+            (3 * k).max((padded / MASK_BITS).min(16 * k)).next_multiple_of(PANEL).min(padded);
         let (scores, count) = (scores.as_chunks::<PANEL>().0, count / PANEL);
-        // The scores of a panel of groups, deal after deal.
-        let deals = |panel: usize| scores[panel..].iter().step_by(count);
+        // The scores of a panel of groups: their first members, their second members, and so on.
+        let members = |panel: usize| scores[panel..].iter().step_by(count);
         minima.resize(count, [0.0; PANEL]);
         vectorized(
             #[inline(always)]
             || {
                 for (panel, minima) in minima.iter_mut().enumerate() {
                     let mut least = [f32::INFINITY; PANEL];
-                    for scores in deals(panel) {
+                    for scores in members(panel) {
                         for (least, &score) in least.iter_mut().zip(scores) {
                             *least = if score < *least { score } else { *least };
                         }
@@ -171,23 +174,22 @@ impl Screen {
         let Some(limit) = self.limit(kth, queries[query]) else {
             return (0..self.rows).for_each(list);
         };
-        for first in (0..count).flat_map(|panel| (panel..scores.len()).step_by(count * DEALS)) {
+        for first in (0..count).flat_map(|panel| (panel..scores.len()).step_by(count * MASK_BITS)) {
             // For each group, a bit for each of its rows that is within the limit.
             let (mut masks, mut near) = vectorized(
                 #[inline(always)]
                 || {
                     let mut masks = [0_u32; PANEL];
-                    for (deal, scores) in deals(first).take(DEALS).enumerate() {
+                    for (member, scores) in members(first).take(MASK_BITS).enumerate() {
                         for (mask, &score) in masks.iter_mut().zip(scores) {
-                            *mask |= u32::from(score <= limit).wrapping_neg() & (1 << deal);
+                            *mask |= u32::from(score <= limit).wrapping_neg() & (1 << member);
                         }
                     }
-                    (
-                        masks,
-                        (0..PANEL).fold(0_u32, |near, group| {
-                            near | u32::from(masks[group] != 0) << group
-                        }),
-                    )
+                    let mut near = 0_u32;
+                    for (group, &mask) in masks.iter().enumerate() {
+                        near |= u32::from(mask != 0) << group;
+                    }
+                    (masks, near)
                 },
             );
             while near != 0 {
@@ -231,7 +233,7 @@ fn larger(a: f64, b: f64) -> f64 {
 
 struct Score<'a> {
     screen: &'a Screen,
-    teams: &'a [[f32; TEAM]],
+    query_blocks: &'a [[f32; QUERY_BLOCK]],
     scores: &'a mut [f32],
 }
 
@@ -257,11 +259,14 @@ impl Score<'_> {
         for (index, panel) in panels.chunks_exact(p).enumerate() {
             for start in (0..p).step_by(SPAN) {
                 let span = start..p.min(start + SPAN);
-                let teams = self.teams.chunks_exact(p).zip(scores.chunks_exact_mut(TEAM * stride));
-                for (team, scores) in teams {
+                let query_blocks = self
+                    .query_blocks
+                    .chunks_exact(p)
+                    .zip(scores.chunks_exact_mut(QUERY_BLOCK * stride));
+                for (queries, scores) in query_blocks {
                     for pair in (0..vectors).step_by(2) {
-                        let (panel, team) = (&panel[span.clone()], &team[span.clone()]);
-                        let sums = sum_pair(simd, distance, panel, pair, team);
+                        let (panel, queries) = (&panel[span.clone()], &queries[span.clone()]);
+                        let sums = sum_pair(simd, distance, panel, pair, queries);
                         let at = index * vectors + pair;
                         for (query, sums) in sums.into_iter().enumerate() {
                             let scores = &mut scores[query * stride + at..][..2];
@@ -277,17 +282,17 @@ impl Score<'_> {
     }
 }
 
-/// The sums that involve both a query and a row, for a team and two vectors of a panel.
+/// The sums that involve both a query and a row, for a block of queries and two vectors of a panel.
 #[inline(always)]
 fn sum_pair<S: Simd>(
     simd: S,
     distance: Distance,
     panel: &[[f32; PANEL]],
     pair: usize,
-    team: &[[f32; TEAM]],
-) -> [[S::f32s; 2]; TEAM] {
-    let mut sums = [[simd.splat_f32s(0.0); 2]; TEAM];
-    for (rows, queries) in panel.iter().zip(team) {
+    queries: &[[f32; QUERY_BLOCK]],
+) -> [[S::f32s; 2]; QUERY_BLOCK] {
+    let mut sums = [[simd.splat_f32s(0.0); 2]; QUERY_BLOCK];
+    for (rows, queries) in panel.iter().zip(queries) {
         let rows = &S::as_simd_f32s(rows).0[pair..pair + 2];
         for (sums, &query) in sums.iter_mut().zip(queries) {
             let query = simd.splat_f32s(query);

@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, Axis};
 use nestcv_core::{Context, Prediction, Result};
 use rayon::prelude::*;
 
-use super::neighbours::{BATCH, Index, Neighbour, Scratch, TIE};
+use super::index::{BATCH, Index, Scratch};
+use super::neighbour::{Neighbour, TIE};
+use super::settings::Weights;
 use super::voters::Voters;
-use super::{Knn, Weights};
 
 /// The votes that some candidates call for.
 pub(super) struct Poll<'a> {
@@ -22,9 +23,13 @@ pub(super) struct Votes<'a> {
 }
 
 impl<'a> Poll<'a> {
-    pub(super) fn new<'k>(grid: impl IntoIterator<Item = &'k Knn>, voters: &'a Voters) -> Self {
+    /// Takes each candidate's weights and k.
+    pub(super) fn new(
+        grid: impl IntoIterator<Item = (Weights, usize)>,
+        voters: &'a Voters,
+    ) -> Self {
         let mut candidates: Vec<_> =
-            grid.into_iter().enumerate().map(|(at, knn)| (knn.weights, knn.k, at)).collect();
+            grid.into_iter().enumerate().map(|(at, (weights, k))| (weights, k, at)).collect();
         candidates.sort_unstable();
         Self { candidates, voters }
     }
@@ -78,7 +83,8 @@ impl<'a> Poll<'a> {
                 let also_tied = |next: &&Neighbour| next.distance <= distance * TIE;
                 let others = neighbours[group.end + 1..].iter().take_while(also_tied).count();
                 group = group.end..group.end + 1 + others;
-                // Relative to the nearest, weights cannot overflow, and are 0 beside a distance of 0.
+                // Relative to the nearest, weights cannot overflow, and are 0 beside a distance of
+                // 0.
                 let weight = match weights {
                     Weights::Distance if group.start > 0 => neighbours[0].distance / distance,
                     _ => 1.0,

@@ -70,9 +70,12 @@ impl Voters {
         let row = |row: usize| &cells[row * p..][..p];
         // Most rows differ in their first cell, which is quicker to compare where it is at hand.
         let mut order: Vec<_> = (0..rows.nrows()).map(|i| (cells[i * p], i)).collect();
-        let compare = |a: &(f64, usize), b: &(f64, usize)| match a.0 == b.0 {
-            true => row(a.1).partial_cmp(row(b.1)).unwrap_or(Ordering::Equal),
-            false => a.0.total_cmp(&b.0),
+        let compare = |a: &(f64, usize), b: &(f64, usize)| {
+            if a.0 == b.0 {
+                row(a.1).partial_cmp(row(b.1)).unwrap_or(Ordering::Equal)
+            } else {
+                a.0.total_cmp(&b.0)
+            }
         };
         order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         for alike in order.chunk_by_mut(|a, b| a.0 == b.0) {

@@ -8,12 +8,17 @@ use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Moments, Output, Param, Prediction, Result, Side,
     Task,
 };
+use nestcv_numeric::cholesky::PivotedCholesky;
 use rayon::prelude::*;
 
+use crate::amount::Amount;
 use crate::input::{check_rows, check_task, check_training};
-use crate::linear::path::{self, Design, Loss, Penalty, Problem, Root, Solution, SparsePath, Stop};
+use crate::linear::model::LinearModel;
+use crate::linear::path::{
+    self, DesignMatrix, L1Path, Loss, Penalty, Problem, Solution, Stop, breakdown,
+};
+use crate::linear::ridge::Ridge;
 use crate::output::finite;
-use crate::{Amount, LinearModel, Ridge};
 
 /// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
 const STAND_IN_RATIO: f64 = 1e-3;
@@ -120,7 +125,7 @@ impl ElasticNet {
     }
 
     /// Without an L1 term it is a ridge.
-    fn is_sparse(&self) -> bool {
+    fn has_l1_term(&self) -> bool {
         self.l1_ratio > 0.0 && self.alpha.resolve(|| 1.0) > 0.0
     }
 }
@@ -138,12 +143,12 @@ impl Learner for ElasticNet {
         self.validate(train.task())?;
         check_training(train)?;
         let moments = train.moments();
-        let fold = Fold::new(train, &moments, 1, cx)?;
-        if !self.is_sparse() {
-            return fold.ridges(&[self])[0].fit(train, cx);
+        let squares = LeastSquares::new(train, &moments, 1, cx)?;
+        if !self.has_l1_term() {
+            return squares.ridges(&[self])[0].fit(train, cx);
         }
         let mut solved = None;
-        fold.walk(&[self], |_, solution| solved = Some(solution))?;
+        squares.walk(&[self], |_, solution| solved = Some(solution))?;
         let solution = solved.expect("the path has one candidate");
         let coefficients = solution.coefficients(train.ncols()).remove_axis(Axis(0));
         let model = LinearModel::for_values(coefficients, solution.intercepts[0]);
@@ -158,19 +163,19 @@ impl Learner for ElasticNet {
         emit: &Emit,
     ) -> Result<()> {
         let chains = path::chains(grid, train.task(), emit, |a, b| {
-            a.is_sparse() == b.is_sparse() && path::similar_mix(a.l1_ratio, b.l1_ratio)
+            a.has_l1_term() == b.has_l1_term() && path::similar_mix(a.l1_ratio, b.l1_ratio)
         });
         check_training(train)?;
         check_rows(x, train.ncols())?;
         let moments = train.moments();
-        let fold = Fold::new(train, &moments, grid.len(), cx)?;
+        let squares = LeastSquares::new(train, &moments, grid.len(), cx)?;
         chains.par_iter().try_for_each(|chain| {
-            if !chain.candidates[0].is_sparse() {
+            if !chain.candidates[0].has_l1_term() {
                 let emit = |at: usize, outcome| emit(chain.places[at], outcome);
-                return Ridge::sweep(&fold.ridges(&chain.candidates), train, x, cx, &emit);
+                return Ridge::sweep(&squares.ridges(&chain.candidates), train, x, cx, &emit);
             }
             chain.run(emit, |emit| {
-                fold.walk(&chain.candidates, |at, solution| {
+                squares.walk(&chain.candidates, |at, solution| {
                     let values = solution.outputs(x).into_raw_vec_and_offset().0;
                     emit(
                         at,
@@ -203,9 +208,9 @@ impl Learner for ElasticNet {
     }
 }
 
-/// What all candidates share on one training set.
-struct Fold<'a> {
-    design: Design<'a>,
+/// The squared loss on one training set, which all candidates share.
+struct LeastSquares<'a> {
+    design: DesignMatrix<'a>,
     /// The centred target, for each row of the design.
     targets: Vec<f64>,
     target_mean: f64,
@@ -213,7 +218,7 @@ struct Fold<'a> {
     cx: &'a Context,
 }
 
-impl<'a> Fold<'a> {
+impl<'a> LeastSquares<'a> {
     fn new(
         train: &'a Dataset,
         moments: &'a Moments,
@@ -227,10 +232,10 @@ impl<'a> Fold<'a> {
         let (design, targets) = if compact {
             let columns = compact_columns(train, cx)?;
             let features = columns.slice(s![..width, ..]);
-            (Design::of_columns(features, &moments.mean), columns.row(width).to_vec())
+            (DesignMatrix::of_columns(features, &moments.mean), columns.row(width).to_vec())
         } else {
             let targets = values.iter().map(|y| y - target_mean).collect();
-            (Design::sparse(train.features(), moments, cx)?, targets)
+            (DesignMatrix::for_few_columns(train.features(), moments, cx)?, targets)
         };
         Ok(Self { design, targets, target_mean, rows, cx })
     }
@@ -251,7 +256,7 @@ impl<'a> Fold<'a> {
         mut found: impl FnMut(usize, Solution),
     ) -> Result<()> {
         let problem = self.problem();
-        let mut path = SparsePath::new(&problem);
+        let mut path = L1Path::new(&problem);
         let penalty =
             |one: &&ElasticNet| Penalty::mixed(self.strength(one, path.l1()), one.l1_ratio);
         for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
@@ -263,7 +268,7 @@ impl<'a> Fold<'a> {
     }
 
     fn ridges(&self, candidates: &[&ElasticNet]) -> Vec<Ridge> {
-        let steepest = SparsePath::new(&self.problem()).l1();
+        let steepest = L1Path::new(&self.problem()).l1();
         candidates.iter().map(|one| Ridge::new(self.strength(one, steepest))).collect()
     }
 }
@@ -274,7 +279,8 @@ fn compact_columns(train: &Dataset, cx: &Context) -> Result<Array2<f64>> {
     let products = train.scatter(cx)?.products;
     let norms = products.diag().mapv(f64::sqrt).insert_axis(Axis(1));
     let factors = norms.mapv(|norm| if norm > 0.0 { 1.0 / norm } else { 0.0 });
-    let mut coordinates = Root::of((products * &factors * factors.t()).view())?.coordinates;
+    let correlations = products * &factors * factors.t();
+    let mut coordinates = PivotedCholesky::of(correlations.view()).map_err(breakdown)?.coordinates;
     if coordinates.is_empty() {
         coordinates = Array2::zeros((1, norms.len()));
     }

@@ -7,7 +7,7 @@ mod enet;
 mod logistic;
 mod model;
 mod nonzeros;
-pub(crate) mod path;
+mod path;
 mod ridge;
 mod wide;
 

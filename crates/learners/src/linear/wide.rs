@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, aview1, s};
 use nestcv_core::{Context, Dataset, Features, Moments, Result};
-use nestcv_numeric::linalg::{add_gram, add_product, mirror, product};
+use nestcv_numeric::linalg::{WORST_CONDITION, add_gram, add_product, mirror, product};
 use rayon::prelude::*;
-
-use crate::linear::ridge::WORST_CONDITION;
 
 /// Columns centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_COLUMNS: usize = 256;
@@ -91,7 +89,7 @@ impl<'a> Wide<'a> {
 
     /// Whether a few columns are so large that products of rows would round the others away,
     /// although one of the `alphas` is small enough for those to matter.
-    pub(crate) fn is_lopsided(&self, alphas: &[f64]) -> bool {
+    pub(crate) fn is_badly_scaled(&self, alphas: &[f64]) -> bool {
         let largest = self.moments.squares.iter().copied().fold(0.0, f64::max);
         let negligible = largest / WORST_CONDITION;
         let large = self.moments.squares.iter().filter(|&&sum| sum >= negligible).count();

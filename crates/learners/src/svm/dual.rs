@@ -1,4 +1,5 @@
-//! Maximises `y·w - epsilon |w|₁ - w·Kw / 2` over weights `w` that sum to 0, each within its bounds.
+//! Maximises `y·w - epsilon |w|₁ - w·Kw / 2` over weights `w` that sum to 0, each within its
+//! bounds.
 //!
 //! This is the dual of regression with bounds of `±C`, and of classification with `y = ±1`, no
 //! epsilon, and bounds of 0 and `yC`. It is solved when the violation, the most that moving weight
@@ -9,19 +10,20 @@
 //! and brings every row's slope up to date in double precision. Only those slopes end the work.
 
 use nestcv_core::{Context, Result};
+use nestcv_numeric::dispatch;
 use nestcv_numeric::padded::Padded;
 
-use super::exact::Exact;
+use super::exact::ExactKernel;
 use super::newton;
 use super::smo::{BLOCKED, Smo};
-use super::weight::Weight;
+use super::weight::{Changes, Weight};
 
 /// The most rows that the steps of one round scan, so that cancelling is quick.
 const MOST_SCANNED: usize = 200_000_000;
 
-/// When to stop.
+/// How closely to solve, and how much work is left for that.
 #[derive(Clone, Copy)]
-pub(super) struct Stop {
+pub(super) struct Budget {
     pub(super) tol: f64,
     /// The pairwise steps that are left.
     pub(super) steps: usize,
@@ -32,29 +34,9 @@ pub(super) struct Dual {
     targets: Vec<f64>,
     epsilon: f64,
     pub(super) weights: Vec<Weight>,
-    /// The weighted sums of the negated gaps, which are `Kw` less a [constant](Exact::constant).
+    /// The weighted sums of the negated kernel distances, which are `Kw` less a
+    /// [constant](ExactKernel::constant).
     pub(super) sums: Vec<f64>,
-}
-
-/// The rows whose weights moved, and by how much.
-pub(super) struct Changes {
-    pub(super) rows: Vec<usize>,
-    pub(super) amounts: Vec<f64>,
-}
-
-impl Changes {
-    /// Keeps the amounts that are not zero.
-    fn of(all: impl ExactSizeIterator<Item = (usize, f64)>) -> Self {
-        let (mut rows, mut amounts, mut kept) = (vec![0; all.len()], vec![0.0; all.len()], 0);
-        for change in all {
-            // No branch, because it could not be predicted.
-            (rows[kept], amounts[kept]) = change;
-            kept += usize::from(change.1 != 0.0);
-        }
-        rows.truncate(kept);
-        amounts.truncate(kept);
-        Self { rows, amounts }
-    }
 }
 
 /// Memory that successive rounds reuse.
@@ -63,7 +45,7 @@ pub(super) struct Scratch {
     /// The rows that the round works on.
     rows: Vec<usize>,
     weights: Vec<Weight>,
-    gaps: Padded,
+    kernel_distances: Padded,
     slopes: Padded,
 }
 
@@ -136,13 +118,13 @@ impl Dual {
 
     /// The highest slope above any weight and the lowest below any.
     fn extremes(&self) -> (f64, f64) {
-        let slopes = (0..self.weights.len()).map(|row| self.slopes(row));
-        slopes.fold((f64::NEG_INFINITY, f64::INFINITY), |(top, bottom), (rising, falling)| {
-            (
-                if rising > top { rising } else { top },
-                if falling < bottom { falling } else { bottom },
-            )
-        })
+        let (mut top, mut bottom) = (f64::NEG_INFINITY, f64::INFINITY);
+        for row in 0..self.weights.len() {
+            let (rising, falling) = self.slopes(row);
+            top = if rising > top { rising } else { top };
+            bottom = if falling < bottom { falling } else { bottom };
+        }
+        (top, bottom)
     }
 
     pub(super) fn violation(&self) -> f64 {
@@ -150,27 +132,30 @@ impl Dual {
         top - bottom
     }
 
-    /// About how far the rounding of the `gaps` may have moved a sum.
-    pub(super) fn rounding(&self, gaps: &Padded) -> f64 {
+    /// About how far the rounding of the `kernel_distances` may have moved a sum.
+    pub(super) fn rounding(&self, kernel_distances: &Padded) -> f64 {
         let row = self.free().next().unwrap_or(0);
-        let terms =
-            self.weights.iter().zip(gaps.row(row)).map(|(w, &gap)| w.value * f64::from(gap));
+        let terms = self
+            .weights
+            .iter()
+            .zip(kernel_distances.row(row))
+            .map(|(w, &distance)| w.value * f64::from(distance));
         f64::from(f32::EPSILON) * terms.map(|term| term * term).sum::<f64>().sqrt()
     }
 
     /// The intercept plus the sums' constant: the mean slope of the free rows, or the
     /// middle of its range if there are none.
     pub(super) fn intercept(&self) -> f64 {
-        match self
-            .free()
-            .fold((0.0, 0_usize), |(sum, count), row| (sum + self.slopes(row).0, count + 1))
-        {
-            (_, 0) => {
-                let (top, bottom) = self.extremes();
-                top.midpoint(bottom)
-            }
-            (sum, count) => sum / count as f64,
+        let (mut sum, mut count) = (0.0, 0_usize);
+        for row in self.free() {
+            sum += self.slopes(row).0;
+            count += 1;
         }
+        if count > 0 {
+            return sum / count as f64;
+        }
+        let (top, bottom) = self.extremes();
+        top.midpoint(bottom)
     }
 
     /// Up to `count` rows to work on, in order. The free rows hold the solution in place, so they
@@ -190,12 +175,13 @@ impl Dual {
         chosen
     }
 
-    /// Works until the violation is below `stop.tol` or `stop.steps` are used up, and says which.
+    /// Works until the violation is below `budget.tol` or `budget.steps` are used up, and says
+    /// which.
     pub(super) fn solve(
         &mut self,
-        gaps: &Padded,
-        exact: &Exact,
-        stop: &mut Stop,
+        kernel_distances: &Padded,
+        exact: &ExactKernel,
+        budget: &mut Budget,
         scratch: &mut Scratch,
         cx: &Context,
     ) -> Result<bool> {
@@ -204,8 +190,8 @@ impl Dual {
             cx.check()?;
             let (top, bottom) = self.extremes();
             let violation = top - bottom;
-            if violation < stop.tol || stop.steps == 0 || !violation.is_finite() {
-                return Ok(violation < stop.tol);
+            if violation < budget.tol || budget.steps == 0 || !violation.is_finite() {
+                return Ok(violation < budget.tol);
             }
             // A Newton step is tried once the pairwise steps have cost as much as it will.
             let cost =
@@ -215,8 +201,10 @@ impl Dual {
                 scanned = 0;
                 continue;
             }
-            let taken = self.pairwise_round(gaps, (top, bottom), *stop, steps, scratch).max(1);
-            stop.steps -= taken;
+            let taken = self
+                .pairwise_round(kernel_distances, (top, bottom), *budget, steps, scratch)
+                .max(1);
+            budget.steps -= taken;
             steps += taken;
             // Apart from its scans, a step takes as long as a few hundred rows do.
             scanned += taken * (scratch.rows.len() + 250);
@@ -226,9 +214,9 @@ impl Dual {
     /// Takes pairwise steps, after `earlier` ones on this problem, and returns how many.
     fn pairwise_round(
         &mut self,
-        gaps: &Padded,
+        kernel_distances: &Padded,
         (top, bottom): (f64, f64),
-        stop: Stop,
+        budget: Budget,
         earlier: usize,
         scratch: &mut Scratch,
     ) -> usize {
@@ -239,17 +227,17 @@ impl Dual {
             (rising >= bottom) | (falling <= top)
         }));
         let unsettled = rows.len();
-        // Shrinking copies the gaps, which pays only if it leaves out many rows.
+        // Shrinking copies the kernel distances, which pays only if it leaves out many rows.
         let shrinks = unsettled <= all / 2 && all > 64;
         // The round ends at this share of the violation, or after about this many steps.
-        let (gaps_in_use, progress, length) = if shrinks {
-            scratch.gaps.select(gaps, rows);
+        let (table, progress, length) = if shrinks {
+            scratch.kernel_distances.select(kernel_distances, rows);
             // The rows set aside may come back, so it is a waste to go far without them.
-            (&scratch.gaps, 0.1, 10 * unsettled)
+            (&scratch.kernel_distances, 0.1, 10 * unsettled)
         } else {
             rows.clear();
             rows.extend(0..all);
-            (gaps, 1e-4, (earlier / 2).clamp(all, 5 * all))
+            (kernel_distances, 1e-4, (earlier / 2).clamp(all, 5 * all))
         };
 
         let (middle, violation) = (top.midpoint(bottom), top - bottom);
@@ -266,8 +254,8 @@ impl Dual {
         }
         scratch.weights.clear();
         scratch.weights.extend(rows.iter().map(|&row| self.weights[row]));
-        let steps = pulp::Arch::new().dispatch(Smo {
-            gaps: gaps_in_use,
+        let steps = dispatch(Smo {
+            kernel_distances: table,
             weights: &mut scratch.weights,
             rising,
             falling,
@@ -275,15 +263,15 @@ impl Dual {
             epsilon: self.epsilon,
             // A problem that is slow to converge is one on which steps zigzag.
             overshoot: 1.0 + 0.7 * earlier as f64 / (earlier + 2 * unsettled) as f64,
-            goal: (0.99 * stop.tol / violation).max(progress) as f32,
-            most_steps: stop.steps.min(200 + length).min(MOST_SCANNED / rows.len()),
+            goal: (0.99 * budget.tol / violation).max(progress) as f32,
+            most_steps: budget.steps.min(200 + length).min(MOST_SCANNED / rows.len()),
         });
         let changes = self.adopt(rows, &scratch.weights);
-        gaps.subtract_rows(&mut self.sums, &changes.rows, &changes.amounts);
+        kernel_distances.subtract_rows(&mut self.sums, &changes.rows, &changes.amounts);
         steps
     }
 
-    fn newton_round(&mut self, exact: &Exact, cx: &Context) -> Result<()> {
+    fn newton_round(&mut self, exact: &ExactKernel, cx: &Context) -> Result<()> {
         let rows: Vec<usize> = self.free().collect();
         let level = self.intercept();
         let (mut weights, slopes): (Vec<_>, _) =
@@ -292,7 +280,7 @@ impl Dual {
         if newton::step(exact.part(&rows).matrix(), &mut weights, slopes).is_err() {
             return Ok(());
         }
-        // The step can be long enough to magnify the rounding of the gaps past all use.
+        // The step can be long enough to magnify the rounding of the kernel distances past all use.
         let changes = self.adopt(&rows, &weights);
         exact.update(&mut self.sums, &changes, cx)
     }

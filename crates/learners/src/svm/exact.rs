@@ -4,19 +4,19 @@ use ndarray::{Array2, Axis, aview1};
 use nestcv_core::{Context, Result};
 use nestcv_numeric::vectorized;
 
-use super::dual::Changes;
-use super::kernel::{Function, LANES};
+use super::kernel::{KernelFunction, LANES};
 use super::points::{BLOCK, Points, weighted_sum};
+use super::weight::Changes;
 
 /// A kernel on the rows of one dual problem.
-pub(super) struct Exact<'a> {
-    pub(super) kernel: Function,
+pub(super) struct ExactKernel<'a> {
+    pub(super) kernel: KernelFunction,
     pub(super) points: &'a Points,
     /// Where each of the problem's rows is among the `points`, in ascending order.
     pub(super) rows: Vec<usize>,
 }
 
-impl Exact<'_> {
+impl ExactKernel<'_> {
     /// The same kernel on some of the rows.
     pub(super) fn part(&self, rows: &[usize]) -> Self {
         Self { rows: rows.iter().map(|&row| self.rows[row]).collect(), ..*self }
@@ -37,7 +37,8 @@ impl Exact<'_> {
         matrix
     }
 
-    /// What the kernel's weighted sums have over those of the negated gaps, in every row.
+    /// What the kernel's weighted sums have over those of the negated kernel distances, in every
+    /// row.
     pub(super) fn constant(&self, weights: &Changes) -> f64 {
         let own = |&row: &usize| self.kernel.diagonal(self.points.norms[self.rows[row]]);
         weights.rows.iter().map(own).zip(&weights.amounts).map(|(own, w)| own * w / 2.0).sum()
@@ -48,7 +49,7 @@ impl Exact<'_> {
         let constant = self.constant(changes);
         let mut moved = self.points.select(&self.part(&changes.rows).rows);
         let mut amounts = &changes.amounts[..];
-        if self.kernel == Function::Linear {
+        if self.kernel == KernelFunction::Linear {
             moved = Points::from(aview1(amounts).dot(&moved.x).insert_axis(Axis(0)));
             amounts = &[1.0];
         }

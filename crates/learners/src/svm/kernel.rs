@@ -1,8 +1,9 @@
-//! The kernels, as values for predicting and as gaps for solving.
+//! The kernels, as values for predicting and as distances for solving.
 //!
-//! The gap of two rows is `(K(a, a) + K(b, b)) / 2 - K(a, b)`, half their squared distance in the
-//! kernel's space. Weights that sum to zero cannot tell the negated gaps from the kernel. The gaps
-//! have no large common part to waste single precision on, and they do not underflow.
+//! The kernel distance of two rows is here `(K(a, a) + K(b, b)) / 2 - K(a, b)`, half their squared
+//! distance in the kernel's space. For weights that sum to zero, its negative gives the same
+//! objective as the kernel does. It has no large common part to waste single precision on, and it
+//! does not underflow.
 
 use nestcv_core::Value;
 use nestcv_core::catalog::{FromValue, one_of};
@@ -43,7 +44,7 @@ impl Kernel {
 /// A kernel with its parameters worked out.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Function {
+pub(super) enum KernelFunction {
     Rbf { gamma: f64 },
     Linear,
     Poly { gamma: f64, coef0: f64, degree: u32 },
@@ -55,7 +56,7 @@ pub(super) const LANES: usize = 16;
 /// A number for each of the rows that are predicted together.
 pub(super) type Lanes = [f64; LANES];
 
-impl Function {
+impl KernelFunction {
     /// Whether moving the origin leaves the fitted model the same.
     pub(super) fn ignores_origin(self) -> bool {
         !matches!(self, Self::Poly { .. })
@@ -114,20 +115,27 @@ impl Function {
         }
     }
 
-    /// Turns the squared distances of row `own`, in multiples of `unit`, into its gaps.
-    pub(super) fn to_gaps(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
+    /// Turns the squared distances of row `own`, in multiples of `unit`, into its kernel distances.
+    pub(super) fn to_kernel_distances(
+        self,
+        cells: &mut [f32],
+        unit: f64,
+        own: usize,
+        norms: &Norms,
+    ) {
         match self {
             Self::Rbf { gamma } => saturate(cells, ((gamma * unit) as f32).max(f32::MIN_POSITIVE)),
             Self::Linear => cells.iter_mut().for_each(|cell| *cell *= (unit / 2.0) as f32),
             Self::Poly { .. } => vectorized(
                 #[inline(always)]
-                || self.to_poly_gaps(cells, unit, own, norms),
+                || self.to_poly_distances(cells, unit, own, norms),
             ),
         }
     }
 
     #[inline(always)]
-    fn to_poly_gaps(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
+    fn to_poly_distances(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
+        assert!(cells.len() == norms.plain.len(), "the cells are not padded as the norms are");
         let (norm, diagonal) = (norms.plain[own], norms.diagonal[own]);
         let others = norms.plain.as_chunks().0.iter().zip(norms.diagonal.as_chunks::<LANES>().0);
         for (cells, (others, diagonals)) in cells.as_chunks_mut::<LANES>().0.iter_mut().zip(others)
@@ -152,7 +160,7 @@ pub(super) struct Norms {
 }
 
 impl Norms {
-    pub(super) fn new(function: Function, mut plain: Vec<f64>) -> Self {
+    pub(super) fn new(function: KernelFunction, mut plain: Vec<f64>) -> Self {
         plain.resize(plain.len().next_multiple_of(LANES), 0.0);
         Self { diagonal: plain.iter().map(|&norm| function.diagonal(norm)).collect(), plain }
     }

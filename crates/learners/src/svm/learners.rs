@@ -6,12 +6,13 @@ use nestcv_core::{
     Context, Dataset, Description, Emit, Error, Learner, Output, Param, Result, Side, Target, Task,
 };
 
-use super::dual::Stop;
-use super::kernel::{Function, Kernel};
+use super::dual::Budget;
+use super::kernel::{Kernel, KernelFunction};
 use super::model::SvmModel;
 use super::train::{self, Candidate};
+use crate::amount::Amount;
+use crate::class_weight::ClassWeight;
 use crate::input::{check_task, check_training};
-use crate::{Amount, ClassWeight};
 
 /// A support vector classifier. More than two classes are settled by a vote of all their pairs.
 ///
@@ -206,7 +207,7 @@ impl Svr {
         let mut candidate = self.common.candidate(units, vec![1.0])?;
         candidate.epsilon = self.epsilon.resolve(|| units.sd);
         // The violation is in the target's units, so a small target would pass with no fit at all.
-        candidate.stop.tol *= match self.common.c {
+        candidate.budget.tol *= match self.common.c {
             Amount::Absolute(_) => units.sd.min(1.0).max(units.sd * 1e-9),
             Amount::Relative(_) => units.sd,
         };
@@ -335,13 +336,15 @@ impl Common {
         }
         Ok(Candidate {
             kernel: match self.kernel {
-                Kernel::Rbf => Function::Rbf { gamma },
-                Kernel::Linear => Function::Linear,
-                Kernel::Poly => Function::Poly { gamma, coef0: self.coef0, degree: self.degree },
+                Kernel::Rbf => KernelFunction::Rbf { gamma },
+                Kernel::Linear => KernelFunction::Linear,
+                Kernel::Poly => {
+                    KernelFunction::Poly { gamma, coef0: self.coef0, degree: self.degree }
+                }
             },
             bounds,
             epsilon: 0.0,
-            stop: Stop { tol: self.tol, steps: self.max_iter.unwrap_or(units.steps) },
+            budget: Budget { tol: self.tol, steps: self.max_iter.unwrap_or(units.steps) },
             cache_bytes: (self.cache_size * 1e6) as usize,
         })
     }

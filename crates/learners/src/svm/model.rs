@@ -6,9 +6,8 @@ use nestcv_numeric::vectorized;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::kernel::{Function, LANES, Lanes};
-use super::points::{BLOCK, Points, weighted_sum};
-use super::train::grain;
+use super::kernel::{KernelFunction, LANES, Lanes};
+use super::points::{BLOCK, Points, grain, weighted_sum};
 use crate::input::check_rows;
 use crate::output::{UNSEEN_MARGIN, finite, seen_classes};
 
@@ -23,8 +22,8 @@ pub(super) struct Machine {
 
 /// What one candidate learnt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Solution {
-    pub(super) kernel: Function,
+pub(super) struct DualSolution {
+    pub(super) kernel: KernelFunction,
     /// One for regression. Otherwise one for each of the [`pairs`], positive for its later class.
     pub(super) machines: Vec<Machine>,
     pub(super) converged: bool,
@@ -41,13 +40,13 @@ pub(super) struct Basis {
     pub(super) classes_seen: Option<Vec<bool>>,
 }
 
-/// A fitted [`Svc`](super::Svc) or [`Svr`](super::Svr).
+/// A fitted [`Svc`](crate::Svc) or [`Svr`](crate::Svr).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SvmModel {
     #[serde(flatten)]
     basis: Basis,
     #[serde(flatten)]
-    solution: Solution,
+    solution: DualSolution,
 }
 
 /// Every two of that many classes, in the order (0, 1), (0, 2), .., (1, 2), ..
@@ -59,7 +58,7 @@ impl SvmModel {
     pub(crate) const KIND: &str = "svm";
 
     /// Keeps the rows of `basis` that carry weight.
-    pub(super) fn new(basis: Basis, mut solution: Solution) -> Self {
+    pub(super) fn new(basis: Basis, mut solution: DualSolution) -> Self {
         let mut used: Vec<usize> =
             solution.machines.iter().flat_map(|m| &m.support).copied().collect();
         used.sort_unstable();
@@ -115,7 +114,7 @@ impl Basis {
     /// Predicts with each solution. Neighbours that have the same kernel share its values.
     pub(super) fn predict(
         &self,
-        solutions: &[Solution],
+        solutions: &[DualSolution],
         x: ArrayView2<f64>,
         cx: &Context,
     ) -> Result<impl Iterator<Item = Result<Prediction>>> {
@@ -160,7 +159,7 @@ impl Basis {
     }
 }
 
-impl Solution {
+impl DualSolution {
     /// Writes the only machine's decision, or the votes and then the summed decisions of `voters`.
     #[inline(always)]
     fn score(&self, kernel: &[Lanes], voters: usize, scores: &mut [Lanes]) {

@@ -1,13 +1,13 @@
-//! A Newton step on the weights that are between their bounds.
+//! Maximises the objective of `dual` over the weights that are between their bounds, keeping their
+//! sum, by a Newton step.
 //!
 //! Pairwise steps crawl when the kernel is nearly singular at a large C, as with a linear kernel,
 //! few features or a small gamma. One factorisation then does the work of millions of them.
 
 use ndarray::Array2;
-use nestcv_core::Result;
+use nestcv_numeric::cholesky::{Breakdown, Cholesky};
 
 use super::weight::Weight;
-use crate::linear::path::Cholesky;
 
 /// The most weights in one step, which keeps its matrices within a few megabytes.
 const MOST_WEIGHTS: usize = 600;
@@ -30,8 +30,8 @@ pub(super) fn step(
     kernel: Array2<f64>,
     weights: &mut [Weight],
     mut slopes: Vec<f64>,
-) -> Result<()> {
-    let mut factor = Cholesky::new();
+) -> Result<(), Breakdown> {
+    let mut factor = Cholesky::default();
     // A constant has no effect on directions that sum to zero, and keeps the others short.
     let typical = kernel.diag().sum() / weights.len() as f64;
     factor.extend((kernel + typical).view())?;

@@ -7,7 +7,7 @@ use nestcv_numeric::{linalg, prefer_huge_pages, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::kernel::{Function, LANES, Lanes};
+use super::kernel::{KernelFunction, LANES, Lanes};
 
 /// The rows that go into one matrix product.
 pub(super) const BLOCK: usize = 4 * LANES;
@@ -133,7 +133,7 @@ pub(super) struct Products<'a> {
 
 impl Products<'_> {
     /// The kernel of each point with the queries from `strip * LANES` on.
-    pub(super) fn kernel(&mut self, function: Function, strip: usize) -> &[Lanes] {
+    pub(super) fn kernel(&mut self, function: KernelFunction, strip: usize) -> &[Lanes] {
         let query_norms = &self.query_norms.as_chunks().0[strip];
         let strips = self.query_norms.len() / LANES;
         let all = self.products.as_slice().expect("row-major").as_chunks().0;
@@ -156,4 +156,9 @@ pub(super) fn weighted_sum(values: &[Lanes], support: &[usize], weights: &[f64])
         }
     }
     sums
+}
+
+/// How many tasks of about this many multiplications are worth handing to another thread.
+pub(super) fn grain(work: usize) -> usize {
+    (1_000_000 / work.max(1)).max(1)
 }

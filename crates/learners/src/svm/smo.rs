@@ -1,11 +1,12 @@
-//! Sequential minimal optimisation of the problem in `dual`, in single precision.
+//! Maximises `y·w - epsilon |w|₁ - w·Kw / 2`, the problem in `dual`, by sequential minimal
+//! optimisation in single precision.
 //!
 //! Each step moves weight to the row that gains most by rising, from the row that then improves the
 //! objective most (Fan, Chen and Lin, "Working set selection using second order information for
 //! training support vector machines", JMLR 6, 2005). That takes two passes over the rows: one finds
 //! the second row, and one updates the slopes and finds the next step's first row.
 
-use nestcv_numeric::padded::Padded;
+use nestcv_numeric::padded::{LINE, Padded};
 use pulp::{Simd, WithSimd};
 
 use super::weight::Weight;
@@ -18,7 +19,7 @@ pub(super) const BLOCKED: f32 = 1e18;
 
 /// A run of steps. Slopes are in multiples of `unit`, and near 0 when the run starts.
 pub(super) struct Smo<'a> {
-    pub(super) gaps: &'a Padded,
+    pub(super) kernel_distances: &'a Padded,
     pub(super) weights: &'a mut [Weight],
     /// The objective's slope as each weight rises, or `-BLOCKED`.
     pub(super) rising: &'a mut [f32],
@@ -39,6 +40,7 @@ impl WithSimd for Smo<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> usize {
+        self.assert_whole_vectors();
         let start = Best::new(simd, self.weights.len());
         let mut riser = self.update(start, 0, 0, 0.0);
         for steps in 0..self.most_steps {
@@ -54,6 +56,14 @@ impl WithSimd for Smo<'_> {
 }
 
 impl Smo<'_> {
+    /// The loops take whole vectors only, so any cells beyond those would be skipped unnoticed.
+    fn assert_whole_vectors(&self) {
+        let padded = self.weights.len().next_multiple_of(LINE);
+        let lengths = [self.rising.len(), self.falling.len(), self.kernel_distances.stride()];
+        assert!(lengths == [padded; 3], "the rows are not padded to whole vectors");
+        assert!(self.weights.len() <= MOST_ROWS, "the rows' numbers do not fit in a score");
+    }
+
     /// Updates the slopes for a move from `faller` to `riser`, and finds the steepest rise.
     #[inline(always)]
     fn update<S: Simd>(
@@ -65,10 +75,12 @@ impl Smo<'_> {
     ) -> usize {
         let simd = best.simd;
         let amount = simd.splat_f32s(amount);
-        let gaps = |row| S::as_simd_f32s(self.gaps.row(row)).0;
+        let kernel_distances = |row| S::as_simd_f32s(self.kernel_distances.row(row)).0;
         let slopes =
             S::as_mut_simd_f32s(self.rising).0.iter_mut().zip(S::as_mut_simd_f32s(self.falling).0);
-        for ((rising, falling), (&to, &from)) in slopes.zip(gaps(riser).iter().zip(gaps(faller))) {
+        for ((rising, falling), (&to, &from)) in
+            slopes.zip(kernel_distances(riser).iter().zip(kernel_distances(faller)))
+        {
             let change = simd.sub_f32s(to, from);
             *rising = simd.mul_add_e_f32s(amount, change, *rising);
             best.offer(*rising);
@@ -83,12 +95,12 @@ impl Smo<'_> {
         let simd = best.simd;
         let top = simd.splat_f32s(self.rising[riser]);
         let mut violation = simd.splat_f32s(0.0);
-        let gaps = S::as_simd_f32s(self.gaps.row(riser)).0;
-        for (&falling, &gap) in S::as_simd_f32s(self.falling).0.iter().zip(gaps) {
+        let kernel_distances = S::as_simd_f32s(self.kernel_distances.row(riser)).0;
+        for (&falling, &distance) in S::as_simd_f32s(self.falling).0.iter().zip(kernel_distances) {
             let difference = simd.sub_f32s(top, falling);
             violation = simd.max_f32s(violation, difference);
-            // The gain is difference² / gap, so this ranks the rows as it does.
-            best.offer(simd.mul_f32s(difference, rough_inverse_root(simd, gap)));
+            // The gain is difference² / distance, so this ranks the rows as it does.
+            best.offer(simd.mul_f32s(difference, rough_inverse_root(simd, distance)));
         }
         (best.row(), simd.reduce_max_f32s(violation))
     }
@@ -99,7 +111,7 @@ impl Smo<'_> {
         let (top, bottom) = (self.rising[riser], self.falling[faller]);
         let (up, down) = (self.weights[riser], self.weights[faller]);
         // Where the objective is not curved the step is unbounded, so a bound ends it.
-        let curvature = (2.0 * self.gaps.row(riser)[faller]).max(0.0);
+        let curvature = (2.0 * self.kernel_distances.row(riser)[faller]).max(0.0);
         let best = f64::from((top - bottom) / curvature) * (self.unit * self.overshoot);
         let amount = best.max(0.0).min(up.ceiling() - up.value).min(down.value - down.floor());
         self.weights[riser].move_towards(up.ceiling(), amount);
@@ -167,5 +179,26 @@ impl<S: Simd> Best<S> {
         let row = self.simd.reduce_max_f32s(self.highest).to_bits() & self.row_bits;
         // Only a score that overflowed can point past the end.
         self.last_row.min(row as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "not padded to whole vectors")]
+    fn slopes_without_their_padding_are_refused() {
+        nestcv_numeric::dispatch(Smo {
+            kernel_distances: &Padded::zeros(3, 3),
+            weights: &mut [Weight::default(); 3],
+            rising: &mut [0.0; 3],
+            falling: &mut [0.0; 3],
+            unit: 1.0,
+            epsilon: 0.0,
+            overshoot: 1.0,
+            goal: 0.1,
+            most_steps: 1,
+        });
     }
 }

@@ -5,13 +5,13 @@
 use nestcv_core::{Context, Error, Result};
 use nestcv_numeric::padded::Padded;
 
-use super::dual::{Dual, Scratch, Stop};
-use super::exact::Exact;
-use super::kernel::{Function, Norms};
+use super::dual::{Budget, Dual, Scratch};
+use super::exact::ExactKernel;
+use super::kernel::{KernelFunction, Norms};
 use super::model::Machine;
 use super::points::Points;
 
-/// How often to correct a solution for the rounding of the gaps before giving up.
+/// How often to correct a solution for the rounding of the kernel distances before giving up.
 const MOST_CORRECTIONS: usize = 30;
 
 /// The rows of a training set, and what is known of their distances.
@@ -21,21 +21,21 @@ pub(super) struct Geometry<'a> {
     pub(super) distances: Option<&'a Padded>,
     /// What distances are multiples of.
     pub(super) unit: f64,
-    /// The most rows whose gaps fit the memory budget.
+    /// The most rows whose kernel distances fit the memory budget.
     pub(super) capacity: usize,
 }
 
 /// Memory that a thread reuses from one solver to the next.
 #[derive(Default)]
 pub(super) struct Memory {
-    gaps: Padded,
+    kernel_distances: Padded,
     scratch: Scratch,
 }
 
 /// A solver for some of the rows under one kernel.
 pub(super) struct Solver<'a> {
     geometry: &'a Geometry<'a>,
-    exact: Exact<'a>,
+    exact: ExactKernel<'a>,
     pub(super) dual: Dual,
     memory: &'a mut Memory,
     cx: &'a Context,
@@ -44,23 +44,24 @@ pub(super) struct Solver<'a> {
 impl<'a> Solver<'a> {
     pub(super) fn new(
         geometry: &'a Geometry,
-        kernel: Function,
+        kernel: KernelFunction,
         (rows, targets): (Vec<usize>, Vec<f64>),
         memory: &'a mut Memory,
         cx: &'a Context,
     ) -> Result<Self> {
-        let exact = Exact { kernel, points: geometry.points, rows };
+        let exact = ExactKernel { kernel, points: geometry.points, rows };
         if exact.rows.len() <= geometry.capacity {
-            geometry.gaps(&exact, &mut memory.gaps, cx)?;
+            geometry.fill_table(&exact, &mut memory.kernel_distances, cx)?;
         }
         Ok(Self { geometry, exact, dual: Dual::new(targets), memory, cx })
     }
 
     /// Solves the dual as it is now stated, and says whether it converged.
-    pub(super) fn solve(&mut self, stop: Stop) -> Result<(Machine, bool)> {
-        let converged = match self.exact.rows.len() <= self.geometry.capacity {
-            true => self.solve_whole(stop)?,
-            false => self.solve_in_parts(stop)?,
+    pub(super) fn solve(&mut self, budget: Budget) -> Result<(Machine, bool)> {
+        let converged = if self.exact.rows.len() <= self.geometry.capacity {
+            self.solve_whole(budget)?
+        } else {
+            self.solve_in_parts(budget)?
         };
         let weights = self.dual.support();
         let intercept = self.dual.intercept() - self.exact.constant(&weights);
@@ -71,14 +72,14 @@ impl<'a> Solver<'a> {
         Ok((Machine { support, weights: weights.amounts, intercept }, converged))
     }
 
-    /// Solves with all gaps at hand. Where large weights magnify their rounding, as on unscaled
-    /// features, the solution is checked against the exact kernel and corrected.
-    fn solve_whole(&mut self, mut stop: Stop) -> Result<bool> {
-        let Self { exact, dual, memory: Memory { gaps, scratch }, cx, .. } = self;
-        let tol = stop.tol;
+    /// Solves with all kernel distances at hand. Where large weights magnify their rounding, as on
+    /// unscaled features, the solution is checked against the exact kernel and corrected.
+    fn solve_whole(&mut self, mut budget: Budget) -> Result<bool> {
+        let Self { exact, dual, memory: Memory { kernel_distances, scratch }, cx, .. } = self;
+        let tol = budget.tol;
         for corrections in 0..MOST_CORRECTIONS {
-            let solved = dual.solve(gaps, exact, &mut stop, scratch, cx)?;
-            if !solved || corrections == 0 && dual.rounding(gaps) < tol {
+            let solved = dual.solve(kernel_distances, exact, &mut budget, scratch, cx)?;
+            if !solved || corrections == 0 && dual.rounding(kernel_distances) < tol {
                 return Ok(solved);
             }
             let weights = dual.support();
@@ -88,26 +89,26 @@ impl<'a> Solver<'a> {
                 return Ok(true);
             }
             // Aim lower, to leave room for the rounding of the correction itself.
-            stop.tol = tol / 2.0;
+            budget.tol = tol / 2.0;
         }
         Ok(false)
     }
 
-    /// Solves a problem whose gaps do not fit the budget, by solving for the most violating rows
-    /// that do, again and again.
-    fn solve_in_parts(&mut self, mut stop: Stop) -> Result<bool> {
-        let Self { geometry, exact, dual, memory: Memory { gaps, scratch }, cx } = self;
-        let tol = stop.tol;
+    /// Solves a problem whose kernel distances do not fit the budget, by solving for the most
+    /// violating rows that do, again and again.
+    fn solve_in_parts(&mut self, mut budget: Budget) -> Result<bool> {
+        let Self { geometry, exact, dual, memory: Memory { kernel_distances, scratch }, cx } = self;
+        let tol = budget.tol;
         loop {
             let violation = dual.violation();
-            if violation < tol || stop.steps == 0 || !violation.is_finite() {
+            if violation < tol || budget.steps == 0 || !violation.is_finite() {
                 return Ok(violation < tol);
             }
             let chosen = dual.most_violating(geometry.capacity);
             let (mut part, exact_part) = (dual.part(&chosen), exact.part(&chosen));
-            geometry.gaps(&exact_part, gaps, cx)?;
-            stop.tol = (tol / 2.0).max(violation / 100.0);
-            part.solve(gaps, &exact_part, &mut stop, scratch, cx)?;
+            geometry.fill_table(&exact_part, kernel_distances, cx)?;
+            budget.tol = (tol / 2.0).max(violation / 100.0);
+            part.solve(kernel_distances, &exact_part, &mut budget, scratch, cx)?;
             let changes = dual.adopt(&chosen, &part.weights);
             exact.update(&mut dual.sums, &changes, cx)?;
         }
@@ -115,8 +116,8 @@ impl<'a> Solver<'a> {
 }
 
 impl Geometry<'_> {
-    /// Fills `table` with the gaps between the rows of a problem.
-    fn gaps(&self, problem: &Exact, table: &mut Padded, cx: &Context) -> Result<()> {
+    /// Fills `table` with the kernel distances between the rows of a problem.
+    fn fill_table(&self, problem: &ExactKernel, table: &mut Padded, cx: &Context) -> Result<()> {
         let (kernel, rows) = (problem.kernel, &problem.rows);
         let norms = Norms::new(kernel, rows.iter().map(|&row| self.points.norms[row]).collect());
         if !norms.diagonal.iter().all(|own| own.abs() < 1e30) {
@@ -140,7 +141,7 @@ impl Geometry<'_> {
                 }
             }
             cells[rows.len()..].fill(0.0);
-            kernel.to_gaps(cells, self.unit, i, &norms);
+            kernel.to_kernel_distances(cells, self.unit, i, &norms);
         }
         Ok(())
     }

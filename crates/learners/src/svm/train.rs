@@ -1,21 +1,21 @@
 //! Fits many candidates on one training set, sharing what they have in common.
 //!
-//! Distances serve every kernel, a kernel's gaps serve every C, and each C starts from the solution
-//! for the one below. Kernels and pairs of classes are independent tasks.
+//! Distances serve every kernel, a kernel's table serve every C, and each C starts from the
+//! solution for the one below. Kernels and pairs of classes are independent tasks.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Mutex;
 
 use ndarray::ArrayView2;
-use nestcv_core::{Context, Dataset, Emit, Result};
+use nestcv_core::{Context, Dataset, Emit, Result, Target};
 use nestcv_numeric::padded::Padded;
 use rayon::prelude::*;
 
-use super::dual::Stop;
-use super::kernel::Function;
-use super::model::{Basis, Machine, Solution, SvmModel, pairs};
-use super::points::{BLOCK, Points};
+use super::dual::Budget;
+use super::kernel::KernelFunction;
+use super::model::{Basis, DualSolution, Machine, SvmModel, pairs};
+use super::points::{BLOCK, Points, grain};
 use super::smo::MOST_ROWS;
 use super::solver::{Geometry, Memory, Solver};
 use crate::input::check_rows;
@@ -26,11 +26,11 @@ const BATCH_BYTES: usize = 32 << 20;
 
 /// A candidate, with its relative amounts worked out for one training set.
 pub(super) struct Candidate {
-    pub(super) kernel: Function,
+    pub(super) kernel: KernelFunction,
     /// C times the weight of each class, or C alone for regression.
     pub(super) bounds: Vec<f64>,
     pub(super) epsilon: f64,
-    pub(super) stop: Stop,
+    pub(super) budget: Budget,
     pub(super) cache_bytes: usize,
 }
 
@@ -47,9 +47,9 @@ impl Candidate {
 }
 
 pub(super) fn fit(candidate: &Candidate, train: &Dataset, cx: &Context) -> Result<SvmModel> {
-    let fold = Fold::new(train, &[candidate], cx)?;
-    let solution = fold.solve(&[candidate], cx).remove(0)?;
-    Ok(SvmModel::new(fold.basis, solution))
+    let trainer = Trainer::new(train, &[candidate], cx)?;
+    let solution = trainer.solve(&[candidate], cx).remove(0)?;
+    Ok(SvmModel::new(trainer.basis, solution))
 }
 
 pub(super) fn sweep(
@@ -60,77 +60,89 @@ pub(super) fn sweep(
     emit: &Emit,
 ) -> Result<()> {
     check_rows(x, train.ncols())?;
-    let report = |index, error| emit(index, Err(error));
-    let valid = grid.enumerate().filter_map(|(i, c)| Some((i, c.map_err(|e| report(i, e)).ok()?)));
-    let mut grid: Vec<(usize, Candidate)> = valid.collect();
-    grid.sort_by(|(_, a), (_, b)| a.order(b));
-    let fold_key = |c: &Candidate| (c.cache_bytes, c.kernel.ignores_origin());
-    for group in grid.chunk_by(|(_, a), (_, b)| fold_key(a) == fold_key(b)) {
+    let mut valid = Vec::new();
+    for (index, candidate) in grid.enumerate() {
+        match candidate {
+            Ok(candidate) => valid.push((index, candidate)),
+            Err(error) => emit(index, Err(error)),
+        }
+    }
+    valid.sort_by(|(_, a), (_, b)| a.order(b));
+    let arrangement = |c: &Candidate| (c.cache_bytes, c.kernel.ignores_origin());
+    for group in valid.chunk_by(|(_, a), (_, b)| arrangement(a) == arrangement(b)) {
         let candidates: Vec<&Candidate> = group.iter().map(|(_, candidate)| candidate).collect();
-        let fold = Fold::new(train, &candidates, cx)?;
-        let classes = fold.classes.len();
+        let trainer = Trainer::new(train, &candidates, cx)?;
+        let classes = trainer.classes.len();
         let bytes = 16 * classes * (train.nrows() + x.nrows() + 4 * classes);
         let size = (BATCH_BYTES / bytes).max(1);
         for (batch, candidates) in group.chunks(size).zip(candidates.chunks(size)) {
-            let outcomes = fold.solve(candidates, cx);
+            let outcomes = trainer.solve(candidates, cx);
             cx.check()?;
-            let solved = batch.iter().zip(outcomes);
-            let (indices, solutions): (Vec<usize>, Vec<Solution>) = solved
-                .filter_map(|(&(i, _), s)| Some((i, s.map_err(|e| report(i, e)).ok()?)))
-                .unzip();
+            let (mut indices, mut solutions) = (Vec::new(), Vec::new());
+            for (&(index, _), outcome) in batch.iter().zip(outcomes) {
+                match outcome {
+                    Ok(solution) => {
+                        indices.push(index);
+                        solutions.push(solution);
+                    }
+                    Err(error) => emit(index, Err(error)),
+                }
+            }
             if !solutions.is_empty() {
-                let predictions = fold.basis.predict(&solutions, x, cx)?;
-                indices.into_iter().zip(predictions).for_each(|(index, p)| emit(index, p));
+                let predictions = trainer.basis.predict(&solutions, x, cx)?;
+                for (index, prediction) in indices.into_iter().zip(predictions) {
+                    emit(index, prediction);
+                }
             }
         }
     }
     Ok(())
 }
 
-/// How many tasks of about this many multiplications are worth handing to another thread.
-pub(super) fn grain(work: usize) -> usize {
-    (1_000_000 / work.max(1)).max(1)
-}
-
 /// A training set, arranged for candidates with the same origin and memory budget.
-struct Fold<'a> {
+struct Trainer<'a> {
     /// The rows, sorted by class.
     basis: Basis,
     /// Each class that has rows, and where they are. Regression has one.
     classes: Vec<(usize, Range<usize>)>,
-    values: Option<&'a [f64]>,
+    target: &'a Target,
     /// All squared distances, if they fit the budget and are needed more than once.
     distances: Option<Padded>,
     /// What distances are multiples of.
     unit: f64,
-    /// The most rows whose gaps fit the budget.
+    /// The most rows whose kernel distances fit the budget.
     capacity: usize,
 }
 
-impl<'a> Fold<'a> {
+impl<'a> Trainer<'a> {
     fn new(train: &'a Dataset, candidates: &[&Candidate], cx: &Context) -> Result<Self> {
         let (first, rows, target) = (candidates[0], train.nrows(), train.target());
         let mut order: Vec<usize> = (0..rows).collect();
-        let mut classes = vec![(0, 0..rows)];
-        if let Some(labels) = target.labels() {
-            order.sort_by_key(|&row| labels[row]);
-            let mut end = 0;
-            let members = order.chunk_by(|&a, &b| labels[a] == labels[b]);
-            classes = members
-                .map(|rows| {
-                    end += rows.len();
-                    (labels[rows[0]], end - rows.len()..end)
-                })
-                .collect();
-        }
-        let origin = match first.kernel.ignores_origin() {
-            true => central_origin(train.features()),
-            false => vec![0.0; train.ncols()],
+        let mut classes = Vec::new();
+        let classes_seen = match target {
+            Target::Values(_) => {
+                classes.push((0, 0..rows));
+                None
+            }
+            Target::Classes { labels, .. } => {
+                order.sort_by_key(|&row| labels[row]);
+                let mut start = 0;
+                for members in order.chunk_by(|&a, &b| labels[a] == labels[b]) {
+                    classes.push((labels[members[0]], start..start + members.len()));
+                    start += members.len();
+                }
+                Some(target.class_counts().iter().map(|&count| count > 0).collect())
+            }
+        };
+        let origin = if first.kernel.ignores_origin() {
+            central_origin(train.features())
+        } else {
+            vec![0.0; train.ncols()]
         };
         let vectors = Points::gather(train.features(), &order, &origin);
         let unit = vectors.unit();
 
-        // A solver holds a table of gaps, and a copy of up to a quarter of it.
+        // A solver holds a table of kernel distances, and a copy of up to a quarter of it.
         let rows_within = |tables: f64| {
             ((first.cache_bytes as f64 / 4.0 / tables).sqrt() as usize).min(MOST_ROWS)
         };
@@ -140,12 +152,10 @@ impl<'a> Fold<'a> {
             let grain = grain(BLOCK * rows * train.ncols() / 2);
             vectors.distances(distances.insert(Padded::default()), unit, grain, cx)?;
         }
-        let classes_seen =
-            target.classes().map(|_| target.class_counts().iter().map(|&n| n > 0).collect());
         Ok(Self {
             basis: Basis { origin, vectors, classes_seen },
             classes,
-            values: target.values(),
+            target,
             distances,
             unit,
             capacity: rows_within(1.25).max(BLOCK),
@@ -153,10 +163,10 @@ impl<'a> Fold<'a> {
     }
 
     /// A solution for each of the candidates, which are in their [`order`](Candidate::order).
-    fn solve(&self, candidates: &[&Candidate], cx: &Context) -> Vec<Result<Solution>> {
-        let pairs: Vec<_> = match self.values {
-            Some(_) => vec![(0, 0)],
-            None => pairs(self.classes.len()).collect(),
+    fn solve(&self, candidates: &[&Candidate], cx: &Context) -> Vec<Result<DualSolution>> {
+        let pairs: Vec<_> = match self.target {
+            Target::Values(_) => vec![(0, 0)],
+            Target::Classes { .. } => pairs(self.classes.len()).collect(),
         };
         let paths: Vec<_> = candidates.chunk_by(|a, b| a.kernel == b.kernel).collect();
         let rows = 2 * self.basis.vectors.norms.len() / self.classes.len();
@@ -176,7 +186,8 @@ impl<'a> Fold<'a> {
         let mut solved = solved.into_iter();
         let mut solutions = Vec::with_capacity(candidates.len());
         for path in paths {
-            let empty = Solution { kernel: path[0].kernel, machines: Vec::new(), converged: true };
+            let empty =
+                DualSolution { kernel: path[0].kernel, machines: Vec::new(), converged: true };
             let mut outcomes = vec![Ok(empty); path.len()];
             for machines in solved.by_ref().take(pairs.len()) {
                 match machines {
@@ -207,10 +218,13 @@ impl<'a> Fold<'a> {
         let ((earlier, earlier_rows), (later, later_rows)) =
             (&self.classes[pair.0], &self.classes[pair.1]);
         // Values are measured from the first, so that an offset costs no digits.
-        let level = self.values.map_or(0.0, |values| values[0]);
-        let targets = match self.values {
-            Some(values) => values.iter().map(|value| value - level).enumerate().unzip(),
-            None => {
+        let level = match self.target {
+            Target::Values(values) => values[0],
+            Target::Classes { .. } => 0.0,
+        };
+        let targets = match self.target {
+            Target::Values(values) => values.iter().map(|value| value - level).enumerate().unzip(),
+            Target::Classes { .. } => {
                 let earlier = earlier_rows.clone().map(|row| (row, -1.0));
                 earlier.chain(later_rows.clone().map(|row| (row, 1.0))).unzip()
             }
@@ -224,13 +238,13 @@ impl<'a> Fold<'a> {
         let mut solver = Solver::new(&geometry, path[0].kernel, targets, memory, cx)?;
         let solve = |candidate: &&Candidate| {
             let (low, high) = (-candidate.bounds[*earlier], candidate.bounds[*later]);
-            let bounds = |target: f64| match self.values {
-                Some(_) => (low, high),
-                None if target < 0.0 => (low, 0.0),
-                None => (0.0, high),
+            let bounds = |target: f64| match self.target {
+                Target::Values(_) => (low, high),
+                Target::Classes { .. } if target < 0.0 => (low, 0.0),
+                Target::Classes { .. } => (0.0, high),
             };
             solver.dual.restate(bounds, candidate.epsilon);
-            let (machine, converged) = solver.solve(candidate.stop)?;
+            let (machine, converged) = solver.solve(candidate.budget)?;
             Ok((Machine { intercept: machine.intercept + level, ..machine }, converged))
         };
         path.iter().map(solve).collect()

@@ -1,4 +1,4 @@
-//! One variable of the dual problem.
+//! The variables of the dual problem.
 
 /// A row's weight and its bounds.
 #[derive(Clone, Copy, Default)]
@@ -58,5 +58,26 @@ impl Weight {
     #[inline(always)]
     pub(super) fn is_free(self) -> bool {
         (self.value != 0.0) & (self.lower < self.value) & (self.value < self.upper)
+    }
+}
+
+/// The rows whose weights moved, and by how much.
+pub(super) struct Changes {
+    pub(super) rows: Vec<usize>,
+    pub(super) amounts: Vec<f64>,
+}
+
+impl Changes {
+    /// Keeps the amounts that are not zero.
+    pub(super) fn of(all: impl ExactSizeIterator<Item = (usize, f64)>) -> Self {
+        let (mut rows, mut amounts, mut kept) = (vec![0; all.len()], vec![0.0; all.len()], 0);
+        for change in all {
+            // No branch, because it could not be predicted.
+            (rows[kept], amounts[kept]) = change;
+            kept += usize::from(change.1 != 0.0);
+        }
+        rows.truncate(kept);
+        amounts.truncate(kept);
+        Self { rows, amounts }
     }
 }

@@ -3,6 +3,7 @@
 //! `C Σ weight · log loss + l1_ratio |W|₁ + (1 - l1_ratio) |W|² / 2`
 //!
 //! with free intercepts: a sigmoid for two classes, and a softmax with no baseline class for more.
+//! `smooth` solves it without an L1 term, and [`L1Path`] with one.
 
 mod preconditioner;
 mod row_space;
@@ -15,12 +16,14 @@ use nestcv_core::{
 };
 use rayon::prelude::*;
 
+use crate::amount::Amount;
+use crate::class_weight::ClassWeight;
 use crate::input::{check_rows, check_task, check_training};
+use crate::linear::model::LinearModel;
 use crate::linear::path::{
-    self, Chain, Design, Loss, Penalty, Problem, Solution, SparsePath, Stop,
+    self, Chain, DesignMatrix, L1Path, Loss, Penalty, Problem, Solution, Stop,
 };
 use crate::output::{class_prediction, finite, seen_classes};
-use crate::{Amount, ClassWeight, LinearModel};
 use row_space::RowSpace;
 use smooth::SmoothPath;
 
@@ -125,7 +128,7 @@ impl Logistic {
         self.c.resolve(|| 1.0) != f64::INFINITY
     }
 
-    fn is_sparse(&self) -> bool {
+    fn has_l1_term(&self) -> bool {
         self.l1_ratio > 0.0 && self.is_penalized()
     }
 }
@@ -141,21 +144,21 @@ impl Learner for Logistic {
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
-        let fold = Fold::new(train, cx)?;
+        let rows = LabelledRows::new(train, cx)?;
         let no_rows = Array2::zeros((0, train.ncols()));
-        let row_space = fold.row_space(self.is_sparse(), 1, no_rows.view())?;
-        let design = fold.design(self.is_sparse(), &row_space)?;
+        let row_space = rows.row_space(self.has_l1_term(), 1, no_rows.view())?;
+        let design = rows.design(self.has_l1_term(), &row_space)?;
         let mut solved = None;
-        fold.walk(&design, &[self], |_, solution| solved = Some(solution))?;
+        rows.walk(&design, &[self], |_, solution| solved = Some(solution))?;
         let solution = solved.expect("the path has one candidate");
         let mut coefficients = solution.coefficients(design.width());
         let mut intercepts = solution.intercepts;
         if let Some(row_space) = &row_space {
             coefficients = row_space.expand(coefficients, cx)?;
             intercepts =
-                (&aview1(&intercepts) - coefficients.dot(&aview1(&fold.moments.mean))).to_vec();
+                (&aview1(&intercepts) - coefficients.dot(&aview1(&rows.moments.mean))).to_vec();
         }
-        let model = LinearModel::for_classes(coefficients, intercepts, fold.seen.clone());
+        let model = LinearModel::for_classes(coefficients, intercepts, rows.seen.clone());
         Ok(model.with_converged(solution.converged))
     }
 
@@ -168,25 +171,25 @@ impl Learner for Logistic {
     ) -> Result<()> {
         let chains = path::chains(grid, train.task(), emit, |a, b| {
             a.class_weight == b.class_weight
-                && a.is_sparse() == b.is_sparse()
+                && a.has_l1_term() == b.has_l1_term()
                 && path::similar_mix(a.l1_ratio, b.l1_ratio)
         });
-        let fold = Fold::new(train, cx)?;
+        let rows = LabelledRows::new(train, cx)?;
         check_rows(x, train.ncols())?;
-        for sparse in [false, true] {
+        for has_l1 in [false, true] {
             let chains: Vec<&Chain<Self>> =
-                chains.iter().filter(|chain| chain.candidates[0].is_sparse() == sparse).collect();
+                chains.iter().filter(|chain| chain.candidates[0].has_l1_term() == has_l1).collect();
             if chains.is_empty() {
                 continue;
             }
             let row_space =
-                fold.row_space(sparse, chains.iter().map(|c| c.places.len()).sum(), x)?;
-            let design = fold.design(sparse, &row_space)?;
+                rows.row_space(has_l1, chains.iter().map(|c| c.places.len()).sum(), x)?;
+            let design = rows.design(has_l1, &row_space)?;
             let x = row_space.as_ref().map_or(x.view(), |space| space.new_rows.view());
             chains.into_par_iter().try_for_each(|chain| {
                 chain.run(emit, |emit| {
-                    fold.walk(&design, &chain.candidates, |at, solution| {
-                        let prediction = class_prediction(solution.outputs(x).view(), &fold.seen);
+                    rows.walk(&design, &chain.candidates, |at, solution| {
+                        let prediction = class_prediction(solution.outputs(x).view(), &rows.seen);
                         emit(at, finite(prediction.with_converged(solution.converged)));
                     })
                 })
@@ -218,8 +221,8 @@ impl Learner for Logistic {
     }
 }
 
-/// What all candidates share on one training set.
-struct Fold<'a> {
+/// A training set with its classes counted, which all candidates share.
+struct LabelledRows<'a> {
     train: &'a Dataset,
     moments: Moments,
     /// The training rows of each class of the dataset, and whether there are any.
@@ -228,7 +231,7 @@ struct Fold<'a> {
     cx: &'a Context,
 }
 
-impl<'a> Fold<'a> {
+impl<'a> LabelledRows<'a> {
     fn new(train: &'a Dataset, cx: &'a Context) -> Result<Self> {
         check_training(train)?;
         let counts = train.target().class_counts();
@@ -238,20 +241,26 @@ impl<'a> Fold<'a> {
 
     fn row_space(
         &self,
-        sparse: bool,
+        has_l1: bool,
         candidates: usize,
         x: ArrayView2<f64>,
     ) -> Result<Option<RowSpace<'_>>> {
         let (features, outputs) = (self.train.features(), candidates * (self.counts.len() - 1));
-        let suits = !sparse && RowSpace::pays(features, outputs);
+        let suits = !has_l1 && RowSpace::pays(features, outputs);
         suits.then(|| RowSpace::new(self.train, x, self.cx)).transpose()
     }
 
-    fn design<'b>(&'b self, sparse: bool, row_space: &'b Option<RowSpace>) -> Result<Design<'b>> {
+    fn design<'b>(
+        &'b self,
+        has_l1: bool,
+        row_space: &'b Option<RowSpace>,
+    ) -> Result<DesignMatrix<'b>> {
         match row_space {
             Some(row_space) => Ok(row_space.design()),
-            None if sparse => Design::sparse(self.train.features(), &self.moments, self.cx),
-            None => Ok(Design::dense(self.train.features(), &self.moments)),
+            None if has_l1 => {
+                DesignMatrix::for_few_columns(self.train.features(), &self.moments, self.cx)
+            }
+            None => Ok(DesignMatrix::for_all_columns(self.train.features(), &self.moments)),
         }
     }
 
@@ -269,7 +278,7 @@ impl<'a> Fold<'a> {
     /// Solves candidates that share their class weights and their kind of penalty.
     fn walk(
         &self,
-        design: &Design,
+        design: &DesignMatrix,
         candidates: &[&Logistic],
         mut found: impl FnMut(usize, Solution),
     ) -> Result<()> {
@@ -277,8 +286,8 @@ impl<'a> Fold<'a> {
             Problem { design, loss: self.loss(&candidates[0].class_weight)?, cx: self.cx };
         if self.seen.iter().filter(|&&seen| seen).count() == 1 {
             (0..candidates.len()).for_each(|at| found(at, problem.solution(&[], &[], true)));
-        } else if candidates[0].is_sparse() {
-            let mut path = SparsePath::new(&problem);
+        } else if candidates[0].has_l1_term() {
+            let mut path = L1Path::new(&problem);
             let steepest = path.l1();
             let penalty = |one: &&Logistic| {
                 Penalty::mixed(1.0 / one.c.resolve(|| one.l1_ratio / steepest), one.l1_ratio)

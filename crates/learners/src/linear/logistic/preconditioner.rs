@@ -1,12 +1,13 @@
-//! A stand-in for the Hessian that is only as good as pays off.
+//! An approximation of the Hessian, which is improved only when that saves time.
 //!
 //! It starts as a diagonal. Whenever the steps that a better one would have saved have taken as
 //! long as making it does, it is made: a block for each class, or the whole Hessian.
 
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_core::Result;
+use nestcv_numeric::cholesky::{Cholesky, LARGEST_FACTOR};
 
-use crate::linear::path::{Cholesky, LARGEST_FACTOR, Point, Problem, Variable};
+use crate::linear::path::{Point, Problem, Variable, breakdown};
 
 /// The cells that the blocks may take however small the data is.
 const SPARE_CELLS: usize = 1 << 21;
@@ -38,7 +39,7 @@ impl Preconditioner {
     }
 
     /// By what factor a step may understate the way that is left. The more `steps` this penalty
-    /// has taken, the worse the stand-in has shown itself to be.
+    /// has taken, the worse the approximation has shown itself to be.
     pub(super) fn doubt(&self, steps: usize) -> f64 {
         match self.blocks.len() {
             1 => (steps as f64 / 4.0).max(1.0),
@@ -64,7 +65,7 @@ impl Preconditioner {
             self.blocks.clear();
             for variables in variables.chunks(size) {
                 let hessian = problem.hessian(point, variables, 0)? / point.curvature;
-                self.blocks.push((hessian, Cholesky::new()));
+                self.blocks.push((hessian, Cholesky::default()));
             }
         }
         if renew || l2 != self.l2 || (point.curvature / self.curvature).ln().abs() > 0.5 {
@@ -81,7 +82,7 @@ impl Preconditioner {
                     matrix[[i, i]] += l2;
                 }
                 factor.clear();
-                factor.extend(matrix.view())?;
+                factor.extend(matrix.view()).map_err(breakdown)?;
             }
         }
         Ok(renew)
@@ -122,7 +123,8 @@ impl Preconditioner {
     }
 }
 
-/// The time to make blocks of this size, in steps. A step costs less a class when there are several.
+/// The time to make blocks of this size, in steps. A step costs less a class when there are
+/// several.
 fn cost(problem: &Problem, size: usize) -> f64 {
     problem.newton_cost(size) * if problem.loss.outputs() > 1 { 1.5 } else { 1.0 }
 }

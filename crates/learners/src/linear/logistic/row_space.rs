@@ -8,9 +8,10 @@ use faer::linalg::triangular_solve::{
 };
 use ndarray::{Array2, ArrayView2, Axis};
 use nestcv_core::{Context, Dataset, Features, Result};
+use nestcv_numeric::cholesky::{LARGEST_FACTOR, PivotedCholesky};
 use nestcv_numeric::linalg::{as_faer_mut, with_faer};
 
-use crate::linear::path::{Design, LARGEST_FACTOR, Root};
+use crate::linear::path::{DesignMatrix, breakdown};
 use crate::linear::wide::{Rotation, Wide};
 
 pub(super) struct RowSpace<'a> {
@@ -40,13 +41,14 @@ impl<'a> RowSpace<'a> {
 
     pub(super) fn new(train: &'a Dataset, x: ArrayView2<f64>, cx: &Context) -> Result<Self> {
         let wide = Wide::new(train);
-        let (axes, coordinates, new_rows) = if wide.is_lopsided(&[0.0]) {
+        let (axes, coordinates, new_rows) = if wide.is_badly_scaled(&[0.0]) {
             let rotation = wide.rotation();
             let (coordinates, new_rows) = (rotation.apply(train.x()), rotation.apply(x));
             (Axes::Formed(rotation), coordinates.reversed_axes(), new_rows)
         } else {
             let (products, new_products) = wide.products(x, cx)?;
-            let Root { coordinates, pivots } = Root::of(products.view())?;
+            let PivotedCholesky { coordinates, pivots } =
+                PivotedCholesky::of(products.view()).map_err(breakdown)?;
             let pivot_columns = |matrix: &Array2<f64>| {
                 Array2::from_shape_fn((matrix.nrows(), pivots.len()), |(i, j)| {
                     matrix[[i, pivots[j]]]
@@ -66,8 +68,8 @@ impl<'a> RowSpace<'a> {
         Ok(Self { axes, origin: vec![0.0; coordinates.nrows()], coordinates, new_rows })
     }
 
-    pub(super) fn design(&self) -> Design<'_> {
-        Design::of_columns(self.coordinates.view(), &self.origin)
+    pub(super) fn design(&self) -> DesignMatrix<'_> {
+        DesignMatrix::of_columns(self.coordinates.view(), &self.origin)
     }
 
     /// Turns rows of coefficients of the axes into coefficients of the features.

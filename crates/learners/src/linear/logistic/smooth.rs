@@ -66,7 +66,8 @@ impl<'a> SmoothPath<'a> {
         }
     }
 
-    /// Solves until the next step would move the margins by less than `tol / 4`, and takes that too.
+    /// Solves until the next step would move the margins by less than `tol / 4`, and takes that
+    /// too.
     pub(super) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
         let (problem, l2) = (self.problem, penalty.l2);
         let mut secants = VecDeque::new();
@@ -110,9 +111,10 @@ impl<'a> SmoothPath<'a> {
             let is_stuck = self.point.curvature < self.least_curvature
                 || (is_single && steps > least_decrement.1 + PATIENCE);
             let from = (&self.values[..], &self.point);
-            let reached = match is_stuck {
-                true => None,
-                false => problem.search_line(&self.variables, from, goal, penalty)?,
+            let reached = if is_stuck {
+                None
+            } else {
+                problem.search_line(&self.variables, from, goal, penalty)?
             };
             let (values, point) = match reached {
                 Some(reached) => reached,

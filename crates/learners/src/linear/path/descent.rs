@@ -1,17 +1,20 @@
-//! Newton steps for when too many coefficients are away from 0 to factor their Hessian.
+//! Minimises the loss's quadratic model plus `l1 |w|₁ + l2 |w|² / 2`, roughly, when too many
+//! coefficients are away from 0 to factor their Hessian.
 //!
-//! A pass of coordinate descent (Friedman, Hastie and Tibshirani, 2010) on the quadratic model finds
-//! which coefficients are 0. Conjugate gradients then move the others, which copes with correlated
-//! columns in far fewer passes (after Moré and Toraldo, 1991).
+//! A pass of coordinate descent (Friedman, Hastie and Tibshirani, 2010) on the quadratic model
+//! finds which coefficients are 0. Conjugate gradients then move the others, which copes with
+//! correlated columns in far fewer passes (after Moré and Toraldo, 1991).
 
 use ndarray::Array2;
 use nestcv_core::Result;
 use nestcv_numeric::conjugate::{self, Effort};
+use nestcv_numeric::slices::{row, row_mut};
 use nestcv_numeric::vectors::{add_columns, add_scaled, dot, zip_with};
 
-use super::problem::Group;
-use super::sparse::{Moving, WorkingSet};
-use super::{Penalty, Point, Problem, row, row_mut};
+use super::loss::Point;
+use super::penalty::Penalty;
+use super::problem::{OutputColumns, Problem};
+use super::working_set::{Moving, WorkingSet};
 
 /// More conjugate gradients than this would be wasted while signs are still changing.
 const ROUGHLY: Effort = Effort { reduction: 1e-3, most_steps: 50 };
@@ -27,7 +30,7 @@ pub(super) fn descend(
     let entering = moving.entering.iter().map(|&(place, _)| place);
     let places: Vec<_> = moving.free.iter().copied().chain(entering).collect();
     let variables: Vec<_> = places.iter().map(|&i| set.variables[i]).collect();
-    let mut model = Model {
+    let mut model = QuadraticModel {
         problem,
         point: &set.point,
         groups: problem.groups(&variables),
@@ -37,7 +40,7 @@ pub(super) fn descend(
     };
     let mut values: Vec<_> = places.iter().map(|&i| set.values[i]).collect();
     let residuals = model.sweep_coordinates(&mut values)?;
-    let values = model.slide(values, &residuals)?;
+    let values = model.projected_step(values, &residuals)?;
     *passes += model.passes;
 
     let mut all = set.values.clone();
@@ -46,10 +49,10 @@ pub(super) fn descend(
 }
 
 /// The loss's quadratic expansion about a point, plus the penalty.
-struct Model<'a> {
+struct QuadraticModel<'a> {
     problem: &'a Problem<'a>,
     point: &'a Point,
-    groups: Vec<Group<'a>>,
+    groups: Vec<OutputColumns<'a>>,
     penalties: Vec<Penalty>,
     /// The diagonal of the Hessian.
     curvatures: Vec<f64>,
@@ -57,10 +60,10 @@ struct Model<'a> {
     passes: f64,
 }
 
-impl Model<'_> {
+impl QuadraticModel<'_> {
     /// Minimises over each variable in turn. Returns the model's residuals at the new `values`.
     fn sweep_coordinates(&mut self, values: &mut [f64]) -> Result<Array2<f64>> {
-        // One column at a time is slower than a pass over several abreast.
+        // One column at a time is slower than a pass over several at once.
         self.passes += 5.0;
         let mut residuals = self.point.residuals.clone();
         let mut weighted = vec![0.0; residuals.ncols()];
@@ -94,12 +97,12 @@ impl Model<'_> {
     fn times(&mut self, step: &[f64]) -> Vec<f64> {
         self.passes += 1.0;
         let mut shifts = Array2::zeros(self.point.residuals.dim());
-        for (output, Group { places, columns }) in self.groups.iter().enumerate() {
+        for (output, OutputColumns { places, columns }) in self.groups.iter().enumerate() {
             let terms = columns.iter().zip(places).map(|(&column, &i)| (column, [step[i]]));
             add_columns([row_mut(&mut shifts, output)], 0, &terms.collect::<Vec<_>>());
         }
         let mut product =
-            Group::products(&self.groups, &self.problem.loss.bend(self.point, shifts));
+            OutputColumns::products(&self.groups, &self.problem.loss.bend(self.point, shifts));
         for ((cell, step), penalty) in product.iter_mut().zip(step).zip(&self.penalties) {
             *cell += penalty.l2 * step;
         }
@@ -107,8 +110,8 @@ impl Model<'_> {
     }
 
     /// Moves the variables that are not 0 downhill, stopping at 0 any that would change sign.
-    fn slide(&mut self, start: Vec<f64>, residuals: &Array2<f64>) -> Result<Vec<f64>> {
-        let mut slope = Group::products(&self.groups, residuals);
+    fn projected_step(&mut self, start: Vec<f64>, residuals: &Array2<f64>) -> Result<Vec<f64>> {
+        let mut slope = OutputColumns::products(&self.groups, residuals);
         for ((slope, value), penalty) in slope.iter_mut().zip(&start).zip(&self.penalties) {
             *slope += penalty.l2 * value + penalty.l1.copysign(*value);
         }
@@ -134,13 +137,9 @@ impl Model<'_> {
         let scale = |i| if is_held(i) { 0.0 } else { 1.0 / self.curvatures[i] };
         let scales: Vec<f64> = (0..values.len()).map(scale).collect();
         let cx = self.problem.cx;
-        Ok(conjugate::minimize(
-            slope.to_vec(),
-            &scales,
-            |step| self.times(step),
-            ROUGHLY,
-            || cx.check(),
-        )?
-        .0)
+        let times = |step: &[f64]| self.times(step);
+        let (step, _) =
+            conjugate::minimize(slope.to_vec(), &scales, times, ROUGHLY, || cx.check())?;
+        Ok(step)
     }
 }

@@ -5,13 +5,14 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut2, Axis};
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
+use nestcv_numeric::slices::{pieces, row, row_mut};
+use nestcv_numeric::sparse::SparseRows;
 use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
 
-use super::design::Stored;
-use super::loss::{TILE, Tile};
-use super::problem::{Group, each};
-use super::{Point, Precision, Problem, Variable, pieces, row, row_mut};
-use crate::linear::nonzeros::Nonzeros;
+use super::design_matrix::{Precision, Stored};
+use super::loss::{Point, TILE, Tile};
+use super::problem::{OutputColumns, Problem, each};
+use super::solution::Variable;
 
 impl Problem<'_> {
     /// The loss where `variables` have these `values` and all others are 0.
@@ -24,7 +25,7 @@ impl Problem<'_> {
         let mut arrays = [(); 3].map(|()| Array2::zeros((self.loss.outputs(), self.design.rows())));
         let whole = (0..self.design.rows(), arrays.each_mut().map(|array| array.view_mut()));
         let gradient = match (&self.design.nonzeros, precision) {
-            (Some(table), _) => self.pass_over(table, values, whole),
+            (Some(table), _) => self.sparse_pass(table, values, whole),
             (None, Precision::Single) => self.pass::<f32>(variables, values, whole),
             (None, Precision::Double) => self.pass::<f64>(variables, values, whole),
         };
@@ -53,15 +54,19 @@ impl Problem<'_> {
             let mut tile = Tile::<T>::new(groups.len(), tile_rows.min(slab.0.len()));
             for (rows, mut kept) in split(&mut slab, tile_rows) {
                 tile.margins.cells_mut().fill(T::zero());
-                trios.iter().for_each(|trio| trio.add_margins(&rows, &mut tile.margins));
-                singles.iter().for_each(|one| one.add_margins(&rows, &mut tile.margins));
+                for trio in &trios {
+                    trio.add_margins(&rows, &mut tile.margins);
+                }
+                for single in &singles {
+                    single.add_margins(&rows, &mut tile.margins);
+                }
                 self.loss.derive(rows.clone(), &mut tile);
-                trios
-                    .iter()
-                    .for_each(|trio| trio.add_gradient(&rows, &tile.residuals, &mut gradient));
-                singles
-                    .iter()
-                    .for_each(|one| one.add_gradient(&rows, &tile.residuals, &mut gradient));
+                for trio in &trios {
+                    trio.add_gradient(&rows, &tile.residuals, &mut gradient);
+                }
+                for single in &singles {
+                    single.add_gradient(&rows, &tile.residuals, &mut gradient);
+                }
                 keep(&tile, &mut kept);
             }
             Array1::from(gradient)
@@ -70,7 +75,7 @@ impl Problem<'_> {
     }
 
     /// The pass for a table that is mostly zeros. `values` are those of every variable, in order.
-    fn pass_over(&self, table: &Nonzeros, values: &[f64], mut all: Piece) -> Array1<f64> {
+    fn sparse_pass(&self, table: &SparseRows, values: &[f64], mut all: Piece) -> Array1<f64> {
         let width = self.design.width();
         for (output, values) in values.chunks_exact(width + 1).enumerate() {
             let margins = row_mut(&mut all.1[0], output).iter_mut();
@@ -104,13 +109,13 @@ fn keep<T: Real>(tile: &Tile<T>, kept: &mut [ArrayViewMut2<f64>; 3]) {
 /// `N` outputs in a row that have the same columns, which are then read once for all of them.
 struct Bundle<'a, T, const N: usize> {
     first: usize,
-    groups: &'a [Group<'a, T>; N],
+    groups: &'a [OutputColumns<'a, T>; N],
     terms: Vec<Term<'a, T, N>>,
 }
 
 impl<'a, T: Real, const N: usize> Bundle<'a, T, N> {
-    fn each(groups: &'a [[Group<'a, T>; N]], first: usize, values: &[f64]) -> Vec<Self> {
-        let bundle = |(index, groups): (usize, &'a [Group<'a, T>; N])| {
+    fn each(groups: &'a [[OutputColumns<'a, T>; N]], first: usize, values: &[f64]) -> Vec<Self> {
+        let bundle = |(index, groups): (usize, &'a [OutputColumns<'a, T>; N])| {
             let term = |(i, &column): (usize, &&'a [T])| {
                 (column, groups.each_ref().map(|group| T::nearest(values[group.places[i]])))
             };

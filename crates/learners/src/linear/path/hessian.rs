@@ -6,11 +6,13 @@ use ndarray::Array2;
 use nestcv_core::Result;
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
+use nestcv_numeric::slices::pieces;
 use nestcv_numeric::vectors::{convert, dots, zip_with};
 
-use super::loss::TILE;
-use super::problem::{Group, each};
-use super::{Point, Precision, Problem, Variable, pieces};
+use super::design_matrix::Precision;
+use super::loss::{Point, TILE};
+use super::problem::{OutputColumns, Problem, each};
+use super::solution::Variable;
 
 impl Problem<'_> {
     /// The rows of the loss's Hessian from `first` on. They are right up to the diagonal only.
@@ -30,7 +32,7 @@ impl Problem<'_> {
     fn hessian_of<T: Real>(
         &self,
         point: &Point,
-        groups: &[Group<T>],
+        groups: &[OutputColumns<T>],
         shape: (usize, usize),
     ) -> Result<Array2<f64>> {
         let blocks = Block::all(groups, shape.1 - shape.0);
@@ -52,10 +54,9 @@ impl Problem<'_> {
         });
         let sum = parts.into_iter().reduce(|sum, part| Ok(sum? + part?));
         let mut hessian = sum.expect("there are rows")?;
-        blocks
-            .iter()
-            .filter(|block| block.is_symmetric)
-            .for_each(|block| block.mirror(&mut hessian));
+        for block in blocks.iter().filter(|block| block.is_symmetric) {
+            block.mirror(&mut hessian);
+        }
         Ok(hessian)
     }
 }
@@ -63,8 +64,8 @@ impl Problem<'_> {
 /// The cells that join the variables of one output to those of another, or of the same one.
 struct Block<'a, T> {
     outputs: [usize; 2],
-    down: &'a Group<'a, T>,
-    across: &'a Group<'a, T>,
+    down: &'a OutputColumns<'a, T>,
+    across: &'a OutputColumns<'a, T>,
     /// The first variable of `down` whose row is wanted.
     start: usize,
     /// Whether it lies below the diagonal and has the same columns both ways, so that half will do.
@@ -73,7 +74,7 @@ struct Block<'a, T> {
 
 impl<'a, T: Real> Block<'a, T> {
     /// The blocks that have cells on or below the diagonal, in the rows from `first` on.
-    fn all(groups: &'a [Group<'a, T>], first: usize) -> Vec<Self> {
+    fn all(groups: &'a [OutputColumns<'a, T>], first: usize) -> Vec<Self> {
         let used = || groups.iter().enumerate().filter(|(_, group)| !group.places.is_empty());
         let mut blocks = Vec::new();
         for (output, down) in used() {
@@ -106,9 +107,10 @@ impl<'a, T: Real> Block<'a, T> {
                 });
             }
             let places = &down.places[trio.clone()];
-            let wanted = match self.is_symmetric {
-                true => trio.end,
-                false => across.places.partition_point(|place| Some(place) <= places.last()),
+            let wanted = if self.is_symmetric {
+                trio.end
+            } else {
+                across.places.partition_point(|place| Some(place) <= places.last())
             };
             dots(
                 &across.columns[..wanted.next_multiple_of(4).min(across.columns.len())],

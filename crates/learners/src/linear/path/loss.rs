@@ -1,4 +1,4 @@
-//! What each row pays for its margins, with the first two derivatives.
+//! The loss of each row as a function of its margins, with the first two derivatives.
 
 use std::ops::Range;
 
@@ -6,10 +6,11 @@ use ndarray::Array2;
 use nestcv_numeric::Real;
 use nestcv_numeric::exp::exp;
 use nestcv_numeric::padded::Padded;
+use nestcv_numeric::slices::{row, row_mut};
 use nestcv_numeric::vectorized;
 use nestcv_numeric::vectors::{add_scaled, convert, dot, zip_with};
 
-use super::{Precision, row, row_mut};
+use super::design_matrix::Precision;
 
 /// The most rows that [`Loss::derive`] takes at once.
 pub(super) const TILE: usize = 512;

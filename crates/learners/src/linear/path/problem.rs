@@ -1,42 +1,46 @@
-//! A loss on a design: how its passes are cut up, the line search, and the model at the end.
+//! A loss on a design: how its passes are cut up, and the model at the end.
 
 use ndarray::Array2;
-use nestcv_core::{Context, Result};
+use nestcv_core::{Context, Error};
+use nestcv_numeric::cholesky::Breakdown;
+use nestcv_numeric::slices::row;
 use nestcv_numeric::vectors::dots;
 use rayon::prelude::*;
 
-use super::design::Stored;
-use super::loss::TILE;
-use super::{Design, Loss, Penalty, Point, Solution, Variable, row};
+use super::design_matrix::{DesignMatrix, Stored};
+use super::loss::{Loss, TILE};
+use super::penalty::Penalty;
+use super::solution::{Solution, Variable};
 
 /// The cells in one thread's share of a pass. Smaller tables are left to one thread.
 const SLAB_CELLS: usize = 1 << 21;
 
+/// The features that a pass counts on finding in the cache when it reads them a second time.
 const TILE_BYTES: usize = 320_000;
 
 pub(crate) struct Problem<'a> {
-    pub(crate) design: &'a Design<'a>,
+    pub(crate) design: &'a DesignMatrix<'a>,
     pub(crate) loss: Loss,
     pub(crate) cx: &'a Context,
 }
 
 /// The variables of one output: where they stand in a list, and their columns.
-pub(super) struct Group<'a, T = f64> {
+pub(super) struct OutputColumns<'a, T = f64> {
     pub(super) places: Vec<usize>,
     pub(super) columns: Vec<&'a [T]>,
 }
 
-impl<T> Group<'_, T> {
+impl<T> OutputColumns<'_, T> {
     pub(super) fn has_columns_of(&self, other: &Self) -> bool {
         self.columns.iter().map(|c| c.as_ptr()).eq(other.columns.iter().map(|c| c.as_ptr()))
     }
 }
 
-impl Group<'_> {
+impl OutputColumns<'_> {
     /// The dot product of each variable's column with its output's row of `vectors`.
     pub(super) fn products(groups: &[Self], vectors: &Array2<f64>) -> Vec<f64> {
         let mut products = vec![0.0; groups.iter().map(|group| group.places.len()).sum()];
-        for (output, Group { places, columns }) in groups.iter().enumerate() {
+        for (output, OutputColumns { places, columns }) in groups.iter().enumerate() {
             dots(columns, 0, [row(vectors, output)], |i, [sum]| products[places[i]] = sum);
         }
         products
@@ -55,14 +59,16 @@ impl<'a> Problem<'a> {
         let passes = size / 8.0 * (1.0 + size / rows);
         let Some(table) = &self.design.nonzeros else { return passes };
         // Such passes are far shorter, but the Hessian must still come well within `max_iter`.
-        let gain = rows * self.design.width() as f64 / (10 * table.len() + 1) as f64;
+        let gain = rows * self.design.width() as f64 / (10 * table.nonzeros() + 1) as f64;
         passes.max((passes * gain).min(500.0))
     }
 
-    pub(super) fn groups<T: Stored>(&self, variables: &[Variable]) -> Vec<Group<'a, T>> {
+    pub(super) fn groups<T: Stored>(&self, variables: &[Variable]) -> Vec<OutputColumns<'a, T>> {
         let room = variables.len() / self.loss.outputs();
-        let group =
-            |_| Group { places: Vec::with_capacity(room), columns: Vec::with_capacity(room) };
+        let group = |_| OutputColumns {
+            places: Vec::with_capacity(room),
+            columns: Vec::with_capacity(room),
+        };
         let mut groups: Vec<_> = (0..self.loss.outputs()).map(group).collect();
         for (place, variable) in variables.iter().enumerate() {
             groups[variable.output].places.push(place);
@@ -80,38 +86,6 @@ impl<'a> Problem<'a> {
     pub(super) fn tile_rows<T>(&self, variables: usize) -> usize {
         let width = variables.clamp(1, self.design.width() + 1);
         (TILE_BYTES / size_of::<T>() / width).next_multiple_of(32).clamp(128, TILE)
-    }
-
-    /// Goes from `values` to `goal`, or as many halvings short of it as make the objective fall by
-    /// a fair share of what the slope promises (Armijo, 1966). Gives `None` if no step does.
-    pub(crate) fn search_line(
-        &self,
-        variables: &[Variable],
-        (values, point): (&[f64], &Point),
-        mut goal: Vec<f64>,
-        penalty: Penalty,
-    ) -> Result<Option<(Vec<f64>, Point)>> {
-        for _ in 0..60 {
-            self.cx.check()?;
-            let reached = self.evaluate(variables, &goal, point.precision);
-            // The loss's slopes along the step, at its two ends, and the rise in the penalty.
-            let (mut early, mut late, mut charge) = (0.0, 0.0, 0.0);
-            for (i, (&from, &to)) in values.iter().zip(&goal).enumerate() {
-                let Penalty { l1, l2 } = self.penalty_on(variables[i], penalty);
-                early += point.gradient[i] * (to - from);
-                late += reached.gradient[i] * (to - from);
-                charge += l1 * (to.abs() - from.abs()) + l2 * (to - from) * (to + from) / 2.0;
-            }
-            let enough = |rise: f64| rise + charge < 0.1 * (early + charge).min(0.0);
-            // The loss is convex, so it rises by no more than its slope at the far end.
-            if enough(late)
-                || enough(self.loss.distant_rise(point, &reached).unwrap_or((early + late) / 2.0))
-            {
-                return Ok(Some((goal, reached)));
-            }
-            goal.iter_mut().zip(values).for_each(|(to, from)| *to = (*to + from) / 2.0);
-        }
-        Ok(None)
     }
 
     /// The model with these values, for features that are not centred.
@@ -132,7 +106,11 @@ impl<'a> Problem<'a> {
             }
         }
         if intercepts.len() > 1 {
-            super::center(&mut intercepts);
+            // Adding the same to every class changes no probability, so their mean is made 0.
+            let mean = intercepts.iter().sum::<f64>() / intercepts.len() as f64;
+            for intercept in &mut intercepts {
+                *intercept -= mean;
+            }
         }
         Solution { terms, intercepts, converged }
     }
@@ -144,4 +122,9 @@ pub(super) fn each<S: Send, T: Send>(slabs: Vec<S>, work: impl Fn(S) -> T + Send
         1 => slabs.into_iter().map(work).collect(),
         _ => slabs.into_par_iter().map(work).collect(),
     }
+}
+
+/// The error for a matrix that could not be factored.
+pub(crate) fn breakdown(_: Breakdown) -> Error {
+    Error::fit("a Cholesky factorisation broke down", "standardise the features")
 }

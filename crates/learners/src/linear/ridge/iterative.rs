@@ -1,5 +1,5 @@
-//! Solves the primal equations of a table that is mostly zeros, without forming them, by conjugate
-//! gradients. The steps go on until only rounding error is left.
+//! Minimises `|y - Xw|² + alpha |w|²` for a table that is mostly zeros, without forming `XᵀX`, by
+//! conjugate gradients (Hestenes and Stiefel, 1952). They go on until only rounding error is left.
 
 use ndarray::{Array1, Array2};
 use nestcv_core::{Context, Dataset, Result};
@@ -7,7 +7,7 @@ use nestcv_numeric::conjugate::{self, Effort};
 use nestcv_numeric::vectors::add_scaled;
 use rayon::prelude::*;
 
-use crate::linear::nonzeros::Nonzeros;
+use crate::linear::nonzeros::sparse_rows;
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
 const LEAST_ALPHA: f64 = 1e-10;
@@ -25,7 +25,7 @@ pub(super) fn solve(
     let (rows, width) = (train.nrows() as f64, train.ncols() as f64);
     // The entries that steps can visit for each alpha, in the time that the direct way takes.
     let visits = rows.min(width).powi(2) * rows.max(width) / 30.0 / alphas.len().max(1) as f64;
-    let Some(table) = Nonzeros::of(train.features(), visits / USUAL_STEPS - 4.0 * width) else {
+    let Some(table) = sparse_rows(train.features(), visits / USUAL_STEPS - 4.0 * width) else {
         return Ok(None);
     };
     let squares = train.moments().squares;
@@ -33,7 +33,7 @@ pub(super) fn solve(
         return Ok(None);
     }
     let slope = table.weighted_sum(centred_target.iter().map(|value| -value));
-    let most_steps = (visits / (table.len() as f64 + 4.0 * width)) as usize;
+    let most_steps = (visits / (table.nonzeros() as f64 + 4.0 * width)) as usize;
     let effort = Effort { reduction: 1e-30, most_steps };
 
     let solve = |&alpha: &f64| {

@@ -19,11 +19,11 @@ use nestcv_numeric::linalg::product;
 use rayon::prelude::*;
 
 use self::system::System;
-pub(crate) use self::system::WORST_CONDITION;
+use crate::amount::Amount;
 use crate::input::{check_rows, check_task, check_training};
+use crate::linear::model::LinearModel;
 use crate::linear::wide::{Rotation, Wide};
 use crate::output::finite;
-use crate::{Amount, LinearModel};
 
 /// Predictions that a sweep makes at a time.
 const BATCH_CELLS: usize = 1 << 19;
@@ -85,16 +85,16 @@ impl Learner for Ridge {
         check_training(train)?;
         let alpha = self.penalty(scale(train));
         let no_rows = Array2::zeros((0, train.ncols()));
-        let problem = Problem::new(train, no_rows.view(), vec![alpha], cx)?;
-        let solution = problem.solve(0..1, cx)?;
-        let coefficients = match &problem.form {
+        let equations = NormalEquations::new(train, no_rows.view(), vec![alpha], cx)?;
+        let solution = equations.solve(0..1, cx)?;
+        let coefficients = match &equations.form {
             Form::Primal { .. } => solution,
             Form::Dual { wide, .. } => wide.coefficients(solution.view(), cx)?,
             Form::Rotated { rotation, .. } => rotation.coefficients(solution.view()),
         };
         let coefficients = coefficients.remove_axis(Axis(0));
         let feature_means = Array1::from(train.moments().mean);
-        let intercept = problem.target_mean - coefficients.dot(&feature_means);
+        let intercept = equations.target_mean - coefficients.dot(&feature_means);
         Ok(LinearModel::for_values(coefficients, intercept))
     }
 
@@ -118,12 +118,12 @@ impl Learner for Ridge {
                 Err(error) => emit(index, Err(error)),
             }
         }
-        let problem = Problem::new(train, x, alphas, cx)?;
+        let equations = NormalEquations::new(train, x, alphas, cx)?;
         let at_least = train.ncols().min(32);
         let batch = (BATCH_CELLS / x.nrows().max(1)).clamp(at_least, 128);
         indices.par_chunks(batch).enumerate().try_for_each(|(at, indices)| {
-            let solutions = problem.solve(at * batch..at * batch + indices.len(), cx)?;
-            let predictions = problem.predict(solutions.view(), x);
+            let solutions = equations.solve(at * batch..at * batch + indices.len(), cx)?;
+            let predictions = equations.predict(solutions.view(), x);
             for (&index, values) in indices.iter().zip(predictions.rows()) {
                 emit(index, finite(Prediction::from_values(values.to_vec())));
             }
@@ -153,17 +153,17 @@ fn scale(train: &Dataset) -> f64 {
 }
 
 /// The equations of one training set, and what it takes to predict some rows from their solutions.
-struct Problem<'a> {
+struct NormalEquations<'a> {
     alphas: Vec<f64>,
-    equations: Equations,
+    method: Method,
     form: Form<'a>,
     target_mean: f64,
 }
 
-enum Equations {
-    Formed(Box<System>),
-    /// A row for each alpha.
-    Solved(Array2<f64>),
+enum Method {
+    Direct(Box<System>),
+    /// Solved already, with a row for each alpha.
+    Iterative(Array2<f64>),
 }
 
 /// What the unknowns are.
@@ -176,27 +176,27 @@ enum Form<'a> {
     Rotated { rotation: Rotation, rotated: Array2<f64> },
 }
 
-impl<'a> Problem<'a> {
+impl<'a> NormalEquations<'a> {
     fn new(train: &'a Dataset, x: ArrayView2<f64>, alphas: Vec<f64>, cx: &Context) -> Result<Self> {
         let values = train.values()?;
         let target_mean = values.iter().sum::<f64>() / values.len() as f64;
         let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
         if let Some(solutions) = iterative::solve(train, &centred, &alphas, cx)? {
             let form = Form::Primal { feature_means: train.moments().mean.into() };
-            return Ok(Self { alphas, equations: Equations::Solved(solutions), form, target_mean });
+            return Ok(Self { alphas, method: Method::Iterative(solutions), form, target_mean });
         }
         let count = alphas.len();
-        let formed = |matrix, right| Equations::Formed(System::new(matrix, right, count).into());
+        let direct = |matrix, right| Method::Direct(System::new(matrix, right, count).into());
         if train.ncols() <= train.nrows() {
             let Scatter { mean, products } = train.scatter(cx)?;
             let p = train.ncols();
             let (matrix, right) = (products.slice(s![..p, ..p]), products.slice(s![p, ..p]));
-            let equations = formed(matrix.to_owned(), right.to_owned());
+            let method = direct(matrix.to_owned(), right.to_owned());
             let form = Form::Primal { feature_means: mean.slice(s![..p]).to_owned() };
-            return Ok(Self { alphas, equations, form, target_mean: mean[p] });
+            return Ok(Self { alphas, method, form, target_mean: mean[p] });
         }
         let wide = Wide::new(train);
-        let (matrix, right, form) = if wide.is_lopsided(&alphas) {
+        let (matrix, right, form) = if wide.is_badly_scaled(&alphas) {
             let rotation = wide.rotation();
             let (rows, rotated) = (rotation.apply(train.x()), rotation.apply(x));
             let rows = &rows - rows.sum_axis(Axis(0)) / rows.nrows() as f64;
@@ -209,14 +209,14 @@ impl<'a> Problem<'a> {
             gram += gram.diag().sum() / gram.len() as f64;
             (gram, centred, Form::Dual { wide, products })
         };
-        Ok(Self { alphas, equations: formed(matrix, right), form, target_mean })
+        Ok(Self { alphas, method: direct(matrix, right), form, target_mean })
     }
 
     /// A row of unknowns for each of some of the alphas.
     fn solve(&self, alphas: Range<usize>, cx: &Context) -> Result<Array2<f64>> {
-        match &self.equations {
-            Equations::Formed(system) => system.solve(&self.alphas[alphas], cx),
-            Equations::Solved(solutions) => Ok(solutions.slice(s![alphas, ..]).to_owned()),
+        match &self.method {
+            Method::Direct(system) => system.solve(&self.alphas[alphas], cx),
+            Method::Iterative(solutions) => Ok(solutions.slice(s![alphas, ..]).to_owned()),
         }
     }
 

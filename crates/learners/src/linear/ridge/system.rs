@@ -9,10 +9,7 @@ use faer::linalg::{evd::tridiag, householder, temp_mat_scratch};
 use faer::{Col, ColRef, Conj, Mat, MatMut, Par};
 use ndarray::{Array1, Array2};
 use nestcv_core::{Context, Error, Result};
-use nestcv_numeric::linalg::{as_faer_mut, with_faer, with_stack};
-
-/// The worst condition number at which the tridiagonal form still gives eight digits.
-pub(crate) const WORST_CONDITION: f64 = 1e7;
+use nestcv_numeric::linalg::{WORST_CONDITION, as_faer_mut, with_faer, with_stack};
 
 /// A column is redundant if the others explain all but this share of its sum of squares.
 const REDUNDANT: f64 = 1e-12;
@@ -75,24 +72,24 @@ impl System {
         // Each redundant column, as a mix of the others, is a direction that changes no fit.
         let mut mixes = factor.as_ref().get(rank.., ..rank).transpose().to_owned();
         lower.transpose().solve_upper_triangular_in_place(&mut mixes);
-        let idle = Mat::from_fn(n, n - rank, |i, j| match place[i] {
+        let null_space = Mat::from_fn(n, n - rank, |i, j| match place[i] {
             at if at == rank + j => scale[i],
             // Unscaled, the rounding noise on a small column could outweigh the true mix.
             at if at < rank && mixes[(at, j)].abs() > cut_off => -mixes[(at, j)] * scale[i],
             _ => 0.0,
         });
-        let idle = (rank < n).then(|| idle.qr().compute_thin_Q());
-        let without_idle = |vector: Col<f64>| match &idle {
-            Some(idle) => &vector - idle * (idle.transpose() * &vector),
+        let null_space = (rank < n).then(|| null_space.qr().compute_thin_Q());
+        let without_null_space = |vector: Col<f64>| match &null_space {
+            Some(null_space) => &vector - null_space * (null_space.transpose() * &vector),
             None => vector,
         };
 
-        let right = without_idle(Col::from_fn(n, |i| self.right[i]));
+        let right = without_null_space(Col::from_fn(n, |i| self.right[i]));
         let mut kept = Col::from_fn(rank, |at| right[order[at]] * scale[order[at]]);
         lower.solve_lower_triangular_in_place(kept.as_mat_mut());
         lower.transpose().solve_upper_triangular_in_place(kept.as_mat_mut());
         let unscaled = |i: usize| if place[i] < rank { kept[place[i]] * scale[i] } else { 0.0 };
-        Ok(without_idle(Col::from_fn(n, unscaled)))
+        Ok(without_null_space(Col::from_fn(n, unscaled)))
     }
 }
 

@@ -4,23 +4,16 @@
 
 use ndarray::ArrayView2;
 use nestcv_core::{Context, Result};
-use pulp::{Arch, Simd, WithSimd};
+use nestcv_numeric::dispatch;
+use pulp::{Simd, WithSimd};
 
-use super::Distance;
-use super::kd_tree::Tree;
+use super::kd_tree::KdTree;
+use super::neighbour::{Neighbour, keep_nearest};
 use super::screen::{self, Screen};
-
-/// Distances within this ratio are tied. Scaling whole numbers parts equal distances by less.
-pub(super) const TIE: f64 = 1.0 + 1e-12;
+use super::settings::Distance;
 
 /// The most rows to search for at a time.
 pub(super) const BATCH: usize = 24;
-
-#[derive(Clone, Copy)]
-pub(super) struct Neighbour {
-    pub(super) distance: f64,
-    pub(super) row: usize,
-}
 
 /// Memory that one search leaves for the next.
 #[derive(Default)]
@@ -41,7 +34,7 @@ enum Method {
     /// Measures every row.
     Scan,
     Screen(Screen),
-    Tree(Tree),
+    Tree(KdTree),
 }
 
 impl Index {
@@ -55,7 +48,7 @@ impl Index {
     ) -> Result<Self> {
         let method = if queries <= 4 {
             Method::Scan
-        } else if let Some(tree) = Tree::if_faster(rows, distance, k, queries, cx)? {
+        } else if let Some(tree) = KdTree::if_faster(rows, distance, k, queries, cx)? {
             Method::Tree(tree)
         } else {
             Method::Screen(Screen::new(rows, distance))
@@ -89,7 +82,7 @@ impl Index {
                 Method::Tree(tree) => _ = tree.search(query, k, found),
             }
             if !matches!(self.method, Method::Tree(_)) {
-                Arch::new().dispatch(Measure { distance: self.distance, rows, query, found });
+                dispatch(Measure { distance: self.distance, rows, query, found });
             }
             if found.len() > 2 * k {
                 keep_nearest(found, k);
@@ -101,21 +94,6 @@ impl Index {
             visit(at, found);
         }
     }
-}
-
-impl Neighbour {
-    /// Distances are never negative, so their bits sort as they do, and faster.
-    fn key(&self) -> u64 {
-        self.distance.to_bits()
-    }
-}
-
-/// Drops all but the `k` nearest and whatever might tie with them. Returns the cut-off.
-pub(super) fn keep_nearest(found: &mut Vec<Neighbour>, k: usize) -> f64 {
-    let last = found.select_nth_unstable_by_key(k - 1, Neighbour::key).1.distance;
-    let reach = last * TIE.powi(3);
-    found.retain(|neighbour| neighbour.distance <= reach);
-    reach
 }
 
 /// Fills in the distances of the rows `found`. Differences come first, so that an offset costs no
@@ -168,20 +146,9 @@ impl Measure<'_> {
 
 #[inline(always)]
 fn add<S: Simd>(simd: S, distance: Distance, sum: S::f64s, a: S::f64s, b: S::f64s) -> S::f64s {
-    let gap = simd.sub_f64s(a, b);
+    let difference = simd.sub_f64s(a, b);
     match distance {
-        Distance::Euclidean => simd.mul_add_e_f64s(gap, gap, sum),
-        Distance::Manhattan => simd.add_f64s(sum, simd.abs_f64s(gap)),
-    }
-}
-
-impl Distance {
-    /// What a gap in one column adds to the distance.
-    #[inline(always)]
-    pub(super) fn term(self, gap: f64) -> f64 {
-        match self {
-            Self::Euclidean => gap * gap,
-            Self::Manhattan => gap.abs(),
-        }
+        Distance::Euclidean => simd.mul_add_e_f64s(difference, difference, sum),
+        Distance::Manhattan => simd.add_f64s(sum, simd.abs_f64s(difference)),
     }
 }

@@ -1,16 +1,20 @@
-//! Newton steps by the active-set method (Osborne, Presnell and Turlach, 2000).
+//! Minimises the loss's quadratic model plus `l1 |w|₁ + l2 |w|² / 2`, which is one proximal Newton
+//! step, by the active-set method (Osborne, Presnell and Turlach, 2000).
 //!
 //! While no coefficient changes sign the L1 penalty is linear, so one Cholesky solve finds the
 //! minimum of the quadratic model, however correlated the columns are. A coefficient that reaches 0
 //! on the way leaves the factor, and the step goes on without it.
 
 use nestcv_core::Result;
+use nestcv_numeric::cholesky::Cholesky;
 
-use super::sparse::{Moving, WorkingSet, keep_largest};
-use super::{Cholesky, Loss, Penalty, Point, Problem};
+use super::loss::{Loss, Point};
+use super::penalty::Penalty;
+use super::problem::{Problem, breakdown};
+use super::working_set::{Moving, WorkingSet, keep_largest};
 
 /// The factored Hessian of the variables that are away from 0, kept from step to step.
-pub(super) struct Face {
+pub(super) struct ActiveSet {
     /// The factor's variables, by their places in the working set.
     members: Vec<usize>,
     factor: Cholesky,
@@ -20,9 +24,9 @@ pub(super) struct Face {
     age: usize,
 }
 
-impl Face {
+impl ActiveSet {
     pub(super) fn new() -> Self {
-        Self { members: Vec::new(), factor: Cholesky::new(), anchor: None, age: 0 }
+        Self { members: Vec::new(), factor: Cholesky::default(), anchor: None, age: 0 }
     }
 
     pub(super) fn clear(&mut self) {
@@ -63,9 +67,9 @@ impl Face {
             problem.cx.check()?;
             let mut step = pulls.clone();
             self.factor.solve(&mut step);
-            let share_to_zero = |k: usize| match sides[k] * step[k] < 0.0 {
-                true => -values[self.members[k]] / step[k],
-                false => f64::INFINITY,
+            let share_to_zero = |k: usize| {
+                let nears_zero = sides[k] * step[k] < 0.0;
+                if nears_zero { -values[self.members[k]] / step[k] } else { f64::INFINITY }
             };
             let reaches: Vec<f64> = (0..step.len()).map(share_to_zero).collect();
             let share = reaches.iter().copied().fold(1.0, f64::min);
@@ -74,7 +78,7 @@ impl Face {
                 pulls[k] *= 1.0 - share;
                 if reaches[k] <= share {
                     values[self.members.remove(k)] = 0.0;
-                    self.factor.remove(k)?;
+                    self.factor.remove(k).map_err(breakdown)?;
                     sides.remove(k);
                     pulls.remove(k);
                 }
@@ -120,7 +124,7 @@ impl Face {
                 rows[[i - known, i]] +=
                     problem.penalty_on(variable, Penalty { l2: *l2, ..penalty }).l2;
             }
-            self.factor.extend(rows.view())?;
+            self.factor.extend(rows.view()).map_err(breakdown)?;
         }
         Ok(set.point.curvature / anchor.curvature)
     }

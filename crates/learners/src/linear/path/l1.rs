@@ -1,26 +1,32 @@
 //! Minimises `loss + l1 |w|₁ + l2 |w|² / 2`, for one `l1 > 0` after another.
 //!
 //! Each penalty starts from the last solution, on a working set of variables chosen by the strong
-//! rule (Tibshirani and others, 2012). Proximal Newton steps (Lee, Sun and Saunders, 2014) solve the
-//! working set. One pass over all features then checks that no other variable should leave 0.
+//! rule (Tibshirani and others, 2012). Proximal Newton steps (Lee, Sun and Saunders, 2014) solve
+//! the working set. One pass over all features then checks that no other variable should leave 0.
 
 use std::collections::BTreeMap;
 
 use nestcv_core::Result;
+use nestcv_numeric::cholesky::LARGEST_FACTOR;
+use nestcv_numeric::slices::row;
 
+use super::active_set::ActiveSet;
 use super::descent::descend;
-use super::face::Face;
-use super::problem::Group;
-use super::{LARGEST_FACTOR, Penalty, Point, Precision, Problem, Solution, Stop, Variable, row};
+use super::design_matrix::Precision;
+use super::penalty::Penalty;
+use super::problem::{OutputColumns, Problem};
+use super::solution::{Solution, Variable};
+use super::stop::Stop;
+use super::working_set::{Moving, WorkingSet, keep_largest};
 
-/// How far a stop on the way to a distant penalty is solved.
+/// How closely the intermediate penalties on the way to a distant one are solved.
 const WAYPOINT: Stop = Stop { tol: 1.0, max_iter: 20 };
 
 /// A solution that moves from penalty to penalty.
-pub(crate) struct SparsePath<'a> {
+pub(crate) struct L1Path<'a> {
     problem: &'a Problem<'a>,
     set: WorkingSet,
-    face: Face,
+    active_set: ActiveSet,
     /// An upper bound on the size of the gradient by every variable, output by output.
     bounds: Vec<f64>,
     /// Whether the values have changed since the bounds were taken.
@@ -33,14 +39,7 @@ pub(crate) struct SparsePath<'a> {
     descent_cost: f64,
 }
 
-/// The variables that may differ from 0, and the loss at their values.
-pub(super) struct WorkingSet {
-    pub(super) variables: Vec<Variable>,
-    pub(super) values: Vec<f64>,
-    pub(super) point: Point,
-}
-
-impl<'a> SparsePath<'a> {
+impl<'a> L1Path<'a> {
     /// Starts with every coefficient at 0.
     pub(crate) fn new(problem: &'a Problem<'a>) -> Self {
         let (values, column) = (problem.loss.intercepts(), problem.design.width());
@@ -51,7 +50,7 @@ impl<'a> SparsePath<'a> {
         let mut path = Self {
             problem,
             set: WorkingSet { variables, values, point },
-            face: Face::new(),
+            active_set: ActiveSet::new(),
             bounds: vec![0.0; column * problem.loss.outputs()],
             has_moved: true,
             l1: 0.0,
@@ -94,8 +93,8 @@ impl<'a> SparsePath<'a> {
         let outputs = self.problem.loss.outputs();
         let mut features = BTreeMap::new();
         for (variable, &value) in self.set.variables.iter().zip(&self.set.values) {
-            features.entry(variable.column).or_insert_with(|| vec![0.0; outputs])
-                [variable.output] = value;
+            let by_output = features.entry(variable.column).or_insert_with(|| vec![0.0; outputs]);
+            by_output[variable.output] = value;
         }
         let shifted = |(column, values): (usize, Vec<f64>)| {
             let median = *values.clone().select_nth_unstable_by(outputs / 2 - 1, f64::total_cmp).1;
@@ -151,7 +150,7 @@ impl<'a> SparsePath<'a> {
         let added: Vec<_> = steep.iter().map(variable).collect();
         set.point
             .gradient
-            .extend(Group::products(&self.problem.groups(&added), &set.point.residuals));
+            .extend(OutputColumns::products(&self.problem.groups(&added), &set.point.residuals));
         set.variables.extend(&added);
         set.values.resize(set.variables.len(), 0.0);
         !added.is_empty()
@@ -162,7 +161,7 @@ impl<'a> SparsePath<'a> {
         let width = self.problem.design.width();
         let mut kept: Vec<_> =
             (0..values.len()).map(|i| values[i] != 0.0 || variables[i].column == width).collect();
-        self.face.renumber(&mut kept);
+        self.active_set.renumber(&mut kept);
         keep(variables, &kept);
         keep(values, &kept);
         keep(&mut point.gradient, &kept);
@@ -181,7 +180,8 @@ impl<'a> SparsePath<'a> {
         for (i, (&variable, &value)) in variables.iter().zip(values).enumerate() {
             let Penalty { l1, l2 } = self.problem.penalty_on(variable, penalty);
             let norm = self.problem.design.norms[variable.column];
-            // Against the most that the slope could be, ask neither too little nor for rounding error.
+            // Against the most that the slope could be, ask neither too little nor for rounding
+            // error.
             let most = norm * scale;
             let allowed = (share * penalty.l1.max(1e-4 * most).min(most)).max(1e-12 * most);
             let slope = point.gradient[i] + l2 * value;
@@ -201,9 +201,9 @@ impl<'a> SparsePath<'a> {
     fn improve(&mut self, moving: &Moving, penalty: Penalty) -> Result<bool> {
         let (problem, set, size) = (self.problem, &mut self.set, moving.free.len());
         let goal = if size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
-            self.face.minimize(problem, set, moving, penalty)?
+            self.active_set.minimize(problem, set, moving, penalty)?
         } else {
-            self.face.clear();
+            self.active_set.clear();
             let goal = descend(problem, set, moving, penalty, &mut self.passes)?;
             self.descent_cost = self.descent_cost.max(self.passes);
             goal
@@ -211,25 +211,9 @@ impl<'a> SparsePath<'a> {
         let reached =
             problem.search_line(&set.variables, (&set.values, &set.point), goal, penalty)?;
         let Some(reached) = reached else { return Ok(false) };
-        ((set.values, set.point), self.has_moved) = (reached, true);
+        (set.values, set.point) = reached;
+        self.has_moved = true;
         Ok(true)
-    }
-}
-
-/// The variables that a step may change, by their places in the working set.
-pub(super) struct Moving {
-    /// Intercepts, and coefficients that are not 0.
-    pub(super) free: Vec<usize>,
-    /// Coefficients that should leave 0, and how strongly they pull.
-    pub(super) entering: Vec<(usize, f64)>,
-}
-
-/// Keeps the `count` items with the largest scores, the earlier on a tie, in their order.
-pub(super) fn keep_largest(items: &mut Vec<(usize, f64)>, count: usize) {
-    if items.len() > count {
-        items.select_nth_unstable_by(count, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        items.truncate(count);
-        items.sort_unstable_by_key(|item| item.0);
     }
 }
 

@@ -7,11 +7,12 @@ use ndarray::ArrayView2;
 use nestcv_core::{Context, Features, Moments, Result};
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
+use nestcv_numeric::slices::pieces;
+use nestcv_numeric::sparse::SparseRows;
 use nestcv_numeric::vectors::{convert, dot, dots};
 use nestcv_numeric::{prefer_huge_pages, vectorized};
 
-use super::pieces;
-use crate::linear::nonzeros::Nonzeros;
+use crate::linear::nonzeros::sparse_rows;
 
 /// Columns in a panel of the sketch. Their sums fill half of the vector registers.
 const PANEL: usize = 64;
@@ -24,7 +25,7 @@ pub(crate) enum Precision {
 }
 
 /// Centred feature columns, followed by a column of ones for the intercept.
-pub(crate) struct Design<'a> {
+pub(crate) struct DesignMatrix<'a> {
     /// Where the columns come from, unless they were given as `doubles`.
     features: Option<&'a Features>,
     /// Every column as a row of a table, gathered when first asked for.
@@ -32,7 +33,7 @@ pub(crate) struct Design<'a> {
     singles: OnceLock<Padded<f32>>,
     sketch: Option<Sketch>,
     /// For a table that is mostly zeros, and a model that uses every column.
-    pub(super) nonzeros: Option<Nonzeros>,
+    pub(super) nonzeros: Option<SparseRows>,
     rows: usize,
     /// The length of each column.
     pub(crate) norms: Vec<f64>,
@@ -42,19 +43,19 @@ pub(crate) struct Design<'a> {
 
 /// A type in which a design keeps its columns.
 pub(super) trait Stored: Real {
-    fn column<'a>(design: &'a Design, j: usize) -> &'a [Self];
+    fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [Self];
 }
 
 impl Stored for f32 {
     #[inline]
-    fn column<'a>(design: &'a Design, j: usize) -> &'a [f32] {
+    fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [f32] {
         &design.singles.get_or_init(|| design.gather(0..design.width() + 1)).row(j)[..design.rows]
     }
 }
 
 impl Stored for f64 {
     #[inline]
-    fn column<'a>(design: &'a Design, j: usize) -> &'a [f64] {
+    fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [f64] {
         let column = match &design.sketch {
             Some(sketch) => {
                 sketch.gathered[j].get_or_init(|| design.gather(j..j + 1).into()).row(0)
@@ -75,7 +76,7 @@ struct Sketch {
 #[repr(align(64))]
 struct PanelRow([f32; PANEL]);
 
-impl<'a> Design<'a> {
+impl<'a> DesignMatrix<'a> {
     /// Takes a row of `columns` for each feature, as it is.
     pub(crate) fn of_columns(columns: ArrayView2<f64>, means: &'a [f64]) -> Self {
         let (width, rows) = columns.dim();
@@ -90,9 +91,9 @@ impl<'a> Design<'a> {
     }
 
     /// For models that use every column.
-    pub(crate) fn dense(features: &'a Features, moments: &'a Moments) -> Self {
+    pub(crate) fn for_all_columns(features: &'a Features, moments: &'a Moments) -> Self {
         let is_wide = features.ncols() > 4 * PANEL;
-        let nonzeros = is_wide.then(|| Nonzeros::of(features, f64::INFINITY)).flatten();
+        let nonzeros = is_wide.then(|| sparse_rows(features, f64::INFINITY)).flatten();
         Self { nonzeros, ..Self::ungathered(features, moments) }
     }
 
@@ -141,18 +142,18 @@ impl<'a> Design<'a> {
     }
 
     /// For models that use few columns: those of a wide table are gathered when first asked for.
-    pub(crate) fn sparse(
+    pub(crate) fn for_few_columns(
         features: &'a Features,
         moments: &'a Moments,
         cx: &Context,
     ) -> Result<Self> {
         let (rows, width, means) = (features.nrows(), features.ncols(), &moments.mean);
-        let dense = Self::ungathered(features, moments);
+        let plain = Self::ungathered(features, moments);
         if width <= rows.max(PANEL) {
-            return Ok(dense);
+            return Ok(plain);
         }
         let factors: Vec<f64> =
-            dense.norms.iter().map(|&n| if n > 0.0 { 1.0 / n } else { 0.0 }).collect();
+            plain.norms.iter().map(|&n| if n > 0.0 { 1.0 / n } else { 0.0 }).collect();
         let mut panels = Vec::with_capacity(rows * width.div_ceil(PANEL));
         prefer_huge_pages(&mut panels);
         let mut buffer = Vec::new();
@@ -179,7 +180,7 @@ impl<'a> Design<'a> {
             }
         }
         let sketch = Sketch { panels, gathered: (0..=width).map(|_| OnceLock::new()).collect() };
-        Ok(Self { sketch: Some(sketch), ..dense })
+        Ok(Self { sketch: Some(sketch), ..plain })
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -6,35 +6,42 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::prelude::*;
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2};
-use nestcv_core::{Error, Result};
-use nestcv_numeric::linalg::{with_faer, with_stack};
-use nestcv_numeric::vectors::{add_columns, dots};
+
+use crate::linalg::{with_faer, with_stack};
+use crate::vectors::{add_columns, dots};
 
 /// The most rows of a factor. A larger one takes too long to cancel.
-pub(crate) const LARGEST_FACTOR: usize = 4096;
+pub const LARGEST_FACTOR: usize = 4096;
 
 /// The shares of itself that are added to a diagonal, in turn, until it can be factored. They only
 /// shorten a Newton step along directions with next to no curvature, and do not move the optimum.
 const JITTERS: [f64; 5] = [1e-12, 1e-9, 1e-6, 1e-3, 1.0];
 
+/// The matrix could not be factored: it is far from positive semidefinite, or not finite.
+#[derive(Clone, Copy, Debug)]
+pub struct Breakdown;
+
 /// The factor `L` of a positive semidefinite matrix `L Lᵀ` that can gain and lose variables.
-pub(crate) struct Cholesky {
+pub struct Cholesky {
     /// The factor is the lower triangle of the top left corner. The rest is room to grow.
     cells: Mat<f64>,
     size: usize,
 }
 
-impl Cholesky {
-    pub(crate) fn new() -> Self {
+impl Default for Cholesky {
+    fn default() -> Self {
         Self { cells: Mat::new(), size: 0 }
     }
+}
 
-    pub(crate) fn clear(&mut self) {
+impl Cholesky {
+    /// Takes out every variable, keeping the memory.
+    pub fn clear(&mut self) {
         self.size = 0;
     }
 
     /// Adds variables, given their rows of the enlarged matrix up to the diagonal.
-    pub(crate) fn extend(&mut self, rows: ArrayView2<f64>) -> Result<()> {
+    pub fn extend(&mut self, rows: ArrayView2<f64>) -> Result<(), Breakdown> {
         let (old, added, size) = (self.size, rows.nrows(), rows.ncols());
         if size > self.cells.nrows() {
             let room = size + old / 2;
@@ -68,12 +75,12 @@ impl Cholesky {
                     return Ok(());
                 }
             }
-            Err(breakdown())
+            Err(Breakdown)
         })
     }
 
     /// Takes out one variable. The later ones move up.
-    pub(crate) fn remove(&mut self, index: usize) -> Result<()> {
+    pub fn remove(&mut self, index: usize) -> Result<(), Breakdown> {
         let mut lost = self.cells.get(index + 1..self.size, index..index + 1).to_owned();
         for column in 0..index {
             self.cells.col_as_slice_mut(column).copy_within(index + 1..self.size, index);
@@ -86,11 +93,11 @@ impl Cholesky {
         let later = self.cells.get_mut(index..self.size, index..self.size);
         let mut once = [1.0];
         let once = ColMut::from_slice_mut(&mut once).as_diagonal_mut();
-        llt::update::rank_r_update_clobber(later, lost.rb_mut(), once).map_err(|_| breakdown())
+        llt::update::rank_r_update_clobber(later, lost.rb_mut(), once).map_err(|_| Breakdown)
     }
 
     /// Replaces `vector` by the inverse of the matrix times it.
-    pub(crate) fn solve(&self, vector: &mut [f64]) {
+    pub fn solve(&self, vector: &mut [f64]) {
         // faer's solver is built for many right-hand sides, and is slow for one.
         // A short last block is filled up with columns that get no weight.
         const BLOCK: usize = 8;
@@ -121,17 +128,18 @@ impl Cholesky {
     }
 }
 
-/// Points in as few dimensions as possible that have given dot products.
-pub(crate) struct Root {
+/// A Cholesky factor with pivoting, which reveals the rank. It turns a matrix of dot products into
+/// points that have those products, in as few dimensions as possible.
+pub struct PivotedCholesky {
     /// A row for each dimension and a column for each point.
-    pub(crate) coordinates: Array2<f64>,
+    pub coordinates: Array2<f64>,
     /// For each dimension, the point that brought it in. These columns form an upper triangle.
-    pub(crate) pivots: Vec<usize>,
+    pub pivots: Vec<usize>,
 }
 
-impl Root {
+impl PivotedCholesky {
     /// Factors the lower triangle of `products`, leaving out dimensions that are rounding error.
-    pub(crate) fn of(products: ArrayView2<f64>) -> Result<Self> {
+    pub fn of(products: ArrayView2<f64>) -> Result<Self, Breakdown> {
         use llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
 
         let size = products.nrows();
@@ -146,7 +154,7 @@ impl Root {
             cholesky_in_place(factor.rb_mut(), &mut pivots, &mut places, Par::Seq, stack, params)
                 .map(|(info, _)| info.rank)
         })
-        .map_err(|_| breakdown())?;
+        .map_err(|_| Breakdown)?;
         let rank = (0..found).take_while(|&i| factor[(i, i)] > 3e-7 * factor[(0, 0)]).count();
         pivots.truncate(rank);
         let coordinates = Array2::from_shape_fn((rank, size), |(dimension, point)| {
@@ -154,8 +162,4 @@ impl Root {
         });
         Ok(Self { coordinates, pivots })
     }
-}
-
-fn breakdown() -> Error {
-    Error::fit("a Cholesky factorisation broke down", "standardise the features")
 }

@@ -1,0 +1,43 @@
+//! The elastic net penalty, and its `l1_ratio` setting.
+
+use nestcv_core::{Error, Param, Result, Side};
+
+/// Charges `l1 |w| + l2 w² / 2` for each coefficient `w`, against a loss that is summed over rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Penalty {
+    pub(crate) l1: f64,
+    pub(crate) l2: f64,
+}
+
+impl Penalty {
+    pub(super) const NONE: Self = Self { l1: 0.0, l2: 0.0 };
+
+    pub(crate) fn mixed(strength: f64, l1_ratio: f64) -> Self {
+        // This zeroes every coefficient as surely as infinity does, and keeps the sums finite.
+        let strength = strength.min(1e300);
+        Self { l1: strength * l1_ratio, l2: strength * (1.0 - l1_ratio) }
+    }
+
+    /// Numbers the candidates' penalties, and puts the strongest first.
+    pub(crate) fn in_order(penalties: impl Iterator<Item = Self>) -> Vec<(usize, Self)> {
+        let mut path: Vec<_> = penalties.enumerate().collect();
+        path.sort_by(|(_, a), (_, b)| b.l1.total_cmp(&a.l1).then(b.l2.total_cmp(&a.l2)));
+        path
+    }
+}
+
+pub(crate) fn validate_l1_ratio(l1_ratio: f64) -> Result<()> {
+    if (0.0..=1.0).contains(&l1_ratio) {
+        return Ok(());
+    }
+    Err(Error::setting(format!("l1_ratio is {l1_ratio}"), "use a number from 0 to 1"))
+}
+
+pub(crate) fn l1_ratio_param(l1_ratio: f64) -> Param {
+    Param::new("l1_ratio", l1_ratio).simpler_when(Side::Higher).within(0.0..=1.0)
+}
+
+/// Whether two mixes of penalties are close enough that each is a good start for the other.
+pub(crate) fn similar_mix(one: f64, other: f64) -> bool {
+    (20.0 * one).ceil() == (20.0 * other).ceil()
+}

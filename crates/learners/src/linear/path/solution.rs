@@ -1,0 +1,42 @@
+//! The coefficients that a solver finds for one penalty.
+
+use ndarray::{Array2, ArrayView2, aview1};
+use nestcv_numeric::linalg;
+
+/// The coefficient of one column of the design in one output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Variable {
+    pub(crate) output: usize,
+    pub(crate) column: usize,
+}
+
+/// The coefficients that are not 0, and an intercept for each output.
+pub(crate) struct Solution {
+    pub(crate) terms: Vec<(Variable, f64)>,
+    pub(crate) intercepts: Vec<f64>,
+    pub(crate) converged: bool,
+}
+
+impl Solution {
+    /// All coefficients, outputs by features.
+    pub(crate) fn coefficients(&self, width: usize) -> Array2<f64> {
+        let mut coefficients = Array2::zeros((self.intercepts.len(), width));
+        for &(Variable { output, column }, value) in &self.terms {
+            coefficients[[output, column]] = value;
+        }
+        coefficients
+    }
+
+    /// The margins or values of `x`, rows by outputs.
+    pub(crate) fn outputs(&self, x: ArrayView2<f64>) -> Array2<f64> {
+        let intercepts = aview1(&self.intercepts);
+        if 8 * self.terms.len() > x.ncols() * intercepts.len() {
+            return linalg::product(x, self.coefficients(x.ncols()).t()) + intercepts;
+        }
+        let mut outputs = Array2::zeros((x.nrows(), intercepts.len()));
+        for (mut sums, cells) in outputs.rows_mut().into_iter().zip(x.rows()) {
+            self.terms.iter().for_each(|(v, value)| sums[v.output] += value * cells[v.column]);
+        }
+        outputs + intercepts
+    }
+}

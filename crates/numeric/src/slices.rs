@@ -1,0 +1,23 @@
+//! Cuts ranges and row-major matrices into slices.
+
+use std::ops::Range;
+
+use ndarray::ArrayRef2;
+
+/// Cuts a range into pieces of `size`, of which the last may be shorter.
+#[inline]
+pub fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(size).map(move |start| start..range.end.min(start + size))
+}
+
+/// A row of a row-major matrix.
+#[inline(always)]
+pub fn row(matrix: &ArrayRef2<f64>, index: usize) -> &[f64] {
+    matrix.row(index).to_slice().expect("row-major")
+}
+
+/// The same, to change.
+#[inline(always)]
+pub fn row_mut(matrix: &mut ArrayRef2<f64>, index: usize) -> &mut [f64] {
+    matrix.row_mut(index).into_slice().expect("row-major")
+}
