@@ -124,6 +124,28 @@ mod scatter {
     }
 
     #[test]
+    fn a_table_large_enough_to_be_shared_between_threads_has_the_same_sums_on_any_number() {
+        // Threads are used from rows × columns² = 2³¹ on. Column j is `1 + j % 7` times a pattern
+        // that has a mean of 0 in the whole, but not in any block, so the products have a closed form.
+        let (rows, columns) = (8192, 512);
+        let pattern = |row: usize| row as f64 - (rows - 1) as f64 / 2.0;
+        let factor = |column: usize| (1 + column % 7) as f64;
+        let x = Array2::from_shape_fn((rows, columns), |(i, j)| pattern(i) * factor(j));
+        let data = Dataset::classification(x, (0..rows).map(|row| row % 2)).unwrap();
+        let [alone, shared] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let data = data.clone().shared_between(&folds(rows, 4));
+            pool.install(|| data.scatter(&Context::new()).unwrap())
+        });
+        assert!(alone == shared, "the sums depend on the number of threads");
+        let squares = (rows * (rows * rows - 1) / 12) as f64;
+        assert_eq!(shared.products.dim(), (columns, columns));
+        for ((i, j), &product) in shared.products.indexed_iter() {
+            assert_close(product, squares * factor(i) * factor(j));
+        }
+    }
+
+    #[test]
     fn a_cancelled_sum_is_not_remembered() {
         let (data, cx) = (regression(&cells(30, 3)), Context::new());
         cx.cancel();

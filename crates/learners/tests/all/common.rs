@@ -120,3 +120,10 @@ pub(crate) fn assert_threads_agree<L: Learner>(grid: &[L], train: &Dataset, x: A
     });
     assert!(one == two && one == seven, "the predictions depend on the number of threads");
 }
+
+/// Runs a `test` with each width of vector that this CPU has, scalars included.
+pub(crate) fn at_every_width(test: impl FnMut() + Send) {
+    // The width holds for one thread, so all parallel work has to stay on that one.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| nestcv_numeric::at_every_width(test));
+}

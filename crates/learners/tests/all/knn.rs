@@ -68,21 +68,27 @@ fn assert_follows_definition(ks: &[usize], x: Array2<f64>, new: &Array2<f64>) {
 
 #[test]
 fn matches_scikit_learn() {
-    for case in fixture("knn").as_array().unwrap() {
-        let (train, x) = problem(case);
-        for fit in case["fits"].as_array().unwrap() {
-            let knn = Knn::new(from_value(fit["k"].clone()).unwrap())
-                .weights(from_value(fit["weights"].clone()).unwrap())
-                .distance(from_value(fit["distance"].clone()).unwrap());
-            let prediction = predict(&knn, &train, x.view());
-            if let Some(probabilities) = prediction.probabilities() {
-                assert_eq!(prediction.labels().unwrap(), labels(&fit["predictions"]));
-                assert_close(probabilities, &numbers(&fit["probabilities"]), 1e-14);
-            } else {
-                assert_close(prediction.values().unwrap(), &numbers(&fit["predictions"]), 1e-14);
+    at_every_width(|| {
+        for case in fixture("knn").as_array().unwrap() {
+            let (train, x) = problem(case);
+            for fit in case["fits"].as_array().unwrap() {
+                let knn = Knn::new(from_value(fit["k"].clone()).unwrap())
+                    .weights(from_value(fit["weights"].clone()).unwrap())
+                    .distance(from_value(fit["distance"].clone()).unwrap());
+                let prediction = predict(&knn, &train, x.view());
+                if let Some(probabilities) = prediction.probabilities() {
+                    assert_eq!(prediction.labels().unwrap(), labels(&fit["predictions"]));
+                    assert_close(probabilities, &numbers(&fit["probabilities"]), 1e-14);
+                } else {
+                    assert_close(
+                        prediction.values().unwrap(),
+                        &numbers(&fit["predictions"]),
+                        1e-14,
+                    );
+                }
             }
         }
-    }
+    });
 }
 
 /// Ways to make distances hard for single precision.
@@ -128,7 +134,9 @@ fn finds_the_true_neighbours_among_many_narrow_rows() {
 
 #[test]
 fn finds_the_true_neighbours_among_many_wider_rows() {
-    assert_follows_definition(&[1, 3], normal(3_000, 20, 1), &normal(20, 20, 2));
+    at_every_width(|| {
+        assert_follows_definition(&[1, 3], normal(3_000, 20, 1), &normal(20, 20, 2));
+    });
 }
 
 #[test]

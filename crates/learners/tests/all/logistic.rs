@@ -44,10 +44,12 @@ fn assert_matches(cases: &Value, train: &Dataset, x: ArrayView2<f64>) {
 
 #[test]
 fn matches_scikit_learn() {
-    for json in fixture("logistic")["problems"].as_array().unwrap() {
-        let (train, x) = problem(json);
-        assert_matches(&json["cases"], &train, x.view());
-    }
+    at_every_width(|| {
+        for json in fixture("logistic")["problems"].as_array().unwrap() {
+            let (train, x) = problem(json);
+            assert_matches(&json["cases"], &train, x.view());
+        }
+    });
 }
 
 #[test]

@@ -53,38 +53,47 @@ fn with_x(data: &Dataset, x: Array2<f64>) -> Dataset {
 
 #[test]
 fn svc_matches_scikit_learn() {
-    for json in &fixture("svm").as_array().unwrap()[..2] {
-        let (train, x) = problem(json);
-        for case in json["cases"].as_array().unwrap() {
-            let svc = from_case!(Svc, case).class_weight(match &case["class_weight"] {
-                Value::Null => ClassWeight::None,
-                Value::Object(given) => {
-                    ClassWeight::Given(given.values().flat_map(numbers).collect())
+    at_every_width(|| {
+        for json in &fixture("svm").as_array().unwrap()[..2] {
+            let (train, x) = problem(json);
+            for case in json["cases"].as_array().unwrap() {
+                let svc = from_case!(Svc, case).class_weight(match &case["class_weight"] {
+                    Value::Null => ClassWeight::None,
+                    Value::Object(given) => {
+                        ClassWeight::Given(given.values().flat_map(numbers).collect())
+                    }
+                    _ => ClassWeight::Balanced,
+                });
+                for (tol, cache, tolerance) in PRECISIONS {
+                    let prediction =
+                        predict(&svc.clone().tol(tol).cache_size(cache), &train, x.view());
+                    assert!(prediction.converged(), "{case}");
+                    assert_close(&scores(&prediction), &numbers(&case["margins"]), tolerance);
+                    assert_eq!(
+                        prediction.labels().unwrap(),
+                        labels(&case["predictions"]),
+                        "{case}"
+                    );
                 }
-                _ => ClassWeight::Balanced,
-            });
-            for (tol, cache, tolerance) in PRECISIONS {
-                let prediction = predict(&svc.clone().tol(tol).cache_size(cache), &train, x.view());
-                assert!(prediction.converged(), "{case}");
-                assert_close(&scores(&prediction), &numbers(&case["margins"]), tolerance);
-                assert_eq!(prediction.labels().unwrap(), labels(&case["predictions"]), "{case}");
             }
         }
-    }
+    });
 }
 
 #[test]
 fn svr_matches_scikit_learn() {
-    let json = &fixture("svm")[2];
-    let (train, x) = problem(json);
-    for case in json["cases"].as_array().unwrap() {
-        let svr = from_case!(Svr, case).epsilon(case["epsilon"].as_f64().unwrap_or(0.1));
-        for (tol, cache, tolerance) in PRECISIONS {
-            let prediction = predict(&svr.clone().tol(tol).cache_size(cache), &train, x.view());
-            assert!(prediction.converged(), "{case}");
-            assert_close(&scores(&prediction), &numbers(&case["predictions"]), tolerance);
+    at_every_width(|| {
+        let json = &fixture("svm")[2];
+        let (train, x) = problem(json);
+        for case in json["cases"].as_array().unwrap() {
+            let svr = from_case!(Svr, case).epsilon(case["epsilon"].as_f64().unwrap_or(0.1));
+            for (tol, cache, tolerance) in PRECISIONS {
+                let prediction = predict(&svr.clone().tol(tol).cache_size(cache), &train, x.view());
+                assert!(prediction.converged(), "{case}");
+                assert_close(&scores(&prediction), &numbers(&case["predictions"]), tolerance);
+            }
         }
-    }
+    });
 }
 
 /// How far the primal objective of a two-class fit is above the dual one, which bounds how far both
@@ -169,11 +178,16 @@ fn sweeps_agree_with_fits_on_any_number_of_threads() {
     for classes in [2, 3] {
         let train = classification(251, 4, classes, 2);
         check_sweep(&svcs, &train, x.view(), 1e-4).unwrap();
+        // Only the last two, a negative C and a kernel that overflows, have a reason to fail.
+        let outcomes = sweep(&svcs, &train, x.view());
+        assert_eq!(outcomes.iter().position(Result::is_err), Some(svcs.len() - 2));
+        assert!(outcomes[svcs.len() - 1].is_err());
         assert_threads_agree(&svcs, &train, x.view());
     }
     let svrs = KERNELS.iter().flat_map(|&k| [0.5, 0.0].map(|e| Svr::new(k).epsilon(e).tol(1e-7)));
     let svrs: Vec<_> = svrs.flat_map(|svr| svr.grid(&c, &gamma)).collect();
     check_sweep(&svrs, &regression(200, 4, 2), x.view(), 1e-4).unwrap();
+    assert!(sweep(&svrs, &regression(200, 4, 2), x.view()).iter().all(Result::is_ok));
     assert_threads_agree(&svrs, &regression(200, 4, 2), x.view());
 }
 
@@ -266,6 +280,15 @@ fn degenerate_data_gets_the_closed_form() {
     assert!(predict(&Svc::rbf(), &two, two.x().slice(s![..0, ..])).is_empty());
 }
 
+/// Whether a candidate is so extreme that it may fail on cells of up to 1e4.
+fn may_overflow(svc: &Svc) -> bool {
+    let params = svc.describe().params;
+    let number = |name: &str| params.iter().find(|param| param.name == name)?.value.number();
+    let has_huge_kernel =
+        number("degree").is_some_and(|degree| degree > 3.0 || number("gamma") > Some(1.0));
+    has_huge_kernel || number("c") > Some(1e20)
+}
+
 #[test]
 fn extreme_settings_end_in_an_error_or_a_finite_prediction() {
     let mut x = normal(70, 2, 1).round();
@@ -275,8 +298,17 @@ fn extreme_settings_end_in_an_error_or_a_finite_prediction() {
     for svc in [Svc::rbf(), Svc::linear(), Svc::poly().coef0(-2.0), Svc::poly().degree(u32::MAX)] {
         for cache in [0.01, 1e300] {
             let grid = svc.clone().cache_size(cache).max_iter(3000).grid(&sizes, &sizes);
-            for prediction in sweep(&grid, &train, train.x()).into_iter().flatten() {
-                prediction.check(train.target()).unwrap();
+            for (candidate, outcome) in grid.iter().zip(sweep(&grid, &train, train.x())) {
+                match outcome {
+                    Ok(prediction) => {
+                        prediction.check(train.target()).unwrap();
+                        assert!(prediction.is_finite(), "{candidate:?}");
+                    }
+                    Err(error) => {
+                        assert!(may_overflow(candidate), "{candidate:?}: {error}");
+                        assert_eq!(error.kind(), ErrorKind::FitFailed, "{candidate:?}");
+                    }
+                }
             }
         }
     }

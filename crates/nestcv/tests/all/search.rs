@@ -8,6 +8,41 @@ use nestcv::{Mapping, Result, Transform};
 
 use crate::common::*;
 
+/// How far a family's sweep may be from its fit. Solvers that stop at a tolerance start from
+/// different points in the two, so they agree only as closely as they are asked to converge.
+fn tolerance(family: &str) -> f64 {
+    match family {
+        "knn" => 0.0,
+        // A closed form, but a grid and a single fit factorise differently.
+        "ridge" => 1e-12,
+        // Their `tol`.
+        "enet" | "logistic" => 1e-4,
+        // Their `tol` of 1e-3 bounds the error at the training rows, and new rows can be further out.
+        "svc" | "svr" => 5e-3,
+        _ => panic!("{family} needs a tolerance"),
+    }
+}
+
+#[track_caller]
+fn assert_agree(swept: &Prediction, fitted: &Prediction, tolerance: f64) {
+    assert_eq!(swept.len(), fitted.len());
+    assert_eq!(swept.labels(), fitted.labels());
+    assert_eq!(swept.converged(), fitted.converged());
+    let outputs = |prediction: &Prediction| -> [Vec<f64>; 3] {
+        [
+            prediction.values().unwrap_or_default().to_vec(),
+            prediction.probabilities().into_iter().flatten().copied().collect(),
+            prediction.margins().into_iter().flatten().copied().collect(),
+        ]
+    };
+    for (swept, fitted) in outputs(swept).into_iter().zip(outputs(fitted)) {
+        assert_eq!(swept.len(), fitted.len());
+        for (swept, fitted) in swept.into_iter().zip(fitted) {
+            assert_near(swept, fitted, tolerance);
+        }
+    }
+}
+
 #[test]
 fn a_sweep_of_a_space_agrees_with_fitting_each_candidate() -> Result<()> {
     for data in [two_classes(70, 5, 1.5, 1), linear(70, 5, 1)].map(|data| untidy(&data)) {
@@ -19,14 +54,13 @@ fn a_sweep_of_a_space_agrees_with_fitting_each_candidate() -> Result<()> {
         space.sweep(&train, &x, &cx, &|index, outcome| {
             swept.lock().unwrap().push((index, outcome))
         })?;
-        let swept = swept.into_inner().unwrap();
-        assert_eq!(swept.len(), 60);
+        let mut swept = swept.into_inner().unwrap();
+        swept.sort_by_key(|(index, _)| *index);
+        assert!(swept.iter().map(|(index, _)| *index).eq(0..60), "each is emitted once");
         for (index, swept) in swept {
             let fitted = space.fit(index, &train, &cx)?.predict_features(&x)?;
-            numbers(&swept?)
-                .into_iter()
-                .zip(numbers(&fitted))
-                .for_each(|(a, b)| assert_near(a, b, 1e-2));
+            assert_eq!(fitted.len(), 20);
+            assert_agree(&swept?, &fitted, tolerance(&space.candidate(index).model));
         }
     }
     Ok(())
