@@ -192,6 +192,23 @@ fn sweeps_agree_with_fits_on_any_number_of_threads() {
 }
 
 #[test]
+fn an_intercept_that_is_not_unique_is_the_middle_of_its_range_on_every_route() {
+    let grid = Svc::rbf().class_weight(ClassWeight::Balanced).grid(&[1e-4, 3e-4, 1e-3], &[0.3]);
+    for rows in (40..100).step_by(7) {
+        let classes: Vec<usize> = (0..rows).map(|row| usize::from(row % 3 == 0)).collect();
+        let train = Dataset::classification(normal(rows, 3, 1), &classes).unwrap();
+        check_sweep(&grid, &train, train.x(), 1e-9).unwrap();
+        // Every row is inside the margin, and the intercept can move until one of them leaves it.
+        // In the middle of that range, the outermost rows of the classes are equally far from 0.
+        let margins = scores(&predict(&grid[2], &train, train.x()));
+        let of_class = |class| margins.iter().zip(&classes).filter(move |row| *row.1 == class);
+        let lowest = of_class(0).map(|row| *row.0).fold(f64::INFINITY, f64::min);
+        let highest = of_class(1).map(|row| *row.0).fold(f64::NEG_INFINITY, f64::max);
+        assert_close([&-lowest], &[highest], 1e-6);
+    }
+}
+
+#[test]
 fn a_small_cache_gives_the_same_answers() {
     let (train, x) = (regression(700, 5, 4), normal(20, 5, 5));
     for kernel in KERNELS {
