@@ -21,7 +21,7 @@ pub(super) struct Geometry<'a> {
     pub(super) distances: Option<&'a Padded>,
     /// What distances are multiples of.
     pub(super) unit: f64,
-    /// The most rows whose kernel distances fit the memory budget.
+    /// The most rows whose kernel distances fit the cache.
     pub(super) capacity: usize,
 }
 
@@ -94,7 +94,7 @@ impl<'a> Solver<'a> {
         Ok(false)
     }
 
-    /// Solves a problem whose kernel distances do not fit the budget, by solving for the most
+    /// Solves a problem whose kernel distances do not fit the cache, by solving for the most
     /// violating rows that do, again and again.
     fn solve_in_parts(&mut self, mut budget: Budget) -> Result<bool> {
         let Self { geometry, exact, dual, memory: Memory { kernel_distances, scratch }, cx } = self;

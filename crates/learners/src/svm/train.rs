@@ -99,18 +99,18 @@ pub(super) fn sweep(
     Ok(())
 }
 
-/// A training set, arranged for candidates with the same origin and memory budget.
+/// A training set, arranged for candidates with the same origin and cache size.
 struct Trainer<'a> {
     /// The rows, sorted by class.
     basis: Basis,
     /// Each class that has rows, and where they are. Regression has one.
     classes: Vec<(usize, Range<usize>)>,
     target: &'a Target,
-    /// All squared distances, if they fit the budget and are needed more than once.
+    /// All squared distances, if they fit the cache and are needed more than once.
     distances: Option<Padded>,
     /// What distances are multiples of.
     unit: f64,
-    /// The most rows whose kernel distances fit the budget.
+    /// The most rows whose kernel distances fit the cache.
     capacity: usize,
 }
 

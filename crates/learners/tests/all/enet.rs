@@ -125,8 +125,8 @@ fn refuses_bad_settings_and_data_and_can_be_cancelled() {
     assert!(fine().validate(Task::Classification).is_err());
 
     let cx = Context::new();
-    let gap = Dataset::regression(array![[1.0], [f64::NAN]], [1.0, 2.0]).unwrap();
-    assert_eq!(fine().fit(&gap, &cx).unwrap_err().kind(), ErrorKind::InvalidData);
+    let missing = Dataset::regression(array![[1.0], [f64::NAN]], [1.0, 2.0]).unwrap();
+    assert_eq!(fine().fit(&missing, &cx).unwrap_err().kind(), ErrorKind::InvalidData);
     cx.cancel();
     assert_eq!(fine().fit(&regression(20, 3, 1), &cx).unwrap_err().kind(), ErrorKind::Cancelled);
 }

@@ -28,10 +28,10 @@ fn by_definition(
     query: ArrayView1<f64>,
 ) -> f64 {
     let measure = |row: ArrayView1<f64>| {
-        let gaps = row.iter().zip(query).map(|(a, b)| (a - b).abs());
+        let differences = row.iter().zip(query).map(|(a, b)| (a - b).abs());
         match distance {
-            Distance::Euclidean => gaps.map(|gap| gap * gap).sum::<f64>().sqrt(),
-            Distance::Manhattan => gaps.sum(),
+            Distance::Euclidean => differences.map(|d| d * d).sum::<f64>().sqrt(),
+            Distance::Manhattan => differences.sum(),
         }
     };
     let distances: Vec<f64> = train.x().rows().into_iter().map(measure).collect();

@@ -222,8 +222,8 @@ fn refuses_bad_settings_and_data_and_can_be_cancelled() {
     assert!(fine().validate(Task::Regression).is_err());
 
     let cx = Context::new();
-    let gap = Dataset::classification(array![[1.0], [f64::NAN]], [0, 1]).unwrap();
-    assert_eq!(fine().fit(&gap, &cx).unwrap_err().kind(), ErrorKind::InvalidData);
+    let missing = Dataset::classification(array![[1.0], [f64::NAN]], [0, 1]).unwrap();
+    assert_eq!(fine().fit(&missing, &cx).unwrap_err().kind(), ErrorKind::InvalidData);
     cx.cancel();
     assert_eq!(
         fine().fit(&classification(20, 3, 2, 1), &cx).unwrap_err().kind(),

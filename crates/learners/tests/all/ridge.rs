@@ -120,8 +120,8 @@ fn bad_input_is_refused() {
     }
     let ridge = Ridge::new(1.0);
     assert!(ridge.validate(Task::Classification).is_err());
-    let gap = Dataset::regression(array![[1.0], [f64::NAN]], [1.0, 2.0]).unwrap();
-    for bad in [gap, train.subset(&[])] {
+    let missing = Dataset::regression(array![[1.0], [f64::NAN]], [1.0, 2.0]).unwrap();
+    for bad in [missing, train.subset(&[])] {
         assert_eq!(ridge.fit(&bad, &cx).unwrap_err().kind(), ErrorKind::InvalidData);
     }
     let model = ridge.fit(&train, &cx).unwrap();

@@ -138,11 +138,11 @@ fn a_table_of_another_width_is_refused() {
 #[test]
 fn a_step_fits_exactly_the_raw_cells_that_it_accepts() {
     fn check(step: impl Transform, accepted: Raw) {
-        let gaps = dataset(array![[1.0, 2.0], [NAN, 3.0]]);
+        let incomplete = dataset(array![[1.0, 2.0], [NAN, 3.0]]);
         let categories = dataset(array![[0.0], [1.0]]);
         let categories = categories.with_columns([Column::categorical("a", ["x", "y"])]).unwrap();
         let fits = |train| step.fit(train, &Context::new()).is_ok();
-        assert_eq!(Raw { missing: fits(&gaps), categories: fits(&categories) }, accepted);
+        assert_eq!(Raw { missing: fits(&incomplete), categories: fits(&categories) }, accepted);
         assert_eq!(step.accepts(), accepted);
     }
     check(Impute::median(), Raw::ALL);

@@ -23,12 +23,12 @@ fn load(kind: &str, state: &str, input: &[Column]) -> Result<Box<dyn Mapping>> {
 #[test]
 fn the_file_format_is_fixed() {
     let plain = dataset(array![[1.0, 7.0], [5.0, 7.0]]);
-    let gaps = dataset(array![[NAN, 7.0], [NAN, 8.0]]);
+    let incomplete = dataset(array![[NAN, 7.0], [NAN, 8.0]]);
     let levels = dataset(array![[1.0, 0.0], [5.0, 1.0]]).with_columns(mixed()).unwrap();
     let one_hot = r#"{"encoded":[{"column":1,"levels":[1,0],"missing":false}]}"#;
     for (mapping, kind, state) in [
         (fit(Standardize, &plain), "standardize", r#"{"center":[3.0,7.0],"factor":[0.5,1.0]}"#),
-        (fit(Impute::median(), &gaps), "impute", r#"{"fills":[null,7.5]}"#),
+        (fit(Impute::median(), &incomplete), "impute", r#"{"fills":[null,7.5]}"#),
         (fit(Impute::median(), &levels), "impute", r#"{"fills":[3.0,4294967295.0]}"#),
         (fit(OneHot, &levels), "one-hot", one_hot),
         (fit(SelectBest::new(1), &plain), "select", r#"{"kept":[0]}"#),

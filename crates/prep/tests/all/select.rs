@@ -61,9 +61,9 @@ fn a_target_that_does_not_vary_ties_every_column() {
 fn a_table_of_many_tiles_is_ranked_by_the_gap_between_class_means() {
     let x = noise(40, 1_100, 3);
     let signs = Array1::from_shape_fn(40, |row| if row % 2 == 0 { 1.0 } else { -1.0 });
-    let gaps = signs.dot(&x).abs() / x.std_axis(Axis(0), 0.0);
+    let differences = signs.dot(&x).abs() / x.std_axis(Axis(0), 0.0);
     let mut expected: Vec<usize> = (0..1_100).collect();
-    expected.sort_by(|&a, &b| gaps[b].total_cmp(&gaps[a]));
+    expected.sort_by(|&a, &b| differences[b].total_cmp(&differences[a]));
     expected.truncate(100);
     expected.sort_unstable();
     assert_eq!(kept(100, &dataset(&x + 1e9)), expected);

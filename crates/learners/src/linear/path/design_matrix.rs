@@ -42,18 +42,18 @@ pub(crate) struct DesignMatrix<'a> {
 }
 
 /// A type in which a design keeps its columns.
-pub(super) trait Stored: Real {
+pub(super) trait ColumnType: Real {
     fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [Self];
 }
 
-impl Stored for f32 {
+impl ColumnType for f32 {
     #[inline]
     fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [f32] {
         &design.singles.get_or_init(|| design.gather(0..design.width() + 1)).row(j)[..design.rows]
     }
 }
 
-impl Stored for f64 {
+impl ColumnType for f64 {
     #[inline]
     fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [f64] {
         let column = match &design.sketch {
@@ -194,7 +194,7 @@ impl<'a> DesignMatrix<'a> {
 
     #[inline]
     pub(crate) fn column(&self, j: usize) -> &[f64] {
-        Stored::column(self, j)
+        ColumnType::column(self, j)
     }
 
     /// For each feature, a close upper bound on the size of its dot product with `vector`.

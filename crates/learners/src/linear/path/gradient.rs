@@ -9,7 +9,7 @@ use nestcv_numeric::slices::{pieces, row, row_mut};
 use nestcv_numeric::sparse::SparseRows;
 use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
 
-use super::design_matrix::{Precision, Stored};
+use super::design_matrix::{ColumnType, Precision};
 use super::loss::{Point, TILE, Tile};
 use super::problem::{OutputColumns, Problem, each};
 use super::solution::Variable;
@@ -36,7 +36,7 @@ impl Problem<'_> {
 
     /// Reads each tile of rows for the margins, and again for the gradient while it is still in
     /// the cache.
-    fn pass<T: Stored>(
+    fn pass<T: ColumnType>(
         &self,
         variables: &[Variable],
         values: &[f64],

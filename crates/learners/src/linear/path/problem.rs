@@ -7,7 +7,7 @@ use nestcv_numeric::slices::row;
 use nestcv_numeric::vectors::dots;
 use rayon::prelude::*;
 
-use super::design_matrix::{DesignMatrix, Stored};
+use super::design_matrix::{ColumnType, DesignMatrix};
 use super::loss::{Loss, TILE};
 use super::penalty::Penalty;
 use super::solution::{Solution, Variable};
@@ -63,7 +63,10 @@ impl<'a> Problem<'a> {
         passes.max((passes * gain).min(500.0))
     }
 
-    pub(super) fn groups<T: Stored>(&self, variables: &[Variable]) -> Vec<OutputColumns<'a, T>> {
+    pub(super) fn groups<T: ColumnType>(
+        &self,
+        variables: &[Variable],
+    ) -> Vec<OutputColumns<'a, T>> {
         let room = variables.len() / self.loss.outputs();
         let group = |_| OutputColumns {
             places: Vec::with_capacity(room),

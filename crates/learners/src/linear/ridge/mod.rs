@@ -155,12 +155,12 @@ fn scale(train: &Dataset) -> f64 {
 /// The equations of one training set, and what it takes to predict some rows from their solutions.
 struct NormalEquations<'a> {
     alphas: Vec<f64>,
-    method: Method,
+    route: Route,
     form: Form<'a>,
     target_mean: f64,
 }
 
-enum Method {
+enum Route {
     Direct(Box<System>),
     /// Solved already, with a row for each alpha.
     Iterative(Array2<f64>),
@@ -183,17 +183,17 @@ impl<'a> NormalEquations<'a> {
         let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
         if let Some(solutions) = iterative::solve(train, &centred, &alphas, cx)? {
             let form = Form::Primal { feature_means: train.moments().mean.into() };
-            return Ok(Self { alphas, method: Method::Iterative(solutions), form, target_mean });
+            return Ok(Self { alphas, route: Route::Iterative(solutions), form, target_mean });
         }
         let count = alphas.len();
-        let direct = |matrix, right| Method::Direct(System::new(matrix, right, count).into());
+        let direct = |matrix, right| Route::Direct(System::new(matrix, right, count).into());
         if train.ncols() <= train.nrows() {
             let Scatter { mean, products } = train.scatter(cx)?;
             let p = train.ncols();
             let (matrix, right) = (products.slice(s![..p, ..p]), products.slice(s![p, ..p]));
-            let method = direct(matrix.to_owned(), right.to_owned());
+            let route = direct(matrix.to_owned(), right.to_owned());
             let form = Form::Primal { feature_means: mean.slice(s![..p]).to_owned() };
-            return Ok(Self { alphas, method, form, target_mean: mean[p] });
+            return Ok(Self { alphas, route, form, target_mean: mean[p] });
         }
         let wide = Wide::new(train);
         let (matrix, right, form) = if wide.is_badly_scaled(&alphas) {
@@ -209,14 +209,14 @@ impl<'a> NormalEquations<'a> {
             gram += gram.diag().sum() / gram.len() as f64;
             (gram, centred, Form::Dual { wide, products })
         };
-        Ok(Self { alphas, method: direct(matrix, right), form, target_mean })
+        Ok(Self { alphas, route: direct(matrix, right), form, target_mean })
     }
 
     /// A row of unknowns for each of some of the alphas.
     fn solve(&self, alphas: Range<usize>, cx: &Context) -> Result<Array2<f64>> {
-        match &self.method {
-            Method::Direct(system) => system.solve(&self.alphas[alphas], cx),
-            Method::Iterative(solutions) => Ok(solutions.slice(s![alphas, ..]).to_owned()),
+        match &self.route {
+            Route::Direct(system) => system.solve(&self.alphas[alphas], cx),
+            Route::Iterative(solutions) => Ok(solutions.slice(s![alphas, ..]).to_owned()),
         }
     }
 
