@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use nestcv_core::{Context, Dataset, Error, ErrorKind, Features, Result, Split};
+use nestcv_core::{Context, Dataset, Error, ErrorKind, Result, Split};
 use rayon::prelude::*;
 
 use crate::assemble;
@@ -48,14 +48,6 @@ impl Plan {
         }
         procedure.outline.design.fits = fits;
         Ok(Self { procedure, jobs, fingerprint: OnceLock::new() })
-    }
-
-    /// For learners that look their rows up in a table of their own: the names of that table's
-    /// features, and `digests` whose rows are equal only where its rows are.
-    pub fn standing_for(mut self, features: Vec<String>, digests: Features) -> Result<Self> {
-        self.procedure.outline.data.features = features;
-        self.procedure.digests = Some(self.procedure.data.with_features(digests)?);
-        Ok(Self { fingerprint: OnceLock::new(), ..self })
     }
 
     /// What will be run, and the number of fits.

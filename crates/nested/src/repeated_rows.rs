@@ -8,7 +8,7 @@ pub(crate) fn parted_by(splits: &[Split], data: &Dataset) -> usize {
         Target::Classes { labels, .. } => labels[row] as u64,
         Target::Values(values) => values[row].to_bits(),
     };
-    let mut repeated = data.features().equal_rows();
+    let mut repeated = data.contents().equal_rows();
     let mut first_twin: Vec<usize> = (0..data.nrows()).collect();
     let mut contradicted = 0;
     for alike in &mut repeated {

@@ -40,7 +40,7 @@ class Target:
         values = _column(y, "target")
         if not as_classes:
             return cls(np.asarray(values, np.float64), None, series)
-        if (missing := _missing(values)).any():
+        if (missing := is_missing(values)).any():
             problem = f"the target of row {missing.argmax()} is missing"
             raise refusal("invalid-data", problem, "leave that row out")
         if values.dtype.kind == "f" and (values != values.round()).any():
@@ -62,18 +62,46 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Column:
+    """A feature. The cells of one that has levels are indices into them."""
+
+    name: str
+    levels: list[str] | None = None
+    #: Whether the cells are days since the start of 1970.
+    is_date: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     """What a Rust dataset is made from."""
 
     cells: Array
-    names: list[str] | None
+    #: Absent if they are all numbers, and have no names.
+    columns: list[Column] | None
     target: Target
     groups: Array | None = None
     times: Array | None = None
+    #: The names of the features, if they stay in Python and `cells` only describes them.
+    external_names: list[str] | None = None
+
+    @classmethod
+    def of_numbers(cls, X: Any, target: Target) -> "Table":
+        """The table of a native run. Raises `NotNative` unless `X` is dense numbers."""
+        names = column_names(X)
+        columns = None if names is None else [Column(name) for name in names]
+        return cls(dense_cells(X), columns, target)
+
+    @property
+    def names(self) -> list[str] | None:
+        return None if self.columns is None else [column.name for column in self.columns]
 
 
 def column_names(X: Any) -> list[str] | None:
-    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+    # The `columns` of an Arrow table are its cells.
+    for attribute in ("column_names", "columns"):
+        if hasattr(type(X), attribute) or attribute in getattr(X, "__dict__", ()):
+            return [str(name) for name in getattr(X, attribute)]
+    return None
 
 
 def dense_cells(X: Any) -> Array:
@@ -97,7 +125,7 @@ def ranks(given: Any, what: str) -> Array | None:
     if given is None:
         return None
     values = _column(given, what)
-    present = ~_missing(values)
+    present = ~is_missing(values)
     ranked = np.full(len(values), np.nan)
     ranked[present] = np.unique(values[present], return_inverse=True)[1]
     return ranked
@@ -113,7 +141,7 @@ def time_ranks(time: Any) -> Array | None:
     values = _column(time, "time")
     if values.dtype.kind in "OSUT" and any(isinstance(value, str | bytes) for value in values):
         try:
-            values = np.where(_missing(values), "NaT", values).astype("datetime64[us]")
+            values = np.where(is_missing(values), "NaT", values).astype("datetime64[us]")
         except ValueError as error:
             remedy = "give numbers, datetimes or dates such as 2024-01-31"
             raise refusal("invalid-data", f"the times are not in order: {error}", remedy) from None
@@ -128,9 +156,15 @@ def _column(given: Any, what: str) -> Array:
     return values.reshape(-1)
 
 
-def _missing(values: Array) -> Array:
+def is_missing(values: Array) -> Array:
     if values.dtype != object:
         return np.asarray(values != values)
-    # Comparing pandas' NA with itself gives NA, which is neither true nor false.
-    sameness = (value is not None and value == value for value in values)
-    return np.array([same is not True and same is not np.True_ for same in sameness], bool)
+    return np.array([_is_missing_value(value) for value in values], bool)
+
+
+def _is_missing_value(value: Any) -> bool:
+    if value is None:
+        return True
+    # NaN and NaT differ from themselves. Comparing pandas' NA gives NA again.
+    differs = value != value
+    return bool(differs) if isinstance(differs, bool | np.bool_) else differs is value

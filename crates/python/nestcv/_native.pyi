@@ -8,6 +8,8 @@ from ._scoring import Metric
 from ._translate import Part
 
 __all__ = [
+    "MAX_LEVELS",
+    "MAX_MAGNITUDE",
     "VERSION",
     "Error",
     "Findings",
@@ -21,6 +23,8 @@ __all__ = [
 ]
 
 VERSION: str
+MAX_LEVELS: int
+MAX_MAGNITUDE: float
 
 class Error(ValueError):
     kind: str

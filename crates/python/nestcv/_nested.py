@@ -13,7 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import indexable
 
 from . import _native
-from ._data import NotNative, Table, Target, column_names, dense_cells, ranks, refusal, time_ranks
+from ._contents import external_table
+from ._data import NotNative, Table, Target, ranks, refusal, time_ranks
 from ._model import NativeModel
 from ._objects import Objects, configured, described
 from ._parallel import dispatch, on_cluster, threads
@@ -90,7 +91,7 @@ def nested_cv(
     scorers = scoring if isinstance(scoring, list | tuple) else [scoring]
     metrics = [metric(scorer, target) for scorer in scorers if scorer is not None]
     (X,) = indexable(X)
-    table = Table(np.empty(0), None, target, ranks(groups, "group"), time_ranks(time))
+    group_ranks, times = ranks(groups, "group"), time_ranks(time)
 
     is_remote, reason, objects = on_cluster(), None, None
     pool = threads(1 if is_remote and n_jobs is None else n_jobs)
@@ -98,7 +99,7 @@ def nested_cv(
     try:
         if any(map(callable, scorers)):
             raise NotNative("the scorer is a callable")
-        table = replace(table, cells=dense_cells(X), names=column_names(X))
+        table = Table.of_numbers(X, target)
         candidates = translate(estimator, grid, table, metrics)
     except NotNative as why:
         reason = str(why)
@@ -107,11 +108,11 @@ def nested_cv(
         is_remote |= workers > 1 and any(metric.reads_estimator for metric in metrics)
         estimators = [configured(estimator, params) for params in grid]
         objects = Objects(estimators, X, target, metrics, 1 if is_remote else workers)
-        row_numbers = np.arange(len(objects.digests), dtype=np.float64)[:, np.newaxis]
-        table = replace(table, cells=row_numbers, names=None)
+        table = external_table(X, target)
         candidates = list(map(described, estimators, grid))
         pool = 1 if is_remote or workers == 1 else max(_FOLDS_IN_FLIGHT, workers)
 
+    table = replace(table, groups=group_ranks, times=times)
     outer, inner = loop("outer", outer, X, target, groups), loop("inner", inner, X, target, groups)
     run = Run(table, candidates, objects, outer, inner, metrics, int(permutations))
     work = partial(_run_jobs, pool=pool)

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib.parallel import get_active_backend
-from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.parallel import Parallel, delayed
 
-from ._data import Array, Target, column_names
+from ._data import Array, Target
 from ._outputs import Needs, Outputs, Source, offered, outputs_of
 from ._scoring import Metric, failure, native_metric
 from ._translate import Part, is_skip
@@ -61,9 +60,6 @@ class Objects:
         self._estimators, self._X, self._target = estimators, X, target
         self._metrics, self._workers = metrics, workers
         self.offers = [offered(estimator) for estimator in estimators]
-        width = X.shape[1] if len(getattr(X, "shape", ())) > 1 else 1
-        self.feature_names = column_names(X) or [f"x{column}" for column in range(width)]
-        self.digests = _digests(X)
         #: The estimator that was fitted on all the rows.
         self.final: Any = None
 
@@ -78,7 +74,7 @@ class Objects:
             fitted = _fit(self._estimators[candidate], self._X, rows, y)
         except Exception as error:
             return failure(error)
-        if np.array_equal(rows, np.arange(len(self.digests))):
+        if np.array_equal(rows, np.arange(len(self._target.answers))):
             self.final = fitted.estimator
         return fitted
 
@@ -128,20 +124,3 @@ def _fit_and_predict(template: Any, X: Any, rows: Array, y: Any, *how: Any) -> O
         return _predict(_fit(template, X, rows, y), X, *how)
     except Exception as error:
         return failure(error)
-
-
-def _digests(X: Any) -> Array:
-    """A number for each row that its copies share, from which Rust finds repeated rows."""
-
-    def content(row: Any) -> bytes | str:
-        if not isinstance(row, np.ndarray):
-            return repr(row)
-        return repr(row.tolist()) if row.dtype == object else row.tobytes()
-
-    contents: Iterator[object]
-    if issparse(X):
-        spans = map(slice, X.indptr[:-1], X.indptr[1:])
-        contents = ((X.indices[span].tobytes(), X.data[span].tobytes()) for span in spans)
-    else:
-        contents = map(content, X if isinstance(X, list | tuple) else np.asarray(X))
-    return np.array([hash(item) for item in contents], np.float64)

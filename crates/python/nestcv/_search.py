@@ -15,7 +15,7 @@ from sklearn.utils import indexable
 from sklearn.utils.validation import _num_samples
 
 from . import _native
-from ._data import NotNative, Pair, Table, Target, column_names, dense_cells, ranks, refusal
+from ._data import NotNative, Pair, Table, Target, ranks, refusal
 from ._model import NativeModel
 from ._parallel import threads
 from ._scoring import Metric, metric
@@ -125,7 +125,7 @@ class GridSearchCV(sk.GridSearchCV):
         is_altered = type(self)._run_search is not sk.GridSearchCV._run_search
         if is_altered or getattr(self, "_skl_callbacks", None):
             raise NotNative("the search has callbacks or a loop of its own")
-        table = Table(dense_cells(X), column_names(X), target)
+        table = Table.of_numbers(X, target)
         candidates = translate(self.estimator, grid, table, list(metrics.values()))
         pool = threads(self.n_jobs)
         try:

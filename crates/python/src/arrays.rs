@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rayon::prelude::*;
 
-use crate::session::{Session, raise};
+use crate::session::Session;
 
 /// Rows copied by one task: enough to use whole cache lines of a column-major source.
 const COPY_ROWS: usize = 32;
@@ -41,29 +41,59 @@ impl<T: Element, D: Dimension> Aligned<'_, T, D> {
 #[derive(FromPyObject)]
 pub(crate) struct Table<'py> {
     cells: Cells<'py>,
-    names: Option<Vec<String>>,
+    columns: Option<Vec<ColumnSpec>>,
     target: Truth<'py>,
     groups: Option<Numbers<'py>>,
     times: Option<Numbers<'py>>,
+    /// The names of the features, if they stay in Python and `cells` only describes them.
+    external_names: Option<Vec<String>>,
+}
+
+/// Python's `Column`.
+#[derive(FromPyObject)]
+struct ColumnSpec {
+    name: String,
+    levels: Option<Vec<String>>,
+    is_date: bool,
+}
+
+impl ColumnSpec {
+    fn column(self) -> Column {
+        match self.levels {
+            Some(levels) => Column::categorical(self.name, levels),
+            None if self.is_date => Column::date(self.name),
+            None => Column::numeric(self.name),
+        }
+    }
 }
 
 impl Table<'_> {
-    pub(crate) fn dataset(self, py: Python, session: &Session) -> PyResult<Dataset> {
-        let (cells, names, target) = (self.cells.as_array(), self.names, self.target.read());
-        let [groups, times] = [&self.groups, &self.times].map(|a| a.as_ref().map(|a| a.as_array()));
-        let build = || {
-            let features = match names {
-                Some(names) => {
-                    let columns: Arc<[_]> = names.into_iter().map(Column::numeric).collect();
-                    Features::from_columns(copy(cells)?, columns)
+    pub(crate) fn dataset(self, py: Python, session: &Session) -> Result<Dataset> {
+        let Self { columns, external_names, .. } = self;
+        let cells = self.cells.as_array();
+        let target = self.target.read();
+        let groups = self.groups.as_ref().map(Aligned::as_array);
+        let times = self.times.as_ref().map(Aligned::as_array);
+        session.briefly(py, || {
+            let features = match columns {
+                Some(columns) => {
+                    let columns: Arc<[_]> = columns.into_iter().map(ColumnSpec::column).collect();
+                    Features::from_columns(copy(cells)?, columns)?
                 }
-                None => Features::new(copy(cells)?),
+                None => Features::new(copy(cells)?)?,
             };
-            let data = Dataset::new(features?, target?)?;
-            let data = groups.into_iter().try_fold(data, Dataset::with_groups)?;
-            times.into_iter().try_fold(data, Dataset::with_times)
-        };
-        session.briefly(py, build).map_err(raise)
+            let mut data = match external_names {
+                Some(names) => Dataset::external(names, features, target?)?,
+                None => Dataset::new(features, target?)?,
+            };
+            if let Some(groups) = groups {
+                data = data.with_groups(groups)?;
+            }
+            if let Some(times) = times {
+                data = data.with_times(times)?;
+            }
+            Ok(data)
+        })
     }
 }
 

@@ -24,4 +24,8 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MAX_LEVELS: usize = nestcv::limits::LEVELS.most;
+    #[pymodule_export]
+    const MAX_MAGNITUDE: f64 = nestcv::limits::MAGNITUDE;
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use nestcv::ndarray::Axis;
 use nestcv::nested::{NestedCv, Plan, Record};
-use nestcv::{Context, Features, Result};
+use nestcv::{Context, Result};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use rayon::prelude::*;
 
-use crate::arrays::{Numbers, Table};
+use crate::arrays::Table;
 use crate::metrics::{MetricSpec, metrics};
 use crate::objects::Objects;
 use crate::results::{Findings, Model};
@@ -36,14 +35,6 @@ enum Loop {
     Splitter(SplitterSpec),
 }
 
-/// What Python's `Objects` says about itself.
-#[derive(FromPyObject)]
-struct Foreign<'py> {
-    offers: Vec<u8>,
-    feature_names: Vec<String>,
-    digests: Numbers<'py>,
-}
-
 impl Run<'_> {
     /// Plans the run, and then does `work` with the plan.
     fn with_plan<T: Send + 'static>(
@@ -53,36 +44,37 @@ impl Run<'_> {
         work: impl FnOnce(Plan, &Context) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let caller = session.caller();
-        let data = self.table.dataset(py, &session)?;
-        let (space, foreign) = match self.objects {
-            None => (space::native(&self.candidates), None),
+        let data = self.table.dataset(py, &session).map_err(raise)?;
+        let mut objects = None;
+        let space = match self.objects {
+            None => space::native(&self.candidates),
             Some(python) => {
-                let Foreign { offers, feature_names, digests } = python.extract()?;
-                let digests = Features::new(digests.as_array().insert_axis(Axis(1)).to_owned());
-                let objects = Objects { python: Arc::new(python.unbind()), caller: caller.clone() };
-                let space = space::foreign(&self.candidates, &offers, &objects);
-                (space, Some((objects, feature_names, digests)))
+                let offers: Vec<u8> = python.getattr("offers")?.extract()?;
+                let python = Arc::new(python.unbind());
+                let objects = objects.insert(Objects { python, caller: caller.clone() });
+                space::foreign(&self.candidates, &offers, objects)
             }
         };
-        let cv = NestedCv::new(space.map_err(raise)?).permutations(self.permutations);
-        let cv = match self.outer {
+        let mut cv = NestedCv::new(space.map_err(raise)?).permutations(self.permutations);
+        cv = match self.outer {
             None => cv,
             Some(Loop::Folds(folds)) => cv.outer_folds(folds),
             Some(Loop::Splitter(spec)) => cv.outer(spec.splitter(caller)),
         };
-        let cv = match self.inner {
+        cv = match self.inner {
             None => cv,
             Some(Loop::Folds(folds)) => cv.inner_folds(folds),
             Some(Loop::Splitter(spec)) => cv.inner(spec.splitter(caller)),
         };
-        let mut metrics = metrics(self.metrics, caller)?.into_iter();
-        let cv = metrics.next().into_iter().fold(cv, NestedCv::metric);
-        let cv = metrics.fold(cv, NestedCv::also_report);
+        for (position, metric) in metrics(self.metrics, caller)?.into_iter().enumerate() {
+            cv = if position == 0 { cv.metric(metric) } else { cv.also_report(metric) };
+        }
         session.run(py, move |cx| {
             let plan = cv.plan(&data)?;
-            let Some((objects, names, digests)) = foreign else { return work(plan, cx) };
-            objects.announce(plan.outline().design.metrics[0].clone())?;
-            work(plan.standing_for(names, digests?)?, cx)
+            if let Some(objects) = objects {
+                objects.announce(plan.outline().design.metrics[0].clone())?;
+            }
+            work(plan, cx)
         })
     }
 }

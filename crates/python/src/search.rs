@@ -75,7 +75,7 @@ impl Search {
     #[new]
     fn new(py: Python, table: Table, candidates: Vec<Vec<Part>>, threads: usize) -> PyResult<Self> {
         let session = Session::new(threads)?;
-        let data = table.dataset(py, &session)?;
+        let data = table.dataset(py, &session).map_err(raise)?;
         let space = space::native(&candidates).map_err(raise)?;
         let suited = || space.validate(data.task()).and(data.features().require(space.accepts()));
         session.briefly(py, suited).map_err(raise)?;

@@ -1,6 +1,6 @@
 //! What must be equal for the jobs of two plans to be interchangeable.
 
-use nestcv_core::{Column, Dataset, Rows, Side, Split, Target};
+use nestcv_core::{Column, Features, Rows, Side, Split, Target};
 use nestcv_folds::Splitter;
 use nestcv_metrics::{Direction, IntervalRules, Metric};
 use nestcv_search::{Candidate, Selection};
@@ -24,7 +24,6 @@ struct Fingerprint<'a> {
     feature_names: &'a [String],
     columns: &'a [Column],
     cells: u128,
-    row_digests: Option<u128>,
     target: &'a Target,
     groups: Option<&'a [usize]>,
     times: Option<&'a [usize]>,
@@ -86,9 +85,8 @@ pub(crate) fn fingerprint(procedure: &Procedure) -> String {
     let fingerprint = Fingerprint {
         arithmetic_version: ARITHMETIC_VERSION,
         feature_names: &outline.data.features,
-        columns: data.features().columns(),
-        cells: hash_cells(data),
-        row_digests: procedure.digests.as_ref().map(hash_cells),
+        columns: data.contents().columns(),
+        cells: hash_cells(data.contents()),
         target: data.target(),
         groups: rows.groups(),
         times: rows.times(),
@@ -123,8 +121,8 @@ fn simpler_when_lower(procedure: &Procedure) -> Vec<Vec<Option<bool>>> {
     (0..space.len()).map(of_candidate).collect()
 }
 
-fn hash_cells(data: &Dataset) -> u128 {
-    xxh3_128(bytemuck::cast_slice(data.x().to_slice().expect("the cells are row-major")))
+fn hash_cells(features: &Features) -> u128 {
+    xxh3_128(bytemuck::cast_slice(features.view().to_slice().expect("the cells are row-major")))
 }
 
 /// A splitter that refuses the rows counts as giving no splits.

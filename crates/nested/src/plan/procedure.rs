@@ -11,8 +11,6 @@ use crate::statistics::{Permuter, Uncertainty};
 /// All that the jobs need: the data, and the settings once they are settled and checked.
 pub(crate) struct Procedure {
     pub(crate) data: Dataset,
-    /// A hash of each row of the user's table, for finding copies, if `data` holds only row numbers.
-    pub(crate) digests: Option<Dataset>,
     pub(crate) search: Search,
     pub(crate) loops: Loops,
     pub(crate) uncertainty: Uncertainty,
@@ -50,7 +48,6 @@ impl Procedure {
         let search = Search::new(space.clone(), loops.inner.clone(), loops.tuned_metric().clone());
         Ok(Self {
             data: data.clone(),
-            digests: None,
             search: search.selection(*selection),
             uncertainty: Uncertainty::new(data, &loops.splits, *level, seed),
             outline: describe::outline(settings, data, &loops),

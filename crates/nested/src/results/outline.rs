@@ -42,7 +42,7 @@ impl DataSummary {
     pub(crate) fn of(data: &Dataset) -> Self {
         Self {
             rows: data.nrows(),
-            features: data.features().columns().iter().map(|column| column.name.clone()).collect(),
+            features: data.feature_names(),
             groups: data.rows().groups().map(distinct),
             times: data.rows().times().map(distinct),
             target: data.target().clone(),

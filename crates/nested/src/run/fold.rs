@@ -68,7 +68,6 @@ pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> 
 /// The same search on all rows. It gives the flat score, and nearly always the final model.
 pub(super) fn final_search(procedure: &Procedure, cx: &Context) -> Result<FinalSearch> {
     let Tuned { trials, chosen, pipeline } = procedure.search.fit(&procedure.data, cx)?;
-    let contents = procedure.digests.as_ref().unwrap_or(&procedure.data);
-    let leaked_copies = repeated_rows::parted_by(&procedure.loops.splits, contents);
+    let leaked_copies = repeated_rows::parted_by(&procedure.loops.splits, &procedure.data);
     Ok(FinalSearch { trials, chosen, leaked_copies, model: Some(pipeline) })
 }
