@@ -23,7 +23,7 @@ def external_table(X: Any, target: Target) -> Table:
     """The table of a run whose estimators read `X` for themselves."""
     if isinstance(X, list | tuple) and all(isinstance(row, list | tuple) for row in X):
         X = _as_matrix(X)
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     width = shape[1] if len(shape) > 1 else 1
     names = column_names(X) or [f"x{position}" for position in range(width)]
     if len(shape) == 2 and width > 0 and not issparse(X):
@@ -37,7 +37,7 @@ def external_table(X: Any, target: Target) -> Table:
 
 
 def _as_matrix(rows: Any) -> Any:
-    """Rows of equal length as an array. Others, such as the words of documents, stay as they are."""
+    """Rows of equal length as an array. Others, such as lists of words, stay as they are."""
     if len({len(row) for row in rows}) == 1:
         with suppress(ValueError):
             return np.array(rows, object)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,13 @@ from numpy.typing import NDArray
 from ._native import Error
 
 Array: TypeAlias = NDArray[Any]
-#: The training rows and the test rows of a split.
-Pair: TypeAlias = tuple[Array, Array]
+
+
+class Split(NamedTuple):
+    """The positions of the training rows and of the test rows."""
+
+    train: Array
+    test: Array
 
 
 class NotNative(Exception):

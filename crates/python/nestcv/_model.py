@@ -29,12 +29,13 @@ class NativeModel(Predictor):
     """A fitted native pipeline, with the prediction methods of a scikit-learn estimator."""
 
     def __init__(
-        self, model: _native.Model, family: str, table: Table, candidate: tuple[Any, dict[str, Any]]
+        self, model: _native.Model, table: Table, candidate: tuple[Any, dict[str, Any]]
     ) -> None:
         self._model, self._candidate = model, candidate
         self._classes, self._names = table.target.classes, table.names
-        self._has_probabilities = self._classes is not None and family != "svc"
-        self._has_margins = self._classes is not None and family != "knn"
+        sample = model.predict(table.cells[:1], 1)
+        self._has_probabilities = sample["probabilities"] is not None
+        self._has_margins = sample["margins"] is not None
         self.n_features_in_: int = table.cells.shape[1]
 
     @classmethod
@@ -48,7 +49,7 @@ class NativeModel(Predictor):
         if self._names is not None and column_names(X) not in (None, self._names):
             remedy = "give the columns of the training data, in order"
             raise refusal("invalid-data", "the columns are not those that the model knows", remedy)
-        return Outputs(*self._model.predict(_cells(X), threads(None)))
+        return Outputs(**self._model.predict(_cells(X), threads(None)))
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy or R², as a scikit-learn estimator gives."""

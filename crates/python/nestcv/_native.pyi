@@ -1,9 +1,10 @@
 from collections.abc import Callable, Sequence
 from typing import Self, final
 
-from ._data import Array, Pair, Table, Target
+from ._data import Array, Split, Table, Target
 from ._nested import Run
 from ._outputs import Fields
+from ._result import TableColumn
 from ._scoring import Metric
 from ._translate import Part
 
@@ -11,10 +12,13 @@ __all__ = [
     "MAX_LEVELS",
     "MAX_MAGNITUDE",
     "VERSION",
+    "Declaration",
     "Error",
     "Findings",
     "Model",
     "Search",
+    "Trial",
+    "catalog",
     "check_candidates",
     "check_design",
     "nested_cv",
@@ -35,6 +39,8 @@ class Findings:
     def __getnewargs__(self) -> tuple[str]: ...
     def to_json(self) -> str: ...
     def headline(self) -> str: ...
+    def table(self, name: str) -> list[TableColumn]: ...
+    def models(self) -> list[str]: ...
     def summary(self) -> str: ...
     def html(self, details: Sequence[tuple[str, str]]) -> str: ...
 
@@ -49,17 +55,35 @@ class Model:
 @final
 class Search:
     def __new__(cls, table: Table, candidates: list[list[Part]], threads: int) -> Self: ...
-    def test_scores(
-        self, pairs: list[Pair], specs: list[Metric]
-    ) -> list[list[tuple[list[float | None], str | None, bool]]]: ...
-    def train_scores(
-        self, pairs: list[Pair], specs: list[Metric]
-    ) -> list[list[list[float | None]]]: ...
+    def trials(
+        self, folds: list[Split], specs: list[Metric], with_train_scores: bool
+    ) -> list[list[Trial]]: ...
     def fit(self, candidate: int) -> Model: ...
 
+@final
+class Trial:
+    @property
+    def test_scores(self) -> list[float | None]: ...
+    @property
+    def train_scores(self) -> list[float | None]: ...
+    @property
+    def failure(self) -> str | None: ...
+    @property
+    def converged(self) -> bool: ...
+
+@final
+class Declaration:
+    @property
+    def name(self) -> str: ...
+    @property
+    def params(self) -> list[str]: ...
+    @property
+    def tasks(self) -> list[str]: ...
+
+def catalog() -> list[Declaration]: ...
 def check_candidates(count: int) -> None: ...
 def check_design(
-    rows: int, groups: Array | None, pairs: list[Pair], target: Target | None, metrics: list[str]
+    rows: int, groups: Array | None, folds: list[Split], target: Target | None, metrics: list[str]
 ) -> None: ...
 def rank(means: list[float]) -> list[int]: ...
 def nested_cv(

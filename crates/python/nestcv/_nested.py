@@ -123,9 +123,7 @@ def nested_cv(
     def final_model(chosen: int) -> Any:
         if model is None:
             return objects and objects.final
-        return NativeModel(
-            model, candidates[chosen][-1].name, table, (clone(estimator), grid[chosen])
-        )
+        return NativeModel(model, table, (clone(estimator), grid[chosen]))
 
     return NestedResult(findings, grid, target.classes, metrics, final_model, reason)
 

@@ -1,9 +1,9 @@
 """Fits the user's own estimators on the rows that Rust's loops name."""
 
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from joblib.parallel import get_active_backend
@@ -17,8 +17,20 @@ from ._outputs import Needs, Outputs, Source, offered, outputs_of
 from ._scoring import Metric, failure, native_metric
 from ._translate import Part, is_skip
 
-#: Training rows, and their answers.
-Training = tuple[Array, Array]
+
+class Training(TypedDict):
+    """The rows to fit, and the class index or value of each."""
+
+    rows: Array
+    answers: Array
+
+
+class InnerFold(TypedDict):
+    """The candidates to fit, by their positions, and the rows that they are to predict."""
+
+    candidates: list[int]
+    training: Training
+    test: Array
 
 
 def configured(estimator: Any, params: dict[str, Any]) -> Any:
@@ -51,6 +63,15 @@ class Fitted(NamedTuple):
     rows: Array
 
 
+class Wanted(NamedTuple):
+    """What a prediction must hold."""
+
+    classes: Array | None
+    needs: set[Needs]
+    #: Whether a scorer reads the fitted estimator itself.
+    estimator: bool
+
+
 class Objects:
     """The candidates of a run that is not native. A failure is returned as its reason."""
 
@@ -68,8 +89,8 @@ class Objects:
         self._metrics = self._metrics or [native_metric(name, name)]
 
     def fit(self, candidate: int, training: Training) -> Fitted | str:
-        rows, answers = training
-        y = self._target.restore(answers, rows)
+        rows = training["rows"]
+        y = self._target.restore(training["answers"], rows)
         try:
             fitted = _fit(self._estimators[candidate], self._X, rows, y)
         except Exception as error:
@@ -80,28 +101,34 @@ class Objects:
 
     def predict(self, fitted: Fitted, rows: Array) -> Outputs | str:
         needs = {Needs.PLAIN, *(metric.needs for metric in self._metrics)}
-        attach = any(metric.reads_estimator for metric in self._metrics)
+        reads_estimator = any(metric.reads_estimator for metric in self._metrics)
         try:
-            return _predict(fitted, self._X, rows, self._target.classes, needs, attach)
+            return _predict(
+                fitted, self._X, rows, Wanted(self._target.classes, needs, reads_estimator)
+            )
         except Exception as error:
             return failure(error)
 
-    def sweep(self, folds: Sequence[tuple[list[int], Training, Array]]) -> Iterator[Outputs | str]:
-        """Fits some candidates on each of some folds, and predicts the folds' test rows."""
-        tuned, classes = self._metrics[0], self._target.classes
-        needs = set() if tuned.reads_estimator else {tuned.needs}
-        tasks = (
-            (self._estimators[index], self._X, rows, y, test, classes, needs, tuned.reads_estimator)
-            for candidates, (rows, answers), test in folds
-            for y in [self._target.restore(answers, rows)]
-            for index in candidates
-        )
+    def sweep(self, folds: Sequence[InnerFold]) -> Iterator[Outputs | str]:
+        """Fits the candidates of each fold, and predicts its test rows."""
+        fits = self._fits(folds)
         if self._workers == 1:
-            yield from starmap(_fit_and_predict, tasks)
+            yield from (fit() for fit in fits)
             return
         streams = get_active_backend()[0].supports_return_generator
         parallel = Parallel(self._workers, return_as="generator" if streams else "list")
-        yield from parallel(starmap(delayed(_fit_and_predict), tasks))
+        yield from parallel(delayed(fit.func)(*fit.args) for fit in fits)
+
+    def _fits(self, folds: Sequence[InnerFold]) -> Iterator[partial[Outputs | str]]:
+        tuned = self._metrics[0]
+        needs = set() if tuned.reads_estimator else {tuned.needs}
+        wanted = Wanted(self._target.classes, needs, tuned.reads_estimator)
+        for fold in folds:
+            rows = fold["training"]["rows"]
+            y = self._target.restore(fold["training"]["answers"], rows)
+            for candidate in fold["candidates"]:
+                template = self._estimators[candidate]
+                yield partial(_fit_and_predict, template, self._X, rows, y, fold["test"], wanted)
 
 
 def _fit(template: Any, X: Any, rows: Array, y: Any) -> Fitted:
@@ -110,17 +137,17 @@ def _fit(template: Any, X: Any, rows: Array, y: Any) -> Fitted:
     return Fitted(estimator, rows)
 
 
-def _predict(
-    fitted: Fitted, X: Any, rows: Array, classes: Array | None, needs: set[Needs], attach: bool
-) -> Outputs:
+def _predict(fitted: Fitted, X: Any, rows: Array, wanted: Wanted) -> Outputs:
     estimator = fitted.estimator
     test = _safe_split(estimator, X, None, rows, fitted.rows)[0]
-    source = Source(rows, estimator, test) if attach else Source(rows)
-    return outputs_of(estimator, test, classes, needs, source)
+    source = Source(rows, estimator, test) if wanted.estimator else Source(rows)
+    return outputs_of(estimator, test, wanted.classes, wanted.needs, source)
 
 
-def _fit_and_predict(template: Any, X: Any, rows: Array, y: Any, *how: Any) -> Outputs | str:
+def _fit_and_predict(
+    template: Any, X: Any, train: Array, y: Any, test: Array, wanted: Wanted
+) -> Outputs | str:
     try:
-        return _predict(_fit(template, X, rows, y), X, *how)
+        return _predict(_fit(template, X, train, y), X, test, wanted)
     except Exception as error:
         return failure(error)

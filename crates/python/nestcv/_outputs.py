@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -38,9 +38,16 @@ class Outputs(NamedTuple):
     probabilities: Array | None
     margins: Array | None
     source: Source | None
+    converged: bool = True
 
 
-Fields: TypeAlias = tuple[Array, Array | None, Array | None, Source | None]
+class Fields(TypedDict):
+    """The arguments of `Outputs`, as Rust gives them."""
+
+    answers: Array
+    probabilities: Array | None
+    margins: Array | None
+    source: Source | None
 
 
 def offered(estimator: Any) -> Needs:

@@ -2,11 +2,11 @@
 
 import html
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -16,6 +16,14 @@ from ._scoring import Metric
 
 #: Columns by name. `pandas.DataFrame` takes one as it is.
 Columns: TypeAlias = dict[str, list[Any]]
+
+
+class TableColumn(TypedDict):
+    """A column as Rust gives it. Classes and candidates are indices."""
+
+    name: str
+    kind: Literal["plain", "scores", "classes", "candidates"]
+    cells: list[Any]
 
 
 class NestedResult:
@@ -53,7 +61,8 @@ class NestedResult:
         path_reason: str | None,
     ) -> None:
         self._findings, self._grid, self._classes = findings, grid, classes
-        estimate, flat = map(json.loads(findings.headline()).get, ("estimate", "flat"))
+        headline = json.loads(findings.headline())
+        estimate, flat = headline["estimate"], headline["flat"]
         self._signs = [(metric.label, metric.sign) for metric in metrics]
         self._signs = self._signs or [(estimate["metric"], 1)]
         self.metric, self._sign = self._signs[0]
@@ -72,7 +81,8 @@ class NestedResult:
     @property
     def baseline(self) -> float | None:
         """The score, on the same folds, of the class prior or the mean."""
-        return self._signed((self._all["baseline"] or {}).get("mean"))
+        baseline = self._all["baseline"]
+        return None if baseline is None else _signed(baseline["mean"], self._sign)
 
     @property
     def p_value(self) -> float | None:
@@ -93,100 +103,69 @@ class NestedResult:
     @property
     def metrics(self) -> Columns:
         """A row for each scorer, the tuned one first."""
-        estimates = [self._all["estimate"], *self._all["other_metrics"]]
-        return _columns(
-            {"metric": label} | _summary(estimate, sign)
-            for (label, sign), estimate in zip(self._signs, estimates, strict=True)
-        )
+        labels = [label for label, _ in self._signs]
+        return self._table("metrics", [sign for _, sign in self._signs]) | {"metric": labels}
 
     @property
     def folds(self) -> Columns:
         """A row for each outer fold, with the settings that its inner loop chose."""
-        return _columns(
-            _place(fold)
-            | {
-                "score": self._signed(fold["score"]),
-                "train_rows": fold["train_rows"],
-                "test_rows": len(fold["test"]),
-            }
-            | self._candidate(fold["candidate"])
-            for fold in self._all["folds"]
-        )
+        return self._table("folds")
 
     @property
     def candidates(self) -> Columns:
         """A row for each candidate, with its scores in the search on all rows."""
-        return _columns(self._trials(self._all["flat"]))
+        return _mean_before_trouble(self._table("candidates"))
 
     @property
     def inner_scores(self) -> Columns:
         """A row for each outer fold and candidate, with its scores in the inner loop."""
-        folds = self._all["folds"]
-        return _columns(_place(fold) | trial for fold in folds for trial in self._trials(fold))
+        return _mean_before_trouble(self._table("inner_scores"))
 
     @property
     def predictions(self) -> Columns:
         """A row for each time that a row was tested."""
-        target = self._all["data"]["target"]
-        truth = np.array(target["values"] if self._classes is None else target["classes"]["labels"])
-
-        def named(answers: Any) -> list[Any]:
-            return list(answers if self._classes is None else self._classes[answers].tolist())
-
-        def rows(fold: dict[str, Any]) -> Iterable[dict[str, Any]]:
-            test, prediction = fold["test"], fold["prediction"]
-            columns = {
-                "row": test,
-                **{name: [number] * len(test) for name, number in _place(fold).items()},
-                "truth": named(truth[test].tolist()),
-                "prediction": named(prediction.get("labels") or prediction.get("values")),
-            }
-            for key, prefix in (("probabilities", "probability"), ("margins", "margin")):
-                if key in prediction and self._classes is not None:
-                    cells, count = prediction[key]["data"], len(self._classes)
-                    for index, name in enumerate(self._classes):
-                        columns[f"{prefix}_{name}"] = cells[index::count]
-            values = zip(*columns.values(), strict=True)
-            return (dict(zip(columns, row, strict=True)) for row in values)
-
-        return _columns(row for fold in self._all["folds"] for row in rows(fold))
+        return self._table("predictions")
 
     @property
     def families(self) -> Columns:
         """A row for each model family and each baseline, with its own nested score."""
-        rivals = [*self._all["families"], self._all["baseline"], self._all["no_change"]]
-        return _columns({"model": r["model"]} | _summary(r, self._sign) for r in rivals if r)
+        return self._table("families")
 
     @property
     def comparisons(self) -> Columns:
         """A row for each paired comparison on the outer folds, of `first` minus `second`."""
-        return _columns(
-            {"first": pair["first"], "second": pair["second"]}
-            | _summary(pair, self._sign, "difference")
-            | {name: pair[name] for name in ("p_value", "adjusted_p_value")}
-            for pair in self._all["comparisons"]
-        )
+        return self._table("comparisons")
 
-    def _signed(self, score: float | None) -> float | None:
-        return None if score is None else self._sign * score
+    def _table(self, name: str, signs: list[int] | None = None) -> Columns:
+        """One of Rust's tables in the user's terms. By default each row has the tuned sign."""
+        columns = self._findings.table(name)
+        signs = signs or [self._sign] * len(columns[0]["cells"])
+        table: Columns = {}
+        for column in columns:
+            kind, cells = column["kind"], column["cells"]
+            if kind == "scores":
+                cells = list(map(_signed, cells, signs))
+            elif kind == "classes" and self._classes is not None:
+                cells = self._classes[cells].tolist()
+            table[column["name"]] = cells
+            if kind == "candidates":
+                table |= self._described(cells)
+        if "low" in table:
+            # Negating an interval turns it round.
+            low, high = table["low"], table["high"]
+            for row, sign in enumerate(signs):
+                if sign < 0:
+                    low[row], high[row] = high[row], low[row]
+        return table
 
-    def _candidate(self, index: int) -> dict[str, Any]:
-        params = {f"param_{name}": value for name, value in self._grid[index].items()}
-        return {"candidate": index, "model": self._all["candidates"][index]["model"]} | params
-
-    def _trials(self, search: dict[str, Any]) -> Iterable[dict[str, Any]]:
-        for index, trial in enumerate(search["trials"]):
-            scores, failure = list(map(self._signed, trial["scores"])), trial.get("failure")
-            yield (
-                self._candidate(index)
-                | {
-                    "chosen": index == search["candidate"],
-                    "mean": None if failure else float(np.mean(np.array(scores))),
-                    "converged": not trial.get("unconverged"),
-                    "failure": failure and failure["problem"],
-                }
-                | {f"score_{split}": score for split, score in enumerate(scores)}
-            )
+    def _described(self, candidates: list[int]) -> Columns:
+        """The model of each of these candidates, and its settings as the user gave them."""
+        models = self._findings.models()
+        table: Columns = {"model": [models[index] for index in candidates]}
+        settings = [self._grid[index] for index in candidates]
+        for name in dict.fromkeys(name for params in settings for name in params):
+            table[f"param_{name}"] = [params.get(name) for params in settings]
+        return table
 
     def to_json(self) -> str:
         """Everything that was found, in the layout of the command line's `result.json`."""
@@ -215,8 +194,8 @@ class NestedResult:
         )
 
 
-def _place(fold: dict[str, Any]) -> dict[str, Any]:
-    return {"repeat": fold["repeat"], "fold": fold["fold"]}
+def _signed(score: float | None, sign: int) -> float | None:
+    return None if score is None else sign * score
 
 
 def _interval(estimate: dict[str, Any], sign: int) -> tuple[float, float] | None:
@@ -226,12 +205,8 @@ def _interval(estimate: dict[str, Any], sign: int) -> tuple[float, float] | None
     return low, high
 
 
-def _summary(estimate: dict[str, Any], sign: int, key: str = "mean") -> dict[str, Any]:
-    low, high = _interval(estimate, sign) or (None, None)
-    return {key: sign * estimate[key], "low": low, "high": high}
-
-
-def _columns(rows: Iterable[dict[str, Any]]) -> Columns:
-    rows = list(rows)
-    names = dict.fromkeys(name for row in rows for name in row)
-    return {name: [row.get(name) for row in rows] for name in names}
+def _mean_before_trouble(table: Columns) -> Columns:
+    """Puts a candidate's mean score before the columns that say what went wrong."""
+    names = [name for name in table if name != "mean"]
+    names.insert(names.index("converged"), "mean")
+    return {name: table[name] for name in names}

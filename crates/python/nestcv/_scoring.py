@@ -125,7 +125,7 @@ class _Score:
     reads_estimator: bool
 
     def __call__(self, truth: Array, fields: Fields) -> float | str:
-        outputs = Outputs(*fields)
+        outputs = Outputs(**fields)
         rows, estimator, X = outputs.source or (None, None, None)
         if not self.reads_estimator:
             estimator = Replay(outputs, self.target.classes)

@@ -15,11 +15,11 @@ from sklearn.utils import indexable
 from sklearn.utils.validation import _num_samples
 
 from . import _native
-from ._data import NotNative, Pair, Table, Target, ranks, refusal
+from ._data import NotNative, Split, Table, Target, ranks, refusal
 from ._model import NativeModel
 from ._parallel import threads
 from ._scoring import Metric, metric
-from ._splitting import pairs
+from ._splitting import as_positions
 from ._translate import candidates_of, translate
 
 
@@ -77,12 +77,12 @@ class GridSearchCV(sk.GridSearchCV):
             raise refusal("undefined-score", "no candidate has a score in every fold", remedy)
         return self
 
-    def _splits(self, X: Any, y: Any, split_params: dict[str, Any]) -> list[Pair]:
+    def _splits(self, X: Any, y: Any, split_params: dict[str, Any]) -> list[Split]:
         cv = sk.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         if split_params.get("groups") is not None and isinstance(self.cv, Integral | None):
             grouped = sk.StratifiedGroupKFold if type(cv) is sk.StratifiedKFold else sk.GroupKFold
             cv = grouped(cv.n_splits)
-        return pairs(cv.split(X, y, **split_params), _num_samples(X))
+        return as_positions(cv.split(X, y, **split_params), _num_samples(X))
 
     def _target(self, y: Any) -> Target | None:
         as_classes = is_classifier(self.estimator)
@@ -98,7 +98,7 @@ class GridSearchCV(sk.GridSearchCV):
             return {name: name for name in self.scoring}
         return self.scoring if isinstance(self.scoring, dict) else {"score": self.scoring}
 
-    def _metrics(self, target: Target, splits: list[Pair]) -> dict[str, Metric]:
+    def _metrics(self, target: Target, splits: list[Split]) -> dict[str, Metric]:
         """The scorers that have names, by their keys in `cv_results_`."""
         if self.scoring is not None:
             names = self._scorer_names().items()
@@ -115,7 +115,7 @@ class GridSearchCV(sk.GridSearchCV):
         y: Any,
         target: Target,
         grid: list[dict[str, Any]],
-        splits: list[Pair],
+        splits: list[Split],
         metrics: dict[str, Metric],
         refit_metric: Any,
     ) -> None:
@@ -143,8 +143,8 @@ class GridSearchCV(sk.GridSearchCV):
             if not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{refit_metric}"][best]
         if self.refit:
-            start, family = perf_counter(), candidates[best][-1].name
-            model = NativeModel(search.fit(best), family, table, (self.estimator, grid[best]))
+            start = perf_counter()
+            model = NativeModel(search.fit(best), table, (self.estimator, grid[best]))
             try:
                 self.best_estimator_ = model.to_sklearn(X, y)
             except _native.Error as error:
@@ -157,49 +157,55 @@ class GridSearchCV(sk.GridSearchCV):
         self,
         search: _native.Search,
         grid: list[dict[str, Any]],
-        splits: list[Pair],
+        splits: list[Split],
         metrics: dict[str, Metric],
     ) -> list[dict[str, Any]]:
         """What scikit-learn records of each fit, candidate by candidate."""
-        count, specs = len(grid) * len(splits), list(metrics.values())
+        count = len(grid) * len(splits)
         if self.verbose:
             sizes = f"{len(splits)} folds for each of {len(grid)} candidates"
             print(f"Fitting {sizes}, totalling {count} fits")
         start = perf_counter()
-        tables = search.test_scores(splits, specs)
+        by_metric = search.trials(splits, list(metrics.values()), bool(self.return_train_score))
         # Candidates share their work, so each is given an equal part of the time.
-        times = {"fit_time": (perf_counter() - start) / count, "score_time": 0.0}
-        self._report_trouble(grid, tables)
-        train = search.train_scores(splits, specs) if self.return_train_score else None
-
-        def keyed(scores: list[float | None]) -> dict[str, Any]:
-            missing = np.nan if self.error_score == "raise" else self.error_score
-            signed = zip(metrics, specs, scores, strict=True)
-            return {key: missing if it is None else spec.sign * it for key, spec, it in signed}
+        fit_time = (perf_counter() - start) / count
+        self._report_trouble(grid, by_metric)
 
         fits = []
-        for index, params in enumerate(grid):
+        for candidate, params in enumerate(grid):
+            test, train = {}, {}
+            for (key, spec), trials in zip(metrics.items(), by_metric, strict=True):
+                test[key] = self._signed(trials[candidate].test_scores, spec)
+                train[key] = self._signed(trials[candidate].train_scores, spec)
             for fold in range(len(splits)):
-                scores = keyed([table[index][0][fold] for table in tables])
-                own = {"train_scores": keyed(train[fold][index])} if train else {}
-                fits.append(times | {"test_scores": scores} | own)
+                fit: dict[str, Any] = {"fit_time": fit_time, "score_time": 0.0}
+                fit["test_scores"] = {key: test[key][fold] for key in metrics}
+                if self.return_train_score:
+                    fit["train_scores"] = {key: train[key][fold] for key in metrics}
+                fits.append(fit)
                 if self.verbose > 1:
-                    shown = ", ".join(f"{key}={score:.3f}" for key, score in scores.items())
+                    shown = ", ".join(f"{key}={test[key][fold]:.3f}" for key in metrics)
                     print(f"[CV {fold + 1}/{len(splits)}] END {params}; {shown}")
         return fits
 
-    def _report_trouble(self, grid: list[dict[str, Any]], tables: list[list[Any]]) -> None:
-        for trials in tables:
-            failed = [
-                (params, why) for params, (_, why, _) in zip(grid, trials, strict=True) if why
-            ]
-            if failed:
-                params, why = failed[0]
-                problem = f"{len(failed)} of {len(grid)} candidates failed, such as {params}"
-                if self.error_score == "raise" or len(failed) == len(grid):
-                    raise refusal("fit-failed", problem, why)
-                warnings.warn(f"{problem}; {why}", FitFailedWarning, stacklevel=5)
-        if stopped := [params for params, (*_, so) in zip(grid, tables[0], strict=True) if so]:
+    def _signed(self, scores: list[float | None], spec: Metric) -> list[float]:
+        missing = np.nan if self.error_score == "raise" else self.error_score
+        return [missing if score is None else spec.sign * score for score in scores]
+
+    def _report_trouble(
+        self, grid: list[dict[str, Any]], by_metric: list[list[_native.Trial]]
+    ) -> None:
+        for trials in by_metric:
+            failed = [index for index, trial in enumerate(trials) if trial.failure]
+            if not failed:
+                continue
+            problem = f"{len(failed)} of {len(grid)} candidates failed, such as {grid[failed[0]]}"
+            why = str(trials[failed[0]].failure)
+            if self.error_score == "raise" or len(failed) == len(grid):
+                raise refusal("fit-failed", problem, why)
+            warnings.warn(f"{problem}; {why}", FitFailedWarning, stacklevel=5)
+        stopped = [grid[index] for index, trial in enumerate(by_metric[0]) if not trial.converged]
+        if stopped:
             message = f"{len(stopped)} candidates did not converge, such as {stopped[0]}"
             warnings.warn(message, ConvergenceWarning, stacklevel=5)
 

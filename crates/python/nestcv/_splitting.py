@@ -10,7 +10,7 @@ import numpy as np
 from sklearn import model_selection as sk
 from sklearn.utils import _safe_indexing, check_random_state
 
-from ._data import Array, Pair, Target, refusal
+from ._data import Array, Split, Target, refusal
 
 _K_FOLDS = (sk.KFold, sk.StratifiedKFold, sk.GroupKFold, sk.StratifiedGroupKFold)
 _REPEATED = (sk.RepeatedKFold, sk.RepeatedStratifiedKFold)
@@ -39,7 +39,7 @@ class Foreign:
     description: str
     gap: int
 
-    def split(self, rows: Array, labels: Array | None) -> list[Pair]:
+    def split(self, rows: Array, labels: Array | None) -> list[Split]:
         """Splits the given rows. A permutation test will have moved their labels."""
         y = self.target.restore(self.target.answers[rows] if labels is None else labels, rows)
         groups = None if self.groups is None else self.groups[rows]
@@ -48,20 +48,20 @@ class Foreign:
         X = rows if is_blind else _safe_indexing(self.X, rows)
         # Rust asks for the same splits more than once, so a generator's state must not run on.
         splits = deepcopy(self.splitter).split(X, y, groups)
-        return pairs(splits, len(rows))
+        return as_positions(splits, len(rows))
 
 
 Loop: TypeAlias = int | Twin | Foreign | None
 
 
-def pairs(splits: Iterable[tuple[Any, Any]], count: int) -> list[Pair]:
+def as_positions(splits: Iterable[tuple[Any, Any]], count: int) -> list[Split]:
     """Splits as positions, whether they came as positions or as masks."""
     positions = np.arange(count, dtype=np.intp)
 
     def chosen(rows: Any) -> Array:
         return positions[np.asarray(rows)] if len(rows) else positions[:0]
 
-    return [(chosen(train), chosen(test)) for train, test in splits]
+    return [Split(chosen(train), chosen(test)) for train, test in splits]
 
 
 def loop(name: str, cv: Any, X: Any, target: Target, groups: Any) -> Loop:

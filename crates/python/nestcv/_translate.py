@@ -50,19 +50,15 @@ def translate(
     estimator: Any, grid: Sequence[dict[str, Any]], table: Table, metrics: Sequence[Metric]
 ) -> list[list[Part]]:
     """The native steps and learner of each candidate. Nothing is cloned, as that is slow."""
-    facts = _Facts(table)
-    candidates = [_candidate(estimator, params, facts) for params in grid]
-    if any(metric.needs == Needs.PROBABILITIES for metric in metrics) and any(
-        parts[-1].name == "svc" for parts in candidates
-    ):
-        raise NotNative("the native SVC gives no probabilities")
-    return candidates
+    facts = _Facts(table, any(metric.needs == Needs.PROBABILITIES for metric in metrics))
+    return [_candidate(estimator, params, facts) for params in grid]
 
 
 class _Facts:
     """What the rules need to know of the data."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, needs_probabilities: bool) -> None:
+        self.needs_probabilities = needs_probabilities
         self.cells, self.classes = table.cells, table.target.classes
         self.width: int = table.cells.shape[1]
 
@@ -260,6 +256,8 @@ def _machine(s: _Settings, facts: _Facts) -> dict[str, Any]:
 
 def _svc(s: _Settings, facts: _Facts) -> _Translation:
     s.choice("probability", ("deprecated", False))
+    if facts.needs_probabilities:
+        raise NotNative("the native SVC gives no probabilities")
     return "svc", _machine(s, facts) | {"class_weight": _class_weight(s, facts)}
 
 

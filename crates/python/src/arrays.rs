@@ -1,13 +1,12 @@
-//! Datasets, splits and predictions, to and from NumPy arrays.
+//! Datasets and splits, to and from NumPy arrays.
 
 use std::sync::Arc;
 
 use nestcv::ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s};
-use nestcv::{Column, Dataset, Features, Prediction, Result, Split, Target, limits};
+use nestcv::{Column, Dataset, Features, Result, Split, Target, limits};
 use nestcv_numeric::prefer_huge_pages;
 use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods, ToPyArray};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 use rayon::prelude::*;
 
 use crate::session::Session;
@@ -112,7 +111,7 @@ pub(crate) fn copy(cells: ArrayView2<f64>) -> Result<Array2<f64>> {
 
 /// A class index or a value for each row.
 #[derive(FromPyObject)]
-enum Answers<'py> {
+pub(crate) enum Answers<'py> {
     Labels(Positions<'py>),
     Values(Numbers<'py>),
 }
@@ -153,40 +152,13 @@ pub(crate) fn answer_array<'py>(
     }
 }
 
-/// The training and test rows of each split.
-pub(crate) type Pairs<'py> = Vec<(Positions<'py>, Positions<'py>)>;
-
-pub(crate) fn splits(pairs: &Pairs) -> Vec<Split> {
-    pairs.iter().map(|(train, test)| Split::new(positions(train), positions(test))).collect()
-}
-
-/// Python's `Outputs`: the answers, the probabilities, the margins, and what a scorer may need.
+/// Python's `Split`.
 #[derive(FromPyObject)]
-pub(crate) struct Outputs<'py>(
-    Answers<'py>,
-    Option<Cells<'py>>,
-    Option<Cells<'py>>,
-    Option<Py<PyAny>>,
-);
-
-impl Outputs<'_> {
-    pub(crate) fn read(self) -> Prediction {
-        let owned = |scores: Cells| scores.as_array().to_owned();
-        let prediction = match self.0 {
-            Answers::Labels(labels) => Prediction::from_labels(positions(&labels)),
-            Answers::Values(values) => Prediction::from_values(values.as_array().to_vec()),
-        };
-        let prediction =
-            self.1.map(owned).into_iter().fold(prediction, Prediction::with_probabilities);
-        let prediction = self.2.map(owned).into_iter().fold(prediction, Prediction::with_margins);
-        self.3.into_iter().fold(prediction, Prediction::with_attachment)
-    }
+pub(crate) struct SplitSpec<'py> {
+    train: Positions<'py>,
+    test: Positions<'py>,
 }
 
-/// The fields of Python's `Outputs`.
-pub(crate) fn outputs<'py>(py: Python<'py>, of: &Prediction) -> PyResult<Bound<'py, PyTuple>> {
-    let [probabilities, margins] =
-        [of.probabilities(), of.margins()].map(|scores| scores.map(|all| all.to_pyarray(py)));
-    let answers = answer_array(py, of.labels(), of.values());
-    (answers, probabilities, margins, of.attachment::<Py<PyAny>>()).into_pyobject(py)
+pub(crate) fn splits(specs: &[SplitSpec]) -> Vec<Split> {
+    specs.iter().map(|spec| Split::new(positions(&spec.train), positions(&spec.test))).collect()
 }

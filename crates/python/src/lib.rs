@@ -2,9 +2,11 @@
 #![cfg(feature = "extension")]
 
 mod arrays;
+mod catalog;
 mod metrics;
 mod nested;
 mod objects;
+mod outputs;
 mod results;
 mod search;
 mod session;
@@ -14,11 +16,13 @@ mod splitters;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::catalog::{Declaration, catalog};
+    #[pymodule_export]
     use crate::nested::{nested_cv, run_jobs};
     #[pymodule_export]
     use crate::results::{Findings, Model};
     #[pymodule_export]
-    use crate::search::{Search, check_candidates, check_design, rank};
+    use crate::search::{Search, Trial, check_candidates, check_design, rank};
     #[pymodule_export]
     use crate::session::Error;
 

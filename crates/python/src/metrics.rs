@@ -6,7 +6,8 @@ use nestcv::metrics::{Direction, FnMetric, Metric, by_name};
 use nestcv::{Error, ErrorKind, Output, Prediction, Target};
 use pyo3::prelude::*;
 
-use crate::arrays::{answer_array, outputs};
+use crate::arrays::answer_array;
+use crate::outputs::Fields;
 use crate::session::{Caller, raise};
 
 /// What Python gives back for a step that may fail without ending the run.
@@ -45,9 +46,10 @@ impl MetricSpec {
         let Some(scorer) = self.score.map(Arc::new) else { return by_name(&self.name) };
         let score = move |truth: &Target, prediction: &Prediction| {
             let (scorer, truth, prediction) = (scorer.clone(), truth.clone(), prediction.clone());
+            let sources = caller.sources.clone();
             let attempt = caller.call(move |py| {
                 let truth = answer_array(py, truth.labels(), truth.values());
-                scorer.bind(py).call1((truth, outputs(py, &prediction)?))?.extract()
+                scorer.bind(py).call1((truth, Fields::of(py, &prediction, &sources)))?.extract()
             });
             match attempt? {
                 Attempt::Done(score) => Ok(score),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nestcv::nested::{NestedCv, Plan, Record};
-use nestcv::{Context, Result};
+use nestcv::{Context, Error, Result, RunSetting};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use rayon::prelude::*;
@@ -44,7 +44,7 @@ impl Run<'_> {
         work: impl FnOnce(Plan, &Context) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let caller = session.caller();
-        let data = self.table.dataset(py, &session).map_err(raise)?;
+        let data = self.table.dataset(py, &session).map_err(worded).map_err(raise)?;
         let mut objects = None;
         let space = match self.objects {
             None => space::native(&self.candidates),
@@ -70,13 +70,28 @@ impl Run<'_> {
             cv = if position == 0 { cv.metric(metric) } else { cv.also_report(metric) };
         }
         session.run(py, move |cx| {
-            let plan = cv.plan(&data)?;
+            let plan = cv.plan(&data).map_err(worded)?;
             if let Some(objects) = objects {
                 objects.announce(plan.outline().design.metrics[0].clone())?;
             }
-            work(plan, cx)
+            work(plan, cx).map_err(worded)
         })
     }
+}
+
+/// Names the argument of `nested_cv` that each remedy changes, where there is one.
+fn worded(error: Error) -> Error {
+    error.worded(|setting| match setting {
+        RunSetting::Target => Some("y="),
+        RunSetting::Group => Some("groups="),
+        RunSetting::Time => Some("time="),
+        RunSetting::Model | RunSetting::Step => Some("param_grid="),
+        RunSetting::Outer | RunSetting::Folds => Some("outer="),
+        RunSetting::Inner => Some("inner="),
+        RunSetting::Metric => Some("scoring="),
+        RunSetting::Permutations => Some("permutations="),
+        _ => None,
+    })
 }
 
 /// Runs here, unless there is a `dispatch`: that is given the number of jobs, and returns their
@@ -101,11 +116,7 @@ pub(crate) fn nested_cv(
                 plan.assemble(records.collect::<Result<Vec<_>>>()?, cx)?
             }
         };
-        let (mut findings, pipeline) = result.into_parts();
-        // The result must not keep each fold's Python estimator alive.
-        for fold in findings.folds.iter_mut().filter(|_| !is_native) {
-            fold.prediction = fold.prediction.clone().with_attachment(());
-        }
+        let (findings, pipeline) = result.into_parts();
         Ok((Findings(findings), is_native.then_some(Model(pipeline))))
     })
 }

@@ -10,8 +10,9 @@ use nestcv::{
 };
 use pyo3::prelude::*;
 
-use crate::arrays::{Outputs, answer_array, index_array};
+use crate::arrays::{answer_array, index_array};
 use crate::metrics::Attempt;
+use crate::outputs::{Outputs, Sources};
 use crate::session::Caller;
 
 /// Python's `Objects`, which fits and applies the candidates.
@@ -51,7 +52,7 @@ impl Learner for Estimator {
     fn fit(&self, train: &Dataset, _: &Context) -> Result<Fitted> {
         let (index, train) = (self.index, train.clone());
         let estimator: Attempt<Py<PyAny>> = self.objects.call(move |py, objects| {
-            objects.call_method1("fit", (index, training(py, &train)))?.extract()
+            objects.call_method1("fit", (index, Training::of(py, &train)))?.extract()
         })?;
         Ok(Fitted { objects: self.objects.clone(), estimator: Arc::new(succeeded(estimator)?) })
     }
@@ -63,17 +64,20 @@ impl Learner for Estimator {
         _: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        let (objects, train, test) = (&grid[0].objects, train.clone(), row_numbers(x));
-        let indices: Vec<usize> = grid.iter().map(|estimator| estimator.index).collect();
-        let request = objects.call(move |py, objects| {
-            let arguments = (indices, training(py, &train), index_array(py, &test));
-            Ok((
-                objects.getattr("sweep")?.unbind(),
-                arguments.into_pyobject(py)?.into_any().unbind(),
-            ))
+        let objects = &grid[0].objects;
+        let candidates: Vec<usize> = grid.iter().map(|estimator| estimator.index).collect();
+        let (train, test) = (train.clone(), row_numbers(x));
+        let (sweep, fold) = objects.call(move |py, objects| {
+            let training = Training::of(py, &train);
+            let fold = InnerFold { candidates, training, test: index_array(py, &test) };
+            Ok((objects.getattr("sweep")?.unbind(), fold.into_pyobject(py)?.into_any().unbind()))
         })?;
-        let outcomes = objects.caller.request(request, grid.len(), prediction)?;
-        outcomes.iter().enumerate().for_each(|(position, outcome)| emit(position, outcome));
+        let sources = objects.caller.sources.clone();
+        let read = move |answer: &Bound<PyAny>| prediction(answer, &sources);
+        let outcomes = objects.caller.request(sweep, fold, grid.len(), read)?;
+        for (position, outcome) in outcomes.iter().enumerate() {
+            emit(position, outcome);
+        }
         Ok(())
     }
 
@@ -95,8 +99,10 @@ pub(crate) struct Fitted {
 impl Model for Fitted {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
         let (estimator, test) = (self.estimator.clone(), row_numbers(x));
+        let sources = self.objects.caller.sources.clone();
         self.objects.call(move |py, objects| {
-            prediction(&objects.call_method1("predict", (&*estimator, index_array(py, &test)))?)
+            let answer = objects.call_method1("predict", (&*estimator, index_array(py, &test)))?;
+            prediction(&answer, &sources)
         })?
     }
 }
@@ -105,14 +111,33 @@ fn row_numbers(x: ArrayView2<f64>) -> Vec<usize> {
     x.iter().map(|&number| number as usize).collect()
 }
 
-/// The rows and their targets, which a permutation test will have moved.
-fn training<'py>(py: Python<'py>, train: &Dataset) -> (Bound<'py, PyAny>, Bound<'py, PyAny>) {
-    let answers = answer_array(py, train.target().labels(), train.target().values());
-    (index_array(py, &row_numbers(train.x())), answers)
+/// Python's `Training`. The answers are sent too, as a permutation test will have moved them.
+#[derive(IntoPyObject)]
+struct Training<'py> {
+    rows: Bound<'py, PyAny>,
+    answers: Bound<'py, PyAny>,
 }
 
-fn prediction(answer: &Bound<PyAny>) -> PyResult<Result<Prediction>> {
-    Ok(succeeded(answer.extract()?).map(Outputs::read))
+impl<'py> Training<'py> {
+    fn of(py: Python<'py>, train: &Dataset) -> Self {
+        Self {
+            rows: index_array(py, &train.rows().numbers()),
+            answers: answer_array(py, train.target().labels(), train.target().values()),
+        }
+    }
+}
+
+/// Python's `InnerFold`.
+#[derive(IntoPyObject)]
+struct InnerFold<'py> {
+    candidates: Vec<usize>,
+    training: Training<'py>,
+    test: Bound<'py, PyAny>,
+}
+
+fn prediction(answer: &Bound<PyAny>, sources: &Sources) -> PyResult<Result<Prediction>> {
+    let attempt: Attempt<Outputs> = answer.extract()?;
+    Ok(succeeded(attempt).map(|outputs| outputs.into_prediction(sources)))
 }
 
 fn succeeded<T>(attempt: Attempt<T>) -> Result<T> {

@@ -1,13 +1,16 @@
 //! Findings and fitted models as Python objects. Both are pickled as their versioned JSON.
 
 use nestcv::learners::LinearModel;
+use nestcv::nested::tables::{self, Searches};
 use nestcv::search::Pipeline;
 use nestcv::{Features, model_file};
 use numpy::{PyArray2, ToPyArray};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
-use crate::arrays::{Cells, copy, outputs};
+use crate::arrays::{Cells, copy};
+use crate::outputs::{Fields, Sources};
 use crate::session::{Session, raise};
 
 /// All that a nested run found.
@@ -39,6 +42,27 @@ impl Findings {
         serde_json::json!({ "estimate": findings.estimate, "flat": flat }).to_string()
     }
 
+    /// One of the result's tables.
+    fn table<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Vec<TableColumn<'py>>> {
+        let Self(findings) = self;
+        let table = match name {
+            "metrics" => tables::metrics(findings),
+            "folds" => tables::folds(findings),
+            "candidates" => tables::trials(findings, Searches::Final),
+            "inner_scores" => tables::trials(findings, Searches::Outer),
+            "predictions" => tables::out_of_fold(findings),
+            "families" => tables::families(findings),
+            "comparisons" => tables::comparisons(findings),
+            _ => return Err(PyKeyError::new_err(name.to_owned())),
+        };
+        table.into_iter().map(|(name, cells)| TableColumn::new(py, name, cells)).collect()
+    }
+
+    /// The model of each candidate.
+    fn models(&self) -> Vec<&str> {
+        self.0.candidates.iter().map(|candidate| candidate.model.as_str()).collect()
+    }
+
     fn summary(&self) -> String {
         self.0.to_string()
     }
@@ -46,6 +70,31 @@ impl Findings {
     fn html(&self, details: Vec<(String, String)>) -> String {
         let details: Vec<_> = details.iter().map(|(name, text)| (&**name, &**text)).collect();
         nestcv::report::html(&self.0, &details)
+    }
+}
+
+/// Python's `TableColumn`.
+#[derive(IntoPyObject)]
+struct TableColumn<'py> {
+    name: String,
+    kind: &'static str,
+    cells: Bound<'py, PyAny>,
+}
+
+impl<'py> TableColumn<'py> {
+    fn new(py: Python<'py>, name: String, cells: tables::Cells) -> PyResult<Self> {
+        use tables::Cells::*;
+        let (kind, cells) = match cells {
+            Classes(labels) => ("classes", labels.into_bound_py_any(py)),
+            Candidates(indices) => ("candidates", indices.into_bound_py_any(py)),
+            Scores(scores) => ("scores", scores.into_bound_py_any(py)),
+            Rows(rows) => ("plain", rows.into_bound_py_any(py)),
+            Integers(integers) => ("plain", integers.into_bound_py_any(py)),
+            Numbers(numbers) => ("plain", numbers.into_bound_py_any(py)),
+            Flags(flags) => ("plain", flags.into_bound_py_any(py)),
+            Text(texts) => ("plain", texts.into_bound_py_any(py)),
+        };
+        Ok(Self { name, kind, cells: cells? })
     }
 }
 
@@ -69,18 +118,13 @@ impl Model {
         Session::new(1)?.run(py, move |_| model_file::to_json(&pipeline))
     }
 
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        cells: Cells,
-        threads: usize,
-    ) -> PyResult<Bound<'py, PyTuple>> {
+    fn predict<'py>(&self, py: Python<'py>, cells: Cells, threads: usize) -> PyResult<Fields<'py>> {
         let (session, cells, pipeline) = (Session::new(threads)?, cells.as_array(), self.0.clone());
         let cells = session.briefly(py, || copy(cells)).map_err(raise)?;
         let prediction = session.run(py, move |_| {
             pipeline.predict_features(&Features::from_columns(cells, pipeline.columns())?)
         })?;
-        outputs(py, &prediction)
+        Ok(Fields::of(py, &prediction, &Sources::default()))
     }
 
     /// The coefficients and intercepts of a linear model.

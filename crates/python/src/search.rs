@@ -3,12 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use nestcv::metrics::{Direction, Metric, by_name};
-use nestcv::search::{Space, Trial, at_least, grade};
-use nestcv::{Context, Dataset, Result, Rows, Split, Task, limits};
+use nestcv::search::{Space, at_least, grade};
+use nestcv::{Context, Dataset, Error, Result, Rows, RunSetting, Split, Target, Task, limits};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::arrays::{Numbers, Pairs, Table, Truth, splits};
+use crate::arrays::{Numbers, SplitSpec, Table, Truth, splits};
 use crate::metrics::{MetricSpec, metrics};
 use crate::results::Model;
 use crate::session::{Session, raise};
@@ -28,24 +28,47 @@ pub(crate) fn check_candidates(count: usize) -> PyResult<()> {
 pub(crate) fn check_design(
     rows: usize,
     groups: Option<Numbers>,
-    pairs: Pairs,
+    folds: Vec<SplitSpec>,
     target: Option<Truth>,
     metrics: Vec<String>,
 ) -> PyResult<()> {
-    let check = || {
-        let groups = groups.iter().map(|groups| groups.as_array());
-        let rows = groups.into_iter().try_fold(Rows::new(rows), Rows::with_groups)?;
-        // A target that nestcv cannot hold is for the estimator to judge.
-        let target = target.and_then(|target| target.read().ok());
-        splits(&pairs).iter().enumerate().try_for_each(|(index, split)| {
-            let defined = |name: &String| {
-                target.iter().try_for_each(|all| by_name(name)?.check(&all.subset(&split.test)))
-            };
-            (split.check(&rows).and_then(|()| metrics.iter().try_for_each(defined)))
-                .map_err(|error| error.within(format_args!("fold {index}")))
-        })
-    };
-    check().map_err(raise)
+    let mut rows = Rows::new(rows);
+    if let Some(groups) = groups {
+        rows = rows.with_groups(groups.as_array()).map_err(raise)?;
+    }
+    // A target that nestcv cannot hold is for the estimator to judge.
+    let target = target.and_then(|target| target.read().ok());
+    for (index, split) in splits(&folds).iter().enumerate() {
+        check_split(split, &rows, target.as_ref(), &metrics)
+            .map_err(|error| raise(worded(error).within(format_args!("fold {index}"))))?;
+    }
+    Ok(())
+}
+
+fn check_split(
+    split: &Split,
+    rows: &Rows,
+    target: Option<&Target>,
+    metrics: &[String],
+) -> Result<()> {
+    split.check(rows)?;
+    if let Some(target) = target {
+        for name in metrics {
+            by_name(name)?.check(&target.subset(&split.test))?;
+        }
+    }
+    Ok(())
+}
+
+/// Names the argument of `GridSearchCV` that each remedy changes, where there is one.
+fn worded(error: Error) -> Error {
+    error.worded(|setting| match setting {
+        RunSetting::Group => Some("groups="),
+        RunSetting::Model | RunSetting::Step => Some("param_grid="),
+        RunSetting::Inner => Some("cv="),
+        RunSetting::Metric => Some("scoring="),
+        _ => None,
+    })
 }
 
 /// The rank of each mean score, from 1, with ties by nestcv's rule and NaN last.
@@ -58,9 +81,17 @@ pub(crate) fn rank(means: Vec<f64>) -> Vec<usize> {
     means.iter().map(|&mean| 1 + sorted.partition_point(|&other| beats(other, mean))).collect()
 }
 
-/// One candidate by one metric: its score in each fold, its first failure, and whether its solver
-/// stopped short.
-type Scores = (Vec<Option<f64>>, Option<String>, bool);
+/// How one candidate did by one metric.
+#[pyclass(frozen, get_all, module = "nestcv._native")]
+pub(crate) struct Trial {
+    /// Its score on the test rows of each fold.
+    test_scores: Vec<Option<f64>>,
+    /// Its score on the training rows of each fold, if that was asked for.
+    train_scores: Vec<Option<f64>>,
+    /// Its first failure.
+    failure: Option<String>,
+    converged: bool,
+}
 
 /// Native candidates and the data that they are known to suit.
 #[pyclass(frozen, module = "nestcv._native")]
@@ -82,37 +113,26 @@ impl Search {
         Ok(Self { space: Arc::new(space), data, threads })
     }
 
-    /// For each metric, each candidate's scores on the test rows.
-    fn test_scores(
+    /// For each metric, the trial of each candidate.
+    fn trials(
         &self,
         py: Python,
-        pairs: Pairs,
+        folds: Vec<SplitSpec>,
         specs: Vec<MetricSpec>,
-    ) -> PyResult<Vec<Vec<Scores>>> {
-        let (session, splits) = (Session::new(self.threads)?, splits(&pairs));
-        let metrics = metrics(specs, session.caller())?;
-        let (space, data) = (self.space.clone(), self.data.clone());
-        let tables =
-            session.run(py, move |cx| space.cross_validate(&data, &splits, &metrics, cx))?;
-        let scores = |trial: Trial| {
-            (trial.scores, trial.failure.map(|error| error.to_string()), trial.unconverged)
-        };
-        Ok(tables.into_iter().map(|table| table.into_iter().map(scores).collect()).collect())
-    }
-
-    /// The scores on the training rows, by fold, candidate and metric.
-    fn train_scores(
-        &self,
-        py: Python,
-        pairs: Pairs,
-        specs: Vec<MetricSpec>,
-    ) -> PyResult<Vec<Vec<Vec<Option<f64>>>>> {
-        let (session, splits) = (Session::new(self.threads)?, splits(&pairs));
+        with_train_scores: bool,
+    ) -> PyResult<Vec<Vec<Trial>>> {
+        let (session, splits) = (Session::new(self.threads)?, splits(&folds));
         let metrics = metrics(specs, session.caller())?;
         let (space, data) = (self.space.clone(), self.data.clone());
         session.run(py, move |cx| {
-            let fold = |split: &Split| own_scores(&space, &data.subset(&split.train), &metrics, cx);
-            splits.par_iter().map(fold).collect()
+            let mut by_metric = Vec::new();
+            for trials in space.cross_validate(&data, &splits, &metrics, cx).map_err(worded)? {
+                by_metric.push(trials.into_iter().map(Trial::from).collect());
+            }
+            if with_train_scores {
+                add_train_scores(&mut by_metric, &space, &data, &splits, &metrics, cx)?;
+            }
+            Ok(by_metric)
         })
     }
 
@@ -123,18 +143,39 @@ impl Search {
     }
 }
 
-/// Each candidate's score, by each metric, on the rows that it was fitted to.
-fn own_scores(
+impl From<nestcv::search::Trial> for Trial {
+    fn from(trial: nestcv::search::Trial) -> Self {
+        Self {
+            test_scores: trial.scores,
+            train_scores: Vec::new(),
+            failure: trial.failure.map(|error| error.to_string()),
+            converged: !trial.unconverged,
+        }
+    }
+}
+
+/// Scores each candidate on the rows that it was fitted to.
+fn add_train_scores(
+    by_metric: &mut [Vec<Trial>],
     space: &Space,
-    train: &Dataset,
+    data: &Dataset,
+    splits: &[Split],
     metrics: &[Arc<dyn Metric>],
     cx: &Context,
-) -> Result<Vec<Vec<Option<f64>>>> {
-    let scores = Mutex::new(vec![Vec::new(); space.len()]);
-    space.sweep(train, train.features(), cx, &|candidate, outcome| {
-        let score = |metric: &Arc<_>| grade(metric, train.target(), outcome.as_ref().ok()?).ok();
-        let graded = metrics.iter().map(score).collect();
-        scores.lock().expect("not poisoned")[candidate] = graded;
-    })?;
-    Ok(scores.into_inner().expect("not poisoned"))
+) -> Result<()> {
+    for trial in by_metric.iter_mut().flatten() {
+        trial.train_scores = vec![None; splits.len()];
+    }
+    let by_metric = Mutex::new(by_metric);
+    splits.par_iter().enumerate().try_for_each(|(fold, split)| {
+        let train = data.subset(&split.train);
+        space.sweep(&train, train.features(), cx, &|candidate, outcome| {
+            let Ok(prediction) = outcome else { return };
+            for (position, metric) in metrics.iter().enumerate() {
+                let score = grade(metric, train.target(), &prediction).ok();
+                let mut by_metric = by_metric.lock().expect("not poisoned");
+                by_metric[position][candidate].train_scores[fold] = score;
+            }
+        })
+    })
 }

@@ -15,6 +15,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::outputs::Sources;
+
 /// How long the calling thread sleeps before it looks for Ctrl-C.
 const SIGNAL_WAIT: Duration = Duration::from_millis(50);
 /// How long it waits for more requests to join a batch.
@@ -31,7 +33,10 @@ pyo3::create_exception!(
 pub(crate) fn raise(error: nestcv::Error) -> PyErr {
     let raised = Error::new_err(error.to_string());
     let kind = serde_json::to_value(error.kind()).expect("a kind is a name");
-    Python::attach(|py| raised.value(py).setattr("kind", kind.as_str())).err().unwrap_or(raised)
+    match Python::attach(|py| raised.value(py).setattr("kind", kind.as_str())) {
+        Ok(()) => raised,
+        Err(other) => other,
+    }
 }
 
 /// Asks `serve` for `count` answers. Given a list of requests, it yields theirs in order.
@@ -53,7 +58,10 @@ enum Message {
 
 /// The way from the pool's threads to Python. An exception there ends the whole run.
 #[derive(Clone)]
-pub(crate) struct Caller(Sender<Message>);
+pub(crate) struct Caller {
+    messages: Sender<Message>,
+    pub(crate) sources: Sources,
+}
 
 impl Caller {
     /// Runs `call` on the calling thread.
@@ -63,7 +71,7 @@ impl Caller {
     ) -> Result<T> {
         let (reply, replies) = mpsc::channel();
         let call = move |py: Python| call(py).map(|answer| drop(reply.send(answer)));
-        self.0.send(Message::Call(Box::new(call))).map_err(stopped)?;
+        self.messages.send(Message::Call(Box::new(call))).map_err(stopped)?;
         replies.recv().map_err(stopped)
     }
 
@@ -71,14 +79,15 @@ impl Caller {
     /// once, so that it can spread them over processes.
     pub(crate) fn request<T: Send + 'static>(
         &self,
-        (serve, arguments): (Py<PyAny>, Py<PyAny>),
+        serve: Py<PyAny>,
+        arguments: Py<PyAny>,
         count: usize,
-        read: fn(&Bound<PyAny>) -> PyResult<T>,
+        read: impl Fn(&Bound<PyAny>) -> PyResult<T> + Send + 'static,
     ) -> Result<Receiver<T>> {
         let (reply, replies) = mpsc::channel();
         let deliver: Deliver = Box::new(move |answer| read(answer).map(|it| drop(reply.send(it))));
         let request = Request { serve, arguments, count, deliver };
-        self.0.send(Message::Request(request)).map_err(stopped).map(|()| replies)
+        self.messages.send(Message::Request(request)).map_err(stopped).map(|()| replies)
     }
 }
 
@@ -100,7 +109,8 @@ impl Session {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
         let (sender, messages) = mpsc::channel();
-        Ok(Self { pool, caller: Caller(sender), messages, cx: Context::new() })
+        let caller = Caller { messages: sender, sources: Sources::default() };
+        Ok(Self { pool, caller, messages, cx: Context::new() })
     }
 
     pub(crate) fn caller(&self) -> &Caller {
@@ -120,7 +130,7 @@ impl Session {
         work: impl FnOnce(&Context) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let (finish, outcome) = mpsc::channel();
-        let (cx, Caller(messages)) = (self.cx.clone(), self.caller.clone());
+        let (cx, messages) = (self.cx.clone(), self.caller.messages.clone());
         self.pool.spawn(move || {
             // Nobody is listening if the run was interrupted.
             let _ = finish.send(catch_unwind(AssertUnwindSafe(|| work(&cx))));

@@ -11,62 +11,68 @@ use crate::objects::{Estimator, NamedStep, Objects};
 
 /// Python's `Part`: a step or a learner, with its settings as text.
 #[derive(FromPyObject, PartialEq, Eq, Hash)]
-pub(crate) struct Part(String, Vec<(String, String)>);
+pub(crate) struct Part {
+    name: String,
+    settings: Vec<(String, String)>,
+}
 
 impl Part {
     fn values(&self) -> impl Iterator<Item = (String, Value)> {
-        self.1.iter().map(|(name, text)| (name.clone(), Value::parse(text)))
+        self.settings.iter().map(|(name, text)| (name.clone(), Value::parse(text)))
     }
 }
 
 /// The candidates, each given as its steps and then its learner.
 pub(crate) fn native(candidates: &[Vec<Part>]) -> Result<Space> {
-    native_tails(&candidates.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    native_pipelines(&candidates.iter().map(Vec::as_slice).collect::<Vec<_>>())
 }
 
-fn native_tails(candidates: &[&[Part]]) -> Result<Space> {
-    by_group(
-        candidates,
-        |&parts| parts[0].0.as_str(),
-        |name, alike| {
-            if alike[0].len() == 1 {
-                let settings: Vec<_> =
-                    alike.iter().map(|parts| parts[0].values().collect()).collect();
-                return spec::candidates(name, &settings);
-            }
-            let (mut steps, mut tails) = (IndexSet::new(), IndexSet::new());
-            let pairs: Vec<_> = (alike.iter())
-                .map(|parts| (steps.insert_full(&parts[0]).0, tails.insert_full(&parts[1..]).0))
-                .collect();
-            let wanted: Vec<_> =
-                pairs.iter().map(|(step, tail)| step * tails.len() + tail).collect();
-            let space = native_tails(&Vec::from_iter(tails))?;
-            Ok(after(space, name, &steps)?.pick(&wanted))
-        },
-    )
+fn native_pipelines(pipelines: &[&[Part]]) -> Result<Space> {
+    by_group(pipelines, |&parts| parts[0].name.as_str(), |name, alike| starting_with(name, alike))
 }
 
-fn after(space: Space, name: &str, steps: &IndexSet<&Part>) -> Result<Space> {
-    let step = STEPS.iter().find(|step| step.name == name).expect("a rule names a built-in step");
-    let settings: Vec<_> = steps.iter().map(|step| step.values().collect()).collect();
-    Ok(space.after_each(step.candidates(&settings)?))
+/// Pipelines whose first part is the step or the family called `name`.
+fn starting_with(name: &str, pipelines: &[&[Part]]) -> Result<Space> {
+    let Some(step) = STEPS.iter().find(|step| step.name == name) else {
+        let settings: Vec<_> = pipelines.iter().map(|parts| parts[0].values().collect()).collect();
+        return spec::candidates(name, &settings);
+    };
+    // Each distinct first step is put before each distinct rest, and the wanted pairs are picked.
+    let firsts: IndexSet<&Part> = pipelines.iter().map(|parts| &parts[0]).collect();
+    let rests: IndexSet<&[Part]> = pipelines.iter().map(|parts| &parts[1..]).collect();
+    let mut wanted = Vec::new();
+    for parts in pipelines {
+        let first = firsts.get_index_of(&parts[0]).expect("it was just listed");
+        let rest = rests.get_index_of(&parts[1..]).expect("it was just listed");
+        wanted.push(first * rests.len() + rest);
+    }
+    let settings: Vec<_> = firsts.iter().map(|first| first.values().collect()).collect();
+    let space = native_pipelines(&Vec::from_iter(rests))?;
+    Ok(space.after_each(step.candidates(&settings)?).pick(&wanted))
 }
 
 /// Python estimators, each described by the names of its steps and then by itself. `offers` says
 /// what each one's predictions hold.
 pub(crate) fn foreign(candidates: &[Vec<Part>], offers: &[u8], objects: &Objects) -> Result<Space> {
-    let split = |index: usize| candidates[index].split_last().expect("there is a learner");
-    let estimator = |&index: &usize| {
-        let params = split(index).0.values().map(|(name, value)| param(name, value));
-        let description = params.fold(Description::new(&split(index).0.0), Description::with);
-        Estimator { objects: objects.clone(), index, description, output: output(offers[index]) }
-    };
+    let mut pipelines = Vec::new();
+    for (index, parts) in candidates.iter().enumerate() {
+        let (learner, steps) = parts.split_last().expect("there is a learner");
+        let mut description = Description::new(&learner.name);
+        for (name, value) in learner.values() {
+            description = description.with(param(name, value));
+        }
+        let output = output(offers[index]);
+        pipelines.push((steps, Estimator { objects: objects.clone(), index, description, output }));
+    }
     by_group(
-        &Vec::from_iter(0..candidates.len()),
-        |&index| split(index).1,
+        &pipelines,
+        |&(steps, _)| steps,
         |steps, alike| {
-            let space = Space::grid(alike.iter().map(estimator));
-            Ok(steps.iter().rev().fold(space, |space, step| space.after(NamedStep(step.0.clone()))))
+            let mut space = Space::grid(alike.iter().map(|(_, estimator)| estimator.clone()));
+            for step in steps.iter().rev() {
+                space = space.after(NamedStep(step.name.clone()));
+            }
+            Ok(space)
         },
     )
 }
@@ -79,7 +85,7 @@ fn param(name: String, value: Value) -> Param {
 }
 
 /// One candidate for each item, in order, where `build` makes those that have the same key.
-fn by_group<T: Copy, K: std::hash::Hash + Eq>(
+fn by_group<T: Clone, K: std::hash::Hash + Eq>(
     items: &[T],
     key: impl Fn(&T) -> K,
     build: impl Fn(&K, &[T]) -> Result<Space>,
@@ -90,8 +96,12 @@ fn by_group<T: Copy, K: std::hash::Hash + Eq>(
     }
     let (mut space, mut order) = (Space::default(), vec![0; items.len()]);
     for (key, members) in &groups {
-        members.iter().zip(space.len()..).for_each(|(&member, place)| order[member] = place);
-        space = space.or(build(key, &members.iter().map(|&at| items[at]).collect::<Vec<_>>())?);
+        let mut alike = Vec::new();
+        for &member in members {
+            order[member] = space.len() + alike.len();
+            alike.push(items[member].clone());
+        }
+        space = space.or(build(key, &alike)?);
     }
     Ok(space.pick(&order))
 }

@@ -9,7 +9,7 @@ use nestcv::folds::{
 use nestcv::{Result, Rows, Split};
 use pyo3::prelude::*;
 
-use crate::arrays::{index_array, splits};
+use crate::arrays::{SplitSpec, index_array, splits};
 use crate::session::Caller;
 
 /// Python's `Twin` or `Foreign`.
@@ -65,7 +65,8 @@ impl Splitter for Foreign {
         let mut splits = self.caller.call(move |py| {
             let numbers = index_array(py, &rows.numbers());
             let labels = rows.labels().map(|labels| index_array(py, labels));
-            Ok(splits(&split.bind(py).call1((numbers, labels))?.extract()?))
+            let specs: Vec<SplitSpec> = split.bind(py).call1((numbers, labels))?.extract()?;
+            Ok(splits(&specs))
         })?;
         number_repeats(&mut splits, count);
         Ok(splits)
@@ -87,8 +88,12 @@ fn number_repeats(splits: &mut [Split], rows: usize) {
     for split in splits {
         // A row that is out of range is for the design check to refuse.
         let tested = || split.test.iter().copied().filter(|&row| row < rows);
-        repeat += usize::from(tested().any(|row| tested_in[row] == Some(repeat)));
-        tested().for_each(|row| tested_in[row] = Some(repeat));
+        if tested().any(|row| tested_in[row] == Some(repeat)) {
+            repeat += 1;
+        }
+        for row in tested() {
+            tested_in[row] = Some(repeat);
+        }
         split.repeat = repeat;
     }
 }

@@ -1,4 +1,3 @@
-use std::any::Any;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2};
@@ -38,16 +37,7 @@ pub struct Prediction {
     margins: Option<Array2<f64>>,
     converged: bool,
     #[serde(skip)]
-    attachment: Attachment,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Attachment(Option<Arc<dyn Any + Send + Sync>>);
-
-impl PartialEq for Attachment {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
+    key: Option<Arc<u64>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,8 +49,7 @@ enum Best {
 
 impl Prediction {
     fn new(best: Best) -> Self {
-        let attachment = Attachment::default();
-        Self { best, probabilities: None, margins: None, converged: true, attachment }
+        Self { best, probabilities: None, margins: None, converged: true, key: None }
     }
 
     /// A number for each row.
@@ -75,10 +64,17 @@ impl Prediction {
 
     /// Predicts each row's most probable class, the lowest on a tie.
     pub fn from_probabilities(probabilities: Array2<f64>) -> Self {
-        let labels = probabilities.rows().into_iter().map(|row| {
-            (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
-        });
-        Self::from_labels(labels.collect()).with_probabilities(probabilities)
+        let mut labels = Vec::with_capacity(probabilities.nrows());
+        for row in probabilities.rows() {
+            let mut best = 0;
+            for class in 1..row.len() {
+                if row[class] > row[best] {
+                    best = class;
+                }
+            }
+            labels.push(best);
+        }
+        Self::from_labels(labels).with_probabilities(probabilities)
     }
 
     /// Adds probabilities, leaving the labels as they are.
@@ -99,16 +95,17 @@ impl Prediction {
         Self { converged, ..self }
     }
 
-    /// Adds something for a metric of your own to read, such as the fitted model. It is neither
-    /// compared nor stored.
+    /// Adds a key by which a metric can look up what a learner keeps for it, such as a fitted model
+    /// that lives outside Rust. The key is not stored. It is shared, so that the learner can tell
+    /// from its count when the last copy of the prediction is gone.
     #[must_use]
-    pub fn with_attachment(self, attachment: impl Any + Send + Sync) -> Self {
-        Self { attachment: Attachment(Some(Arc::new(attachment))), ..self }
+    pub fn with_key(self, key: Arc<u64>) -> Self {
+        Self { key: Some(key), ..self }
     }
 
-    /// What was attached, if it is a `T`.
-    pub fn attachment<T: Any>(&self) -> Option<&T> {
-        self.attachment.0.as_ref()?.downcast_ref()
+    /// The [key](Self::with_key), if it has one.
+    pub fn key(&self) -> Option<u64> {
+        self.key.as_deref().copied()
     }
 
     /// Each row's class index, for classification.
@@ -164,6 +161,7 @@ impl Prediction {
 
     /// Whether every number in it is finite.
     pub fn is_finite(&self) -> bool {
+        // With no early exit, this is vector code.
         let finite = |all, number: &f64| all & number.is_finite();
         self.values().unwrap_or_default().iter().fold(true, finite)
             && self.probabilities.iter().chain(&self.margins).all(|all| all.fold(true, finite))

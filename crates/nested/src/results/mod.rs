@@ -6,6 +6,7 @@ mod grid;
 mod nested_result;
 mod note;
 mod outline;
+pub mod tables;
 
 pub use design::{Design, IntervalMethod};
 pub(crate) use findings::FORMAT;
