@@ -19,6 +19,7 @@ __all__ = [
     "Search",
     "Trial",
     "catalog",
+    "built_in_metrics",
     "check_candidates",
     "check_design",
     "nested_cv",
@@ -81,6 +82,7 @@ class Declaration:
     def tasks(self) -> list[str]: ...
 
 def catalog() -> list[Declaration]: ...
+def built_in_metrics() -> list[tuple[str, int]]: ...
 def check_candidates(count: int) -> None: ...
 def check_design(
     rows: int, groups: Array | None, folds: list[Split], target: Target | None, metrics: list[str]

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from sklearn.metrics import get_scorer, make_scorer
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 
+from . import _native
 from ._data import Array, Target
 from ._outputs import Fields, Needs, Outputs, Replay
 
+# scikit-learn's names of scorers, each with the built-in metric that computes the same.
 _REGRESSION = {
     "r2": "r2",
     "neg_mean_squared_error": "mse",
@@ -32,21 +34,16 @@ _MORE_CLASSES = {
     "recall_macro": "recall",
     "roc_auc_ovr": "roc_auc",
 }
-#: nestcv's own names, where scikit-learn does not use them.
-_OWN = ("mse", "rmse", "mae", "log_loss", "brier", "mcc", "specificity")
 
+_BUILT_IN = {name: Needs(needs) for name, needs in _native.built_in_metrics()}
+_SCIKIT_LEARN = frozenset(get_scorer_names())
+
+#: How the names of scikit-learn's scorers start, for those that lie between 0 and 1.
 _SHARES = ("f1", "precision", "recall", "jaccard", "roc_auc", "top_k", "average_precision")
 _NEEDS_OF_METHODS = {
     "predict": Needs.PLAIN,
     ("decision_function", "predict_proba"): Needs.MARGINS,
     "predict_proba": Needs.PROBABILITIES,
-}
-_NEEDS_OF_NATIVE = {
-    "roc_auc": Needs.MARGINS,
-    "average_precision": Needs.MARGINS,
-    "roc_auc_ovr": Needs.PROBABILITIES,
-    "log_loss": Needs.PROBABILITIES,
-    "brier": Needs.PROBABILITIES,
 }
 _MadeScorer = type(make_scorer(max))
 
@@ -72,9 +69,12 @@ class Metric:
 
 
 def native_metric(label: str, name: str) -> Metric:
-    plain = label.removeprefix("neg_")
-    needs = _NEEDS_OF_NATIVE.get(plain, _NEEDS_OF_NATIVE.get(name, Needs.PLAIN))
-    return Metric(label, name, needs, is_loss=label != plain)
+    """The built-in metric called `name`, which the user calls `label`."""
+    needs = _BUILT_IN[name]
+    if label != name:
+        # scikit-learn's scorer may insist on probabilities where margins would do.
+        needs = max(needs, _needs_of(get_scorer(label)) or needs)
+    return Metric(label, name, needs, is_loss=label.startswith("neg_"))
 
 
 def metric(scoring: Any, target: Target) -> Metric:
@@ -86,21 +86,29 @@ def metric(scoring: Any, target: Target) -> Metric:
         name = getattr(function, "__name__", type(function).__name__)
         negated = type(scoring) is _MadeScorer and scoring._sign < 0
         return _python_metric(f"neg_{name}" if negated else name, scoring, target, negated)
-    if scoring in _OWN:
+    if scoring in _BUILT_IN and scoring not in _SCIKIT_LEARN:
         return native_metric(scoring, scoring)
-    if twin := _twins(target).get(scoring):
-        return native_metric(scoring, twin)
+    if equivalent := _equivalents(target).get(scoring):
+        return native_metric(scoring, equivalent)
     is_loss = scoring.startswith("neg_")
     bounds = (0, 1) if scoring.startswith(_SHARES) else (0 if is_loss else -inf, inf)
     return _python_metric(scoring, get_scorer(scoring), target, is_loss, bounds)
 
 
-def _twins(target: Target) -> dict[str, str]:
+def _equivalents(target: Target) -> dict[str, str]:
     if target.classes is None:
         return _REGRESSION
     if len(target.classes) > 2:
         return _ANY_CLASSES | _MORE_CLASSES
     return _ANY_CLASSES | _TWO_CLASSES | (_ONE_AND_ANOTHER if 1 in target.classes.tolist() else {})
+
+
+def _needs_of(scorer: Any) -> Needs | None:
+    """What a scorer reads of a prediction, or None if it must have the estimator itself."""
+    if type(scorer) is not _MadeScorer:
+        return None
+    methods = scorer._response_method
+    return _NEEDS_OF_METHODS.get(tuple(methods) if isinstance(methods, list) else methods)
 
 
 def _python_metric(
@@ -110,8 +118,7 @@ def _python_metric(
     is_loss: bool,
     bounds: tuple[float, float] = (-inf, inf),
 ) -> Metric:
-    methods = scorer._response_method if type(scorer) is _MadeScorer else None
-    needs = _NEEDS_OF_METHODS.get(tuple(methods) if isinstance(methods, list) else methods or "")
+    needs = _needs_of(scorer)
     score = _Score(scorer, target, -1 if is_loss else 1, reads_estimator=needs is None)
     name = label.removeprefix("neg_") if is_loss else label
     return Metric(label, name, needs or Needs.PLAIN, score, bounds, is_loss, needs is None)

@@ -18,6 +18,8 @@ mod _native {
     #[pymodule_export]
     use crate::catalog::{Declaration, catalog};
     #[pymodule_export]
+    use crate::metrics::built_in_metrics;
+    #[pymodule_export]
     use crate::nested::{nested_cv, run_jobs};
     #[pymodule_export]
     use crate::results::{Findings, Model};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nestcv::metrics::{Direction, FnMetric, Metric, by_name};
+use nestcv::metrics::{Direction, FnMetric, Metric, NAMES, by_name};
 use nestcv::{Error, ErrorKind, Output, Prediction, Target};
 use pyo3::prelude::*;
 
@@ -24,6 +24,21 @@ pub(crate) fn output(needs: u8) -> Output {
         1 => Output::Margins,
         _ => Output::Probabilities,
     }
+}
+
+/// The name of each built-in metric, with what it needs as one of Python's `Needs`.
+#[pyfunction]
+pub(crate) fn built_in_metrics() -> PyResult<Vec<(&'static str, u8)>> {
+    let mut all = Vec::new();
+    for &name in NAMES {
+        let needs = match by_name(name).map_err(raise)?.needs() {
+            Output::Plain => 0,
+            Output::Margins => 1,
+            Output::Probabilities => 2,
+        };
+        all.push((name, needs));
+    }
+    Ok(all)
 }
 
 /// Python's `Metric`.

@@ -24,6 +24,18 @@ LOOPS = {"outer": OUTER, "inner": INNER}
 both_paths = pytest.mark.parametrize("wrap", [lambda it: it, foreign], ids=["native", "python"])
 
 
+def test_a_scorer_gets_no_rules_from_its_name():
+    def estimate(name):
+        def scorer(estimator, X, y):
+            return -mean_absolute_error(y, estimator.predict(X))
+
+        scorer.__name__ = name
+        result = nested_cv(scaled(Ridge()), ALPHAS, *values(), scoring=scorer, **LOOPS)
+        return json.loads(result.to_json())["estimate"]
+
+    assert estimate("mae")["interval"] == estimate("other")["interval"]
+
+
 def test_arrays_of_any_layout_give_the_same_bytes():
     X, y = values()
     unaligned = np.frombuffer(b"\0" + X.tobytes(), offset=1).reshape(X.shape)
