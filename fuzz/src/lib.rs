@@ -53,6 +53,7 @@ fn syntax_seeds() -> Vec<Vec<u8>> {
         "logistic l1_ratio=0..1:0.5 tol=1e-6 max_iter=50\npca components=1,2",
         "svr c=2*sd,1 epsilon=0.1 coef0=-1",
         "enet alpha=0.5*max",
+        "forest trees=2,3 max_depth=2,none max_features=sqrt,0.5 bootstrap=false seed=7",
     ]
     .map(Vec::from)
     .into()
@@ -96,7 +97,8 @@ fn model(bytes: &[u8]) -> bool {
 fn model_seeds() -> Vec<Vec<u8>> {
     let models = ["logistic c=1", "knn k=2", "svc c=1", "svr c=1 kernel=poly", "ridge alpha=1"];
     let saved = |(model, step): (&str, &str)| {
-        let spec = SpaceSpec::new().model(model).step(step);
+        let spec = SpaceSpec::new().model(model);
+        let spec = if step.is_empty() { spec } else { spec.step(step) };
         let fit = |data| spec.space(data)?.fit(0, data, &Context::new());
         let kinds = [Column::numeric("dose"), Column::categorical("site", ["a", "b"])];
         let data = DATA.clone().map(|data| {
@@ -108,6 +110,7 @@ fn model_seeds() -> Vec<Vec<u8>> {
     models
         .into_iter()
         .zip(["select k=2", "pca components=1"].into_iter().cycle())
+        .chain([("forest trees=3", ""), ("extra_trees trees=2 criterion=squared_error", "")])
         .map(saved)
         .collect()
 }

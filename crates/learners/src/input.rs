@@ -42,7 +42,6 @@ pub(crate) fn check_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
 }
 
 /// As [`check_rows`], but cells may be missing.
-#[allow(dead_code, reason = "no learner takes missing cells yet")]
 pub(crate) fn check_raw_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
     check_cells(x, features, |cell| cell.is_nan() | is_usable(cell))
 }

@@ -21,6 +21,7 @@ pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::{ElasticNet, LinearModel, Logistic, Ridge};
 pub use svm::{Kernel, Svc, SvmModel, Svr};
 pub use trees::MaxFeatures;
+pub use trees::forest::{Criterion, DecisionTree, ExtraTrees, Forest, ForestModel};
 
 /// The built-in families, simplest first, since the earlier default family wins a tie.
 pub static FAMILIES: &[&Family] = &[
@@ -31,6 +32,9 @@ pub static FAMILIES: &[&Family] = &[
     &knn::KNN,
     &svm::SVC,
     &svm::SVR,
+    &trees::forest::TREE,
+    &trees::forest::FOREST,
+    &trees::forest::EXTRA_TREES,
 ];
 
 /// Restores a model that one of this crate's learners fitted.

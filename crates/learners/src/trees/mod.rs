@@ -1,7 +1,7 @@
 //! Decision trees and their ensembles. They take missing cells and categories as they are.
-#![allow(dead_code, reason = "no learner uses these parts yet")]
 
 mod draws;
+pub(crate) mod forest;
 mod max_features;
 mod ranks;
 mod stored;

@@ -23,23 +23,32 @@ impl Ranks {
         self.values.len() as u32
     }
 
-    fn new(cells: &[f64], is_categorical: bool) -> Self {
-        let mut sorted: Vec<_> = cells.iter().map(|&cell| sort_key(cell)).zip(0_u32..).collect();
-        sorted.sort_unstable_by_key(|&(key, _)| key);
-        let mut values = Vec::new();
+    pub(super) fn new(cells: &[f64], is_categorical: bool) -> Self {
+        let order = sorted_rows(cells);
+        let mut values = Vec::with_capacity(cells.len());
         let mut ranks = vec![0; cells.len()];
-        for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
-            for &(_, row) in equal {
-                ranks[row as usize] = values.len() as u32;
+        for &row in &order {
+            let cell = cells[row as usize];
+            if !cell.is_nan() && values.last() != Some(&cell) {
+                values.push(cell);
             }
-            let value = cells[equal[0].1 as usize];
-            if !value.is_nan() {
-                values.push(value);
-            }
+            ranks[row as usize] = values.len() as u32 - u32::from(!cell.is_nan());
         }
-        let order = sorted.iter().map(|&(_, row)| row).collect();
+        values.shrink_to_fit();
         Self { values, ranks, order, is_categorical }
     }
+}
+
+fn sorted_rows(cells: &[f64]) -> Vec<u32> {
+    // Single numbers sort much faster than pairs, so each row's index displaces its last bits.
+    let row_bits = cells.len().next_power_of_two() as i64 - 1;
+    let mut keys: Vec<_> =
+        (0..).zip(cells).map(|(row, &cell)| sort_key(cell) & !row_bits | row).collect();
+    keys.sort_unstable();
+    let mut order: Vec<_> = keys.iter().map(|key| (key & row_bits) as u32).collect();
+    // This takes one pass, unless some cells differ in those bits alone.
+    order.sort_by_key(|&row| sort_key(cells[row as usize]));
+    order
 }
 
 /// A whole number that sorts as the cell does. Both zeros are equal, and NaN comes last.

@@ -40,10 +40,11 @@ pub(crate) fn fixture(name: &str) -> Value {
     serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
 }
 
-/// The numbers in a JSON list, or in a list of lists, row by row.
+/// The numbers in a JSON list, or in a list of lists, row by row. A null is NaN.
 pub(crate) fn numbers(json: &Value) -> Vec<f64> {
     match json.as_array() {
         Some(items) => items.iter().flat_map(numbers).collect(),
+        None if json.is_null() => vec![f64::NAN],
         None => vec![json.as_f64().unwrap()],
     }
 }

@@ -2,6 +2,7 @@
 
 mod common;
 mod enet;
+mod forest;
 mod knn;
 mod logistic;
 mod optimality;

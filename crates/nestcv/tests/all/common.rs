@@ -87,6 +87,17 @@ pub(crate) fn every_learner(task: Task) -> Space {
     })
 }
 
+/// A small grid of every learner that takes missing cells and categories as they are.
+pub(crate) fn every_raw_learner() -> Space {
+    Space::grid([DecisionTree::new().max_depth(2), DecisionTree::new()])
+        .or(Space::grid([
+            Forest::new(3).min_samples_leaf(3),
+            Forest::new(5),
+            Forest::new(5).max_features(0.5),
+        ]))
+        .or(Space::grid([ExtraTrees::new(2).bootstrap(true), ExtraTrees::new(4)]))
+}
+
 /// `space` as it is, and after each built-in step.
 pub(crate) fn after_every_step(space: Space) -> Space {
     (space.clone())

@@ -59,7 +59,7 @@ proptest! {
             _ => (data.with_times(0..rows)?, Box::new(Forward::new(3).test_size(4))),
         };
         let split = &outer.split(data.rows())?[fold];
-        let space = after_every_step(every_learner(data.task()));
+        let space = every_raw_learner().or(after_every_step(every_learner(data.task())));
         prop_assert!(fitted(&space, &data, split) == fitted(&space, &spoiled(&data, &split.test), split));
     }
 }
@@ -81,7 +81,7 @@ fn one_two_and_seven_threads_give_the_same_bytes() {
     for classes in [true, false] {
         let [one, two, seven] = [1, 2, 7].map(|threads| {
             let data = untidy(&if classes { two_classes(60, 5, 1.5, 1) } else { linear(60, 5, 1) });
-            let space = after_every_step(every_learner(data.task()));
+            let space = every_raw_learner().or(after_every_step(every_learner(data.task())));
             let cv = NestedCv::new(space).outer_folds(3).inner_folds(3).permutations(2);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let result = pool.install(|| cv.run(&data)).unwrap();

@@ -17,7 +17,7 @@ fn datasets() -> [Dataset; 3] {
 #[test]
 fn every_learner_and_step_predicts_the_same_bits_after_loading() -> Result<()> {
     for data in datasets() {
-        let space = after_every_step(every_learner(data.task()));
+        let space = every_raw_learner().or(after_every_step(every_learner(data.task())));
         for index in 0..space.len() {
             let model = space.fit(index, &data, &Context::new())?;
             let loaded = model_file::from_json(model_file::to_json(&model)?.as_bytes())?;

@@ -1,0 +1,108 @@
+//! The three families: their parameters by name, and their default grids.
+
+use nestcv_core::catalog::{
+    self, Competes, DefaultGrid, Family, FromValue, Needs, ParamSpec, Shape, one_of,
+};
+use nestcv_core::{Result, Task, Value};
+
+use super::learners::{DecisionTree, ExtraTrees, Forest};
+use super::model::ForestModel;
+use super::settings::Settings;
+use crate::MaxFeatures;
+
+/// scikit-learn's default, for a candidate that is made without a grid.
+const USUAL_TREES: usize = 100;
+
+/// An ensemble's parameters. A single tree has all but the first and the last.
+const PARAMS: [ParamSpec; 9] = [
+    ParamSpec::new("trees").whole().cheap(),
+    ParamSpec::new("max_depth").whole().cheap(),
+    ParamSpec::new("min_samples_split").whole().cheap(),
+    ParamSpec::new("min_samples_leaf").whole(),
+    ParamSpec::new("max_features"),
+    ParamSpec::new("criterion"),
+    ParamSpec::new("class_weight"),
+    ParamSpec::new("seed").whole(),
+    ParamSpec::new("bootstrap"),
+];
+
+pub(crate) static TREE: Family = Family {
+    name: "tree",
+    params: &[PARAMS[1], PARAMS[2], PARAMS[3], PARAMS[4], PARAMS[5], PARAMS[6], PARAMS[7]],
+    make: |all| {
+        catalog::Settings::learners(all, |given| {
+            read(given, DecisionTree::new().0).map(DecisionTree)
+        })
+    },
+    default_grids: |_| {
+        vec![DefaultGrid::new("max_depth=1,2,3,4,6,8,12,none min_samples_leaf=20,5,1")]
+    },
+    ..FOREST
+};
+
+pub(crate) static FOREST: Family = Family {
+    name: "forest",
+    tasks: &[Task::Classification, Task::Regression],
+    params: &PARAMS,
+    make: |all| {
+        catalog::Settings::learners(all, |given| {
+            read(given, Forest::new(USUAL_TREES).0).map(Forest)
+        })
+    },
+    needs: Needs::Nothing,
+    default_grids: ensemble_grids,
+    competes: |_| Competes::OnRequest,
+    saved_as: ForestModel::KIND,
+    load: |saved, features, classes| Ok(Box::new(ForestModel::load(saved, features, classes)?)),
+};
+
+pub(crate) static EXTRA_TREES: Family = Family {
+    name: "extra_trees",
+    make: |all| {
+        catalog::Settings::learners(all, |given| {
+            read(given, ExtraTrees::new(USUAL_TREES).0).map(ExtraTrees)
+        })
+    },
+    ..FOREST
+};
+
+/// Tuning gains a forest most through the features of a split. Time grows with those, so wide
+/// tables get smaller shares.
+fn ensemble_grids(shape: &Shape) -> Vec<DefaultGrid> {
+    let features = match (shape.columns, shape.task) {
+        (..=100, Task::Classification) => "sqrt,0.6",
+        (..=100, Task::Regression) => "0.33,1",
+        (..=1000, _) => "sqrt,0.2",
+        _ => "sqrt",
+    };
+    // With single rows for leaves, the model of a long table would take hundreds of megabytes.
+    let leaves = if shape.rows <= 20_000 { "5,1" } else { "20,5" };
+    vec![DefaultGrid::new(format!("trees=300 min_samples_leaf={leaves} max_features={features}"))]
+}
+
+/// A `max_features`, or `auto` as results show the default.
+struct OrAuto(Option<MaxFeatures>);
+
+impl FromValue for OrAuto {
+    const WANTED: &str = MaxFeatures::WANTED;
+
+    fn from_value(value: &Value) -> Option<Self> {
+        one_of(value, [("auto", None)]).or(MaxFeatures::from_value(value).map(Some)).map(Self)
+    }
+}
+
+/// The `settings`, overwritten by those that are `given`.
+fn read(given: &catalog::Settings, mut settings: Settings) -> Result<Settings> {
+    given.read("trees", &mut settings.trees)?;
+    given.read("max_depth", &mut settings.max_depth)?;
+    given.read("min_samples_split", &mut settings.min_samples_split)?;
+    given.read("min_samples_leaf", &mut settings.min_samples_leaf)?;
+    if let Some(OrAuto(Some(max_features))) = given.get("max_features")? {
+        settings.max_features = Some(max_features);
+    }
+    given.read("criterion", &mut settings.recipe.criterion)?;
+    given.read("class_weight", &mut settings.recipe.class_weight)?;
+    given.read("seed", &mut settings.recipe.seed)?;
+    given.read("bootstrap", &mut settings.recipe.bootstrap)?;
+    Ok(settings)
+}

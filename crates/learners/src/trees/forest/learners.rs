@@ -1,0 +1,225 @@
+//! The three learners. They differ in their defaults, and in how a feature's split is chosen.
+
+use ndarray::ArrayView2;
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Learner, Param, Raw, Result, Side, Task, Value,
+};
+
+use super::model::ForestModel;
+use super::settings::{Criterion, Cuts, Settings};
+use super::sweep::sweep;
+use crate::{ClassWeight, MaxFeatures};
+
+/// One decision tree, for classes or values. It takes missing cells and categories as they are.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::DecisionTree;
+///
+/// let train = Dataset::regression(array![[0.0], [2.0], [f64::NAN]], [10.0, 20.0, 90.0])?;
+/// let model = DecisionTree::new().max_depth(1).fit(&train, &Context::new())?;
+/// assert_eq!(model.predict(array![[5.0], [f64::NAN]].view())?.values(), Some(&[15.0, 90.0][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct DecisionTree(pub(super) Settings);
+
+/// A random forest: the mean of trees that each see a bootstrap sample of the rows, and a random
+/// draw of features at every split. It takes missing cells and categories as they are.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::{Forest, MaxFeatures};
+///
+/// let train = Dataset::classification(array![[1.0], [2.0], [8.0], [9.0]], ["a", "a", "b", "b"])?;
+/// let model = Forest::new(200).max_features(MaxFeatures::Sqrt).fit(&train, &Context::new())?;
+/// assert_eq!(model.predict(array![[0.0], [10.0]].view())?.labels(), Some(&[0, 1][..]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Forest(pub(super) Settings);
+
+/// Extremely randomised trees: a [`Forest`] that tries one random split of each feature drawn, and
+/// by default gives every tree all the rows.
+///
+/// ```
+/// use nestcv_core::{Context, Dataset, Learner, Model, ndarray::array};
+/// use nestcv_learners::ExtraTrees;
+///
+/// let train = Dataset::regression(array![[0.0], [10.0]], [0.0, 100.0])?;
+/// let model = ExtraTrees::new(1000).fit(&train, &Context::new())?;
+/// let prediction = model.predict(array![[3.0]].view())?;
+/// assert!((prediction.values().unwrap()[0] - 30.0).abs() < 5.0);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExtraTrees(pub(super) Settings);
+
+impl DecisionTree {
+    /// A fully grown tree that tries every feature at every split.
+    pub fn new() -> Self {
+        Self(Settings::new(1, Cuts::Best, false)).max_features(1.0)
+    }
+}
+
+impl Default for DecisionTree {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Forest {
+    /// This many fully grown trees. Each split draws the root of the number of features for
+    /// classes, and all features for values.
+    pub fn new(trees: usize) -> Self {
+        Self(Settings::new(trees, Cuts::Best, true))
+    }
+}
+
+impl ExtraTrees {
+    /// This many fully grown trees. Each split draws the root of the number of features for
+    /// classes, and all features for values.
+    pub fn new(trees: usize) -> Self {
+        Self(Settings::new(trees, Cuts::Random, false))
+    }
+}
+
+/// The methods that only an ensemble has.
+macro_rules! ensemble {
+    ($learner:ident) => {
+        impl $learner {
+            /// Sets the number of trees.
+            #[must_use]
+            pub fn trees(mut self, trees: usize) -> Self {
+                self.0.trees = trees;
+                self
+            }
+
+            /// Sets whether each tree gets a bootstrap sample of the rows, or all of them.
+            #[must_use]
+            pub fn bootstrap(mut self, bootstrap: bool) -> Self {
+                self.0.recipe.bootstrap = bootstrap;
+                self
+            }
+        }
+    };
+}
+
+/// The methods that all three have.
+macro_rules! learner {
+    ($learner:ident, $name:literal, is_ensemble: $is_ensemble:literal) => {
+        impl $learner {
+            /// Sets the most splits between the root and a leaf. `None` is no limit.
+            #[must_use]
+            pub fn max_depth(mut self, depth: impl Into<Option<usize>>) -> Self {
+                self.0.max_depth = depth.into();
+                self
+            }
+
+            /// Sets the fewest distinct rows that a node must have to be split.
+            #[must_use]
+            pub fn min_samples_split(mut self, rows: usize) -> Self {
+                self.0.min_samples_split = rows;
+                self
+            }
+
+            /// Sets the fewest distinct rows that a split may leave on either side.
+            #[must_use]
+            pub fn min_samples_leaf(mut self, rows: usize) -> Self {
+                self.0.min_samples_leaf = rows;
+                self
+            }
+
+            /// Sets how many features are drawn for each split. A number is a share of them.
+            #[must_use]
+            pub fn max_features(mut self, features: impl Into<MaxFeatures>) -> Self {
+                self.0.max_features = Some(features.into());
+                self
+            }
+
+            /// Sets the impurity that splits reduce.
+            #[must_use]
+            pub fn criterion(mut self, criterion: Criterion) -> Self {
+                self.0.recipe.criterion = criterion;
+                self
+            }
+
+            /// Sets how much the rows of each class count. With a bootstrap, that is their chance
+            /// of being drawn.
+            #[must_use]
+            pub fn class_weight(mut self, class_weight: ClassWeight) -> Self {
+                self.0.recipe.class_weight = class_weight;
+                self
+            }
+
+            /// Sets the seed of the random draws.
+            #[must_use]
+            pub fn seed(mut self, seed: u64) -> Self {
+                self.0.recipe.seed = seed;
+                self
+            }
+        }
+
+        impl Learner for $learner {
+            type Model = ForestModel;
+
+            fn fit(&self, train: &Dataset, cx: &Context) -> Result<ForestModel> {
+                ForestModel::fit(&self.0, train, cx)
+            }
+
+            fn sweep(
+                grid: &[Self],
+                train: &Dataset,
+                x: ArrayView2<f64>,
+                cx: &Context,
+                emit: &Emit,
+            ) -> Result<()> {
+                let grid: Vec<_> = grid.iter().map(|learner| &learner.0).collect();
+                sweep(&grid, train, x, cx, emit)
+            }
+
+            fn describe(&self) -> Description {
+                describe($name, &self.0, $is_ensemble)
+            }
+
+            fn validate(&self, task: Task) -> Result<()> {
+                self.0.validate(task)
+            }
+
+            fn accepts(&self) -> Raw {
+                Raw::ALL
+            }
+        }
+    };
+}
+
+ensemble!(Forest);
+ensemble!(ExtraTrees);
+learner!(DecisionTree, "tree", is_ensemble: false);
+learner!(Forest, "forest", is_ensemble: true);
+learner!(ExtraTrees, "extra_trees", is_ensemble: true);
+
+fn describe(name: &str, settings: &Settings, is_ensemble: bool) -> Description {
+    let count = |name: &str, value: Value, least: f64, simpler: Side| {
+        Param::new(name, value).simpler_when(simpler).within(least..=f64::INFINITY)
+    };
+    let depth = settings.max_depth.map_or(Value::from("none"), Value::from);
+    let auto = || Param::new("max_features", "auto");
+    let recipe = &settings.recipe;
+    // Its range holds no other seed, so that nobody is told to try more of them.
+    let seed = recipe.seed as f64;
+    let mut description = Description::new(name)
+        .with(count("max_depth", depth, 1.0, Side::Lower))
+        .with(count("min_samples_leaf", settings.min_samples_leaf.into(), 1.0, Side::Higher))
+        .with(count("min_samples_split", settings.min_samples_split.into(), 2.0, Side::Higher))
+        .with(settings.max_features.map_or_else(auto, MaxFeatures::param));
+    if is_ensemble {
+        description = description
+            .with(count("trees", settings.trees.into(), 1.0, Side::Lower))
+            .with(Param::new("bootstrap", if recipe.bootstrap { "true" } else { "false" }));
+    }
+    description
+        .with(Param::new("criterion", recipe.criterion.name()))
+        .with(recipe.class_weight.param())
+        .with(Param::new("seed", seed).within(seed..=seed))
+}

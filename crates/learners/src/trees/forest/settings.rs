@@ -1,0 +1,163 @@
+//! The hyperparameters of trees and forests, sorted by what a sweep can share across them.
+
+use nestcv_core::catalog::FromValue;
+use nestcv_core::limits::Limit;
+use nestcv_core::{Error, Result, Task, Value};
+
+use crate::{ClassWeight, MaxFeatures};
+
+const TREES: Limit = Limit { most: 100_000, unit: "trees", remedy: "use fewer; 500 is usual" };
+
+/// The impurity that a tree's splits reduce.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Criterion {
+    /// Gini impurity for classes, and squared error for values.
+    #[default]
+    Auto,
+    /// Gini impurity, for classes.
+    Gini,
+    /// Shannon entropy, for classes.
+    Entropy,
+    /// Squared error, for values.
+    SquaredError,
+}
+
+impl Criterion {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Gini => "gini",
+            Self::Entropy => "entropy",
+            Self::SquaredError => "squared_error",
+        }
+    }
+
+    fn suits(self, task: Task) -> bool {
+        match task {
+            Task::Classification => self != Self::SquaredError,
+            Task::Regression => matches!(self, Self::Auto | Self::SquaredError),
+        }
+    }
+}
+
+impl FromValue for Criterion {
+    const WANTED: &str = "gini, entropy, squared_error or auto";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        let all = [Self::Auto, Self::Gini, Self::Entropy, Self::SquaredError];
+        all.into_iter().find(|criterion| *value == criterion.name().into())
+    }
+}
+
+/// How a feature's split is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cuts {
+    Best,
+    Random,
+}
+
+/// The settings in which two forests must agree to have any node in common.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Recipe {
+    pub(super) cuts: Cuts,
+    pub(super) criterion: Criterion,
+    pub(super) bootstrap: bool,
+    pub(super) class_weight: ClassWeight,
+    pub(super) seed: u64,
+}
+
+/// The limits on a tree's growth, for one training set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub(super) max_depth: usize,
+    pub(super) min_samples_split: usize,
+    pub(super) min_samples_leaf: usize,
+    pub(super) max_features: usize,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub(super) fn may_split(&self, depth: usize, rows: usize) -> bool {
+        (depth < self.max_depth) & (rows >= self.min_samples_split)
+    }
+
+    /// Whether `other` tries every split of a node that this shape does.
+    #[inline(always)]
+    pub(super) fn searches_within(&self, other: &Self) -> bool {
+        (self.min_samples_leaf >= other.min_samples_leaf)
+            & (self.max_features <= other.max_features)
+    }
+}
+
+/// One candidate of any of the three families.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Settings {
+    pub(super) recipe: Recipe,
+    pub(super) trees: usize,
+    pub(super) max_depth: Option<usize>,
+    pub(super) min_samples_split: usize,
+    pub(super) min_samples_leaf: usize,
+    /// If it is not set, the root for classes and all features for values.
+    pub(super) max_features: Option<MaxFeatures>,
+}
+
+impl Settings {
+    /// Fully grown trees.
+    pub(super) fn new(trees: usize, cuts: Cuts, bootstrap: bool) -> Self {
+        let (criterion, class_weight) = (Criterion::Auto, ClassWeight::None);
+        Self {
+            recipe: Recipe { cuts, criterion, bootstrap, class_weight, seed: 0 },
+            trees,
+            max_depth: None,
+            min_samples_split: 2,
+            min_samples_leaf: 1,
+            max_features: None,
+        }
+    }
+
+    pub(super) fn shape(&self, features: usize, task: Task) -> Shape {
+        let usual = match task {
+            Task::Classification => MaxFeatures::Sqrt,
+            Task::Regression => MaxFeatures::Share(1.0),
+        };
+        Shape {
+            max_depth: self.max_depth.unwrap_or(usize::MAX),
+            min_samples_split: self.min_samples_split.max(self.min_samples_leaf.saturating_mul(2)),
+            min_samples_leaf: self.min_samples_leaf,
+            max_features: self.max_features.unwrap_or(usual).of(features),
+        }
+    }
+
+    pub(super) fn validate(&self, task: Task) -> Result<()> {
+        let counts = [
+            ("trees", self.trees, 1),
+            ("max_depth", self.max_depth.unwrap_or(usize::MAX), 1),
+            ("min_samples_split", self.min_samples_split, 2),
+            ("min_samples_leaf", self.min_samples_leaf, 1),
+        ];
+        for (name, count, least) in counts {
+            if count < least {
+                return Err(Error::setting(
+                    format!("{name} is {count}"),
+                    format!("use at least {least}"),
+                ));
+            }
+        }
+        TREES.check(self.trees)?;
+        if let Some(max_features) = self.max_features {
+            max_features.validate()?;
+        }
+        let Recipe { criterion, class_weight, .. } = &self.recipe;
+        if !criterion.suits(task) {
+            let problem = format!("the criterion {} is not for {task}", criterion.name());
+            return Err(Error::setting(
+                problem,
+                "use gini or entropy for classes, and squared_error for values",
+            ));
+        }
+        if task == Task::Regression && *class_weight != ClassWeight::None {
+            return Err(Error::setting(format!("class_weight is not for {task}"), "leave it out"));
+        }
+        class_weight.validate()
+    }
+}

@@ -1,0 +1,185 @@
+//! Draws a node's features and finds the best of their splits.
+
+use nestcv_core::{Context, Result};
+
+use super::best_cut::best_cut;
+use super::column::SortedColumn;
+use super::impurity::{GAINS_IN_STEP, Impurity};
+use super::levels::Levels;
+use super::order::Order;
+use super::random_cut::RandomCut;
+use super::settings::{Cuts, Shape};
+use super::small_node::{LANES, SmallNode};
+use super::split::{Offer, Split};
+use super::training::Training;
+use crate::trees::draws::{Draws, FeatureDraw};
+use crate::trees::tree::Question;
+
+/// The split that a node takes.
+pub(super) struct Choice {
+    pub(super) question: Question,
+    /// The rows in its smaller child.
+    pub(super) smaller_child: usize,
+    /// The least `max_features` with which its feature would have been drawn.
+    pub(super) features_needed: usize,
+}
+
+/// A feature, and how many were drawn before it.
+#[derive(Clone, Copy, Default)]
+struct Drawn {
+    feature: usize,
+    turn: usize,
+}
+
+/// The best split so far. Of equal ones, that of the feature drawn first is kept.
+#[derive(Default)]
+struct Contest {
+    best: Option<(Drawn, Split)>,
+    /// The turn of the first feature that varies.
+    first_varying: Option<usize>,
+}
+
+impl Contest {
+    #[inline(always)]
+    fn enter(&mut self, drawn: Drawn, split: Split) {
+        let beats = |(best_drawn, best): &(Drawn, Split)| {
+            split.gain > best.gain || (split.gain == best.gain && drawn.turn < best_drawn.turn)
+        };
+        if self.best.as_ref().is_none_or(beats) {
+            self.best = Some((drawn, split));
+        }
+    }
+}
+
+/// The search for splits, with its scratch space.
+pub(super) struct Splitter<'a> {
+    columns: &'a [SortedColumn],
+    cuts: Cuts,
+    cx: &'a Context,
+    features: FeatureDraw,
+    order: Order,
+    small_node: SmallNode,
+    /// The features in the small node's lanes, and their ranks.
+    lanes: Vec<Drawn>,
+    lane_ranks: Vec<&'a [u32]>,
+    random_cut: RandomCut,
+    levels: Levels,
+    gains: Vec<f32>,
+}
+
+impl<'a> Splitter<'a> {
+    pub(super) fn new(training: &'a Training, cuts: Cuts, cx: &'a Context) -> Self {
+        let rows = training.target.len();
+        Self {
+            columns: &training.columns,
+            cuts,
+            cx,
+            features: FeatureDraw::new(training.columns.len()),
+            order: Order::new(rows),
+            small_node: SmallNode::new(),
+            lanes: Vec::with_capacity(LANES),
+            lane_ranks: Vec::with_capacity(LANES),
+            random_cut: RandomCut::new(if cuts == Cuts::Random { rows } else { 0 }),
+            levels: Levels::default(),
+            gains: vec![0.0; rows.next_multiple_of(GAINS_IN_STEP)],
+        }
+    }
+
+    /// The best split of a prepared node, among `max_features` features. If none of those varies,
+    /// drawing goes on until one does.
+    pub(super) fn choose(
+        &mut self,
+        rows: &[u32],
+        impurity: &mut Impurity,
+        shape: &Shape,
+        draws: Draws,
+    ) -> Result<Option<Choice>> {
+        let min_leaf = shape.min_samples_leaf;
+        let is_small = self.cuts == Cuts::Best
+            && impurity.is_variance()
+            && SmallNode::pays(rows.len(), shape.max_features);
+        let mut contest = Contest::default();
+        let mut feature_draws = draws;
+        self.features.restart();
+        for turn in 0.. {
+            if turn >= shape.max_features && contest.first_varying.is_some() {
+                break;
+            }
+            let Some(feature) = self.features.next(&mut feature_draws) else { break };
+            let (drawn, column) = (Drawn { feature, turn }, &self.columns[feature]);
+            if !column.varies_in(rows) {
+                continue;
+            }
+            if is_small && column.levels.is_none() && !column.is_missing_in(rows) {
+                self.lane_ranks.push(column.ranks());
+                self.lanes.push(drawn);
+                if self.lanes.len() == LANES {
+                    self.search_lanes(rows, impurity, min_leaf, &mut contest);
+                }
+            } else {
+                self.cx.check()?;
+                match self.search(column, rows, impurity, min_leaf, draws.branch(turn)) {
+                    Offer::Constant => continue,
+                    Offer::Split(split) if smaller_child(&split, rows) >= min_leaf => {
+                        contest.enter(drawn, split);
+                    }
+                    Offer::Split(_) | Offer::Unusable => {}
+                }
+            }
+            contest.first_varying.get_or_insert(turn);
+        }
+        self.search_lanes(rows, impurity, min_leaf, &mut contest);
+
+        let Some((Drawn { feature, turn }, split)) = contest.best else { return Ok(None) };
+        Ok(Some(Choice {
+            smaller_child: smaller_child(&split, rows),
+            features_needed: if contest.first_varying == Some(turn) { 1 } else { turn + 1 },
+            question: split.question(feature, &self.columns[feature], rows.len()),
+        }))
+    }
+
+    fn search(
+        &mut self,
+        column: &SortedColumn,
+        rows: &[u32],
+        impurity: &mut Impurity,
+        min_leaf: usize,
+        draws: Draws,
+    ) -> Offer {
+        let Self { order, levels, gains, .. } = self;
+        if self.cuts == Cuts::Random && column.levels.is_none() {
+            return self.random_cut.draw(column, rows, impurity, draws, gains);
+        }
+        order.sort(column, rows, impurity.samples());
+        if column.levels.is_none() {
+            return best_cut(column, order, impurity, min_leaf, gains);
+        }
+        match self.cuts {
+            Cuts::Best => levels.best(column, order, impurity, min_leaf, draws, gains),
+            Cuts::Random => levels.random(column, order, impurity, draws, gains),
+        }
+    }
+
+    /// Searches the features that wait in the small node's lanes, and empties those.
+    fn search_lanes(
+        &mut self,
+        rows: &[u32],
+        impurity: &Impurity,
+        min_leaf: usize,
+        contest: &mut Contest,
+    ) {
+        if self.lanes.is_empty() {
+            return;
+        }
+        self.small_node.load(&self.lane_ranks, rows);
+        if let Some((lane, split)) = self.small_node.best(self.lanes.len(), impurity, min_leaf) {
+            contest.enter(self.lanes[lane], split);
+        }
+        self.lanes.clear();
+        self.lane_ranks.clear();
+    }
+}
+
+fn smaller_child(split: &Split, rows: &[u32]) -> usize {
+    split.left_rows.min(rows.len() - split.left_rows)
+}
