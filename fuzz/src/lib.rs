@@ -54,6 +54,7 @@ fn syntax_seeds() -> Vec<Vec<u8>> {
         "svr c=2*sd,1 epsilon=0.1 coef0=-1",
         "enet alpha=0.5*max",
         "forest trees=2,3 max_depth=2,none max_features=sqrt,0.5 bootstrap=false seed=7",
+        "boosting trees=1,3 max_leaves=2,none min_samples_leaf=2 subsample=0.5 l2=1",
     ]
     .map(Vec::from)
     .into()
@@ -111,6 +112,7 @@ fn model_seeds() -> Vec<Vec<u8>> {
         .into_iter()
         .zip(["select k=2", "pca components=1"].into_iter().cycle())
         .chain([("forest trees=3", ""), ("extra_trees trees=2 criterion=squared_error", "")])
+        .chain([("boosting trees=2 min_samples_leaf=2", "")])
         .map(saved)
         .collect()
 }

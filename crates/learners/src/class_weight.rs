@@ -1,5 +1,5 @@
 use nestcv_core::catalog::FromValue;
-use nestcv_core::{Error, Param, Result, Value};
+use nestcv_core::{Error, Param, Result, Task, Value, limits};
 
 /// How much the rows of each class count in a classifier's loss.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,6 +54,17 @@ impl ClassWeight {
             }
             _ => Ok(()),
         }
+    }
+
+    /// As [`validate`](Self::validate), for a learner that also predicts values.
+    pub(crate) fn validate_for(&self, task: Task) -> Result<()> {
+        if task == Task::Regression && *self != Self::None {
+            return Err(Error::setting(format!("class_weight is not for {task}"), "leave it out"));
+        }
+        if matches!(self, Self::Given(weights) if weights.iter().any(|&w| w > limits::MAGNITUDE)) {
+            return Err(Error::setting("the class weights are too large", "keep them below 1e100"));
+        }
+        self.validate()
     }
 
     pub(crate) fn param(&self) -> Param {

@@ -21,6 +21,7 @@ pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::{ElasticNet, LinearModel, Logistic, Ridge};
 pub use svm::{Kernel, Svc, SvmModel, Svr};
 pub use trees::MaxFeatures;
+pub use trees::boosting::{Boosting, BoostingModel};
 pub use trees::forest::{Criterion, DecisionTree, ExtraTrees, Forest, ForestModel};
 
 /// The built-in families, simplest first, since the earlier default family wins a tie.
@@ -35,6 +36,7 @@ pub static FAMILIES: &[&Family] = &[
     &trees::forest::TREE,
     &trees::forest::FOREST,
     &trees::forest::EXTRA_TREES,
+    &trees::boosting::BOOSTING,
 ];
 
 /// Restores a model that one of this crate's learners fitted.

@@ -28,8 +28,8 @@ pub mod prelude {
         ShuffleSplit, Splitter, StratifiedGroupKFold, StratifiedKFold,
     };
     pub use nestcv_learners::{
-        Amount, ClassWeight, Criterion, DecisionTree, Distance, ElasticNet, ExtraTrees, Forest,
-        Kernel, Knn, Logistic, MaxFeatures, Ridge, Svc, Svr, Weights,
+        Amount, Boosting, ClassWeight, Criterion, DecisionTree, Distance, ElasticNet, ExtraTrees,
+        Forest, Kernel, Knn, Logistic, MaxFeatures, Ridge, Svc, Svr, Weights,
     };
     pub use nestcv_metrics::{
         Accuracy, AveragePrecision, BalancedAccuracy, Brier, Direction, F1, FnMetric, LogLoss, Mae,

@@ -1,7 +1,8 @@
 use nestcv_core::catalog::{FromValue, one_of};
 use nestcv_core::{Error, Param, Result, Value};
 
-/// How many features are drawn for each split of a tree. It is rounded down, but is at least 1.
+/// How many features are drawn for each split of a tree. It is at least 1. A forest rounds a
+/// share down and boosting rounds it up, as scikit-learn's do.
 ///
 /// ```
 /// use nestcv_learners::MaxFeatures;

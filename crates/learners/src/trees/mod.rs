@@ -1,8 +1,10 @@
 //! Decision trees and their ensembles. They take missing cells and categories as they are.
 
+pub(crate) mod boosting;
 mod draws;
 pub(crate) mod forest;
 mod max_features;
+mod params;
 mod ranks;
 mod stored;
 mod tree;

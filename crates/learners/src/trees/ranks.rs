@@ -52,7 +52,7 @@ fn sorted_rows(cells: &[f64]) -> Vec<u32> {
 }
 
 /// A whole number that sorts as the cell does. Both zeros are equal, and NaN comes last.
-fn sort_key(cell: f64) -> i64 {
+pub(super) fn sort_key(cell: f64) -> i64 {
     if cell.is_nan() {
         return i64::MAX;
     }
@@ -60,11 +60,11 @@ fn sort_key(cell: f64) -> i64 {
     if cell < 0.0 { -magnitude } else { magnitude }
 }
 
-/// Ranks the columns in parallel, and returns what `keep` makes of each, in order.
+/// Ranks the columns in parallel, and returns what `keep` makes of each and its number.
 pub(super) fn rank_columns<T: Send>(
     features: &Features,
     cx: &Context,
-    keep: impl Fn(Ranks) -> T + Sync,
+    keep: impl Fn(usize, Ranks) -> T + Sync,
 ) -> Result<Vec<T>> {
     let rank_tile = |buffer: &mut Vec<f64>, first: usize| {
         let columns = first..features.ncols().min(first + COLUMNS_IN_TILE);
@@ -73,7 +73,7 @@ pub(super) fn rank_columns<T: Send>(
         for (offset, column) in features.columns()[columns.clone()].iter().enumerate() {
             cx.check()?;
             let cells: Vec<_> = tile.chunks_exact(columns.len()).map(|row| row[offset]).collect();
-            kept.push(keep(Ranks::new(&cells, column.levels.is_some())));
+            kept.push(keep(first + offset, Ranks::new(&cells, column.levels.is_some())));
         }
         Ok(kept)
     };

@@ -21,11 +21,15 @@ pub(super) enum Rule {
 }
 
 impl Rule {
-    /// The threshold midway between two neighbouring values, or at the lower if none lies between.
     pub(super) fn between(lower: f64, upper: f64) -> Self {
-        let middle = lower.midpoint(upper);
-        Self::AtMost(if middle < upper { middle } else { lower })
+        Self::AtMost(threshold_between(lower, upper))
     }
+}
+
+/// The threshold midway between two neighbouring values, or at the lower if none lies between.
+pub(super) fn threshold_between(lower: f64, upper: f64) -> f64 {
+    let middle = lower.midpoint(upper);
+    if middle < upper { middle } else { lower }
 }
 
 /// The question that a node asks of a row.
@@ -42,15 +46,16 @@ impl Question {
     pub(super) fn goes_left(&self, cell: f64) -> bool {
         let by_rule = match &self.rule {
             Rule::AtMost(threshold) => cell <= *threshold,
-            Rule::Among(levels) => is_among(cell, levels),
+            Rule::Among(levels) => level_index(cell, levels).is_some(),
         };
         by_rule | (cell.is_nan() & self.missing_left)
     }
 }
 
-fn is_among(cell: f64, levels: &[u32]) -> bool {
+/// The place of a categorical cell among some levels, which are in rising order.
+pub(super) fn level_index(cell: f64, levels: &[u32]) -> Option<usize> {
     let level = cell as u32;
-    f64::from(level) == cell && levels.binary_search(&level).is_ok()
+    levels.binary_search(&level).ok().filter(|_| f64::from(level) == cell)
 }
 
 /// What a leaf adds to one output of the model, such as one class's share or score.

@@ -1,5 +1,6 @@
 //! The learners against scikit-learn, closed forms and their own sweeps.
 
+mod boosting;
 mod common;
 mod enet;
 mod forest;

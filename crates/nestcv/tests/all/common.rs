@@ -96,6 +96,11 @@ pub(crate) fn every_raw_learner() -> Space {
             Forest::new(5).max_features(0.5),
         ]))
         .or(Space::grid([ExtraTrees::new(2).bootstrap(true), ExtraTrees::new(4)]))
+        .or(Space::grid([
+            Boosting::new(2).min_samples_leaf(3),
+            Boosting::new(4).min_samples_leaf(3),
+            Boosting::new(3).min_samples_leaf(2).subsample(0.7).max_features(0.3).l2(1.0),
+        ]))
 }
 
 /// `space` as it is, and after each built-in step.

@@ -8,6 +8,7 @@ use nestcv_core::{
 use super::model::ForestModel;
 use super::settings::{Criterion, Cuts, Settings};
 use super::sweep::sweep;
+use crate::trees::params::{limit_param, seed_param};
 use crate::{ClassWeight, MaxFeatures};
 
 /// One decision tree, for classes or values. It takes missing cells and categories as they are.
@@ -203,13 +204,10 @@ fn describe(name: &str, settings: &Settings, is_ensemble: bool) -> Description {
     let count = |name: &str, value: Value, least: f64, simpler: Side| {
         Param::new(name, value).simpler_when(simpler).within(least..=f64::INFINITY)
     };
-    let depth = settings.max_depth.map_or(Value::from("none"), Value::from);
     let auto = || Param::new("max_features", "auto");
     let recipe = &settings.recipe;
-    // Its range holds no other seed, so that nobody is told to try more of them.
-    let seed = recipe.seed as f64;
     let mut description = Description::new(name)
-        .with(count("max_depth", depth, 1.0, Side::Lower))
+        .with(limit_param("max_depth", settings.max_depth, 1))
         .with(count("min_samples_leaf", settings.min_samples_leaf.into(), 1.0, Side::Higher))
         .with(count("min_samples_split", settings.min_samples_split.into(), 2.0, Side::Higher))
         .with(settings.max_features.map_or_else(auto, MaxFeatures::param));
@@ -221,5 +219,5 @@ fn describe(name: &str, settings: &Settings, is_ensemble: bool) -> Description {
     description
         .with(Param::new("criterion", recipe.criterion.name()))
         .with(recipe.class_weight.param())
-        .with(Param::new("seed", seed).within(seed..=seed))
+        .with(seed_param(recipe.seed))
 }

@@ -1,12 +1,10 @@
 //! The hyperparameters of trees and forests, sorted by what a sweep can share across them.
 
 use nestcv_core::catalog::FromValue;
-use nestcv_core::limits::Limit;
 use nestcv_core::{Error, Result, Task, Value};
 
+use crate::trees::params::{TREES, require_at_least};
 use crate::{ClassWeight, MaxFeatures};
-
-const TREES: Limit = Limit { most: 100_000, unit: "trees", remedy: "use fewer; 500 is usual" };
 
 /// The impurity that a tree's splits reduce.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -129,20 +127,10 @@ impl Settings {
     }
 
     pub(super) fn validate(&self, task: Task) -> Result<()> {
-        let counts = [
-            ("trees", self.trees, 1),
-            ("max_depth", self.max_depth.unwrap_or(usize::MAX), 1),
-            ("min_samples_split", self.min_samples_split, 2),
-            ("min_samples_leaf", self.min_samples_leaf, 1),
-        ];
-        for (name, count, least) in counts {
-            if count < least {
-                return Err(Error::setting(
-                    format!("{name} is {count}"),
-                    format!("use at least {least}"),
-                ));
-            }
-        }
+        require_at_least("trees", self.trees, 1)?;
+        require_at_least("max_depth", self.max_depth.unwrap_or(usize::MAX), 1)?;
+        require_at_least("min_samples_split", self.min_samples_split, 2)?;
+        require_at_least("min_samples_leaf", self.min_samples_leaf, 1)?;
         TREES.check(self.trees)?;
         if let Some(max_features) = self.max_features {
             max_features.validate()?;
@@ -155,9 +143,6 @@ impl Settings {
                 "use gini or entropy for classes, and squared_error for values",
             ));
         }
-        if task == Task::Regression && *class_weight != ClassWeight::None {
-            return Err(Error::setting(format!("class_weight is not for {task}"), "leave it out"));
-        }
-        class_weight.validate()
+        class_weight.validate_for(task)
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct Training<'a> {
 
 impl<'a> Training<'a> {
     pub(super) fn new(train: &'a Dataset, cx: &Context) -> Result<Self> {
-        let columns = rank_columns(train.features(), cx, SortedColumn::new)?;
+        let columns = rank_columns(train.features(), cx, |_, ranks| SortedColumn::new(ranks))?;
         Ok(Self { columns, target: train.target() })
     }
 }
