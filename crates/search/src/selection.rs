@@ -1,4 +1,4 @@
-use nestcv_core::{Error, Param, Result, RunSetting, Side};
+use nestcv_core::{Error, Param, Result, RunSetting, Side, Value};
 use nestcv_metrics::Direction;
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,8 @@ pub(crate) fn simplest_near(
     // Multiples of different units, as of an L1 and an L2 penalty, have no order between them.
     let own = space.params(leader);
     let comparable = |param: &Param| {
-        own.iter().all(|ours| ours.name != param.name || ours.value.unit() == param.value.unit())
+        own.iter()
+            .all(|ours| ours.name != param.name || ordered(ours).unit() == ordered(param).unit())
     };
     let near_best: Vec<_> = (family.iter().copied().filter(near))
         .map(|index| (space.params(index), index))
@@ -76,11 +77,19 @@ pub(crate) fn simplest_near(
     best(&simplest.collect::<Vec<_>>(), trials, direction)
 }
 
+/// The value of a parameter, with a limit of `none` as a number above all others.
+fn ordered(param: &Param) -> Value {
+    match &param.value {
+        Value::Text(text) if text == "none" && param.simpler.is_some() => f64::INFINITY.into(),
+        value => value.clone(),
+    }
+}
+
 /// Numbers that, compared in order, are lower for a simpler candidate.
 fn complexity(params: &[Param]) -> Vec<f64> {
     let signed = |param: &Param| match param.simpler? {
-        Side::Lower => param.value.number(),
-        Side::Higher => param.value.number().map(|number| -number),
+        Side::Lower => ordered(param).number(),
+        Side::Higher => ordered(param).number().map(|number| -number),
     };
     params.iter().filter_map(signed).collect()
 }

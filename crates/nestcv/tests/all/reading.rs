@@ -173,6 +173,14 @@ fn the_one_standard_error_rule_ignores_the_order_of_the_grid() -> Result<()> {
 }
 
 #[test]
+fn any_limit_on_depth_is_simpler_than_none() -> Result<()> {
+    let space = Space::grid([None, Some(3), Some(1)].map(|d| DecisionTree::new().max_depth(d)));
+    let cv = NestedCv::new(space).selection(Selection::OneSe);
+    assert_eq!(cv.run(&two_classes(60, 2, 20.0, 1))?.flat.candidate, 2);
+    Ok(())
+}
+
+#[test]
 fn multiples_of_different_units_are_not_ranked_against_each_other() -> Result<()> {
     let (dense, sparse) =
         (Logistic::new(Amount::Relative(0.5)), Logistic::new(Amount::Relative(9.0)));
