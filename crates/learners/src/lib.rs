@@ -1,4 +1,4 @@
-//! Linear models, nearest neighbours and SVMs that share work across a grid.
+//! Linear models, nearest neighbours, SVMs and trees that share work across a grid.
 //!
 //! Each learner minimises the objective that scikit-learn's does, under the same parameter names.
 

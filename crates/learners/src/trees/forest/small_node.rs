@@ -6,7 +6,7 @@
 
 use std::slice;
 
-use pulp::bytemuck::{cast_slice, cast_slice_mut};
+use pulp::bytemuck::{cast, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::impurity::{Impurity, Sample, variance_gain};
@@ -29,17 +29,20 @@ struct Lanes([u32; LANES]);
 pub(super) struct SmallNode {
     /// Each row's rank in each feature.
     ranks: Vec<Lanes>,
+    /// The lanes in one of this CPU's vectors.
+    vector_lanes: usize,
 }
 
 impl SmallNode {
     pub(super) fn new() -> Self {
-        Self { ranks: vec![Lanes::default(); MOST_ROWS] }
+        let vector_lanes = pulp::Arch::new().dispatch(VectorLanes);
+        Self { ranks: vec![Lanes::default(); MOST_ROWS], vector_lanes }
     }
 
     /// Whether comparing all pairs of this many rows is faster than sorting them for each feature.
-    pub(super) fn pays(rows: usize, features: usize) -> bool {
-        // As measured, sorting one row costs what comparing it with eight others does.
-        rows <= MOST_ROWS && rows * features.div_ceil(LANES) <= 8 * (features + 1)
+    pub(super) fn pays(&self, rows: usize, features: usize) -> bool {
+        // As measured, sorting one row costs what comparing it with eight vectors of others does.
+        rows <= MOST_ROWS && rows * features.div_ceil(self.vector_lanes) <= 8 * (features + 1)
     }
 
     /// Gives each of these columns' ranks a lane.
@@ -78,6 +81,16 @@ impl SmallNode {
         }
         let cut = Cut::Between(lower, lower + 1 + gap);
         Some((lane, Split { gain, cut, left_rows, missing_left: None }))
+    }
+}
+
+struct VectorLanes;
+
+impl WithSimd for VectorLanes {
+    type Output = usize;
+
+    fn with_simd<S: Simd>(self, _: S) -> usize {
+        S::U32_LANES
     }
 }
 
@@ -150,7 +163,8 @@ impl Search<'_> {
         for (ranks, sample) in self.ranks.iter().zip(self.samples) {
             let rank = S::as_simd_u32s(&ranks.0).0[vector];
             for (left, &cut) in lefts.iter_mut().zip(&cuts) {
-                let goes_left = simd.less_than_or_equal_u32s(rank, cut);
+                // Ranks are below 2^31, and more CPUs compare signed numbers in one step.
+                let goes_left = simd.less_than_or_equal_i32s(cast(rank), cast(cut));
                 left.rows = add_if(simd, goes_left, left.rows, 1);
                 left.weight = add_if(simd, goes_left, left.weight, sample.weight);
                 left.deviation = add_if(simd, goes_left, left.deviation, sample.target);
@@ -178,5 +192,5 @@ impl Search<'_> {
 
 #[inline(always)]
 fn add_if<S: Simd>(simd: S, mask: S::m32s, sum: S::u32s, term: i32) -> S::u32s {
-    simd.select_u32s(mask, simd.add_u32s(sum, simd.splat_u32s(term as u32)), sum)
+    simd.add_u32s(sum, simd.select_u32s(mask, simd.splat_u32s(term as u32), simd.splat_u32s(0)))
 }

@@ -97,7 +97,7 @@ impl<'a> Splitter<'a> {
         let min_leaf = shape.min_samples_leaf;
         let is_small = self.cuts == Cuts::Best
             && impurity.is_variance()
-            && SmallNode::pays(rows.len(), shape.max_features);
+            && self.small_node.pays(rows.len(), shape.max_features);
         let mut contest = Contest::default();
         let mut feature_draws = draws;
         self.features.restart();
