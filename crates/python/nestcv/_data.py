@@ -1,7 +1,8 @@
 """The user's features, targets, groups and times, in the forms that Rust takes."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,25 +39,34 @@ class Target:
     classes: Array | None
     #: The target as it was given, if it has an index that scorers might use.
     series: Any = None
+    #: The name of the positive class, if a scorer settles it.
+    positive: str | None = None
 
     @classmethod
     def read(cls, y: Any, *, as_classes: bool) -> "Target":
         series = y if hasattr(y, "iloc") and y.ndim == 1 else None
         values = _column(y, "target")
         if not as_classes:
-            return cls(np.asarray(values, np.float64), None, series)
+            try:
+                return cls(np.asarray(values, np.float64), None, series)
+            except (TypeError, ValueError) as error:
+                problem = f"the target is not all numbers ({error})"
+                raise refusal("invalid-data", problem, "correct it, or use a classifier") from None
         if (missing := is_missing(values)).any():
             problem = f"the target of row {missing.argmax()} is missing"
             raise refusal("invalid-data", problem, "leave that row out")
         if values.dtype.kind == "f" and (values != values.round()).any():
             problem = "the target is continuous, but the estimator is a classifier"
             raise refusal("invalid-data", problem, "use a regressor")
-        classes, labels = np.unique(values, return_inverse=True)
+        classes, labels = _sorted_values(values, "target")
         return cls(labels, classes, series)
 
     @property
     def names(self) -> list[str]:
         return [] if self.classes is None else [str(name) for name in self.classes]
+
+    def with_positive(self, position: int | None) -> "Target":
+        return self if position is None else replace(self, positive=self.names[position])
 
     def restore(self, answers: Array, rows: Array | None = None) -> Any:
         """Answers in the user's own terms, indexed like `rows` of the given target."""
@@ -132,8 +142,56 @@ def ranks(given: Any, what: str) -> Array | None:
     values = _column(given, what)
     present = ~is_missing(values)
     ranked = np.full(len(values), np.nan)
-    ranked[present] = np.unique(values[present], return_inverse=True)[1]
+    ranked[present] = _sorted_values(values[present], what)[1]
     return ranked
+
+
+def group_ranks(groups: Any) -> Array | None:
+    """As `ranks`. A missing label that was turned into text is still missing, and not a group."""
+    if groups is None:
+        return None
+    values = _column(groups, "group")
+    if values.dtype.kind in "OU":
+        is_written_nan = [isinstance(value, str) and value in ("nan", "<NA>") for value in values]
+        if any(is_written_nan):
+            values = values.astype(object)
+            values[is_written_nan] = None
+    if (missing := is_missing(values)).any():
+        problem = f"the group of row {missing.argmax()} is missing"
+        raise refusal("invalid-data", problem, "give one group for each row")
+    return ranks(values, "group")
+
+
+def _sorted_values(values: Array, what: str) -> tuple[Array, Array]:
+    """The distinct values in order, and the index of each value among them."""
+    try:
+        return np.unique(values, return_inverse=True)
+    except TypeError:
+        examples = {type(value).__name__: value for value in values[::-1]}
+        shown = " and ".join(f"{kind} such as {value!r}" for kind, value in examples.items())
+        problem = f"the {what}s cannot be compared with each other: there are {shown}"
+        remedy = f"make them all numbers or all text, with one spelling for each {what}"
+        raise refusal("invalid-data", problem, remedy) from None
+
+
+def check_indexes(**given: Any) -> None:
+    """Refuses pandas objects that have the same row labels in different orders.
+
+    Rows are matched by position, so each would be paired with another row's target or group.
+    Unrelated labels, as after `reset_index` on one of them, say nothing either way.
+    """
+    indexes = {name: it.index for name, it in given.items() if hasattr(it, "iloc")}
+    for (first, one), (second, other) in combinations(indexes.items(), 2):
+        if len(one) != len(other) or one.nlevels != other.nlevels or one.equals(other):
+            continue
+        # Equal labels can differ in type, such as the same moments in two time zones.
+        if one.isin(other).all() and other.isin(one).all() and one.tolist() != other.tolist():
+            problem = f"the index of {second} has the labels of that of {first}, in another order"
+            remedy = (
+                f"match the rows by label with {second}.loc[{first}.index], or, if they already "
+                f"match by position, pass {second}.to_numpy()"
+            )
+            raise refusal("invalid-data", problem, remedy)
 
 
 def time_ranks(time: Any) -> Array | None:
@@ -155,6 +213,13 @@ def time_ranks(time: Any) -> Array | None:
 
 def _column(given: Any, what: str) -> Array:
     values = np.asarray(given)
+    if values.dtype.kind == "T":
+        values = values.astype(object)
+    elif values.dtype.kind in "SU" and isinstance(given, list | tuple):
+        # NumPy turns a list that mixes text with numbers or NaN into text.
+        as_given = np.array(given, object)
+        if not all(isinstance(value, str | bytes) for value in as_given.flat):
+            values = as_given
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
         problem = f"the {what} has shape {values.shape}"
         raise refusal("invalid-data", problem, f"give one {what} for each row")

@@ -1,8 +1,9 @@
 """The fitted model of a native run, and its scikit-learn twin."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from threading import Thread
@@ -67,20 +68,17 @@ class NativeModel(Predictor):
         """
         estimator = configured(*self._candidate)
         *steps, learner = parts_of(estimator)
-        # Left to itself, scikit-learn may approximate a large PCA at random.
-        for_now: list[tuple[Any, dict[str, Any]]]
-        for_now = [(step, {"svd_solver": "full"}) for step in steps if isinstance(step, PCA)]
-        if isinstance(learner, ElasticNet | LogisticRegression):
-            for_now.append((learner, {"warm_start": True, "max_iter": 1}))
-            self._give_weights(learner, np.float64)
-        kept = [(part, part.get_params(deep=False)) for part, _ in for_now]
-        for part, settings in for_now:
-            part.set_params(**settings)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            _interruptibly(lambda: estimator.fit(X, y))
-        for part, settings in kept:
-            part.set_params(**settings)
+        with ExitStack() as stack:
+            for step in steps:
+                if isinstance(step, PCA):
+                    # Left to itself, scikit-learn may approximate a large PCA at random.
+                    stack.enter_context(_set_for_now(step, svd_solver="full"))
+            if isinstance(learner, ElasticNet | LogisticRegression):
+                # The coefficients will be replaced, so one step from them is enough.
+                stack.enter_context(_set_for_now(learner, warm_start=True, max_iter=1))
+                self._give_weights(learner, np.float64)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                _interruptibly(lambda: estimator.fit(X, y))
         if isinstance(learner, ElasticNet | LogisticRegression | Ridge):
             self._give_weights(learner, learner.coef_.dtype)
         if not self._agrees(estimator, X, y):
@@ -108,6 +106,15 @@ class NativeModel(Predictor):
         )
         scale = max(np.ptp(ours), np.std(np.asarray(y, float)) if self._classes is None else 1)
         return bool((abs(ours - theirs) <= _CLOSE * scale).all(axis=1).mean() >= _NEARLY_ALL)
+
+
+@contextmanager
+def _set_for_now(estimator: Any, **settings: Any) -> Iterator[None]:
+    """Changes those of the settings that the estimator has, and then changes them back."""
+    before = estimator.get_params(deep=False)
+    estimator.set_params(**{name: settings[name] for name in settings.keys() & before.keys()})
+    yield
+    estimator.set_params(**before)
 
 
 def _cells(X: Any) -> Array:

@@ -1,5 +1,6 @@
 """Nested cross-validation of a scikit-learn estimator."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -14,11 +15,14 @@ from sklearn.utils import indexable
 
 from . import _native
 from ._contents import external_table
-from ._data import NotNative, Table, Target, ranks, refusal, time_ranks
+from ._convergence import watching_convergence
+from ._data import NotNative, Table, Target, check_indexes, group_ranks, refusal, time_ranks
 from ._model import NativeModel
 from ._objects import Objects, configured, described
+from ._own_splits import notes_on_own_splits
 from ._parallel import dispatch, on_cluster, threads
 from ._result import NestedResult
+from ._scorer_facts import positive_class
 from ._scoring import Metric, metric
 from ._splitting import Loop, loop
 from ._translate import Part, candidates_of, translate
@@ -38,6 +42,7 @@ class Run:
     inner: Loop
     metrics: list[Metric]
     permutations: int
+    notes: list[str]
 
 
 def nested_cv(
@@ -84,16 +89,19 @@ def nested_cv(
     """
     if not isinstance(permutations, Integral) or permutations < 0:
         raise refusal("invalid-setting", f"permutations is {permutations!r}", "give a count")
+    check_indexes(X=X, y=y, groups=groups, time=time)
     grid = candidates_of(param_grid)
     target = Target.read(y, as_classes=_classifies(estimator, grid[0]))
     if time is None and _goes_forward(outer, inner):
         time = np.arange(len(target.answers))
     scorers = scoring if isinstance(scoring, list | tuple) else [scoring]
+    target = target.with_positive(positive_class(scorers, target))
     metrics = [metric(scorer, target) for scorer in scorers if scorer is not None]
     (X,) = indexable(X)
-    group_ranks, times = ranks(groups, "group"), time_ranks(time)
+    ranked_groups, times = group_ranks(groups), time_ranks(time)
 
     is_remote, reason, objects = on_cluster(), None, None
+    notes: list[str] = []
     pool = threads(1 if is_remote and n_jobs is None else n_jobs)
     workers = max(effective_n_jobs(-1), 2) if is_remote else 1
     try:
@@ -107,18 +115,22 @@ def nested_cv(
         # A scorer that reads estimators runs where they are fitted, so whole folds are sent out.
         is_remote |= workers > 1 and any(metric.reads_estimator for metric in metrics)
         estimators = [configured(estimator, params) for params in grid]
+        if groups is not None or time is not None:
+            notes = notes_on_own_splits(estimators, "times" if groups is None else "groups")
         objects = Objects(estimators, X, target, metrics, 1 if is_remote else workers)
         table = external_table(X, target)
         candidates = list(map(described, estimators, grid))
         pool = 1 if is_remote or workers == 1 else max(_FOLDS_IN_FLIGHT, workers)
 
-    table = replace(table, groups=group_ranks, times=times)
+    table = replace(table, groups=ranked_groups, times=times)
     outer, inner = loop("outer", outer, X, target, groups), loop("inner", inner, X, target, groups)
-    run = Run(table, candidates, objects, outer, inner, metrics, int(permutations))
+    run = Run(table, candidates, objects, outer, inner, metrics, int(permutations), notes)
     work = partial(_run_jobs, pool=pool)
-    findings, model = _native.nested_cv(
-        run, pool, partial(dispatch, work, run, workers) if is_remote else None
-    )
+    # A native run leaves the warning filters alone, which other threads share.
+    with nullcontext() if objects is None else watching_convergence():
+        findings, model = _native.nested_cv(
+            run, pool, partial(dispatch, work, run, workers) if is_remote else None
+        )
 
     def final_model(chosen: int) -> Any:
         if model is None:

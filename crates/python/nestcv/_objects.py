@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.parallel import Parallel, delayed
 
+from ._convergence import converges
 from ._data import Array, Target
 from ._outputs import Needs, Outputs, Source, offered, outputs_of
 from ._scoring import Metric, failure, native_metric
@@ -61,6 +62,7 @@ def described(estimator: Any, params: dict[str, Any]) -> list[Part]:
 class Fitted(NamedTuple):
     estimator: Any
     rows: Array
+    converged: bool
 
 
 class Wanted(NamedTuple):
@@ -133,15 +135,16 @@ class Objects:
 
 def _fit(template: Any, X: Any, rows: Array, y: Any) -> Fitted:
     estimator = clone(template)
-    estimator.fit(_safe_split(estimator, X, None, rows)[0], y.copy())
-    return Fitted(estimator, rows)
+    train = _safe_split(estimator, X, None, rows)[0]
+    return Fitted(estimator, rows, converges(lambda: estimator.fit(train, y.copy())))
 
 
 def _predict(fitted: Fitted, X: Any, rows: Array, wanted: Wanted) -> Outputs:
     estimator = fitted.estimator
     test = _safe_split(estimator, X, None, rows, fitted.rows)[0]
     source = Source(rows, estimator, test) if wanted.estimator else Source(rows)
-    return outputs_of(estimator, test, wanted.classes, wanted.needs, source)
+    outputs = outputs_of(estimator, test, wanted.classes, wanted.needs, source)
+    return outputs._replace(converged=fitted.converged)
 
 
 def _fit_and_predict(

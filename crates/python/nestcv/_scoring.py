@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.metrics import get_scorer, get_scorer_names
 
 from . import _native
 from ._data import Array, Target
 from ._outputs import Fields, Needs, Outputs, Replay
+from ._scorer_facts import MadeScorer, name_of, range_of
 
 # scikit-learn's names of scorers, each with the built-in metric that computes the same.
 _REGRESSION = {
@@ -38,14 +39,11 @@ _MORE_CLASSES = {
 _BUILT_IN = {name: Needs(needs) for name, needs in _native.built_in_metrics()}
 _SCIKIT_LEARN = frozenset(get_scorer_names())
 
-#: How the names of scikit-learn's scorers start, for those that lie between 0 and 1.
-_SHARES = ("f1", "precision", "recall", "jaccard", "roc_auc", "top_k", "average_precision")
 _NEEDS_OF_METHODS = {
     "predict": Needs.PLAIN,
     ("decision_function", "predict_proba"): Needs.MARGINS,
     "predict_proba": Needs.PROBABILITIES,
 }
-_MadeScorer = type(make_scorer(max))
 
 
 @dataclass(frozen=True)
@@ -82,17 +80,14 @@ def metric(scoring: Any, target: Target) -> Metric:
     if not isinstance(scoring, str):
         if not callable(scoring):
             raise TypeError(f"scoring must be a name or a callable, not {scoring!r}")
-        function = getattr(scoring, "_score_func", scoring)
-        name = getattr(function, "__name__", type(function).__name__)
-        negated = type(scoring) is _MadeScorer and scoring._sign < 0
+        name = name_of(scoring)
+        negated = type(scoring) is MadeScorer and scoring._sign < 0
         return _python_metric(f"neg_{name}" if negated else name, scoring, target, negated)
     if scoring in _BUILT_IN and scoring not in _SCIKIT_LEARN:
         return native_metric(scoring, scoring)
     if equivalent := _equivalents(target).get(scoring):
         return native_metric(scoring, equivalent)
-    is_loss = scoring.startswith("neg_")
-    bounds = (0, 1) if scoring.startswith(_SHARES) else (0 if is_loss else -inf, inf)
-    return _python_metric(scoring, get_scorer(scoring), target, is_loss, bounds)
+    return _python_metric(scoring, get_scorer(scoring), target, scoring.startswith("neg_"))
 
 
 def _equivalents(target: Target) -> dict[str, str]:
@@ -105,20 +100,14 @@ def _equivalents(target: Target) -> dict[str, str]:
 
 def _needs_of(scorer: Any) -> Needs | None:
     """What a scorer reads of a prediction, or None if it must have the estimator itself."""
-    if type(scorer) is not _MadeScorer:
+    if type(scorer) is not MadeScorer:
         return None
     methods = scorer._response_method
     return _NEEDS_OF_METHODS.get(tuple(methods) if isinstance(methods, list) else methods)
 
 
-def _python_metric(
-    label: str,
-    scorer: Any,
-    target: Target,
-    is_loss: bool,
-    bounds: tuple[float, float] = (-inf, inf),
-) -> Metric:
-    needs = _needs_of(scorer)
+def _python_metric(label: str, scorer: Any, target: Target, is_loss: bool) -> Metric:
+    needs, bounds = _needs_of(scorer), range_of(scorer)
     score = _Score(scorer, target, -1 if is_loss else 1, reads_estimator=needs is None)
     name = label.removeprefix("neg_") if is_loss else label
     return Metric(label, name, needs or Needs.PLAIN, score, bounds, is_loss, needs is None)

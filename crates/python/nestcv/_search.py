@@ -15,11 +15,12 @@ from sklearn.utils import indexable
 from sklearn.utils.validation import _num_samples
 
 from . import _native
-from ._data import NotNative, Split, Table, Target, ranks, refusal
+from ._data import NotNative, Split, Table, Target, check_indexes, group_ranks, refusal
 from ._model import NativeModel
 from ._parallel import threads
 from ._scoring import Metric, metric
-from ._splitting import as_positions
+from ._settings import Settings
+from ._splitting import as_positions, check_predefined
 from ._translate import candidates_of, translate
 
 
@@ -45,14 +46,15 @@ class GridSearchCV(sk.GridSearchCV):
         self._validate_params()
         scorers, refit_metric = self._get_scorers()
         grid = candidates_of(self.param_grid)
+        check_indexes(**{"X": X, "y": y} | params)
         X, y = indexable(X, y)
         split_params = {"groups": params.get("groups")}
         if get_config()["enable_metadata_routing"]:
             split_params = self._get_routed_params_for_fit(params).splitter.split
+        groups = group_ranks(split_params.get("groups"))
         splits = self._splits(X, y, split_params)
         target = self._target(y)
         metrics = self._metrics(target, splits) if target else {}
-        groups = ranks(split_params.get("groups"), "group")
         native = [metric.name for metric in metrics.values() if metric.score is None]
         _native.check_design(_num_samples(X), groups, splits, target, native)
         try:
@@ -78,6 +80,7 @@ class GridSearchCV(sk.GridSearchCV):
         return self
 
     def _splits(self, X: Any, y: Any, split_params: dict[str, Any]) -> list[Split]:
+        check_predefined(self.cv, _num_samples(X))
         cv = sk.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         if split_params.get("groups") is not None and isinstance(self.cv, Integral | None):
             grouped = sk.StratifiedGroupKFold if type(cv) is sk.StratifiedKFold else sk.GroupKFold
@@ -90,7 +93,10 @@ class GridSearchCV(sk.GridSearchCV):
             values = np.asarray(y)
             is_plain = as_classes or (is_regressor(self.estimator) and values.dtype.kind in "biuf")
             if is_plain and values.ndim == 1:
-                return Target.read(y, as_classes=as_classes)
+                target = Target.read(y, as_classes=as_classes)
+                # The scorers that run natively, such as "f1", are about the label 1.
+                labels = [] if target.classes is None else target.classes.tolist()
+                return target.with_positive(labels.index(1) if 1 in labels else None)
         return None
 
     def _scorer_names(self) -> dict[str, Any]:
@@ -122,6 +128,7 @@ class GridSearchCV(sk.GridSearchCV):
         if metrics.keys() != self._scorer_names().keys():
             is_default = self.scoring is None
             raise NotNative("a fold's target is constant" if is_default else "a scorer is callable")
+        self._check_own_settings()
         is_altered = type(self)._run_search is not sk.GridSearchCV._run_search
         if is_altered or getattr(self, "_skl_callbacks", None):
             raise NotNative("the search has callbacks or a loop of its own")
@@ -152,6 +159,13 @@ class GridSearchCV(sk.GridSearchCV):
             self.refit_time_ = perf_counter() - start
             if hasattr(self.best_estimator_, "feature_names_in_"):
                 self.feature_names_in_ = self.best_estimator_.feature_names_in_
+
+    def _check_own_settings(self) -> None:
+        """Raises `NotNative` if scikit-learn's search has a setting that this one does not know."""
+        given = Settings(self, kind=sk.GridSearchCV)
+        given.allow("estimator", "param_grid", "scoring", "refit", "cv", "error_score")
+        given.allow("return_train_score", "n_jobs", "pre_dispatch", "verbose")
+        given.finish()
 
     def _native_fits(
         self,

@@ -1,6 +1,7 @@
 """Turns scikit-learn's splitters into loops that Rust can run."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from numbers import Integral
@@ -10,12 +11,14 @@ import numpy as np
 from sklearn import model_selection as sk
 from sklearn.utils import _safe_indexing, check_random_state
 
-from ._data import Array, Split, Target, refusal
+from ._data import Array, NotNative, Split, Target, refusal
+from ._settings import Settings
 
 _K_FOLDS = (sk.KFold, sk.StratifiedKFold, sk.GroupKFold, sk.StratifiedGroupKFold)
 _REPEATED = (sk.RepeatedKFold, sk.RepeatedStratifiedKFold)
 _SHUFFLED = (sk.ShuffleSplit, sk.StratifiedShuffleSplit)
 _LEAVE_OUT = (sk.LeaveOneOut, sk.LeaveOneGroupOut)
+_ListOfSplits: type = type(sk.check_cv([]))
 
 
 class Twin(NamedTuple):
@@ -46,9 +49,13 @@ class Foreign:
         # scikit-learn's own splitters only count the rows, so they need no copy of them.
         is_blind = type(self.splitter).__module__.startswith("sklearn.")
         X = rows if is_blind else _safe_indexing(self.X, rows)
-        # Rust asks for the same splits more than once, so a generator's state must not run on.
-        splits = deepcopy(self.splitter).split(X, y, groups)
-        return as_positions(splits, len(rows))
+        if type(self.splitter) is sk.PredefinedSplit:
+            # It lists a fold for every row of the data, and would pay no heed to which these are.
+            splitter = sk.PredefinedSplit(self.splitter.test_fold[rows])
+        else:
+            # Rust asks for the same splits more than once, so a generator's state must not run on.
+            splitter = deepcopy(self.splitter)
+        return as_positions(splitter.split(X, y, groups), len(rows))
 
 
 Loop: TypeAlias = int | Twin | Foreign | None
@@ -59,9 +66,23 @@ def as_positions(splits: Iterable[tuple[Any, Any]], count: int) -> list[Split]:
     positions = np.arange(count, dtype=np.intp)
 
     def chosen(rows: Any) -> Array:
-        return positions[np.asarray(rows)] if len(rows) else positions[:0]
+        if len(rows) == 0:
+            return positions[:0]
+        try:
+            return np.asarray(positions[np.asarray(rows)])
+        except IndexError as error:
+            problem = f"a split does not fit the {count} rows that it divides ({error})"
+            remedy = "give positions among those rows, or a mask with one entry for each"
+            raise refusal("invalid-setting", problem, remedy) from None
 
     return [Split(chosen(train), chosen(test)) for train, test in splits]
+
+
+def check_predefined(cv: Any, count: int) -> None:
+    """Refuses a `PredefinedSplit` of another length. A short one would drop rows in silence."""
+    if isinstance(cv, sk.PredefinedSplit) and len(cv.test_fold) != count:
+        problem = f"the PredefinedSplit has {len(cv.test_fold)} entries for {count} rows"
+        raise refusal("invalid-setting", problem, "give a fold for every row of X")
 
 
 def loop(name: str, cv: Any, X: Any, target: Target, groups: Any) -> Loop:
@@ -73,14 +94,17 @@ def loop(name: str, cv: Any, X: Any, target: Target, groups: Any) -> Loop:
             raise refusal("invalid-setting", f"{name} is {cv}", "use at least 2 folds")
         return int(cv)
     groups = None if groups is None else np.asarray(groups).reshape(-1)
-    if not hasattr(cv, "split") or isinstance(cv, str):
+    check_predefined(cv, len(target.answers))
+    if not hasattr(cv, "split") or isinstance(cv, str | _ListOfSplits):
         if name == "inner":
             remedy = "give a number of folds or a splitter, which can divide any training set"
             raise refusal("invalid-setting", "inner cannot be a fixed list of splits", remedy)
         return Foreign(sk.check_cv(cv), X, target, groups, "validation on predefined splits", 0)
     cv = _seeded(cv)
+    with suppress(NotNative):
+        return _twin(cv)
     gap = cv.gap if isinstance(cv, sk.TimeSeriesSplit) else 0
-    return _twin(cv) or Foreign(cv, X, target, groups, _description(cv), gap)
+    return Foreign(cv, X, target, groups, _description(cv), gap)
 
 
 def _seeded(cv: Any) -> Any:
@@ -91,21 +115,34 @@ def _seeded(cv: Any) -> Any:
     return cv
 
 
-def _twin(cv: Any) -> Twin | None:
-    kind, seed = type(cv), getattr(cv, "random_state", None)
-    if kind in _LEAVE_OUT:
+def _twin(cv: Any) -> Twin:
+    kind = type(cv)
+    if kind in _LEAVE_OUT and not vars(cv):
         return Twin(kind.__name__)
-    if kind in _K_FOLDS and not cv.shuffle:
-        return Twin(kind.__name__, cv.n_splits)
-    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
-        return None
-    if kind in _K_FOLDS:
-        return Twin(kind.__name__, cv.n_splits, int(seed))
     if kind in _REPEATED:
-        return Twin(cv.cv.__name__, cv.cvargs["n_splits"], int(seed), cv.n_repeats)
-    if kind in _SHUFFLED and isinstance(cv.test_size, float) and cv.train_size is None:
-        return Twin(kind.__name__, seed=int(seed), repeats=cv.n_splits, share=cv.test_size)
-    return None
+        # It keeps the number of folds apart, for the splitter that it repeats.
+        given = Settings(cv, getattr(cv, "cvargs", None))
+        name = kind.__name__.removeprefix("Repeated")
+        twin = Twin(name, given.count("n_splits"), _seed(given), given.count("n_repeats"))
+    elif kind in _K_FOLDS:
+        given = Settings(cv)
+        given.allow("random_state")
+        seed = _seed(given) if given["shuffle"] else None
+        twin = Twin(kind.__name__, given.count("n_splits"), seed)
+    elif kind in _SHUFFLED:
+        given = Settings(cv)
+        given.require(train_size=None)
+        if not isinstance(share := given["test_size"], float):
+            given.refuse("test_size")
+        twin = Twin(kind.__name__, seed=_seed(given), repeats=given.count("n_splits"), share=share)
+    else:
+        raise NotNative(f"{kind.__name__} has no native twin")
+    given.finish()
+    return twin
+
+
+def _seed(given: Settings) -> int:
+    return given.count("random_state", 0, 2**32 - 1)
 
 
 def _description(cv: Any) -> str:

@@ -1,13 +1,13 @@
 """The strict list of the scikit-learn objects and settings that have a native twin.
 
-A rule reads the settings that it understands. Any other must have its default value, or be one
-that cannot change the fitted model, so a setting is never ignored.
+A rule accounts for every setting of its object: it translates it, requires the value that the twin
+stands for, or allows any value. `_settings.py` refuses whatever is left.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from functools import cache, cached_property
-from numbers import Integral, Real
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -24,9 +24,8 @@ from ._data import NotNative, Table
 from ._native import check_candidates
 from ._outputs import Needs
 from ._scoring import Metric
+from ._settings import Settings
 
-#: Settings that bear on speed or memory only, given the solvers that the rules accept.
-_INERT = {"algorithm", "copy", "copy_X", "leaf_size", "n_jobs", "random_state", "shrinking"}
 #: The native solvers' own budget of iterations.
 _ITERATIONS = 1000
 
@@ -67,108 +66,78 @@ class _Facts:
         return bool(np.isnan(self.cells[:, np.isnan(self.cells[:1]).all(axis=0)]).all(axis=0).any())
 
 
+class _Stage(NamedTuple):
+    """A step or a learner, and the settings that the grid gives it."""
+
+    estimator: Any
+    changes: dict[str, Any]
+
+
 def _candidate(estimator: Any, params: dict[str, Any], facts: _Facts) -> list[Part]:
-    *steps, learner = _settings(estimator, params)
+    *steps, learner = _stages(estimator, params)
     facts.width = facts.cells.shape[1]
-    parts = [step.translate(_STEPS, facts) for step in steps]
+    parts = [_part(step, _STEPS, facts) for step in steps]
     rules = _REGRESSORS if facts.classes is None else _CLASSIFIERS
-    return [*parts, learner.translate(rules, facts)]
+    return [*parts, _part(learner, rules, facts)]
 
 
-def _settings(estimator: Any, params: dict[str, Any]) -> list["_Settings"]:
+def _stages(estimator: Any, params: dict[str, Any]) -> list[_Stage]:
     if type(estimator) is not Pipeline:
-        return [_Settings(estimator, params)]
-    if estimator.memory is not None or estimator.verbose or estimator.transform_input:
-        raise NotNative("the pipeline has settings of its own")
-    steps = {name: params.get(name, step) for name, step in estimator.steps}
-    changes: dict[str, dict[str, Any]] = {name: {} for name in steps}
-    for key in params.keys() - steps.keys():
-        name, _, setting = key.partition("__")
-        if name not in steps:
-            raise NotNative(f"the grid sets {key}")
-        changes[name][setting] = params[key]
-    if not steps or len(steps) < len(estimator.steps):
+        return [_Stage(estimator, params)]
+    own = Settings(estimator)
+    own.require(memory=None, verbose=False)
+    # The default only names a parameter of `fit`, and a native run is given none.
+    if own.has("transform_input") and own["transform_input"] not in (None, (), [], ("X_val",)):
+        own.refuse("transform_input")
+    named = own["steps"]
+    own.finish()
+
+    stages = {name: _Stage(params.get(name, step), {}) for name, step in named}
+    if not stages or len(stages) < len(named):
         raise NotNative("the pipeline does not have distinct steps")
-    last = estimator.steps[-1][0]
-    used = (name for name in steps if name == last or changes[name] or not is_skip(steps[name]))
-    return [_Settings(steps[name], changes[name]) for name in used]
+    for key in params.keys() - stages.keys():
+        name, _, setting = key.partition("__")
+        if name not in stages:
+            raise NotNative(f"the grid sets {key}")
+        stages[name].changes[setting] = params[key]
+    *steps, learner = stages.values()
+    return [*(step for step in steps if step.changes or not is_skip(step.estimator)), learner]
 
 
 def is_skip(step: Any) -> bool:
     return step is None or (isinstance(step, str) and step == "passthrough")
 
 
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    return dict(kind().get_params(deep=False))
-
-
-class _Settings:
-    """The settings of one object, each of which is crossed off when it is read."""
-
-    def __init__(self, estimator: Any, changes: dict[str, Any]) -> None:
-        self._estimator, self._changes = estimator, changes
-
-    def translate(self, rules: dict[type, "_Rule"], facts: _Facts) -> Part:
-        kind: type = type(self._estimator)
-        if kind not in rules or getattr(self._estimator, "_skl_callbacks", None):
-            raise NotNative(f"{kind.__name__} has no native twin")
-        self._defaults = _defaults(kind)
-        self._values = {name: getattr(self._estimator, name) for name in self._defaults}
-        self._values |= self._changes
-        self._unread = self._values.keys() - (_INERT & self._defaults.keys())
-        name, settings = rules[kind](self, facts)
-        for unread in self._unread:
-            if unread not in self._defaults or not self.is_default(unread):
-                self.refuse(unread)
-        return Part(name, [(key, str(value)) for key, value in settings.items()])
-
-    def __getitem__(self, name: str) -> Any:
-        self._unread.discard(name)
-        return self._values[name]
-
-    def refuse(self, name: str) -> NoReturn:
-        kind = type(self._estimator).__name__
-        raise NotNative(f"{kind}({name}={self._values[name]!r}) has no native twin")
-
-    def is_default(self, name: str) -> bool:
-        value, default = self._values[name], self._defaults[name]
-        return value is default or repr(value) == repr(default)
-
-    def number(self, name: str, least: float = -np.inf, most: float = np.inf) -> float:
-        value = self[name]
-        if not isinstance(value, Real) or not least <= float(value) <= most:
-            self.refuse(name)
-        return float(value)
-
-    def count(self, name: str, least: int = 1, most: int = 2**31) -> int:
-        if not isinstance(self[name], Integral):
-            self.refuse(name)
-        return int(self.number(name, least, most))
-
-    def choice(self, name: str, options: Collection[Any]) -> Any:
-        value = self[name]
-        if not isinstance(value, str | int | None) or value not in options:
-            self.refuse(name)
-        return value
+def _part(stage: _Stage, rules: dict[type, "_Rule"], facts: _Facts) -> Part:
+    kind = type(stage.estimator)
+    if kind not in rules or getattr(stage.estimator, "_skl_callbacks", None):
+        raise NotNative(f"{kind.__name__} has no native twin")
+    given = Settings(stage.estimator, stage.changes)
+    name, settings = rules[kind](given, facts)
+    given.finish()
+    return Part(name, [(key, str(value)) for key, value in settings.items()])
 
 
 _Translation = tuple[str, dict[str, Any]]
-_Rule = Callable[[_Settings, _Facts], _Translation]
+_Rule = Callable[[Settings, _Facts], _Translation]
 
 
-def _standardize(s: _Settings, facts: _Facts) -> _Translation:
+def _standardize(s: Settings, facts: _Facts) -> _Translation:
+    s.require(with_mean=True, with_std=True)
+    s.allow("copy")
     return "standardize", {}
 
 
-def _impute(s: _Settings, facts: _Facts) -> _Translation:
+def _impute(s: Settings, facts: _Facts) -> _Translation:
+    s.require(missing_values=np.nan, fill_value=None, add_indicator=False)
+    s.allow("copy")
     if not s.choice("keep_empty_features", (False, True)) and facts.has_empty_column:
         raise NotNative("SimpleImputer would drop a column that has no values")
     strategy = s.choice("strategy", ("mean", "median", "most_frequent"))
     return "impute", {"strategy": strategy.replace("_", "-")}
 
 
-def _select(s: _Settings, facts: _Facts) -> _Translation:
+def _select(s: Settings, facts: _Facts) -> _Translation:
     if s["score_func"] is not (f_regression if facts.classes is None else f_classif):
         s.refuse("score_func")
     k = facts.width if isinstance(s["k"], str) and s["k"] == "all" else s.count("k")
@@ -176,46 +145,74 @@ def _select(s: _Settings, facts: _Facts) -> _Translation:
     return "select", {"k": k}
 
 
-def _pca(s: _Settings, facts: _Facts) -> _Translation:
+def _pca(s: Settings, facts: _Facts) -> _Translation:
     s.choice("svd_solver", ("auto", "full", "covariance_eigh"))
+    s.require(whiten=False, tol=0.0, iterated_power="auto")
+    s.require(n_oversamples=10, power_iteration_normalizer="auto")
+    s.allow("copy", "random_state")
     facts.width = s.count("n_components")
     return "pca", {"components": facts.width}
 
 
-def _ridge(s: _Settings, facts: _Facts) -> _Translation:
+def _ridge(s: Settings, facts: _Facts) -> _Translation:
     s.choice("solver", ("auto", "cholesky", "svd"))
+    s.require(fit_intercept=True, positive=False, max_iter=None, tol=1e-4)
+    s.allow("copy_X", "random_state")
     return "ridge", {"alpha": s.number("alpha", 0, 1e100)}
 
 
-def _convergence(s: _Settings, default_iterations: int) -> dict[str, Any]:
+def _convergence(s: Settings, default_iterations: int) -> dict[str, Any]:
     """A fit that is told to stop early depends on its solver, so it has no twin."""
     iterations = max(s.count("max_iter", default_iterations), _ITERATIONS)
     return {"tol": s.number("tol", 1e-300, 1e-4), "max_iter": iterations}
 
 
-def _lasso(s: _Settings, facts: _Facts) -> _Translation:
+def _lasso(s: Settings, facts: _Facts) -> _Translation:
+    s.require(fit_intercept=True, positive=False, precompute=False)
+    s.require(selection="cyclic", warm_start=False)
+    s.allow("copy_X", "random_state")
     return "lasso", {"alpha": s.number("alpha", 1e-300, 1e100)} | _convergence(s, 1000)
 
 
-def _elastic_net(s: _Settings, facts: _Facts) -> _Translation:
+def _elastic_net(s: Settings, facts: _Facts) -> _Translation:
     return "enet", _lasso(s, facts)[1] | {"l1_ratio": s.number("l1_ratio", 0, 1)}
 
 
-def _logistic(s: _Settings, facts: _Facts) -> _Translation:
-    # liblinear is left out because it penalises the intercept.
-    solver = s.choice("solver", ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"))
-    c, ratio = s.number("C", 1e-300), s.number("l1_ratio", 0, 1)
-    if not s.is_default("penalty"):
+def _logistic(s: Settings, facts: _Facts) -> _Translation:
+    s.require(fit_intercept=True, dual=False, intercept_scaling=1, verbose=0, warm_start=False)
+    s.allow("n_jobs", "random_state")
+    c, ratio = _inverse_penalty(s), s.number("l1_ratio", 0, 1)
+    if s.has("penalty"):
         ratios = {"l2": 0.0, "l1": 1.0, "elasticnet": ratio, None: 0.0}
         penalty = s.choice("penalty", ratios)
-        c, ratio = np.inf if penalty is None else c, ratios[penalty]
-    if ratio > 0 and solver != "saga":
-        s.refuse("solver")
+        ratio = ratios[penalty]
+        if penalty is None:
+            c = np.inf
+
+    # liblinear is left out because it penalises the intercept.
+    solvers = ["saga"]
+    if s.has("alpha"):
+        # These came with `alpha`, in scikit-learn 1.10.
+        solvers += ["auto", "newton-cd", "newton-cd-gram"]
+    if ratio == 0:
+        solvers += ["lbfgs", "newton-cg", "newton-cholesky", "sag"]
+    s.choice("solver", solvers)
     settings = {"c": c, "l1_ratio": ratio, "class_weight": _class_weight(s, facts)}
     return "logistic", settings | _convergence(s, 100)
 
 
-def _class_weight(s: _Settings, facts: _Facts) -> str:
+def _inverse_penalty(s: Settings) -> float:
+    """`C`, which from scikit-learn 1.10 on is given as `alpha`, its reciprocal."""
+    if s.has("C"):
+        # To set both is an error, which scikit-learn will raise.
+        if s.has("alpha"):
+            s.number("alpha", 1, 1)
+        return s.number("C", 1e-300)
+    alpha = s.number("alpha", 0, 1e300)
+    return np.inf if alpha == 0 else 1 / alpha
+
+
+def _class_weight(s: Settings, facts: _Facts) -> str:
     given = s["class_weight"]
     if not isinstance(given, dict) or facts.classes is None:
         return str(s.choice("class_weight", (None, "balanced"))).lower()
@@ -226,7 +223,9 @@ def _class_weight(s: _Settings, facts: _Facts) -> str:
     return ":".join(str(float(weight)) for weight in weights)
 
 
-def _neighbors(s: _Settings, facts: _Facts) -> _Translation:
+def _neighbors(s: Settings, facts: _Facts) -> _Translation:
+    s.require(metric_params=None)
+    s.allow("algorithm", "leaf_size", "n_jobs")
     powers = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
     power = powers.get(s.choice("metric", [*powers, "minkowski"]), s.number("p", 0))
     if power not in (1, 2):
@@ -238,30 +237,37 @@ def _neighbors(s: _Settings, facts: _Facts) -> _Translation:
     }
 
 
-def _machine(s: _Settings, facts: _Facts) -> dict[str, Any]:
+def _machine(s: Settings, facts: _Facts) -> dict[str, Any]:
+    s.require(max_iter=-1, verbose=False)
+    s.allow("shrinking")
     gamma: float | str
     if isinstance(s["gamma"], str):
         gamma = "scale" if s.choice("gamma", ("scale", "auto")) == "scale" else 1 / facts.width
     else:
         gamma = s.number("gamma", 1e-300, 1e100)
-    return {
+    settings = {
         "c": s.number("C", 1e-300, 1e100),
         "gamma": gamma,
         "kernel": s.choice("kernel", ("rbf", "linear", "poly")),
         "degree": s.count("degree"),
         "coef0": s.number("coef0"),
         "tol": s.number("tol", 1e-300, 1e-3),
-    } | ({} if s.is_default("cache_size") else {"cache_size": s.count("cache_size")})
+    }
+    # Left alone, the native solver has a cache of its own size.
+    if s.has("cache_size") and s.count("cache_size") != 200:
+        settings["cache_size"] = s.count("cache_size")
+    return settings
 
 
-def _svc(s: _Settings, facts: _Facts) -> _Translation:
-    s.choice("probability", ("deprecated", False))
+def _svc(s: Settings, facts: _Facts) -> _Translation:
+    s.require(probability=False, decision_function_shape="ovr", break_ties=False)
+    s.allow("random_state")
     if facts.needs_probabilities:
         raise NotNative("the native SVC gives no probabilities")
     return "svc", _machine(s, facts) | {"class_weight": _class_weight(s, facts)}
 
 
-def _svr(s: _Settings, facts: _Facts) -> _Translation:
+def _svr(s: Settings, facts: _Facts) -> _Translation:
     return "svr", _machine(s, facts) | {"epsilon": s.number("epsilon", 0, 1e100)}
 
 

@@ -121,13 +121,18 @@ pub(crate) enum Answers<'py> {
 pub(crate) struct Truth<'py> {
     answers: Answers<'py>,
     names: Vec<String>,
+    positive: Option<String>,
 }
 
 impl Truth<'_> {
     pub(crate) fn read(self) -> Result<Target> {
-        match self.answers {
-            Answers::Labels(labels) => Target::from_indices(positions(&labels), self.names),
-            Answers::Values(values) => Target::from_values(values.as_array().iter().copied()),
+        let target = match self.answers {
+            Answers::Labels(labels) => Target::from_indices(positions(&labels), self.names)?,
+            Answers::Values(values) => Target::from_values(values.as_array().iter().copied())?,
+        };
+        match self.positive {
+            Some(name) => target.with_positive(name),
+            None => Ok(target),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nestcv::nested::{NestedCv, Plan, Record};
+use nestcv::nested::{NestedCv, Note, NoteKind, Plan, Record};
 use nestcv::{Context, Error, Result, RunSetting};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -27,6 +27,7 @@ pub(crate) struct Run<'py> {
     inner: Option<Loop>,
     metrics: Vec<MetricSpec>,
     permutations: usize,
+    notes: Vec<String>,
 }
 
 #[derive(FromPyObject)]
@@ -66,6 +67,9 @@ impl Run<'_> {
             Some(Loop::Folds(folds)) => cv.inner_folds(folds),
             Some(Loop::Splitter(spec)) => cv.inner(spec.splitter(caller)),
         };
+        for message in self.notes {
+            cv = cv.note(Note::new(NoteKind::Data, message));
+        }
         for (position, metric) in metrics(self.metrics, caller)?.into_iter().enumerate() {
             cv = if position == 0 { cv.metric(metric) } else { cv.also_report(metric) };
         }

@@ -9,7 +9,6 @@ import joblib
 import numpy as np
 import pytest
 from common import INNER, OUTER, classes, foreign, scaled, values
-from distributed import Client, LocalCluster
 from nestcv import GridSearchCV, nested_cv
 from sklearn import model_selection as sk
 from sklearn.linear_model import Ridge
@@ -65,6 +64,9 @@ def test_a_search_runs_in_the_workers_of_cross_val_score():
 
 @pytest.fixture(scope="module")
 def client():
+    # The environment of the newest scikit-learn has no Dask, and leaves these tests out.
+    from distributed import Client, LocalCluster
+
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
         yield client

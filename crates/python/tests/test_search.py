@@ -93,7 +93,7 @@ def test_the_best_estimator_is_the_converged_model_that_was_scored():
     search = GridSearchCV(LogisticRegression(), {"C": [1.0]}).fit(X, y)
     best = search.best_estimator_
     assert (search.path_, type(best)) == ("native", LogisticRegression)
-    assert best.get_params() == LogisticRegression().get_params()
+    assert best.get_params() == LogisticRegression(C=1.0).get_params()
     optimum = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(X, y)
     assert_allclose(best.predict_proba(X), optimum.predict_proba(X), atol=0.01)
 

@@ -1,0 +1,94 @@
+"""Reads the settings of a scikit-learn object, so that none of them is ever ignored.
+
+Settings come, go and change their defaults between releases. So each is crossed off as it is read,
+and an object has no twin if one that is wanted is absent, or if any is left over.
+"""
+
+from collections.abc import Callable, Collection
+from functools import cache
+from inspect import signature
+from math import inf
+from numbers import Integral, Real
+from typing import Any, NoReturn
+
+from ._data import NotNative
+
+#: What scikit-learn gives as the default of a setting that is on its way out.
+_DEPRECATED = "deprecated"
+
+
+@cache
+def _defaults(constructor: Callable[..., None]) -> dict[str, Any]:
+    _self, *parameters = signature(constructor).parameters.values()
+    return {parameter.name: parameter.default for parameter in parameters}
+
+
+class Settings:
+    """The settings of one object, after a grid's `changes`. Any doubt raises `NotNative`."""
+
+    def __init__(
+        self, owner: Any, changes: dict[str, Any] | None = None, kind: type | None = None
+    ) -> None:
+        self._kind: type[Any] = kind or type(owner)
+        self._defaults = _defaults(self._kind.__init__)
+        self._values = dict(changes or {})
+        for name in self._values:
+            if name not in self._defaults:
+                raise NotNative(f"{self._kind.__name__} has no setting {name}")
+        for name in self._defaults.keys() - self._values.keys():
+            if not hasattr(owner, name):
+                raise NotNative(f"this {self._kind.__name__} lacks its setting {name}")
+            self._values[name] = getattr(owner, name)
+        self._unread = {name for name in self._values if self.has(name)}
+
+    def has(self, name: str) -> bool:
+        """Whether the setting exists, and is not a deprecated one that was left unset."""
+        if name not in self._values:
+            return False
+        pair = (self._values[name], self._defaults[name])
+        return not all(isinstance(value, str) and value == _DEPRECATED for value in pair)
+
+    def __getitem__(self, name: str) -> Any:
+        if not self.has(name):
+            raise NotNative(f"{self._kind.__name__} has no setting {name} in this scikit-learn")
+        self._unread.discard(name)
+        return self._values[name]
+
+    def number(self, name: str, least: float = -inf, most: float = inf) -> float:
+        value = self[name]
+        if not isinstance(value, Real) or not least <= float(value) <= most:
+            self.refuse(name)
+        return float(value)
+
+    def count(self, name: str, least: int = 1, most: int = 2**31) -> int:
+        if not isinstance(self[name], Integral):
+            self.refuse(name)
+        return int(self.number(name, least, most))
+
+    def choice(self, name: str, options: Collection[Any]) -> Any:
+        value = self[name]
+        if not isinstance(value, str | int | None) or value not in options:
+            self.refuse(name)
+        return value
+
+    def require(self, **wanted: Any) -> None:
+        """Each of these must have the value that the twin stands for, if it exists at all."""
+        for name, value in wanted.items():
+            if self.has(name) and self[name] is not value and repr(self[name]) != repr(value):
+                self.refuse(name)
+
+    def allow(self, *names: str) -> None:
+        """These may have any value, as they cannot change what the twin would do."""
+        self._unread.difference_update(names)
+
+    def finish(self) -> None:
+        """Refuses a setting that nothing read. Even its default may mean something new."""
+        if self._unread:
+            name = min(self._unread)
+            raise NotNative(f"{self._shown(name)} has a setting that nestcv does not know")
+
+    def refuse(self, name: str) -> NoReturn:
+        raise NotNative(f"{self._shown(name)} has no native twin")
+
+    def _shown(self, name: str) -> str:
+        return f"{self._kind.__name__}({name}={self._values[name]!r})"
