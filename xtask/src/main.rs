@@ -4,6 +4,7 @@ mod fuzz;
 mod graph;
 mod install;
 mod manual;
+mod newest;
 mod python;
 mod test;
 
