@@ -1,5 +1,6 @@
 //! The simulations behind `docs/statistics.md`. Run them with `cargo xtask study`.
 
+mod audit;
 mod bias;
 mod cells;
 mod coverage;
@@ -24,6 +25,8 @@ struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Name {
+    /// How often the audit misses a leak, and how often it objects to a sound table.
+    Audit,
     /// Flat, nested and true scores as the grid grows.
     Bias,
     /// How often each interval holds the true score, and how wide it is.
@@ -39,6 +42,7 @@ fn main() -> Result<()> {
     let mut failures = Vec::new();
     for name in name.as_ref().map_or(Name::value_variants(), std::slice::from_ref) {
         failures.extend(match name {
+            Name::Audit => audit::run(&study),
             Name::Bias => bias::run(&study),
             Name::Coverage => coverage::run(&study),
             Name::Null => null::run(&study),

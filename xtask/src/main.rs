@@ -16,7 +16,7 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "\
 cargo xtask test                               every check that CI runs
 cargo xtask bench [--quick] [--shapes|--wide]  time nestcv beside its peers
-cargo xtask study [NAME]                       rerun the simulations: bias, coverage, null, published
+cargo xtask study [NAME]                       rerun the simulations: audit, bias, coverage, null, published
 cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cells, model, folder
 cargo xtask install                            try each way of installing, outside the checkout";
 

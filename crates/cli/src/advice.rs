@@ -17,6 +17,7 @@ pub(crate) fn option(setting: RunSetting) -> &'static str {
         RunSetting::Drop => "--drop",
         RunSetting::Keep => "--keep",
         RunSetting::Categorical => "--categorical",
+        RunSetting::Audit => "--no-audit",
         RunSetting::Sheet => "--sheet",
         RunSetting::Encoding => "--encoding",
         RunSetting::Decimal => "--decimal",

@@ -140,12 +140,15 @@ pub(crate) struct ColumnArgs {
     /// Leave these columns out
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) drop: Vec<Names>,
-    /// Use these columns even if they look like identifiers or copies of the target
+    /// Use these columns, whatever the reader or the audit makes of them
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) keep: Vec<Names>,
     /// Treat the codes in these columns as levels
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) categorical: Vec<Names>,
+    /// Do not look for leaks, or keep repeated rows together
+    #[arg(long)]
+    pub(crate) no_audit: bool,
 }
 
 #[derive(Args)]

@@ -51,7 +51,7 @@ fn roles(RunArgs { columns, splits, .. }: &RunArgs) -> Roles {
         drop: columns.drop.concat(),
         keep: columns.keep.concat(),
         categorical: columns.categorical.concat(),
-        tie_repeats: splits.split == Scheme::Auto,
+        tie_repeats: true,
     }
 }
 
@@ -74,7 +74,11 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
         .repeats(splits.repeats)
         .gap(splits.gap)
         .seed(splits.seed)
-        .interval(scores.interval);
+        .interval(scores.interval)
+        .wording(|setting| Some(advice::option(setting)));
+    if args.columns.no_audit {
+        cv = cv.unaudited();
+    }
     if let Some((tuned, others)) = metrics.split_first() {
         cv = cv.metric(tuned.clone());
         for other in others {

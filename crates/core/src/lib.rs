@@ -21,6 +21,7 @@ mod data;
 mod error;
 #[cfg(feature = "fit")]
 mod fit;
+mod identifier;
 pub mod limits;
 mod run_setting;
 mod text;
@@ -29,6 +30,7 @@ pub use data::*;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "fit")]
 pub use fit::*;
+pub use identifier::names_an_identifier;
 pub use ndarray;
 pub use run_setting::RunSetting;
 pub use text::{count, printable};

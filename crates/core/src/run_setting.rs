@@ -18,6 +18,8 @@ pub enum RunSetting {
     Keep,
     /// The columns whose cells are levels.
     Categorical,
+    /// Whether the table is audited for leaks.
+    Audit,
 
     /// The sheet of a workbook.
     Sheet,

@@ -9,16 +9,17 @@
 // statistics/  intervals, tests and stability, from scores alone
 // results/     the plain data that a plan and a run give
 // text/        that data in words
+// audit/       measures whether the table would leak
 // plan/        settings and a dataset become a checked `Procedure`; nothing is fitted
 // run/         the jobs, which make every fit
 // assemble/    what the jobs gave becomes the findings; nothing is fitted
 // jobs.rs      `Plan`, which drives those three
 // nested_cv.rs `NestedCv`, the builder of the settings
 mod assemble;
+mod audit;
 mod jobs;
 mod nested_cv;
 mod plan;
-mod repeated_rows;
 mod results;
 mod run;
 mod statistics;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use nestcv_core::{Context, Dataset, Result};
+use nestcv_core::{Context, Dataset, Result, RunSetting};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Selection, Space};
@@ -140,6 +140,24 @@ impl NestedCv {
     #[must_use]
     pub fn permutations(mut self, permutations: usize) -> Self {
         self.settings.permutations = permutations;
+        self
+    }
+
+    /// Skips the audit, which otherwise keeps repeated rows together, refuses a table that clearly
+    /// leaks and notes one that may. To overrule it for one column, use [`Dataset::with_kept`].
+    #[must_use]
+    pub fn unaudited(mut self) -> Self {
+        self.settings.is_audited = false;
+        self
+    }
+
+    /// Lets a front end name its own settings in the audit's notes, as [`Error::worded`] does in
+    /// errors.
+    ///
+    /// [`Error::worded`]: nestcv_core::Error::worded
+    #[must_use]
+    pub fn wording(mut self, name: fn(RunSetting) -> Option<&'static str>) -> Self {
+        self.settings.wording = name;
         self
     }
 

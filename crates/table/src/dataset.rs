@@ -1,8 +1,9 @@
 //! From a table and the roles of its columns to a dataset.
 
-use nestcv_core::{Column, Dataset, Error, Features, Result, RunSetting, limits};
+use foldhash::HashMap;
+use nestcv_core::{Column, Dataset, Error, Features, LeftOut, Result, RunSetting, limits};
 
-use crate::guards::{copies, identifiers, repeats, stray_rows};
+use crate::guards::{identifiers, stray_rows};
 use crate::levels::{LevelRules, Levels};
 use crate::message::{listed, quoted};
 use crate::raw::{Header, RawTable, Stored};
@@ -25,8 +26,8 @@ pub struct Loaded {
 
 /// Reads a table to learn from.
 ///
-/// Columns that only name the rows are left out. A repeated identifier with no group declared and
-/// a copy of the target are refused, since either would make any estimate too good.
+/// Columns that only name the rows are left out. The dataset remembers those, and the columns to
+/// keep, for the audit of a run.
 ///
 /// ```
 /// use nestcv_table::{Roles, Source, read_dataset};
@@ -54,17 +55,26 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
         ..Reading::default()
     };
 
+    let mut left_out = Vec::new();
+    for column in (0..table.width()).filter(|&column| assigned.roles[column] == Role::Drop) {
+        left_out.push(left_out_column(&table, column, true));
+        // A dropped column has no say in the checks below.
+        table.set_column(column, std::iter::repeat_n(f64::NAN, table.rows()));
+    }
     // Every row is checked, since a row of units or totals often has no target.
     stray_rows::check_labels(&table)?;
-    let features = choose_features(&mut table, &assigned, &mut reading)?;
+    let features = choose_features(&mut table, &assigned, &mut reading, &mut left_out)?;
     stray_rows::check_sums(&table)?;
     let (target, rows) = target::read(&mut table, &assigned, roles)?;
     reading.rows = rows.len();
     reading.rows_without_target = table.rows() - rows.len();
     table.keep_rows(&rows);
+    for column in &mut left_out {
+        column.cells = rows.iter().map(|&row| column.cells[row]).collect();
+    }
 
     let ranks = |column, role| ranks(&table, &assigned, column, role);
-    let mut groups = assigned.group.map(|column| ranks(column, Role::Group)).transpose()?;
+    let groups = assigned.group.map(|column| ranks(column, Role::Group)).transpose()?;
     let folds = assigned.folds.map(|column| ranks(column, Role::Folds)).transpose()?;
     let times = assigned.time.map(|column| times(&mut table, column)).transpose()?;
     let describe =
@@ -72,23 +82,13 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let columns: Vec<_> = features.iter().map(describe).collect::<Result<_>>()?;
     let positions: Vec<_> = features.iter().map(|&(column, _)| column).collect();
     let features = Features::from_columns(table.into_matrix(&positions), columns)?;
-    let is_kept = |feature: usize| assigned.roles[positions[feature]] == Role::Keep;
-    let (no_copies, repeats) = rayon::join(
-        || copies::check(&features, &target, is_kept).map(|()| summarise(&features, &mut reading)),
-        || repeats::find(&features, &target, times.as_deref()),
-    );
-    no_copies?;
-    reading.repeated_rows = repeats.iter().map(|rows| rows.len() - 1).sum();
-    if !repeats.is_empty() {
-        // Repeats share their time, and no split parts the rows of one time.
-        reading.repeats_tied = times.is_some();
-        if roles.tie_repeats && times.is_none() && folds.is_none() {
-            groups = Some(repeats::tie(&repeats, groups, rows.len()));
-            reading.repeats_tied = true;
-        }
-    }
+    summarise(&features, &mut reading);
+    let columns = positions.iter().zip(features.columns().iter());
+    let kept = columns.filter(|&(&position, _)| assigned.roles[position] == Role::Keep);
+    let kept: Vec<String> = kept.map(|(_, column)| column.name.clone()).collect();
 
-    let mut dataset = Dataset::new(features, target)?;
+    let mut dataset = Dataset::new(features, target)?.with_kept(kept)?.with_left_out(left_out)?;
+    dataset = dataset.with_repeats_tied(roles.tie_repeats);
     if let Some(groups) = groups {
         dataset = dataset.with_groups(groups)?;
     }
@@ -103,6 +103,7 @@ fn choose_features(
     table: &mut RawTable,
     assigned: &ColumnRoles,
     reading: &mut Reading,
+    left_out: &mut Vec<LeftOut>,
 ) -> Result<Vec<(usize, ColumnKind)>> {
     let mut features = Vec::new();
     for (column, &role) in assigned.roles.iter().enumerate() {
@@ -119,7 +120,7 @@ fn choose_features(
                 let kind = typing::kind(table, column);
                 let verdict = match role {
                     Role::Keep => None,
-                    _ => identifiers::judge(table, column, kind, assigned.group)?,
+                    _ => identifiers::judge(table, column, kind, assigned.target, assigned.group),
                 };
                 let Some(reason) = verdict else {
                     let kind =
@@ -128,6 +129,9 @@ fn choose_features(
                     features.push((column, kind));
                     continue;
                 };
+                if reason != Reason::Counter {
+                    left_out.push(left_out_column(table, column, false));
+                }
                 reason
             }
         };
@@ -144,6 +148,17 @@ fn choose_features(
             .about(RunSetting::Keep));
     }
     Ok(features)
+}
+
+/// Numbers a column's cells in their order of appearance.
+fn left_out_column(table: &RawTable, column: usize, is_dropped: bool) -> LeftOut {
+    let mut numbers = HashMap::default();
+    let mut number = |cell| {
+        let next = numbers.len() as f64;
+        if table.is_missing(cell) { f64::NAN } else { *numbers.entry(cell).or_insert(next) }
+    };
+    let cells = table.column(column).map(&mut number).collect();
+    LeftOut { name: table.names()[column].clone(), cells, is_dropped }
 }
 
 fn or_no_measurement(error: Error) -> Error {

@@ -35,10 +35,6 @@ pub struct Reading {
     pub missing: Vec<(String, usize)>,
     /// The rows that were left out for having no target.
     pub rows_without_target: usize,
-    /// The rows that repeat an earlier row in every feature and the target, beyond coincidence.
-    pub repeated_rows: usize,
-    /// Whether groups or times keep each repeated row with its original.
-    pub repeats_tied: bool,
 }
 
 /// Why a column is not a feature.
@@ -117,11 +113,6 @@ impl Reading {
         }
         if self.rows_without_target > 0 {
             write!(f, "\n  no target: {} left out", count(self.rows_without_target, "row"))?;
-        }
-        if self.repeated_rows > 0 {
-            let fate = if self.repeats_tied { "each kept" } else { "not kept" };
-            let rows = count(self.repeated_rows, "row");
-            write!(f, "\n  repeated: {rows}, {fate} in one fold with the original")?;
         }
         Ok(())
     }

@@ -32,11 +32,11 @@ pub struct Roles {
     pub folds: Option<String>,
     /// Columns to leave out.
     pub drop: Vec<String>,
-    /// Columns to use even if they look like identifiers or copies of the target.
+    /// Columns to use, whatever the reader or the audit makes of them.
     pub keep: Vec<String>,
     /// Columns whose cells are levels, even if they look like numbers or dates.
     pub categorical: Vec<String>,
-    /// Whether rows that are copies of one another are put in one group. On by default.
+    /// Whether automatic splits keep repeated rows together. On by default.
     pub tie_repeats: bool,
 }
 
@@ -160,7 +160,7 @@ impl ColumnRoles {
 
     pub(crate) fn storage(&self, column: usize) -> Storage {
         match self.roles[column] {
-            Role::Drop => Storage::Skip,
+            Role::Drop => Storage::ValueIfAny,
             Role::Group | Role::Folds => Storage::Spelling,
             _ if self.is_categorical[column] => Storage::Spelling,
             Role::Target => Storage::SpellingIfFew,

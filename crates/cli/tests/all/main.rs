@@ -1,5 +1,6 @@
 //! Tests of the real `nestcv` program.
 
+mod audit;
 mod common;
 mod folder;
 mod format_1;

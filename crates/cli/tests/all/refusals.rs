@@ -26,7 +26,7 @@ fn bad_models() {
     for (options, words) in [
         ("--model 'logistic c=-1'", &["logistic", "-1"][..]),
         ("--model 'knn k='", &["missing", "0.1,1,10"]),
-        ("--model forest", &["forest", "logistic", "--model"]),
+        ("--model oracle", &["oracle", "logistic", "--model"]),
         ("--model 'knn neighbours=3'", &["neighbours", "weights"]),
         ("--model ridge", &["ridge", "--task"]),
         ("--model svc --metric log_loss", &["probabilities", "--metric"]),

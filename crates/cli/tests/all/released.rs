@@ -88,7 +88,11 @@ fn records_of_every_kind_of_job_open_whole() {
     for file in RUNS.iter().flat_map(|run| desk.job_files(run)) {
         for stored in desk.read(&file).split("\n\n") {
             let written = Record::from_bytes(stored.as_bytes()).unwrap().to_bytes();
-            let old = contents(stored);
+            let mut old = contents(stored);
+            // This count of copies came from the data, not from a fit, and the audit now makes it.
+            if let Some(Value::Object(search)) = old["work"].get_mut("final") {
+                search.remove("parted_twins").unwrap();
+            }
             assert_keeps(&old, &contents(str::from_utf8(&written).unwrap()), &file);
             kinds.extend(old["work"].as_object().unwrap().keys().cloned());
         }

@@ -17,11 +17,11 @@ fn every_row_twice_with_random_labels_scores_as_chance() {
     let run = "run twice.csv --target y --model 'knn k=1,5' --metric accuracy";
     let result = desk.json(run);
     assert_near(&result["estimate"]["mean"], 0.5, 0.08);
-    assert_eq!(result["reading"]["repeated_rows"], 300);
+    assert_has(&result["notes"].to_string(), &["300 repeated rows were kept with their originals"]);
 
     let parted = desk.json(&format!("{run} --split kfold"));
     assert!(number(&parted["estimate"]["mean"]) > 0.85);
-    assert_has(&parted["notes"].to_string(), &["repeated-rows"]);
+    assert_has(&parted["notes"].to_string(), &["possible-leak", "had a copy"]);
 }
 
 #[test]

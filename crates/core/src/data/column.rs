@@ -40,6 +40,18 @@ impl Column {
     }
 }
 
+/// A column of the user's table that is no feature. The audit looks in it for subjects, since
+/// leaving out their names does not stop a model from recognising them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LeftOut {
+    /// The name, as in the table's header.
+    pub name: String,
+    /// A number for each row, equal where the cells are equal, and NaN where they are missing.
+    pub cells: Vec<f64>,
+    /// Whether the user chose to leave it out.
+    pub is_dropped: bool,
+}
+
 /// The kinds of raw cell that most learners cannot use until a step has dealt with them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Raw {

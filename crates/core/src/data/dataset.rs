@@ -5,7 +5,8 @@ use ndarray::{Array2, ArrayView2};
 
 use super::sums::{self, Blocks};
 use crate::{
-    Column, Context, Error, Features, Moments, Result, Rows, Scatter, Split, Target, Task,
+    Column, Context, Error, Features, LeftOut, Moments, Result, Rows, RunSetting, Scatter, Split,
+    Target, Task,
 };
 
 /// Features and a target, with the groups and times that every split must respect.
@@ -27,6 +28,9 @@ pub struct Dataset {
     /// The cached sums of these features and this target.
     blocks: Blocks,
     external: Option<External>,
+    kept: Arc<[String]>,
+    left_out: Arc<[LeftOut]>,
+    ties_repeats: bool,
 }
 
 /// What Rust knows of features that live elsewhere.
@@ -55,7 +59,16 @@ impl Dataset {
         let mut rows = Rows::new(nrows);
         rows.labels = target.labels().map(<[usize]>::to_vec);
         let blocks = Blocks::single(nrows);
-        Ok(Self { features, target: target.checked()?, rows, blocks, external: None })
+        Ok(Self {
+            features,
+            target: target.checked()?,
+            rows,
+            blocks,
+            external: None,
+            kept: Arc::default(),
+            left_out: Arc::default(),
+            ties_repeats: true,
+        })
     }
 
     /// A dataset whose features live outside Rust, such as in a Python frame.
@@ -92,6 +105,35 @@ impl Dataset {
         Ok(Self { rows: self.rows.with_times(times)?, ..self })
     }
 
+    /// Vouches for the features of these names, so that the audit finds no fault with them.
+    pub fn with_kept(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        let kept: Arc<[String]> = names.into_iter().map(Into::into).collect();
+        let known = self.feature_names();
+        if let Some(name) = kept.iter().find(|name| !known.contains(name)) {
+            let error = Error::setting(format!("no feature is called {name:?}"), "check the name");
+            return Err(error.about(RunSetting::Keep));
+        }
+        Ok(Self { kept, ..self })
+    }
+
+    /// Whether automatic splits keep repeated rows together, as they do by default.
+    #[must_use]
+    pub fn with_repeats_tied(self, ties_repeats: bool) -> Self {
+        Self { ties_repeats, ..self }
+    }
+
+    /// Shows the audit some columns that are no features. No learner sees them.
+    pub fn with_left_out(self, columns: Vec<LeftOut>) -> Result<Self> {
+        if let Some(LeftOut { name, cells, .. }) =
+            columns.iter().find(|it| it.cells.len() != self.nrows())
+        {
+            let problem =
+                format!("column {name:?} has {} cells for {} rows", cells.len(), self.nrows());
+            return Err(Error::data(problem, "give one cell for each row"));
+        }
+        Ok(Self { left_out: columns.into(), ..self })
+    }
+
     /// Makes the class of this name the positive one.
     pub fn with_positive(self, name: impl Display) -> Result<Self> {
         Ok(Self { target: self.target.with_positive(name)?, ..self })
@@ -110,24 +152,33 @@ impl Dataset {
 
     /// The same rows with other features, such as the output of a [`Mapping`](crate::Mapping).
     pub fn with_features(&self, features: Features) -> Result<Self> {
-        let mut data = Self::new(features, self.target.clone())?;
-        data.rows = self.rows.clone();
-        data.external = self.external.clone();
+        let Self { features, target, mut blocks, .. } = Self::new(features, self.target.clone())?;
         // The sums are those of the unscaled cells, so they outlast a scaling.
-        if data.features.has_cells_of(&self.features) {
-            data.blocks = self.blocks.clone();
+        if features.has_cells_of(&self.features) {
+            blocks = self.blocks.clone();
         }
-        Ok(data)
+        Ok(self.with_parts(features, target, blocks))
     }
 
     /// The same rows with another target, such as a permuted one.
     pub fn with_target(&self, target: Target) -> Result<Self> {
-        let mut data = Self::new(self.features.clone(), target)?;
-        let labels = data.rows.labels;
-        data.rows = self.rows.clone();
-        data.rows.labels = labels;
-        data.external = self.external.clone();
+        let Self { features, target, rows, blocks, .. } = Self::new(self.features.clone(), target)?;
+        let mut data = self.with_parts(features, target, blocks);
+        data.rows.labels = rows.labels;
         Ok(data)
+    }
+
+    fn with_parts(&self, features: Features, target: Target, blocks: Blocks) -> Self {
+        Self {
+            features,
+            target,
+            blocks,
+            rows: self.rows.clone(),
+            external: self.external.clone(),
+            kept: self.kept.clone(),
+            ties_repeats: self.ties_repeats,
+            left_out: self.left_out.clone(),
+        }
     }
 
     /// The features as a row-major matrix.
@@ -152,6 +203,21 @@ impl Dataset {
             Some(external) => external.names.to_vec(),
             None => self.features.columns().iter().map(|column| column.name.clone()).collect(),
         }
+    }
+
+    /// The features that the user [vouches for](Self::with_kept).
+    pub fn kept(&self) -> &[String] {
+        &self.kept
+    }
+
+    /// Whether repeated rows are [to be tied](Self::with_repeats_tied).
+    pub fn ties_repeats(&self) -> bool {
+        self.ties_repeats
+    }
+
+    /// The columns that were [left out](Self::with_left_out). A subset has none.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.left_out
     }
 
     /// The mean and spread of each feature. The inner folds of one search share most of this work.
@@ -220,6 +286,9 @@ impl Dataset {
             target: self.target.subset(rows),
             rows: self.rows.subset(rows),
             blocks: self.blocks.subset(rows),
+            kept: self.kept.clone(),
+            ties_repeats: self.ties_repeats,
+            left_out: Arc::default(),
             external: self.external.as_ref().map(|External { names, contents }| External {
                 names: names.clone(),
                 contents: contents.subset(rows),

@@ -16,7 +16,7 @@ mod split;
 mod sums;
 mod target;
 
-pub use self::column::{Column, Raw};
+pub use self::column::{Column, LeftOut, Raw};
 pub use self::prediction::{Output, Prediction};
 pub use self::rows::Rows;
 pub use self::split::Split;

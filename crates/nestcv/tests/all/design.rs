@@ -29,7 +29,7 @@ impl Splitter for Careless {
 fn groups_bind_both_loops_and_the_final_search() -> Result<()> {
     let (data, patients) = visits();
     let cv = NestedCv::new(neighbours());
-    assert!(cv.run(&data)?.estimate.mean > 0.95);
+    assert!(cv.clone().unaudited().run(&data)?.estimate.mean > 0.95);
     let result = cv.run(&data.with_groups(patients)?)?;
     let inner = result.folds.iter().map(|fold| fold.trials[fold.candidate].mean().unwrap());
     for score in inner.chain([result.estimate.mean, result.flat.score]) {
@@ -230,20 +230,6 @@ fn a_cell_that_is_not_a_number_is_named_unless_a_step_imputes_it() -> Result<()>
             .mean
             .is_finite()
     );
-    Ok(())
-}
-
-#[test]
-fn repeated_rows_that_straddle_folds_are_reported() -> Result<()> {
-    let twice: Vec<usize> = (0..80).map(|row| row % 40).collect();
-    let (data, cv) = (two_classes(40, 4, 0.0, 1).subset(&twice), NestedCv::new(neighbours()));
-    let result = cv.run(&data)?;
-    let parted = |fold: &nestcv::nested::Fold| {
-        fold.test.iter().filter(|&row| !fold.test.contains(&((row + 40) % 80))).count()
-    };
-    let parted: usize = result.folds.iter().map(parted).sum();
-    assert!(note(&result, NoteKind::RepeatedRows).contains(&format!("{parted} test rows")));
-    assert_eq!(note(&*cv.run(&data.with_groups(twice)?)?, NoteKind::RepeatedRows), "");
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the whole procedure, through the facade.
 
 mod arithmetic;
+mod audit;
 mod bad_input;
 mod catalog;
 mod common;

@@ -19,7 +19,7 @@ pub(crate) fn result(
     first: FirstStage,
     second: SecondStage,
 ) -> NestedResult {
-    let FirstStage { final_search, folds, bates: bates_folds, permutations } = first;
+    let FirstStage { folds, bates: bates_folds, permutations, .. } = first;
     let SecondStage { candidate, trials, model, other_grades } = second;
     let Outline { data, design, mut notes, candidates } = procedure.outline.clone();
     let (metric, uncertainty) = (procedure.loops.tuned_metric(), &procedure.uncertainty);
@@ -67,7 +67,7 @@ pub(crate) fn result(
         data,
         candidates,
     };
-    let noticed = notes::on_findings(procedure, &findings, final_search.leaked_copies);
+    let noticed = notes::on_findings(procedure, &findings);
     findings.notes.extend(noticed);
     findings.methods = text::methods(&findings);
     NestedResult { findings, model }

@@ -14,22 +14,10 @@ pub(super) fn ungraded(name: &str, error: &Error) -> Note {
     Note::new(NoteKind::Failed, message)
 }
 
-pub(super) fn on_findings(
-    procedure: &Procedure,
-    findings: &Findings,
-    leaked_copies: usize,
-) -> Vec<Note> {
+pub(super) fn on_findings(procedure: &Procedure, findings: &Findings) -> Vec<Note> {
     let mut notes = Vec::new();
     for baseline in findings.baseline.iter().chain(&findings.no_change) {
         notes.extend(unbeaten(findings, baseline));
-    }
-    if leaked_copies > 0 {
-        let message = format!(
-            "An exact copy of {} was among the training rows. Unless that is coincidence, \
-             declare the copies as one group, or the score is too good.",
-            count(leaked_copies, "test row"),
-        );
-        notes.push(Note::new(NoteKind::RepeatedRows, message));
     }
     if findings.estimate.interval.is_none() {
         let message =

@@ -173,7 +173,7 @@ impl Planner<'_> {
             (None, true) => {
                 error.with_remedy(format!("use the metric {name}")).about(RunSetting::Metric)
             }
-            (None, false) => with_too_little_data(error, self.data.rows()),
+            (None, false) => with_too_little_data(error, self.data.rows(), splitting),
         }
     }
 
@@ -199,6 +199,10 @@ impl Planner<'_> {
             let settings = [RunSetting::Outer, RunSetting::Inner, RunSetting::Split];
             return Some(settings.into_iter().fold(error.with_remedy(remedy), Error::about));
         }
+        if given.groups_are_copies {
+            // A hold-out set would part the copies.
+            return None;
+        }
         let hold_out = Splitting {
             scheme: Scheme::HoldOut,
             outer_folds: None,
@@ -210,8 +214,11 @@ impl Planner<'_> {
     }
 }
 
-fn with_too_little_data(error: Error, rows: &Rows) -> Error {
+fn with_too_little_data(error: Error, rows: &Rows, splitting: &Splitting) -> Error {
     match (rows.groups(), rows.times()) {
+        _ if splitting.groups_are_copies => error.with_remedy(
+            "no number of folds works with repeated rows kept together, so give more different rows",
+        ),
         (Some(_), Some(_)) => error
             .with_remedy("declare groups alone to predict new subjects")
             .about(RunSetting::Group)

@@ -30,8 +30,12 @@ pub(super) fn outline(settings: &Settings, data: &Dataset, loops: &Loops) -> Out
         picture: picture(data, &loops.splits),
     };
     let space = &settings.space;
+    let mut summary = DataSummary::of(data);
+    if settings.splitting.groups_are_copies {
+        summary.groups = None;
+    }
     Outline {
-        data: DataSummary::of(data),
+        data: summary,
         notes: notes(settings, loops, &design),
         candidates: (0..space.len()).map(|index| space.candidate(index)).collect(),
         design,

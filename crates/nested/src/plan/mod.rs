@@ -8,6 +8,7 @@ mod fingerprint;
 mod procedure;
 mod settings;
 mod splitting;
+mod tied;
 
 pub use fingerprint::ARITHMETIC_VERSION;
 pub(crate) use fingerprint::fingerprint;

@@ -4,6 +4,7 @@ use nestcv_search::Search;
 use super::defaults::Loops;
 use super::settings::Settings;
 use super::{bates, describe};
+use crate::audit::Audit;
 use crate::results::{IntervalMethod, Outline};
 use crate::statistics::bates::Bates;
 use crate::statistics::{Permuter, Uncertainty};
@@ -30,7 +31,8 @@ impl Procedure {
         }
         space.validate(data.task())?;
         data.features().require(space.accepts())?;
-        let loops = Loops::settle(settings, data)?;
+        let (settings, data, loops) = audited_loops(settings, data)?;
+        let (settings, data) = (&settings, &data);
         for &splits in &loops.inner_splits.by_outer_fold {
             selection.check(splits)?;
         }
@@ -56,4 +58,24 @@ impl Procedure {
             permuter,
         })
     }
+}
+
+/// Settles the loops under the audit. It may tie copies together in the data, and add notes to the
+/// settings.
+fn audited_loops(settings: &Settings, data: &Dataset) -> Result<(Settings, Dataset, Loops)> {
+    let (mut settings, mut tied) = (settings.clone(), data.clone());
+    let audit = settings.is_audited.then(|| Audit::new(data));
+    if settings.splitting.is_automatic()
+        && let Some(originals) = audit.as_ref().and_then(Audit::originals)
+    {
+        tied = tied.with_groups(originals)?;
+        settings.splitting.groups_are_copies = true;
+    }
+    let loops = Loops::settle(&settings, &tied)?;
+    if let Some(audit) = audit {
+        let notes =
+            audit.judge(&loops.splits, settings.splitting.groups_are_copies, settings.wording)?;
+        settings.notes.splice(..0, notes);
+    }
+    Ok((settings, tied, loops))
 }

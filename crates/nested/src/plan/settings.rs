@@ -4,6 +4,7 @@ use nestcv_metrics::Metric;
 use nestcv_search::{Selection, Space};
 
 use super::splitting::Splitting;
+use crate::audit::Wording;
 use crate::results::{IntervalMethod, Note};
 
 /// What the user asked for. Whatever is `None` follows the data.
@@ -17,6 +18,8 @@ pub(crate) struct Settings {
     pub(crate) level: f64,
     pub(crate) interval: IntervalMethod,
     pub(crate) permutations: usize,
+    pub(crate) is_audited: bool,
+    pub(crate) wording: Wording,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -31,6 +34,8 @@ impl Settings {
             level: 0.95,
             interval: IntervalMethod::Corrected,
             permutations: 0,
+            is_audited: true,
+            wording: |_| None,
             notes: Vec::new(),
         }
     }

@@ -8,6 +8,8 @@ use nestcv_folds::{
     StratifiedGroupKFold, StratifiedKFold,
 };
 
+use super::tied::Tied;
+
 pub(crate) const OUTER_FOLDS: usize = 10;
 pub(crate) const INNER_FOLDS: usize = 5;
 
@@ -39,6 +41,8 @@ pub(crate) struct Splitting {
     pub(crate) seed: u32,
     pub(crate) inner_seed: Option<u32>,
     pub(crate) gap: usize,
+    /// Whether the groups of the rows are only sets of copies, which the audit tied.
+    pub(crate) groups_are_copies: bool,
 }
 
 impl Default for Splitting {
@@ -53,11 +57,17 @@ impl Default for Splitting {
             seed: 0,
             inner_seed: None,
             gap: 0,
+            groups_are_copies: false,
         }
     }
 }
 
 impl Splitting {
+    /// Whether the user has left the kind of splits to nestcv, in both loops.
+    pub(crate) fn is_automatic(&self) -> bool {
+        self.scheme == Scheme::Auto && self.outer.is_none() && self.inner.is_none()
+    }
+
     pub(crate) fn counts_outer_folds(&self) -> bool {
         self.outer.is_none() && !matches!(self.scheme, Scheme::LeaveOneOut | Scheme::HoldOut)
     }
@@ -117,6 +127,7 @@ impl Splitting {
             // Choose for the same horizon as the outer loop grades.
             gap: self.outer.as_ref().map_or(self.gap, |outer| outer.gap()),
             scheme: self.scheme,
+            groups_are_copies: self.groups_are_copies,
             ..Self::default()
         };
         self.inner.clone().unwrap_or_else(|| match self.scheme {
@@ -137,13 +148,14 @@ impl Splitting {
             Scheme::KFold => (false, false),
             Scheme::Stratified => (true, false),
             _ if rows.times().is_some() => return Arc::new(Forward::new(k).gap(gap)),
-            _ => (rows.labels().is_some(), rows.groups().is_some()),
+            _ => (rows.labels().is_some(), rows.groups().is_some() && !self.groups_are_copies),
         };
-        match (stratified, grouped) {
+        let splitter: Arc<dyn Splitter> = match (stratified, grouped) {
             (false, false) => Arc::new(KFold::new(k).seed(seed).repeats(repeats)),
             (true, false) => Arc::new(StratifiedKFold::new(k).seed(seed).repeats(repeats)),
             (false, true) => Arc::new(GroupKFold::new(k).seed(seed).repeats(repeats)),
             (true, true) => Arc::new(StratifiedGroupKFold::new(k).seed(seed).repeats(repeats)),
-        }
+        };
+        if self.groups_are_copies { Arc::new(Tied(splitter)) } else { splitter }
     }
 }

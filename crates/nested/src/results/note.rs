@@ -24,7 +24,9 @@ pub enum NoteKind {
     NoBetterThanBaseline,
     /// The design allows no interval that can be trusted.
     NoInterval,
-    /// Copies of test rows were trained on.
+    /// The audit found a reason to think that the estimate is too good.
+    PossibleLeak,
+    /// Some rows are copies of others.
     RepeatedRows,
     /// Some rows are never tested.
     UntestedRows,

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use super::baseline;
 use super::work::{FinalSearch, FoldWork};
 use crate::plan::Procedure;
-use crate::repeated_rows;
 
 /// Chooses and fits on the training rows alone, and only then looks at the test features.
 pub(super) fn tune_and_predict(
@@ -68,6 +67,5 @@ pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> 
 /// The same search on all rows. It gives the flat score, and nearly always the final model.
 pub(super) fn final_search(procedure: &Procedure, cx: &Context) -> Result<FinalSearch> {
     let Tuned { trials, chosen, pipeline } = procedure.search.fit(&procedure.data, cx)?;
-    let leaked_copies = repeated_rows::parted_by(&procedure.loops.splits, &procedure.data);
-    Ok(FinalSearch { trials, chosen, leaked_copies, model: Some(pipeline) })
+    Ok(FinalSearch { trials, chosen, model: Some(pipeline) })
 }

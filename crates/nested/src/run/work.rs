@@ -26,9 +26,6 @@ pub(crate) enum Work {
 pub(crate) struct FinalSearch {
     pub(crate) trials: Vec<Trial>,
     pub(crate) chosen: usize,
-    /// The number of test rows that have an exact copy among their training rows.
-    #[serde(rename = "parted_twins")]
-    pub(crate) leaked_copies: usize,
     /// The chosen candidate, fitted. Not every model can be stored, so storage drops it.
     #[serde(skip)]
     pub(crate) model: Option<Pipeline>,

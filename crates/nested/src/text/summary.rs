@@ -8,7 +8,7 @@ use textwrap::{Options, WordSplitter};
 use super::methods::{described, shuffle};
 use super::{Labels, count, p_value, percent, rounded};
 use crate::results::{
-    DataSummary, Design, Estimate, Findings, ModelScores, NestedResult, Note, Outline,
+    DataSummary, Design, Estimate, Findings, ModelScores, NestedResult, Note, NoteKind, Outline,
 };
 use crate::statistics::{FeatureStability, PROCEDURE, Permutation, Tally};
 
@@ -38,16 +38,33 @@ fn setting(f: &mut Formatter, data: &DataSummary, design: &Design) -> fmt::Resul
     section(f, "Inner loop", [design.inner.clone()])
 }
 
+fn is_caution(note: &Note) -> bool {
+    note.kind == NoteKind::PossibleLeak
+}
+
+/// The notes that must be read with the headline.
+fn cautions(f: &mut Formatter, notes: &[Note]) -> fmt::Result {
+    for note in notes.iter().filter(|note| is_caution(note)) {
+        section(f, "Caution", [note.message.clone()])?;
+    }
+    Ok(())
+}
+
+/// The other notes.
 fn notes(f: &mut Formatter, notes: &[Note]) -> fmt::Result {
-    if !notes.is_empty() {
+    if !notes.iter().all(is_caution) {
         writeln!(f)?;
     }
-    notes.iter().try_for_each(|note| section(f, "Note", [note.message.clone()]))
+    for note in notes.iter().filter(|note| !is_caution(note)) {
+        section(f, "Note", [note.message.clone()])?;
+    }
+    Ok(())
 }
 
 impl Display for Findings {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         section(f, "Report this", [self.estimate_line(&self.estimate)])?;
+        cautions(f, &self.notes)?;
         let baselines = self.baseline.iter().chain(&self.no_change);
         section(f, "Baseline", baselines.map(|baseline| self.baseline_line(baseline)))?;
         section(f, "Also", self.other_metrics.iter().map(|other| self.estimate_line(other)))?;
@@ -182,6 +199,7 @@ impl Display for Outline {
             .then(|| format!(", with {}", count(design.permutations, "permutation")));
         let (candidates, fits) = (count(candidates.len(), "candidate"), count(design.fits, "fit"));
         section(f, "Work", [format!("{candidates}, {fits}{}", permutations.unwrap_or_default())])?;
+        cautions(f, &self.notes)?;
         notes(f, &self.notes)
     }
 }

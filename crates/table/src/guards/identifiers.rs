@@ -1,75 +1,48 @@
-//! Columns that name rows or subjects. A model learns the order of the rows from the first kind,
-//! and recognises its test subjects by the second.
+//! Columns that only label the rows, and so are no features. Whether any column hides subjects is
+//! for the audit of a run to measure.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::{FixedState, RandomState};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
-use nestcv_core::{Error, Result, RunSetting};
+use nestcv_core::names_an_identifier;
 use rayon::prelude::*;
 
 use crate::Reason;
 use crate::cells::{number, word};
-use crate::message::quoted;
 use crate::raw::{RawTable, Stored};
 use crate::typing::ColumnKind;
-
-const ID_WORDS: [&str; 8] = ["id", "pid", "ptid", "uid", "uuid", "guid", "identifier", "mrn"];
-const SUBJECTS: [&str; 17] = [
-    "patient",
-    "pat",
-    "subject",
-    "subj",
-    "usubj",
-    "participant",
-    "person",
-    "individual",
-    "animal",
-    "mouse",
-    "donor",
-    "student",
-    "respondent",
-    "customer",
-    "client",
-    "user",
-    "household",
-];
-const RECORDS: [&str; 7] = ["row", "record", "sample", "case", "obs", "serial", "specimen"];
-const NUMBERINGS: [&str; 9] = ["", "id", "no", "nr", "num", "number", "code", "name", "names"];
 
 /// What pandas and R call an index that had no name.
 const UNNAMED: [&str; 3] = ["Unnamed: 0", "__index_level_0__", "...1"];
 
-/// Why the column is no feature, if it is not. An identifier that repeats is an error unless
-/// the `group` column keeps each subject's rows together, because leaving it out would not.
+/// Why the column is no feature, if it is not.
 pub(crate) fn judge(
     table: &RawTable,
     column: usize,
     kind: ColumnKind,
+    target: usize,
     group: Option<usize>,
-) -> Result<Option<Reason>> {
+) -> Option<Reason> {
     let name = &table.names()[column];
     if (column == 0 && table.is_unnamed(column)) || UNNAMED.contains(&name.as_str()) {
-        return Ok(Some(Reason::Unnamed));
+        return Some(Reason::Unnamed);
     }
+    let is_named = names_an_identifier(name);
     if kind == ColumnKind::Numbers && is_counter(table, column) {
-        return Ok(Some(Reason::Counter));
+        // Under an ordinary name, such as `week`, a counter that predicts may be a real feature.
+        return (is_named || !has_trend(table, target)).then_some(Reason::Counter);
     }
     let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
     let is_fraction = |cell| table.number(cell).is_some_and(|value| !number::is_whole(value));
-    let words = words(name);
-    let names_subjects = names_one_of(&words, &SUBJECTS)
-        || [words.first(), words.last()].iter().flatten().any(|word| ID_WORDS.contains(&&***word));
     let may_identify = match kind {
         ColumnKind::Words => true,
         ColumnKind::Dates => false,
-        ColumnKind::Numbers => {
-            (names_subjects || names_one_of(&words, &RECORDS)) && !present().any(is_fraction)
-        }
+        ColumnKind::Numbers => is_named && !present().any(is_fraction),
     };
     if !may_identify {
-        return Ok(None);
+        return None;
     }
 
     let spellings: Vec<_> = present().collect::<IndexSet<_, RandomState>>().into_iter().collect();
@@ -78,39 +51,13 @@ pub(crate) fn judge(
     let keys: Vec<_> = spellings.par_iter().map(key).collect();
     let (rows, values) = (present().count(), keys.into_iter().collect::<HashSet<_>>().len());
     // In a long list of names, a few are alike by chance.
-    let namesakes = if names_subjects { 0 } else { rows / 100 };
-    if values + namesakes >= rows && rows > 2 {
-        return Ok(Some(Reason::Identifier));
-    }
-    // A name is evidence, so with it fewer values and more rows for each are enough.
-    let rows_each = rows.div_ceil(values.max(1));
-    let repeats = if names_subjects {
-        (values >= 10 && rows_each <= 5 * values) || (values >= 5 && rows_each <= values)
-    } else {
-        values >= 15 && rows_each <= (values / 4).min(10)
-    };
-    if !repeats || 2 * rows < table.rows() {
-        return Ok(None);
-    }
-    if group.is_some_and(|group| !names_subjects || lies_within(table, column, group)) {
-        return Ok(names_subjects.then_some(Reason::Identifier));
-    }
-    let name = quoted(name);
-    Err(Error::design(
-        format!(
-            "column {name} looks like an identifier that repeats ({values} values in {rows} \
-             rows), so a model could be tested on subjects that it was trained on"
-        ),
-        "keep each subject's rows together",
-    )
-    .about(RunSetting::Group)
-    .or("leave the column out")
-    .about(RunSetting::Drop)
-    .or("use it as a feature")
-    .about(RunSetting::Keep))
+    let names_rows = values + rows / 100 >= rows && rows > 2;
+    // No test row can have a value that was trained on.
+    let names_group_members = is_named && group.is_some_and(|it| lies_within(table, column, it));
+    (names_rows || names_group_members).then_some(Reason::Identifier)
 }
 
-/// Whether the rows of each subject are all in one group.
+/// Whether the rows of each value are all in one group.
 fn lies_within(table: &RawTable, column: usize, group: usize) -> bool {
     let key = |cell| word::level_key(&table.spelling(cell));
     let pairs: HashSet<_> = table.column(column).zip(table.column(group)).collect();
@@ -119,41 +66,37 @@ fn lies_within(table: &RawTable, column: usize, group: usize) -> bool {
     known.all(|(subject, group)| *group_of.entry(key(subject)).or_insert(key(group)) == key(group))
 }
 
-/// Whole numbers that go up by one, or that fill their range too well to be all different by
-/// chance, as a counter does after rows are shuffled or filtered.
+/// Whether each cell is its row's number, counted from 0 or 1, where it is not blank.
 fn is_counter(table: &RawTable, column: usize) -> bool {
-    let rows = table.rows();
-    let (mut seen, mut low, mut high) = (HashSet::default(), f64::INFINITY, f64::NEG_INFINITY);
-    let mut in_order = true;
-    for cell in table.column(column) {
-        let Some(value) = table.number(cell).filter(|&value| number::is_whole(value)) else {
-            return false;
-        };
-        in_order &= seen.is_empty() || value == high + 1.0;
-        (low, high) = (low.min(value), high.max(value));
-        if high - low >= 2.0 * rows as f64 || !seen.insert(Stored::number(value)) {
-            return false;
-        }
-    }
-    rows >= if in_order { 6 } else { 40 }
+    let counts_from = |start: usize| {
+        let mut cells = table.column(column).zip(start..);
+        cells.all(|(cell, row)| table.is_missing(cell) || table.number(cell) == Some(row as f64))
+    };
+    table.rows() >= 6 && (counts_from(0) || counts_from(1))
 }
 
-/// Whether the words are one of `things`, alone or as in `patient no` and `patientid`.
-fn names_one_of(words: &[String], things: &[&str]) -> bool {
-    let name = words.concat();
-    let mut endings = things.iter().filter_map(|thing| name.strip_prefix(thing));
-    endings.any(|ending| NUMBERINGS.contains(&ending))
-}
-
-/// The words of `visit_id`, `Visit ID` or `visitId`, in lower case.
-fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut previous) = (String::new(), ' ');
-    for c in name.chars() {
-        if previous.is_lowercase() && c.is_uppercase() {
-            spaced.push(' ');
+/// Whether the target drifts along the rows: its correlation with their numbers is beyond three
+/// standard errors, or in a short table above 0.7. Words count by their order of appearance.
+/// A table that is merely sorted by class has no trend.
+fn has_trend(table: &RawTable, target: usize) -> bool {
+    let mut levels: IndexSet<Stored, RandomState> = IndexSet::default();
+    let mut points = Vec::new();
+    for (row, cell) in table.column(target).enumerate() {
+        if !table.is_missing(cell) {
+            let value = table.number(cell).unwrap_or_else(|| levels.insert_full(cell).0 as f64);
+            points.push([row as f64, value]);
         }
-        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
-        previous = c;
     }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
+    let runs = || points.chunk_by(|a, b| a[1] == b[1]);
+    let classes: HashSet<u64> = runs().map(|run| run[0][1].to_bits()).collect();
+    if runs().count() == classes.len() && 3 * classes.len() <= points.len() {
+        return false;
+    }
+    let count = points.len() as f64;
+    let mean = [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / count);
+    let product = |a: usize, b: usize| -> f64 {
+        points.iter().map(|point| (point[a] - mean[a]) * (point[b] - mean[b])).sum()
+    };
+    let correlation = product(0, 1) / (product(0, 0) * product(1, 1)).sqrt();
+    correlation.abs() > (3.0 / count.sqrt()).min(0.7)
 }

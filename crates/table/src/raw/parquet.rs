@@ -47,7 +47,13 @@ impl Parquet {
         store.reserve(schema, sizes.iter().fold(0, |sum, &size| size.saturating_add(sum)))?;
         let width = schema.storage.len();
         let empty_row = vec![f64::NAN; width];
-        let wanted: Vec<_> = (0..width).filter(|&j| schema.storage[j] != Storage::Skip).collect();
+        let columns = self.0.metadata().file_metadata().schema_descr();
+        let is_wanted = |&j: &usize| match schema.storage[j] {
+            Storage::Skip => false,
+            Storage::ValueIfAny => columns.column(j).max_rep_level() == 0,
+            _ => true,
+        };
+        let wanted: Vec<_> = (0..width).filter(is_wanted).collect();
 
         for (index, size) in sizes.into_iter().enumerate() {
             let group = self.0.get_row_group(index).map_err(damaged)?;

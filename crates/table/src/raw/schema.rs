@@ -15,6 +15,8 @@ pub(crate) enum Storage {
     Spelling,
     /// `Spelling` if the first rows have few values, which may then be classes.
     SpellingIfFew,
+    /// `Value`, or nothing if the cells are of a type that cannot be read.
+    ValueIfAny,
     /// Nothing.
     Skip,
 }
@@ -43,7 +45,7 @@ impl Schema {
     /// since an `f64` would round it into its neighbours.
     #[inline]
     pub(super) fn plain_number(&self, column: usize, text: &[u8]) -> Option<Stored> {
-        if self.storage[column] != Storage::Value {
+        if !matches!(self.storage[column], Storage::Value | Storage::ValueIfAny) {
             return None;
         }
         let value = number::parse_plain(text, self.marks.assumed)?;

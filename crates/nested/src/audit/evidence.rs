@@ -1,0 +1,64 @@
+//! What every rule of the audit starts from.
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+use nestcv_core::{Column, Dataset};
+use nestcv_folds::Shuffler;
+use rayon::prelude::*;
+
+use super::outcomes::Outcomes;
+use super::values::{ByValue, are_whole};
+
+/// A first look at a column takes this many rows, which keeps wide tables cheap.
+const GLANCE_ROWS: usize = 64;
+
+pub(super) struct Evidence<'a> {
+    pub(super) data: &'a Dataset,
+    pub(super) outcomes: Outcomes<'a>,
+    /// All rows in a fixed random order, so that no finding depends on how the table is sorted.
+    pub(super) shuffled: Vec<usize>,
+    /// A few rows of each class.
+    pub(super) glance: Vec<usize>,
+}
+
+impl<'a> Evidence<'a> {
+    pub(super) fn new(data: &'a Dataset) -> Self {
+        let outcomes = Outcomes::of(data.target());
+        let shuffled = Shuffler::new(0).permutation(data.nrows());
+        let glance = outcomes.balanced(&shuffled, GLANCE_ROWS);
+        Self { data, outcomes, shuffled, glance }
+    }
+
+    pub(super) fn x(&self) -> ArrayView2<'a, f64> {
+        self.data.contents().view()
+    }
+
+    pub(super) fn column(&self, j: usize) -> &Column {
+        &self.data.contents().columns()[j]
+    }
+
+    pub(super) fn cells(&self, j: usize) -> ArrayView1<'_, f64> {
+        self.x().index_axis_move(Axis(1), j)
+    }
+
+    /// Whether a column holds levels, whole numbers or dates, as codes and identifiers do.
+    pub(super) fn is_discrete(&self, j: usize) -> bool {
+        self.column(j).is_date || are_whole(self.cells(j), &self.glance)
+    }
+
+    /// The columns by which rows are compared: all but names and reference numbers, which differ
+    /// even between a row and its copy. Many columns of that look are measurements after all.
+    pub(super) fn measurements(&self) -> Vec<usize> {
+        let names_rows = |&j: &usize| {
+            self.is_discrete(j)
+                && ByValue::new(self.cells(j), &self.glance).is_nearly_unique()
+                && ByValue::sampled(self.cells(j), &self.shuffled).is_nearly_unique()
+        };
+        let references: Vec<usize> =
+            (0..self.x().ncols()).into_par_iter().filter(names_rows).collect();
+        let mut columns: Vec<usize> = (0..self.x().ncols()).collect();
+        if references.len() <= 2 && references.len() < columns.len() {
+            columns.retain(|j| !references.contains(j));
+        }
+        columns
+    }
+}

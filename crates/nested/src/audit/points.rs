@@ -1,0 +1,72 @@
+//! Distances between some rows, on standardised columns.
+
+use super::evidence::Evidence;
+
+/// Rows that are close in all columns are close in any few of them, so no more are used.
+const MOST_COLUMNS: usize = 64;
+
+/// Some rows of the table. They are named by their position among those rows.
+pub(super) struct Points {
+    len: usize,
+    numeric: Vec<Vec<f32>>,
+    categorical: Vec<Vec<f32>>,
+}
+
+impl Points {
+    pub(super) fn new(evidence: &Evidence, rows: &[usize], columns: &[usize]) -> Self {
+        let mut points = Self { len: rows.len(), numeric: Vec::new(), categorical: Vec::new() };
+        for &j in columns.iter().step_by(columns.len().div_ceil(MOST_COLUMNS).max(1)) {
+            let column = evidence.cells(j);
+            let cells: Vec<f64> = rows.iter().map(|&row| column[row]).collect();
+            if evidence.column(j).levels.is_some() {
+                let level = |&cell: &f64| if cell.is_nan() { -1.0 } else { cell as f32 };
+                points.categorical.push(cells.iter().map(level).collect());
+            } else {
+                points.numeric.push(standardized(&cells));
+            }
+        }
+        points
+    }
+
+    /// The squared distance of every other point from `point`, each with its position.
+    pub(super) fn distances_from(&self, point: usize) -> Vec<(f32, usize)> {
+        let mut sums = vec![0.0; self.len];
+        for column in &self.numeric {
+            let own = column[point];
+            for (sum, cell) in sums.iter_mut().zip(column) {
+                *sum += (cell - own) * (cell - own);
+            }
+        }
+        for column in &self.categorical {
+            let own = column[point];
+            // Two standardised numbers are this far apart on average.
+            for (sum, &cell) in sums.iter_mut().zip(column) {
+                *sum += if cell == own { 0.0 } else { 2.0 };
+            }
+        }
+        let mut distances: Vec<(f32, usize)> = sums.into_iter().zip(0..).collect();
+        distances.swap_remove(point);
+        distances
+    }
+}
+
+/// The `count` nearest of some distances, nearest first.
+pub(super) fn nearest(mut distances: Vec<(f32, usize)>, count: usize) -> Vec<(f32, usize)> {
+    let by_distance = |a: &(f32, usize), b: &(f32, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+    if count < distances.len() {
+        distances.select_nth_unstable_by(count, by_distance);
+        distances.truncate(count);
+    }
+    distances.sort_unstable_by(by_distance);
+    distances
+}
+
+/// Missing cells become the mean.
+fn standardized(cells: &[f64]) -> Vec<f32> {
+    let present = || cells.iter().filter(|cell| !cell.is_nan());
+    let count = present().count().max(1) as f64;
+    let mean = present().sum::<f64>() / count;
+    let deviation = (present().map(|cell| (cell - mean).powi(2)).sum::<f64>() / count).sqrt();
+    let scaled = |cell: &f64| (cell - mean) / deviation;
+    cells.iter().map(scaled).map(|z| if z.is_finite() { z as f32 } else { 0.0 }).collect()
+}
