@@ -56,6 +56,12 @@ impl Dual {
         Self { targets, epsilon: 0.0, weights, sums }
     }
 
+    /// Forgets the solution, so that the next one starts as the first did.
+    pub(super) fn restart(&mut self) {
+        self.weights.fill(Weight::default());
+        self.sums.fill(0.0);
+    }
+
     /// Sets the bounds, given each row's target. If they are wider, the old solution is the start.
     pub(super) fn restate(&mut self, bounds: impl Fn(f64) -> (f64, f64), epsilon: f64) {
         self.epsilon = epsilon;

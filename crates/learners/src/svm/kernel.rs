@@ -62,6 +62,11 @@ impl KernelFunction {
         !matches!(self, Self::Poly { .. })
     }
 
+    /// Whether its matrix can have negative eigenvalues, and the dual therefore local optima.
+    pub(super) fn is_indefinite(self) -> bool {
+        matches!(self, Self::Poly { coef0, degree, .. } if coef0 < 0.0 && degree > 1)
+    }
+
     /// The kernel of a row with itself, given its squared norm.
     pub(super) fn diagonal(self, norm: f64) -> f64 {
         match self {

@@ -243,6 +243,10 @@ impl<'a> Trainer<'a> {
                 Target::Classes { .. } if target < 0.0 => (low, 0.0),
                 Target::Classes { .. } => (0.0, high),
             };
+            if candidate.kernel.is_indefinite() {
+                // Which local optimum is reached depends on the start.
+                solver.dual.restart();
+            }
             solver.dual.restate(bounds, candidate.epsilon);
             let (machine, converged) = solver.solve(candidate.budget)?;
             Ok((Machine { intercept: machine.intercept + level, ..machine }, converged))

@@ -209,6 +209,19 @@ fn an_intercept_that_is_not_unique_is_the_middle_of_its_range_on_every_route() {
 }
 
 #[test]
+fn an_indefinite_kernel_reaches_the_same_local_optimum_on_every_route() {
+    let (c, x) = ([0.1, 1.0, 10.0], normal(20, 4, 1));
+    for degree in [2, 3] {
+        let svcs = Svc::poly().degree(degree).coef0(-1.0).grid(&c, &[0.1, 0.5]);
+        for classes in [2, 3] {
+            check_sweep(&svcs, &classification(90, 4, classes, 2), x.view(), 1e-9).unwrap();
+        }
+        let svrs = Svr::poly().degree(degree).coef0(-1.0).grid(&c, &[0.1, 0.5]);
+        check_sweep(&svrs, &regression(90, 4, 2), x.view(), 1e-9).unwrap();
+    }
+}
+
+#[test]
 fn a_small_cache_gives_the_same_answers() {
     let (train, x) = (regression(700, 5, 4), normal(20, 5, 5));
     for kernel in KERNELS {
