@@ -6,6 +6,7 @@ mod cells;
 mod coverage;
 mod null;
 mod published;
+mod risks;
 mod study;
 mod world;
 
@@ -35,6 +36,8 @@ enum Name {
     Null,
     /// Results from the literature.
     Published,
+    /// Whether the default model gives risks that can be used.
+    Risks,
 }
 
 fn main() -> Result<()> {
@@ -47,6 +50,7 @@ fn main() -> Result<()> {
             Name::Coverage => coverage::run(&study),
             Name::Null => null::run(&study),
             Name::Published => published::run(&study),
+            Name::Risks => risks::run(&study),
         }?);
     }
     ensure!(failures.is_empty(), "some criteria failed:\n{}", failures.join("\n"));

@@ -33,6 +33,7 @@ pub(crate) fn option(setting: RunSetting) -> &'static str {
         RunSetting::Repeats => "--repeats",
         RunSetting::Gap => "--gap",
         RunSetting::Metric => "--metric",
+        RunSetting::Tune => "--tune",
         RunSetting::Interval => "--interval",
         RunSetting::Level => "--level",
         RunSetting::Permutations => "--permutations",

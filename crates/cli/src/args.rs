@@ -210,9 +210,12 @@ pub(crate) struct SplitArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Scores")]
 pub(crate) struct ScoreArgs {
-    /// The first is tuned, and all are reported [default: roc_auc, balanced_accuracy or rmse]
+    /// The metrics to report, the headline first [default: roc_auc, balanced_accuracy or rmse]
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) metric: Vec<Names>,
+    /// The metric that chooses [default: the first of --metric; else log_loss or rmse]
+    #[arg(long, value_name = "METRIC")]
+    pub(crate) tune: Option<String>,
     /// How the interval is worked out; bates takes 150 more searches
     #[arg(long, value_name = "METHOD", default_value = "corrected", value_parser = one_of([
         ("corrected", IntervalMethod::Corrected),

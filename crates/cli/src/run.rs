@@ -2,11 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use nestcv::nested::Plan;
 use nestcv::prelude::*;
-use nestcv::{Error, Result, metrics, model_file, report};
+use nestcv::{Error, Result, RunSetting, metrics, model_file, report};
 use nestcv_table::{Loaded, Reading, Roles, read_dataset};
 use serde::Serialize;
 
@@ -67,7 +66,7 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
         metrics.push(metrics::by_name(&name.to_lowercase())?);
     }
 
-    let mut cv = space(args, &metrics)
+    let mut cv = space(args)
         .nested_cv(&table.dataset)?
         .selection(models.select)
         .split(splits.split)
@@ -79,11 +78,16 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
     if args.columns.no_audit {
         cv = cv.unaudited();
     }
-    if let Some((tuned, others)) = metrics.split_first() {
-        cv = cv.metric(tuned.clone());
+    if let Some((headline, others)) = metrics.split_first() {
+        cv = cv.metric(headline.clone());
         for other in others {
             cv = cv.also_report(other.clone());
         }
+    }
+    if let Some(name) = &scores.tune {
+        let metric = metrics::by_name(&name.to_lowercase());
+        let blamed = |error: Error| Error::setting(error.problem(), error.remedy());
+        cv = cv.tune(metric.map_err(|error| blamed(error).about(RunSetting::Tune))?);
     }
     if let Some(folds) = splits.outer {
         cv = cv.outer_folds(folds);
@@ -109,16 +113,13 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
     Ok(cv)
 }
 
-fn space(RunArgs { models, splits, .. }: &RunArgs, metrics: &[Arc<dyn Metric>]) -> SpaceSpec {
+fn space(RunArgs { models, splits, .. }: &RunArgs) -> SpaceSpec {
     let mut spec = SpaceSpec::new();
     for model in &models.model {
         spec = spec.model(model);
     }
     for step in &models.step {
         spec = spec.step(step);
-    }
-    for metric in metrics {
-        spec = spec.suiting(metric);
     }
     if models.no_scale {
         spec = spec.unscaled();

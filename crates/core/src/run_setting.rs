@@ -54,6 +54,8 @@ pub enum RunSetting {
 
     /// The metrics.
     Metric,
+    /// The metric by which the inner loop chooses.
+    Tune,
     /// The method of the interval.
     Interval,
     /// The level of the interval.

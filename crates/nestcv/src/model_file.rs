@@ -19,10 +19,11 @@ use nestcv_core::{
 };
 use nestcv_learners::load_model;
 use nestcv_prep::load_mapping;
-use nestcv_search::Pipeline;
+use nestcv_search::{Calibration, Pipeline};
 use serde::{Deserialize, Serialize};
 
-const FORMAT: u32 = 1;
+/// Format 2 adds a calibration. A model without one is still written as format 1.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct ModelFile {
@@ -31,16 +32,19 @@ struct ModelFile {
     classes: Option<Classes>,
     steps: Vec<Saved>,
     model: Saved,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    calibration: Option<Calibration>,
 }
 
 /// The contents of a `model.json`. Only the built-in learners and steps can be read back.
 pub fn to_json(pipeline: &Pipeline) -> Result<String> {
     let file = ModelFile {
-        format: FORMAT,
+        format: if pipeline.calibration().is_some() { FORMAT } else { 1 },
         columns: pipeline.columns().to_vec(),
         classes: pipeline.classes().cloned(),
         steps: pipeline.mappings().iter().map(|mapping| mapping.save()).collect::<Result<_>>()?,
         model: pipeline.model().save()?,
+        calibration: pipeline.calibration().cloned(),
     };
     let json = serde_json::to_string(&file).expect("a model file is plain data");
     limits::MODEL_BYTES.check(json.len()).map(|()| json)
@@ -49,7 +53,8 @@ pub fn to_json(pipeline: &Pipeline) -> Result<String> {
 /// Reads what [`to_json`] wrote, in this or any earlier release. It predicts the same bits.
 pub fn from_json(json: &[u8]) -> Result<Pipeline> {
     limits::MODEL_BYTES.check(json.len())?;
-    let ModelFile { columns, classes, steps, model, .. } = read_versioned(json, "model", FORMAT)?;
+    let ModelFile { columns, classes, steps, model, calibration, .. } =
+        read_versioned(json, "model", FORMAT)?;
     let inconsistent = |problem: &str| {
         let problem = format!("the model file is inconsistent: {problem}");
         Error::new(ErrorKind::InvalidFile, problem, "save the model again")
@@ -64,8 +69,13 @@ pub fn from_json(json: &[u8]) -> Result<Pipeline> {
         x = mapping.apply(&x).map_err(|error| inconsistent(error.problem()))?;
         mappings.push((mapping, x.columns().clone()));
     }
-    let model = load_model(&model, x.ncols(), classes.as_ref().map(|c| c.names.len()))?;
-    Ok(Pipeline::new(input.columns().clone(), classes, mappings, model))
+    let class_count = classes.as_ref().map(|classes| classes.names.len());
+    let model = load_model(&model, x.ncols(), class_count)?;
+    if let Some(calibration) = &calibration {
+        calibration.check(class_count)?;
+    }
+    let pipeline = Pipeline::new(input.columns().clone(), classes, mappings, model);
+    Ok(pipeline.with_calibration(calibration))
 }
 
 /// Reads a `model.json`.

@@ -36,11 +36,31 @@ impl NestedCv {
         Self { settings: Settings::new(space) }
     }
 
-    /// The metric that is tuned and reported. By default it is AUC for two classes, balanced
-    /// accuracy for more and RMSE for values; or accuracy and MSE where rows are graded one by one.
+    /// The metric that is reported, and tuned unless [`tune`](Self::tune) names another. By default
+    /// it is AUC for two classes, balanced accuracy for more and RMSE for values; or accuracy and
+    /// MSE where rows are graded one by one.
     #[must_use]
     pub fn metric(mut self, metric: impl Metric + 'static) -> Self {
         self.settings.metric = Some(Arc::new(metric));
+        self
+    }
+
+    /// The metric by which the inner loop chooses. By default it is the [`metric`](Self::metric)
+    /// if that is set, and otherwise log loss for classes.
+    ///
+    /// If it needs probabilities, margins and votes are calibrated on the inner folds, and each
+    /// model predicts its most probable class.
+    #[must_use]
+    pub fn tune(mut self, metric: impl Metric + 'static) -> Self {
+        self.settings.tuned = Some(Arc::new(metric));
+        self
+    }
+
+    /// Leaves every model's predictions as its learner gives them. One with only margins then has
+    /// no probabilities, and cannot be tuned by log loss.
+    #[must_use]
+    pub fn uncalibrated(mut self) -> Self {
+        self.settings.calibrates = false;
         self
     }
 

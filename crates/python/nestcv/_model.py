@@ -1,5 +1,6 @@
 """The fitted model of a native run, and its scikit-learn twin."""
 
+import copy
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -34,10 +35,19 @@ class NativeModel(Predictor):
     ) -> None:
         self._model, self._candidate = model, candidate
         self._classes, self._names = table.target.classes, table.names
-        sample = model.predict(table.cells[:1], 1)
+        self.n_features_in_: int = table.cells.shape[1]
+        self._note_outputs(table.cells[:1])
+
+    def _note_outputs(self, cells: Array) -> None:
+        sample = self._model.predict(cells, 1)
         self._has_probabilities = sample["probabilities"] is not None
         self._has_margins = sample["margins"] is not None
-        self.n_features_in_: int = table.cells.shape[1]
+
+    def _uncalibrated(self, X: Any) -> "NativeModel":
+        bare = copy.copy(self)
+        bare._model = self._model.uncalibrated()
+        bare._note_outputs(_cells(X)[:1])
+        return bare
 
     @classmethod
     def _get_param_names(cls) -> list[str]:
@@ -64,7 +74,8 @@ class NativeModel(Predictor):
         """The same model as a real scikit-learn estimator. `X` and `y` are the data of the run.
 
         The estimator is fitted by scikit-learn, except that a linear model takes the native
-        coefficients. If it then predicts otherwise than this model, that is an error.
+        coefficients. If it then predicts otherwise than this model, that is an error. The
+        calibration of an SVC or of nearest neighbours is left out, as those estimators have none.
         """
         estimator = configured(*self._candidate)
         *steps, learner = parts_of(estimator)
@@ -81,7 +92,7 @@ class NativeModel(Predictor):
                 _interruptibly(lambda: estimator.fit(X, y))
         if isinstance(learner, ElasticNet | LogisticRegression | Ridge):
             self._give_weights(learner, learner.coef_.dtype)
-        if not self._agrees(estimator, X, y):
+        if not self._uncalibrated(X)._agrees(estimator, X, y):
             problem = (
                 f"scikit-learn's {type(learner).__name__} predicts otherwise than the native one"
             )

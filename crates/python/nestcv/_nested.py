@@ -41,6 +41,7 @@ class Run:
     outer: Loop
     inner: Loop
     metrics: list[Metric]
+    tuned: Metric | None
     permutations: int
     notes: list[str]
 
@@ -56,6 +57,7 @@ def nested_cv(
     outer: Any = None,
     inner: Any = None,
     scoring: Any = None,
+    tune: Any = None,
     permutations: int = 0,
     n_jobs: int | None = None,
 ) -> NestedResult:
@@ -75,8 +77,11 @@ def nested_cv(
     outer, inner
         A splitter, or a number of folds that suit the data. By default 10 and 5 folds.
     scoring
-        A scorer or its name, or a list of them of which the first is tuned. By default AUC for
-        two classes, balanced accuracy for more and RMSE for regression.
+        A scorer or its name, or a list of them of which the first is the headline. By default AUC
+        for two classes, balanced accuracy for more and RMSE for regression.
+    tune
+        The scorer by which the inner loop chooses. By default the first of `scoring`, or without
+        that, log loss for classes.
     permutations
         The number of reruns on shuffled targets, for a p-value.
     n_jobs
@@ -95,8 +100,10 @@ def nested_cv(
     if time is None and _goes_forward(outer, inner):
         time = np.arange(len(target.answers))
     scorers = scoring if isinstance(scoring, list | tuple) else [scoring]
-    target = target.with_positive(positive_class(scorers, target))
+    target = target.with_positive(positive_class([*scorers, tune], target))
     metrics = [metric(scorer, target) for scorer in scorers if scorer is not None]
+    tuned = None if tune is None else metric(tune, target)
+    all_metrics = metrics if tuned is None else [*metrics, tuned]
     (X,) = indexable(X)
     ranked_groups, times = group_ranks(groups), time_ranks(time)
 
@@ -105,26 +112,26 @@ def nested_cv(
     pool = threads(1 if is_remote and n_jobs is None else n_jobs)
     workers = max(effective_n_jobs(-1), 2) if is_remote else 1
     try:
-        if any(map(callable, scorers)):
+        if any(map(callable, [*scorers, tune])):
             raise NotNative("the scorer is a callable")
         table = Table.of_numbers(X, target)
-        candidates = translate(estimator, grid, table, metrics)
+        candidates = translate(estimator, grid, table, all_metrics)
     except NotNative as why:
         reason = str(why)
         workers = workers if is_remote else effective_n_jobs(n_jobs)
         # A scorer that reads estimators runs where they are fitted, so whole folds are sent out.
-        is_remote |= workers > 1 and any(metric.reads_estimator for metric in metrics)
+        is_remote |= workers > 1 and any(metric.reads_estimator for metric in all_metrics)
         estimators = [configured(estimator, params) for params in grid]
         if groups is not None or time is not None:
             notes = notes_on_own_splits(estimators, "times" if groups is None else "groups")
-        objects = Objects(estimators, X, target, metrics, 1 if is_remote else workers)
+        objects = Objects(estimators, X, target, metrics, 1 if is_remote else workers, tuned)
         table = external_table(X, target)
         candidates = list(map(described, estimators, grid))
         pool = 1 if is_remote or workers == 1 else max(_FOLDS_IN_FLIGHT, workers)
 
     table = replace(table, groups=ranked_groups, times=times)
     outer, inner = loop("outer", outer, X, target, groups), loop("inner", inner, X, target, groups)
-    run = Run(table, candidates, objects, outer, inner, metrics, int(permutations), notes)
+    run = Run(table, candidates, objects, outer, inner, metrics, tuned, int(permutations), notes)
     work = partial(_run_jobs, pool=pool)
     # A native run leaves the warning filters alone, which other threads share.
     with nullcontext() if objects is None else watching_convergence():
@@ -137,7 +144,7 @@ def nested_cv(
             return objects and objects.final
         return NativeModel(model, table, (clone(estimator), grid[chosen]))
 
-    return NestedResult(findings, grid, target.classes, metrics, final_model, reason)
+    return NestedResult(findings, grid, target.classes, metrics, final_model, reason, tuned)
 
 
 def _run_jobs(run: Run, jobs: list[int], pool: int) -> list[bytes]:

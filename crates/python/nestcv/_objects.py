@@ -78,17 +78,25 @@ class Objects:
     """The candidates of a run that is not native. A failure is returned as its reason."""
 
     def __init__(
-        self, estimators: list[Any], X: Any, target: Target, metrics: list[Metric], workers: int
+        self,
+        estimators: list[Any],
+        X: Any,
+        target: Target,
+        metrics: list[Metric],
+        workers: int,
+        tuned: Metric | None = None,
     ) -> None:
         self._estimators, self._X, self._target = estimators, X, target
-        self._metrics, self._workers = metrics, workers
+        self._metrics, self._tuned, self._workers = metrics, tuned, workers
         self.offers = [offered(estimator) for estimator in estimators]
         #: The estimator that was fitted on all the rows.
         self.final: Any = None
 
-    def tune_for(self, name: str) -> None:
-        """Learns which metric Rust settled on, if the user named none."""
-        self._metrics = self._metrics or [native_metric(name, name)]
+    def settle(self, headline: str, tuned: str | None) -> None:
+        """Learns which metrics Rust settled on, where the user named none."""
+        self._metrics = self._metrics or [native_metric(headline, headline)]
+        if self._tuned is None and tuned is not None:
+            self._tuned = native_metric(tuned, tuned)
 
     def fit(self, candidate: int, training: Training) -> Fitted | str:
         rows = training["rows"]
@@ -102,8 +110,9 @@ class Objects:
         return fitted
 
     def predict(self, fitted: Fitted, rows: Array) -> Outputs | str:
-        needs = {Needs.PLAIN, *(metric.needs for metric in self._metrics)}
-        reads_estimator = any(metric.reads_estimator for metric in self._metrics)
+        metrics = [*self._metrics, self._tuned or self._metrics[0]]
+        needs = {Needs.PLAIN, *(metric.needs for metric in metrics)}
+        reads_estimator = any(metric.reads_estimator for metric in metrics)
         try:
             return _predict(
                 fitted, self._X, rows, Wanted(self._target.classes, needs, reads_estimator)
@@ -122,7 +131,7 @@ class Objects:
         yield from parallel(delayed(fit.func)(*fit.args) for fit in fits)
 
     def _fits(self, folds: Sequence[InnerFold]) -> Iterator[partial[Outputs | str]]:
-        tuned = self._metrics[0]
+        tuned = self._tuned or self._metrics[0]
         needs = set() if tuned.reads_estimator else {tuned.needs}
         wanted = Wanted(self._target.classes, needs, tuned.reads_estimator)
         for fold in folds:

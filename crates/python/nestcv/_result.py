@@ -33,8 +33,10 @@ class NestedResult:
     summary, the methods paragraph, the report and the JSON give a loss itself.
     """
 
-    #: The name of the score that was tuned.
+    #: The name of the score that is reported.
     metric: str
+    #: That of the score by which candidates were chosen: of `flat_score` and the inner scores.
+    tuned_metric: str
     #: The number to report: the mean of `scores`.
     mean: float
     #: The 95% interval of `mean`. Where the design allows none, a note says why.
@@ -59,6 +61,7 @@ class NestedResult:
         metrics: list[Metric],
         final_model: Callable[[int], Any],
         path_reason: str | None,
+        tuned: Metric | None = None,
     ) -> None:
         self._findings, self._grid, self._classes = findings, grid, classes
         headline = json.loads(findings.headline())
@@ -69,10 +72,20 @@ class NestedResult:
         self.mean = self._sign * estimate["mean"]
         self.interval = _interval(estimate, self._sign)
         self.scores = self._sign * np.array(estimate["scores"])
-        self.flat_score = self._sign * flat["score"]
+        self.tuned_metric, self._tuned_sign = self._signs[0]
+        if tuned is not None:
+            self.tuned_metric, self._tuned_sign = tuned.label, tuned.sign
+        elif headline["tuned"] is not None:
+            self.tuned_metric, self._tuned_sign = headline["tuned"]["name"], 1
+        self.flat_score = self._tuned_sign * flat["score"]
         self.best_params = grid[flat["candidate"]]
         self.model = final_model(flat["candidate"])
         self.path, self.path_reason = "python" if path_reason else "native", path_reason
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A result that names no tuned metric was tuned by its headline.
+        defaults = {"tuned_metric": state["metric"], "_tuned_sign": state["_sign"]}
+        self.__dict__.update(defaults | state)
 
     @cached_property
     def _all(self) -> dict[str, Any]:
@@ -102,7 +115,7 @@ class NestedResult:
 
     @property
     def metrics(self) -> Columns:
-        """A row for each scorer, the tuned one first."""
+        """A row for each scorer, the headline first."""
         labels = [label for label, _ in self._signs]
         return self._table("metrics", [sign for _, sign in self._signs]) | {"metric": labels}
 
@@ -114,12 +127,12 @@ class NestedResult:
     @property
     def candidates(self) -> Columns:
         """A row for each candidate, with its scores in the search on all rows."""
-        return _mean_before_trouble(self._table("candidates"))
+        return self._trials("candidates")
 
     @property
     def inner_scores(self) -> Columns:
         """A row for each outer fold and candidate, with its scores in the inner loop."""
-        return _mean_before_trouble(self._table("inner_scores"))
+        return self._trials("inner_scores")
 
     @property
     def predictions(self) -> Columns:
@@ -136,10 +149,17 @@ class NestedResult:
         """A row for each paired comparison on the outer folds, of `first` minus `second`."""
         return self._table("comparisons")
 
-    def _table(self, name: str, signs: list[int] | None = None) -> Columns:
-        """One of Rust's tables in the user's terms. By default each row has the tuned sign."""
+    def _trials(self, name: str) -> Columns:
+        table = _mean_before_trouble(self._table(name, self._tuned_sign))
+        if "metric" in table:
+            table["metric"] = [self.tuned_metric] * len(table["metric"])
+        return table
+
+    def _table(self, name: str, signs: list[int] | int | None = None) -> Columns:
+        """One of Rust's tables in the user's terms. By default it has the headline's sign."""
         columns = self._findings.table(name)
-        signs = signs or [self._sign] * len(columns[0]["cells"])
+        if not isinstance(signs, list):
+            signs = [signs or self._sign] * len(columns[0]["cells"])
         table: Columns = {}
         for column in columns:
             kind, cells = column["kind"], column["cells"]

@@ -57,7 +57,7 @@ pub(crate) fn metrics(specs: Vec<MetricSpec>, caller: &Caller) -> PyResult<Vec<A
 }
 
 impl MetricSpec {
-    fn metric(self, caller: Caller) -> nestcv::Result<Arc<dyn Metric>> {
+    pub(crate) fn metric(self, caller: Caller) -> nestcv::Result<Arc<dyn Metric>> {
         let Some(scorer) = self.score.map(Arc::new) else { return by_name(&self.name) };
         let score = move |truth: &Target, prediction: &Prediction| {
             let (scorer, truth, prediction) = (scorer.clone(), truth.clone(), prediction.clone());

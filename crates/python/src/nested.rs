@@ -26,6 +26,7 @@ pub(crate) struct Run<'py> {
     outer: Option<Loop>,
     inner: Option<Loop>,
     metrics: Vec<MetricSpec>,
+    tuned: Option<MetricSpec>,
     permutations: usize,
     notes: Vec<String>,
 }
@@ -73,10 +74,17 @@ impl Run<'_> {
         for (position, metric) in metrics(self.metrics, caller)?.into_iter().enumerate() {
             cv = if position == 0 { cv.metric(metric) } else { cv.also_report(metric) };
         }
+        if let Some(metric) = self.tuned {
+            cv = cv.tune(metric.metric(caller.clone()).map_err(worded).map_err(raise)?);
+        }
+        if objects.is_some() {
+            // The user gets their own estimator back, so that is what must be graded.
+            cv = cv.uncalibrated();
+        }
         session.run(py, move |cx| {
             let plan = cv.plan(&data).map_err(worded)?;
             if let Some(objects) = objects {
-                objects.announce(plan.outline().design.metrics[0].clone())?;
+                objects.announce(&plan.outline().design)?;
             }
             work(plan, cx).map_err(worded)
         })
@@ -93,6 +101,7 @@ fn worded(error: Error) -> Error {
         RunSetting::Outer | RunSetting::Folds => Some("outer="),
         RunSetting::Inner => Some("inner="),
         RunSetting::Metric => Some("scoring="),
+        RunSetting::Tune => Some("tune="),
         RunSetting::Permutations => Some("permutations="),
         _ => None,
     })

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use nestcv::ndarray::ArrayView2;
+use nestcv::nested::Design;
 use nestcv::{
     Context, Dataset, Description, Emit, Error, Features, Learner, Mapping, Model, Output,
     Prediction, Result, Transform,
@@ -23,9 +24,11 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
-    /// Says which metric is tuned, so that predictions hold what it needs and no more.
-    pub(crate) fn announce(&self, metric: String) -> Result<()> {
-        self.call(move |_, objects| objects.call_method1("tune_for", (metric,)).map(drop))
+    /// Says which metrics were settled on, so that predictions hold what they need and no more.
+    pub(crate) fn announce(&self, design: &Design) -> Result<()> {
+        let headline = design.metrics[0].clone();
+        let tuned = design.tuned.as_ref().map(|tuned| tuned.name.clone());
+        self.call(move |_, objects| objects.call_method1("settle", (headline, tuned)).map(drop))
     }
 
     fn call<T: Send + 'static>(

@@ -39,7 +39,8 @@ impl Findings {
             "score": findings.flat.score,
             "candidate": findings.flat.candidate,
         });
-        serde_json::json!({ "estimate": findings.estimate, "flat": flat }).to_string()
+        let (estimate, tuned) = (&findings.estimate, &findings.design.tuned);
+        serde_json::json!({ "estimate": estimate, "tuned": tuned, "flat": flat }).to_string()
     }
 
     /// One of the result's tables.
@@ -125,6 +126,11 @@ impl Model {
             pipeline.predict_features(&Features::from_columns(cells, pipeline.columns())?)
         })?;
         Ok(Fields::of(py, &prediction, &Sources::default()))
+    }
+
+    /// The same model with its own margins or votes.
+    fn uncalibrated(&self) -> Self {
+        Self(self.0.clone().with_calibration(None))
     }
 
     /// The coefficients and intercepts of a linear model.

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import coo_array
 from sklearn import model_selection as sk
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import fbeta_score, make_scorer, mean_absolute_error
@@ -276,3 +277,23 @@ def test_an_exception_in_a_splitter_comes_through_as_it_is():
 
     with pytest.raises(KeyError, match="site"):
         nested_cv(SVC(), {}, *classes(), inner=Broken())
+
+
+def test_classes_are_tuned_by_log_loss_and_a_native_svc_gives_risks():
+    X, y = make_classification(120, 5, random_state=0)
+    result = nested_cv(SVC(), {"C": [0.1, 1]}, X, y, outer=3)
+    assert (result.metric, result.tuned_metric) == ("roc_auc", "log_loss")
+    assert (result.model.predict_proba(X).argmax(axis=1) == result.model.predict(X)).all()
+    margins = result.model.to_sklearn(X, y).decision_function(X)
+    assert margins == pytest.approx(result.model.decision_function(X), abs=0.01)
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "liblinear"])
+def test_tune_chooses_by_one_scorer_while_another_is_reported(solver):
+    X, y = make_classification(120, 5, random_state=0)
+    job = (LogisticRegression(solver=solver), {"C": [1e-3, 1]}, X, y)
+    apart = nested_cv(*job, outer=3, scoring="accuracy", tune="neg_brier_score")
+    alone = nested_cv(*job, outer=3, scoring="neg_brier_score")
+    assert (apart.metric, apart.tuned_metric) == ("accuracy", "neg_brier_score")
+    assert apart.flat_score == alone.flat_score < 0 < apart.mean
+    assert apart.candidates["mean"] == alone.candidates["mean"]

@@ -3,7 +3,7 @@
 
 use nestcv_core::printable;
 use nestcv_metrics::Direction;
-use nestcv_nested::{Estimate, Findings, PROCEDURE, rounded};
+use nestcv_nested::{Estimate, PROCEDURE, rounded};
 
 /// `text` in at most `most` characters.
 pub(crate) fn clipped(text: &str, most: usize) -> String {
@@ -39,8 +39,8 @@ pub(crate) fn better(direction: Direction) -> &'static str {
 }
 
 /// The title of an axis of scores.
-pub(crate) fn scores(Findings { estimate, .. }: &Findings) -> String {
-    format!("{} ({})", clipped(&metric(estimate), 20), better(estimate.direction))
+pub(crate) fn scores(title: &str, direction: Direction) -> String {
+    format!("{} ({})", clipped(title, 20), better(direction))
 }
 
 /// A family, a baseline, or the search over all families.

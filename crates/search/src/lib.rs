@@ -4,6 +4,7 @@
 //! [`Selection`] rule and fits it as a [`Pipeline`]. A search is itself a
 //! [`Learner`](nestcv_core::Learner), so nested cross-validation is plain cross-validation of it.
 
+mod calibration;
 mod candidate;
 mod pipeline;
 mod random;
@@ -13,6 +14,7 @@ mod space;
 mod sweep;
 mod trial;
 
+pub use calibration::{Calibrate, Calibration};
 pub use candidate::Candidate;
 pub use pipeline::{Pipeline, UsedFeatures};
 pub use random::Draw;

@@ -5,6 +5,8 @@ use ndarray::ArrayView2;
 use nestcv_core::{Classes, Column, Error, Features, Mapping, Model, Prediction, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::Calibration;
+
 /// A fitted candidate: its steps, and then its model. Clones share both.
 #[derive(Clone)]
 pub struct Pipeline {
@@ -13,6 +15,7 @@ pub struct Pipeline {
     classes: Option<Classes>,
     mappings: Arc<[Box<dyn Mapping>]>,
     model: Arc<dyn Model>,
+    calibration: Option<Calibration>,
 }
 
 /// A mapping, and the columns that it gives.
@@ -38,7 +41,18 @@ impl Pipeline {
     ) -> Self {
         let (mappings, outputs): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
         let columns = [columns].into_iter().chain(outputs).collect();
-        Self { columns, classes, mappings: mappings.into(), model: model.into() }
+        Self { columns, classes, mappings: mappings.into(), model: model.into(), calibration: None }
+    }
+
+    /// Sets what turns the model's scores into probabilities, or removes it.
+    #[must_use]
+    pub fn with_calibration(self, calibration: Option<Calibration>) -> Self {
+        Self { calibration, ..self }
+    }
+
+    /// What turns the model's margins or votes into probabilities, if anything does.
+    pub fn calibration(&self) -> Option<&Calibration> {
+        self.calibration.as_ref()
     }
 
     /// Predicts each row of `x`, which has the [`columns`](Self::columns) of the training data.
@@ -53,7 +67,10 @@ impl Pipeline {
             return Err(Error::data("the columns are not those that the model knows", remedy));
         }
         let prepared = self.mappings.iter().try_fold(x.clone(), |x, mapping| mapping.apply(&x))?;
-        let prediction = self.model.predict(prepared.view())?;
+        let mut prediction = self.model.predict(prepared.view())?;
+        if let Some(calibration) = self.calibration.as_ref().filter(|_| prediction.is_finite()) {
+            prediction = calibration.apply(prediction)?;
+        }
         if !prediction.is_finite() {
             let remedy = "look for missing cells, and values far outside the training data";
             return Err(Error::data("the prediction is not finite", remedy));

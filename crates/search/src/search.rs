@@ -10,7 +10,7 @@ use nestcv_metrics::Metric;
 
 use crate::selection::{best, simplest_near};
 use crate::sweep::grouped;
-use crate::{Pipeline, Selection, Space, Trial};
+use crate::{Calibrate, Pipeline, Selection, Space, Trial};
 
 /// Cross-validates every candidate of a space, chooses one, and fits it on all the rows.
 ///
@@ -37,6 +37,7 @@ pub struct Search {
     splitter: Arc<dyn Splitter>,
     metric: Arc<dyn Metric>,
     selection: Selection,
+    calibrate: Calibrate,
 }
 
 /// A finished [`Search`].
@@ -65,6 +66,7 @@ impl Search {
             splitter: Arc::new(splitter),
             metric: Arc::new(metric),
             selection: Selection::Best,
+            calibrate: Calibrate::Never,
         }
     }
 
@@ -72,6 +74,13 @@ impl Search {
     #[must_use]
     pub fn selection(self, selection: Selection) -> Self {
         Self { selection, ..self }
+    }
+
+    /// Gives these candidates probabilities, from their predictions for the held-out rows of the
+    /// search's own folds. Each fold is graded through a map that was not fitted to its rows.
+    #[must_use]
+    pub fn calibrate(self, calibrate: Calibrate) -> Self {
+        Self { calibrate, ..self }
     }
 
     /// The candidates.
@@ -105,13 +114,28 @@ impl Search {
     }
 
     /// Fits a candidate on `train`, to the same bits as [`fit`](Learner::fit) does if it wins.
-    pub fn refit(&self, candidate: usize, train: &Dataset, cx: &Context) -> Result<Pipeline> {
-        self.space.fit(candidate, &self.divide(train)?.0, cx)
+    /// The `trials` are those of this search on the same rows.
+    pub fn refit(
+        &self,
+        candidate: usize,
+        trials: &[Trial],
+        train: &Dataset,
+        cx: &Context,
+    ) -> Result<Pipeline> {
+        let pipeline = self.space.fit(candidate, &self.divide(train)?.0, cx)?;
+        Ok(pipeline.with_calibration(trials[candidate].calibration.clone()))
+    }
+
+    fn trials(&self, train: &Dataset, splits: &[Split], cx: &Context) -> Result<Vec<Trial>> {
+        if self.calibrate != Calibrate::Never && train.task() == Task::Classification {
+            return self.space.calibrated_trials(train, splits, &self.metric, self.calibrate, cx);
+        }
+        Ok(self.space.trials(train, splits, std::slice::from_ref(&self.metric), cx)?.remove(0))
     }
 
     fn divide(&self, train: &Dataset) -> Result<(Dataset, Vec<Split>)> {
         let splits = self.splitter.split(train.rows())?;
-        self.space.check(train, &splits, std::slice::from_ref(&self.metric))?;
+        self.space.check(train, &splits, std::slice::from_ref(&self.metric), self.calibrate)?;
         self.selection.check(splits.len())?;
         Ok((train.shared_between(&splits), splits))
     }
@@ -122,11 +146,12 @@ impl Learner for Search {
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<Tuned> {
         let (train, splits) = self.divide(train)?;
-        let metrics = std::slice::from_ref(&self.metric);
-        let trials = self.space.trials(&train, &splits, metrics, cx)?.remove(0);
+        let trials = self.trials(&train, &splits, cx)?;
         let all: Vec<usize> = (0..trials.len()).collect();
         let chosen = self.choose(&all, &trials)?;
-        Ok(Tuned { pipeline: self.space.fit(chosen, &train, cx)?, trials, chosen })
+        let calibration = trials[chosen].calibration.clone();
+        let pipeline = self.space.fit(chosen, &train, cx)?.with_calibration(calibration);
+        Ok(Tuned { pipeline, trials, chosen })
     }
 
     fn describe(&self) -> Description {
@@ -138,7 +163,10 @@ impl Learner for Search {
     }
 
     fn output(&self) -> Output {
-        self.space.output()
+        match self.space.output() {
+            Output::Margins if self.calibrate != Calibrate::Never => Output::Probabilities,
+            output => output,
+        }
     }
 
     fn accepts(&self) -> Raw {

@@ -6,7 +6,7 @@ use nestcv_core::{
 };
 use nestcv_metrics::Metric;
 
-use crate::{Candidate, Pipeline};
+use crate::{Calibrate, Candidate, Pipeline};
 
 /// The candidates of a search, in order: each is a learner, after any number of steps.
 ///
@@ -169,8 +169,17 @@ impl Space {
 
     /// Refuses a metric that needs more than some candidate's predictions hold.
     pub fn supports(&self, metric: &dyn Metric) -> Result<()> {
+        self.supports_with(metric, Calibrate::Never)
+    }
+
+    /// As [`supports`](Self::supports), for a search that may turn margins into probabilities.
+    pub fn supports_with(&self, metric: &dyn Metric, calibrate: Calibrate) -> Result<()> {
+        let least = match calibrate {
+            Calibrate::Never => metric.needs(),
+            Calibrate::Margins | Calibrate::MarginsAndVotes => metric.needs().min(Output::Margins),
+        };
         let learners = self.recipes.iter().map(|recipe| &recipe.learner);
-        let mut lacking = learners.filter(|learner| learner.output() < metric.needs());
+        let mut lacking = learners.filter(|learner| learner.output() < least);
         let Some(learner) = lacking.next() else { return Ok(()) };
         let (needed, works) = match learner.output() {
             Output::Plain => ("scores for each class", "balanced_accuracy or accuracy"),

@@ -5,7 +5,7 @@ use nestcv_metrics::Metric;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Space;
+use crate::{Calibrate, Calibration, Space};
 
 /// How one candidate did in the folds of one search.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,9 +18,16 @@ pub struct Trial {
     /// Whether its solver stopped short of the tolerance in any fold.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unconverged: bool,
+    /// If the search calibrates it, the map that was fitted to all its held-out predictions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<Calibration>,
 }
 
 impl Trial {
+    pub(crate) fn untried() -> Self {
+        Self { scores: Vec::new(), failure: None, unconverged: false, calibration: None }
+    }
+
     /// The mean over all folds, unless it failed.
     pub fn mean(&self) -> Option<f64> {
         let sum = self.scores.iter().copied().sum::<Option<f64>>()?;
@@ -34,7 +41,7 @@ impl Trial {
         (folds > 1.0).then(|| (squares / (folds - 1.0) / folds).sqrt())
     }
 
-    fn record(&mut self, score: Result<f64>, converged: bool) {
+    pub(crate) fn record(&mut self, score: Result<f64>, converged: bool) {
         self.unconverged |= !converged;
         self.scores.push(score.as_ref().ok().copied());
         self.failure = self.failure.take().or(score.err());
@@ -64,7 +71,7 @@ impl Space {
         metrics: &[Arc<dyn Metric>],
         cx: &Context,
     ) -> Result<Vec<Vec<Trial>>> {
-        self.check(data, splits, metrics)?;
+        self.check(data, splits, metrics, Calibrate::Never)?;
         self.trials(&data.shared_between(splits), splits, metrics, cx)
     }
 
@@ -73,9 +80,10 @@ impl Space {
         data: &Dataset,
         splits: &[Split],
         metrics: &[Arc<dyn Metric>],
+        calibrate: Calibrate,
     ) -> Result<()> {
         self.validate(data.task())?;
-        metrics.iter().try_for_each(|metric| self.supports(metric))?;
+        metrics.iter().try_for_each(|metric| self.supports_with(metric, calibrate))?;
         if splits.is_empty() {
             return Err(Error::design("the splitter gave no splits", "give at least one"));
         }
@@ -93,8 +101,7 @@ impl Space {
         let folds = splits.par_iter().with_max_len(1);
         let folds: Vec<_> =
             folds.map(|split| self.grade_fold(data, split, metrics, cx)).collect::<Result<_>>()?;
-        let untried = Trial { scores: Vec::new(), failure: None, unconverged: false };
-        let mut tables = vec![vec![untried; self.len()]; metrics.len()];
+        let mut tables = vec![vec![Trial::untried(); self.len()]; metrics.len()];
         for fold in folds {
             for (candidate, (scores, converged)) in fold.into_iter().enumerate() {
                 for (table, score) in tables.iter_mut().zip(scores) {
@@ -112,16 +119,30 @@ impl Space {
         metrics: &[Arc<dyn Metric>],
         cx: &Context,
     ) -> Result<Vec<Grades>> {
-        cx.check()?;
-        // The candidates get the validation features. Only the metrics get the labels.
-        let (x, truth) = (data.features().subset(&split.test), data.target().subset(&split.test));
-        let grades: Vec<OnceLock<Grades>> = vec![OnceLock::new(); self.len()];
-        self.sweep(&data.subset(&split.train), &x, cx, &|candidate, outcome| {
+        let truth = data.target().subset(&split.test);
+        self.sweep_split(data, split, cx, |_, outcome| {
             let score = |metric| grade(metric, &truth, outcome.as_ref().map_err(Error::clone)?);
             let scores = metrics.iter().map(|metric| score(metric)).collect();
-            let converged = outcome.as_ref().map_or(true, Prediction::converged);
-            grades[candidate].get_or_init(|| (scores, converged));
+            (scores, outcome.as_ref().map_or(true, Prediction::converged))
+        })
+    }
+
+    /// What `judge` makes of each candidate's prediction for the split's validation rows. The
+    /// candidates get the features of those rows, and never their labels.
+    pub(crate) fn sweep_split<T: Send + Sync>(
+        &self,
+        data: &Dataset,
+        split: &Split,
+        cx: &Context,
+        judge: impl Fn(usize, Result<Prediction>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        cx.check()?;
+        let x = data.features().subset(&split.test);
+        let verdicts: Vec<OnceLock<T>> = (0..self.len()).map(|_| OnceLock::new()).collect();
+        self.sweep(&data.subset(&split.train), &x, cx, &|candidate, outcome| {
+            let verdict = judge(candidate, outcome);
+            verdicts[candidate].get_or_init(|| verdict);
         })?;
-        Ok(grades.into_iter().filter_map(OnceLock::into_inner).collect())
+        Ok(verdicts.into_iter().filter_map(OnceLock::into_inner).collect())
     }
 }

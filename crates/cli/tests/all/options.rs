@@ -137,7 +137,7 @@ fn models_steps_and_searches_make_the_candidates() {
     assert_ne!(drawn(""), drawn("--seed 1"));
 
     let for_log_loss = candidates("--metric accuracy,log_loss");
-    assert_eq!(BTreeSet::from_iter(texts(&for_log_loss, "model")), ["knn", "logistic"].into());
+    assert!(BTreeSet::from_iter(texts(&for_log_loss, "model")).contains("svc"));
 }
 
 #[test]

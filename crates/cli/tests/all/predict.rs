@@ -58,7 +58,7 @@ fn a_bad_model_file_is_named() {
     let model = desk.read("run/model.json");
     for (contents, word) in [
         (model[..model.len() / 2].to_owned(), "cut short"),
-        (model.replacen("\"format\":1", "\"format\":2", 1), "newer"),
+        (model.replacen("\"format\":", "\"format\":9", 1), "newer"),
         (model.replacen("\"setosa\",\"versicolor\",", "", 1), "inconsistent"),
         (desk.read("run/result.json"), "damaged"),
     ] {

@@ -82,12 +82,10 @@ pub struct Shape {
     pub has_categories: bool,
     /// The number of classes, or 0 if the target has none.
     pub classes: usize,
-    /// Whether a metric needs probabilities.
-    pub needs_probabilities: bool,
 }
 
 impl Shape {
-    /// The shape of `data`, for metrics that need no probabilities.
+    /// The shape of `data`.
     pub fn of(data: &Dataset) -> Self {
         let columns = data.features().columns();
         let levels = columns.iter().map(|column| column.levels.as_ref());
@@ -98,7 +96,6 @@ impl Shape {
             encoded_columns: levels.map(|levels| levels.map_or(1, Vec::len)).sum(),
             has_categories: columns.iter().any(|column| column.levels.is_some()),
             classes: data.target().classes().map_or(0, |classes| classes.names.len()),
-            needs_probabilities: false,
         }
     }
 }

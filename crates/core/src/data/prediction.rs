@@ -35,6 +35,9 @@ pub struct Prediction {
     probabilities: Option<Array2<f64>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     margins: Option<Array2<f64>>,
+    /// Whether the margins rank the rows even with more than two classes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    ranks_by_margins: bool,
     converged: bool,
     #[serde(skip)]
     key: Option<Arc<u64>>,
@@ -49,7 +52,14 @@ enum Best {
 
 impl Prediction {
     fn new(best: Best) -> Self {
-        Self { best, probabilities: None, margins: None, converged: true, key: None }
+        Self {
+            best,
+            probabilities: None,
+            margins: None,
+            ranks_by_margins: false,
+            converged: true,
+            key: None,
+        }
     }
 
     /// A number for each row.
@@ -64,17 +74,22 @@ impl Prediction {
 
     /// Predicts each row's most probable class, the lowest on a tie.
     pub fn from_probabilities(probabilities: Array2<f64>) -> Self {
-        let mut labels = Vec::with_capacity(probabilities.nrows());
-        for row in probabilities.rows() {
-            let mut best = 0;
-            for class in 1..row.len() {
-                if row[class] > row[best] {
-                    best = class;
-                }
-            }
-            labels.push(best);
+        Self::from_labels(most_probable(&probabilities)).with_probabilities(probabilities)
+    }
+
+    /// Puts in probabilities that were made from its own scores, and if it `relabels`, predicts the
+    /// most probable class. The rows [rank](Self::ranking) as before: with more than two classes,
+    /// the old probabilities are kept for that as margins.
+    #[must_use]
+    pub fn calibrated(mut self, probabilities: Array2<f64>, relabels: bool) -> Self {
+        if relabels {
+            self.best = Best::Labels(most_probable(&probabilities));
         }
-        Self::from_labels(labels).with_probabilities(probabilities)
+        if probabilities.ncols() > 2 && self.probabilities.is_some() {
+            self.margins = self.probabilities.take();
+        }
+        self.ranks_by_margins = probabilities.ncols() > 2;
+        self.with_probabilities(probabilities)
     }
 
     /// Adds probabilities, leaving the labels as they are.
@@ -135,10 +150,11 @@ impl Prediction {
     }
 
     /// The scores that rank rows best. With two classes margins come first, because extreme
-    /// probabilities round to ties; with more, probabilities do.
+    /// probabilities round to ties; with more, probabilities do, unless they were
+    /// [calibrated](Self::calibrated).
     pub fn ranking(&self) -> Option<ArrayView2<'_, f64>> {
-        let binary_margins = self.margins().filter(|margins| margins.ncols() == 2);
-        binary_margins.or(self.probabilities()).or(self.margins())
+        let first = self.margins().filter(|margins| margins.ncols() == 2 || self.ranks_by_margins);
+        first.or(self.probabilities()).or(self.margins())
     }
 
     /// Whether the solver reached its tolerance.
@@ -192,4 +208,18 @@ impl Prediction {
         };
         Err(Error::data(problem, remedy))
     }
+}
+
+fn most_probable(probabilities: &Array2<f64>) -> Vec<usize> {
+    let mut labels = Vec::with_capacity(probabilities.nrows());
+    for row in probabilities.rows() {
+        let mut best = 0;
+        for class in 1..row.len() {
+            if row[class] > row[best] {
+                best = class;
+            }
+        }
+        labels.push(best);
+    }
+    labels
 }

@@ -100,6 +100,10 @@ impl Learner for AnyLearner {
         self.grid.output(self.index)
     }
 
+    fn gives_votes(&self) -> bool {
+        self.grid.gives_votes(self.index)
+    }
+
     fn accepts(&self) -> Raw {
         self.grid.accepts(self.index)
     }
@@ -160,6 +164,7 @@ trait LearnerGrid: Send + Sync {
     fn describe(&self, index: usize) -> Description;
     fn validate(&self, index: usize, task: Task) -> Result<()>;
     fn output(&self, index: usize) -> Output;
+    fn gives_votes(&self, index: usize) -> bool;
     fn accepts(&self, index: usize) -> Raw;
     fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Box<dyn Model>>;
     fn sweep(
@@ -183,6 +188,10 @@ impl<L: Learner> LearnerGrid for Vec<L> {
 
     fn output(&self, index: usize) -> Output {
         self[index].output()
+    }
+
+    fn gives_votes(&self, index: usize) -> bool {
+        self[index].gives_votes()
     }
 
     fn accepts(&self, index: usize) -> Raw {

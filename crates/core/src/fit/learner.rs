@@ -70,6 +70,12 @@ pub trait Learner: Clone + Send + Sync + 'static {
         Output::Probabilities
     }
 
+    /// Whether its probabilities are shares of a vote, which can be 0 for a class that is possible.
+    /// A search that calibrates then treats them as scores, as it does margins.
+    fn gives_votes(&self) -> bool {
+        false
+    }
+
     /// The kinds of raw cell that it can use as they are.
     fn accepts(&self) -> Raw {
         Raw::NONE

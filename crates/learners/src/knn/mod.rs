@@ -177,6 +177,10 @@ impl Learner for Knn {
             .with(Param::new("distance", distance))
     }
 
+    fn gives_votes(&self) -> bool {
+        true
+    }
+
     fn validate(&self, _: Task) -> Result<()> {
         if self.k == 0 {
             return Err(Error::setting("k is 0", "use at least 1"));

@@ -29,12 +29,7 @@ pub(crate) static SVC: Family = Family {
     make: |all| Settings::learners(all, Svc::from_settings),
     needs: Needs::ScaledNumbers,
     default_grids: |_| vec![DefaultGrid::new(format!("c=0.1,0.3,1,3,10,30,100,300 {GAMMAS}"))],
-    competes: |shape| {
-        if shape.needs_probabilities {
-            return Competes::NotHere("it gives no probabilities");
-        }
-        competes(shape)
-    },
+    competes,
     saved_as: SvmModel::KIND,
     load: |saved, features, classes| Ok(Box::new(SvmModel::load(saved, features, classes)?)),
 };

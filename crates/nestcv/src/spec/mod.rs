@@ -6,9 +6,8 @@ mod syntax;
 
 pub use nestcv_core::catalog::Settings;
 use nestcv_core::catalog::{Family, Shape, Step, unknown_name};
-use nestcv_core::{Dataset, Output, Result, RunSetting};
+use nestcv_core::{Dataset, Result, RunSetting};
 use nestcv_learners::FAMILIES;
-use nestcv_metrics::Metric;
 use nestcv_nested::{NestedCv, Note};
 use nestcv_prep::STEPS;
 use nestcv_search::Space;
@@ -69,7 +68,6 @@ pub struct SpaceSpec {
     steps: Vec<String>,
     unscaled: bool,
     random: Option<(usize, u32)>,
-    needs_probabilities: bool,
 }
 
 impl SpaceSpec {
@@ -106,13 +104,6 @@ impl SpaceSpec {
         Self { random: Some((count, seed)), ..self }
     }
 
-    /// Leaves out the default families that `metric` cannot grade.
-    #[must_use]
-    pub fn suiting(mut self, metric: &dyn Metric) -> Self {
-        self.needs_probabilities |= metric.needs() == Output::Probabilities;
-        self
-    }
-
     /// The space. Only the shape and the task of `data` bear on it, never a cell or a label.
     pub fn space(&self, data: &Dataset) -> Result<Space> {
         Ok(self.build(data)?.0)
@@ -129,7 +120,7 @@ impl SpaceSpec {
     }
 
     fn build(&self, data: &Dataset) -> Result<(Space, Option<Note>)> {
-        let shape = Shape { needs_probabilities: self.needs_probabilities, ..Shape::of(data) };
+        let shape = Shape::of(data);
         let mut request =
             Request { models: Vec::new(), steps: Vec::new(), shape, is_scaled: !self.unscaled };
         let mut note = None;

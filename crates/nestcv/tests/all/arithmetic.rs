@@ -52,6 +52,7 @@ fn a_tie_that_rounding_breaks_goes_to_the_first_declared() -> Result<()> {
         scores: right.map(|right| Some(f64::from(right) / 10.0)).into(),
         failure: None,
         unconverged: false,
+        calibration: None,
     };
     let search = Search::new(neighbours(), KFold::new(5), Accuracy);
     let trials = [trial([7, 7, 7, 3, 3]), trial([1, 2, 8, 8, 8])];

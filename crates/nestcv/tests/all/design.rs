@@ -152,10 +152,10 @@ fn one_row_folds_take_only_means_of_row_losses() -> Result<()> {
 }
 
 #[test]
-fn log_loss_is_refused_for_a_learner_with_only_margins() {
+fn log_loss_is_refused_for_margins_that_are_not_calibrated() {
     let cv = NestedCv::new(logistic().or(Space::grid([Svc::rbf()])));
     assert_refused(
-        cv.metric(LogLoss).plan(&rare(60, 30)),
+        cv.uncalibrated().metric(LogLoss).plan(&rare(60, 30)),
         InvalidSetting,
         "probabilities, which svc",
     );
@@ -173,8 +173,9 @@ fn a_k_above_the_smallest_inner_training_set_is_out_with_its_reason() -> Result<
 #[test]
 fn a_candidate_that_no_outer_fold_could_try_is_not_the_final_model() -> Result<()> {
     // The final search trains on 48 rows, and those in the outer folds on 44 at most.
-    let result =
-        NestedCv::new(Space::grid([1, 45].map(Knn::new))).run(&two_classes(60, 3, 1.5, 1))?;
+    let result = NestedCv::new(Space::grid([1, 45].map(Knn::new)))
+        .metric(RocAuc)
+        .run(&two_classes(60, 3, 1.5, 1))?;
     assert!(result.flat.trials[1].scores.iter().flatten().sum::<f64>() > 5.0 * result.flat.score);
     assert_eq!(result.flat.candidate, 0);
     Ok(())

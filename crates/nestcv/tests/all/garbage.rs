@@ -28,7 +28,11 @@ fn spoiled(data: &Dataset, rows: &[usize]) -> Dataset {
 fn fitted(space: &Space, data: &Dataset, split: &Split) -> (Value, Value, Vec<String>) {
     let (cx, outer) = (Context::new(), Predefined::from_splits(vec![split.clone()]));
     let cv = NestedCv::new(space.clone()).outer(outer).inner_folds(3);
-    let cv = if data.task() == Task::Regression { cv.metric(Mse) } else { cv.metric(Accuracy) };
+    // Tuning by log loss puts each candidate's calibration among its trials.
+    let cv = match data.task() {
+        Task::Regression => cv.metric(Mse),
+        Task::Classification => cv.metric(Accuracy).tune(LogLoss),
+    };
     let record = cv.plan(data).unwrap().run_job(1, &cx).unwrap().to_bytes();
     let json = record.splitn(2, |&byte| byte == b'\n').last().unwrap();
     let fold = serde_json::from_slice::<Value>(json).unwrap()["work"]["fold"].take();
@@ -38,6 +42,8 @@ fn fitted(space: &Space, data: &Dataset, split: &Split) -> (Value, Value, Vec<St
     let model = |index| model_file::to_json(&space.fit(index, &train, &cx).unwrap()).unwrap();
     let models = (0..space.len()).step_by(7).chain([chosen]).map(model).collect();
     assert!(fold["trials"][0]["scores"][0].is_f64());
+    let first = &fold["trials"][0];
+    assert_eq!(first["calibration"].is_object(), data.task() == Task::Classification, "{first}");
     (fold["trials"].clone(), fold["chosen"].clone(), models)
 }
 

@@ -13,6 +13,7 @@ mod model_file;
 mod reading;
 mod records;
 mod reference;
+mod risks;
 mod search;
 mod spec;
 mod spies;

@@ -57,7 +57,7 @@ fn a_truncated_newer_or_foreign_file_is_refused() {
         assert_refused(model_file::from_json(&file.as_bytes()[..end]), InvalidFile, "model file");
     }
     assert_refused(model_file::from_json(&file.as_bytes()[..20]), InvalidFile, "cut short");
-    assert_refused(model_file::from_json(br#"{"format": 2, "new": []}"#), InvalidFile, "newer");
+    assert_refused(model_file::from_json(br#"{"format": 99, "new": []}"#), InvalidFile, "newer");
     assert_refused(model_file::from_json(b"a,b\n1,2"), InvalidFile, "not from nestcv");
     assert_refused(model_file::load("absent.json"), InvalidFile, "absent.json");
 }

@@ -112,7 +112,6 @@ fn the_default_families_follow_the_table_and_the_rest_are_named() -> Result<()> 
     assert_eq!(left_out(SpaceSpec::new(), linear(50, 3, 1))?, "");
     assert!(left_out(SpaceSpec::new(), linear(50, 60, 1))?.contains("knn"));
     assert!(left_out(SpaceSpec::new(), linear(6000, 2, 1))?.contains("svr"));
-    assert!(left_out(SpaceSpec::new().suiting(&LogLoss), rare(50, 20))?.contains("svc"));
     Ok(())
 }
 

@@ -73,7 +73,7 @@ impl Model for Fitted {
         let fits = numbers(x, 1).into_iter().chain([self.fit]);
         let behind = fits.flat_map(|fit| log.fits[fit].clone()).collect();
         log.predictions.push((behind, numbers(x, 0)));
-        Ok(Prediction::from_labels(vec![0; x.nrows()]))
+        Ok(Prediction::from_labels(vec![0; x.nrows()]).with_margins(Array2::zeros((x.nrows(), 2))))
     }
 }
 
@@ -130,10 +130,11 @@ proptest! {
     #[test]
     fn no_held_out_row_reaches_a_fit(
         rows in 48..90_usize, design in 0..13, (outer, inner) in (2..5_usize, 2..4_usize),
-        seed: u32, learners in 1..4_usize, steps in 1..3_usize,
+        seed: u32, learners in 1..4_usize, steps in 1..3_usize, calibrates: bool,
     ) {
         let (spy, data) = (Spy::default(), numbered(rows));
         let cv = spied(&spy, learners, steps).seed(seed);
+        let cv = if calibrates { cv.tune(LogLoss) } else { cv };
         let counted = cv.clone().outer_folds(outer).inner_folds(inner);
         let grouped = data.clone().with_groups((0..rows).map(|row| row * 7 % 13)).unwrap();
         // Unsorted, with two rows a time.

@@ -27,7 +27,7 @@ fn the_bates_interval_matches_one_built_on_scikit_learn() -> Result<()> {
         (classes, Space::grid([Knn::new(3)]), expected.accuracy),
     ] {
         let cv = NestedCv::new(space).inner_folds(2).interval(IntervalMethod::Bates);
-        let [low, high] = cv.run(&data)?.estimate.interval.unwrap();
+        let [low, high] = cv.uncalibrated().run(&data)?.estimate.interval.unwrap();
         assert_near(low, expected[0], 1e-9);
         assert_near(high, expected[1], 1e-9);
     }
@@ -77,7 +77,7 @@ fn an_untuned_metric_allows_for_the_final_candidate() -> Result<()> {
     for seed in 0..10 {
         let data = two_classes(300, 4, 2.0, seed).subset(&rows);
         let run = |grid: &[Logistic]| {
-            NestedCv::new(Space::grid(grid.to_vec())).also_report(Recall).run(&data)
+            NestedCv::new(Space::grid(grid.to_vec())).metric(RocAuc).also_report(Recall).run(&data)
         };
         let both = run(&grid)?;
         let alone = run(&grid[both.flat.candidate..][..1])?;

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use nestcv_core::{Output, Prediction, Result, Target};
 use nestcv_metrics::{Metric, confusion_matrix};
-use nestcv_search::Candidate;
+use nestcv_search::{Candidate, Trial, grade};
 
 use super::notes;
 use crate::plan::Procedure;
@@ -22,7 +22,7 @@ pub(crate) fn result(
     let FirstStage { folds, bates: bates_folds, permutations, .. } = first;
     let SecondStage { candidate, trials, model, other_grades } = second;
     let Outline { data, design, mut notes, candidates } = procedure.outline.clone();
-    let (metric, uncertainty) = (procedure.loops.tuned_metric(), &procedure.uncertainty);
+    let (metric, uncertainty) = (procedure.loops.headline(), &procedure.uncertainty);
 
     let mut estimate = estimate(procedure, 0, &folds);
     if let Some(bates) = &procedure.bates {
@@ -43,6 +43,9 @@ pub(crate) fn result(
     let summed_up = |model: &GradedModel| model_scores(procedure, model);
     let baseline = |index: usize| baselines.get(index)?.as_ref().map(summed_up);
 
+    let mut fold_trials = folds.iter().flat_map(|fold| &fold.trials);
+    let calibrates_folds = fold_trials.any(|trial| trial.calibration.is_some());
+
     let mut findings = Findings {
         format: FORMAT,
         other_metrics: other_estimates(procedure, &folds, other_grades.as_deref()),
@@ -55,8 +58,9 @@ pub(crate) fn result(
         flat: Flat {
             score: trials[candidate].mean().expect("a winner has a mean"),
             chosen: candidates[candidate].clone(),
+            nested_scores: tuned_scores(procedure, &folds),
             candidate,
-            trials,
+            trials: without_calibrations(trials),
         },
         folds: outer_folds(procedure, folds),
         methods: String::new(),
@@ -69,8 +73,29 @@ pub(crate) fn result(
     };
     let noticed = notes::on_findings(procedure, &findings);
     findings.notes.extend(noticed);
-    findings.methods = text::methods(&findings);
+    let is_calibrated = model.calibration().is_some();
+    findings.methods = text::methods(&findings, calibrates_folds, is_calibrated);
     NestedResult { findings, model }
+}
+
+/// The outer folds' scores by the tuned metric, if that is not the headline.
+fn tuned_scores(procedure: &Procedure, folds: &[FoldWork]) -> Option<Vec<f64>> {
+    let Procedure { data, loops, tuning, outline, .. } = procedure;
+    outline.design.tuned.as_ref()?;
+    let mut scores = Vec::new();
+    for (split, fold) in loops.splits.iter().zip(folds) {
+        let truth = data.target().subset(&split.test);
+        if truth.len() == 1 && !tuning.metric.is_row_mean() {
+            return None;
+        }
+        scores.push(grade(&tuning.metric, &truth, &fold.prediction).ok()?);
+    }
+    Some(scores)
+}
+
+/// A calibration is of no use without its model, and the findings hold no model.
+fn without_calibrations(trials: Vec<Trial>) -> Vec<Trial> {
+    trials.into_iter().map(|trial| Trial { calibration: None, ..trial }).collect()
 }
 
 /// The estimate by the metric at `index`.
@@ -134,7 +159,7 @@ fn graded_models<'a>(
 
 fn model_scores(procedure: &Procedure, GradedModel { name, graded }: &GradedModel) -> ModelScores {
     let scores = scores(graded);
-    let interval = procedure.uncertainty.interval(procedure.loops.tuned_metric(), graded);
+    let interval = procedure.uncertainty.interval(procedure.loops.headline(), graded);
     ModelScores { model: name.to_string(), mean: mean(&scores), interval, scores }
 }
 
@@ -183,7 +208,7 @@ fn outer_folds(procedure: &Procedure, work: Vec<FoldWork>) -> Vec<Fold> {
             train_rows: split.train.len(),
             test: split.test.clone(),
             prediction: work.prediction,
-            trials: work.trials,
+            trials: without_calibrations(work.trials),
         });
         *earlier += 1;
     }

@@ -66,8 +66,9 @@ impl<'a> Edge<'a> {
     }
 
     fn note(&self, family: &str, findings: &Findings) -> Option<Note> {
-        let Findings { flat, folds, estimate, .. } = findings;
-        let wins = |trials, chosen| self.wins(trials, chosen, estimate.direction);
+        let Findings { flat, folds, .. } = findings;
+        let direction = findings.tuned_metric().direction;
+        let wins = |trials, chosen| self.wins(trials, chosen, direction);
         let folds_won = folds.iter().filter(|fold| wins(&fold.trials, fold.candidate)).count();
         let place = if wins(&flat.trials, flat.candidate) {
             "on all rows".into()

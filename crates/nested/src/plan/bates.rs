@@ -1,6 +1,9 @@
 //! The folds of the Bates interval, held to the same check as any others.
 
+use std::sync::Arc;
+
 use nestcv_core::{Dataset, Error, Result, RunSetting};
+use nestcv_metrics::Metric;
 
 use super::check::count_inner_splits;
 use super::defaults::Loops;
@@ -10,8 +13,13 @@ use crate::statistics::units;
 
 const REMEDY: &str = "use the default interval";
 
-pub(super) fn checked_folds(data: &Dataset, loops: &Loops, seed: u32) -> Result<Bates> {
-    let (metric, rows) = (loops.tuned_metric(), data.rows());
+pub(super) fn checked_folds(
+    data: &Dataset,
+    loops: &Loops,
+    tuned: &Arc<dyn Metric>,
+    seed: u32,
+) -> Result<Bates> {
+    let (metric, rows) = (loops.headline(), data.rows());
     if !metric.is_row_mean() {
         let problem =
             format!("the Bates interval needs per-row losses, which {} lacks", metric.name());
@@ -32,7 +40,7 @@ pub(super) fn checked_folds(data: &Dataset, loops: &Loops, seed: u32) -> Result<
     let splitter = Splitting { repeats: REPEATS, seed, ..Splitting::default() }.outer(FOLDS, rows);
     let bates = Bates::new(&splitter.split(rows).map_err(blamed)?, rows.len());
     for split in (0..REPEATS).flat_map(|repeat| bates.splits(repeat)) {
-        count_inner_splits(data, &split.train, &loops.inner, metric)
+        count_inner_splits(data, &split.train, &loops.inner, tuned)
             .map_err(|flaw| blamed(flaw.error))?;
     }
     Ok(bates)

@@ -4,15 +4,16 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use nestcv_core::{Dataset, Error, Result, Rows, RunSetting, Split, Target, limits};
+use nestcv_core::{Dataset, Error, Result, Rows, RunSetting, Split, limits};
 use nestcv_folds::Splitter;
-use nestcv_metrics::{Accuracy, BalancedAccuracy, Metric, Mse, Rmse, RocAuc};
+use nestcv_metrics::Metric;
 use rayon::prelude::*;
 
 use super::check::{Cause, Flaw, count_inner_splits, outer_splits};
+use super::scoring::{self, changed_metric, row_mean_metric, usual_metric};
 use super::settings::Settings;
 use super::splitting::{INNER_FOLDS, OUTER_FOLDS, Scheme, Splitting};
-use crate::results::IntervalMethod;
+use crate::results::{IntervalMethod, Note};
 
 /// The splitters and metrics of both loops, which have passed the design check.
 pub(crate) struct Loops {
@@ -21,8 +22,10 @@ pub(crate) struct Loops {
     /// The numbers of folds that the splitters were made with.
     pub(crate) outer_folds: usize,
     pub(crate) inner_folds: usize,
-    /// The tuned metric first.
+    /// The reported metrics, the headline first.
     pub(crate) metrics: Vec<Arc<dyn Metric>>,
+    /// Why the headline is not the usual metric, if the design changed it.
+    pub(super) metric_note: Option<Note>,
     /// The outer splits.
     pub(crate) splits: Vec<Split>,
     pub(crate) inner_splits: InnerSplits,
@@ -39,53 +42,51 @@ impl Loops {
     pub(super) fn settle(settings: &Settings, data: &Dataset) -> Result<Self> {
         let splitting = &settings.splitting;
         splitting.validate(data.rows())?;
-        let tuned = settings.metric.clone().unwrap_or_else(|| default_metric(settings, data));
-        let mut metrics = vec![tuned];
+        let target = data.target();
+        let mut note = None;
+        let headline = match &settings.metric {
+            Some(metric) => metric.clone(),
+            None if settings.interval == IntervalMethod::Bates => {
+                let reason = "the Bates interval needs a loss for each row";
+                note = Some(changed_metric(settings, target, reason));
+                row_mean_metric(target)
+            }
+            None => usual_metric(settings, target),
+        };
+        let mut metrics = vec![headline];
         metrics.extend(settings.other_metrics.iter().cloned());
         for metric in &metrics {
-            metric.check(data.target())?;
-            settings.space.supports(metric)?;
+            scoring::check(metric, settings, target)?;
         }
-        let mut planner = Planner { data, metrics, candidates: settings.space.len() };
+        let tuned = settings.tuned.as_ref();
+        if let Some(metric) = tuned {
+            scoring::check_tuned(metric, settings, target)?;
+        }
+
+        let mut planner = Planner { data, metrics, tuned, candidates: settings.space.len() };
         let mut outcome = planner.most_folds(splitting, Given::Keep);
         let tests_lone_units = outcome.as_ref().is_err_and(|flaw| flaw.cause == Cause::LoneUnit);
         if tests_lone_units && settings.metric.is_none() {
-            planner.metrics[0] = row_mean_metric(data.target());
+            let reason = match data.rows().groups() {
+                Some(_) => "some test set is a single group with only one class or one row",
+                None => "some test set is a single row",
+            };
+            note = Some(changed_metric(settings, target, reason));
+            planner.metrics[0] = row_mean_metric(target);
             outcome = planner.most_folds(splitting, Given::Keep);
         }
-        outcome.map_err(|flaw| planner.explain(flaw, splitting))
+        let loops = outcome.map_err(|flaw| planner.explain(flaw, splitting))?;
+        Ok(Self { metric_note: note, ..loops })
     }
 
-    pub(crate) fn tuned_metric(&self) -> &Arc<dyn Metric> {
+    /// The metric of the estimate, the families, the baselines and the tests.
+    pub(crate) fn headline(&self) -> &Arc<dyn Metric> {
         &self.metrics[0]
     }
 
-    /// The outer splits of the same rows with a shuffled target, if the tuned metric can grade them.
+    /// The outer splits of the same rows with a shuffled target, if the headline can grade them.
     pub(crate) fn splits_of_shuffled(&self, data: &Dataset) -> Option<Vec<Split>> {
         outer_splits(data, &self.outer, &self.metrics[..1]).ok()
-    }
-}
-
-fn default_metric(settings: &Settings, data: &Dataset) -> Arc<dyn Metric> {
-    if settings.interval == IntervalMethod::Bates {
-        return row_mean_metric(data.target());
-    }
-    match data.target() {
-        Target::Classes { classes, .. } => {
-            if classes.names.len() == 2 && settings.space.supports(&RocAuc).is_ok() {
-                Arc::new(RocAuc)
-            } else {
-                Arc::new(BalancedAccuracy)
-            }
-        }
-        Target::Values(_) => Arc::new(Rmse),
-    }
-}
-
-fn row_mean_metric(target: &Target) -> Arc<dyn Metric> {
-    match target {
-        Target::Classes { .. } => Arc::new(Accuracy),
-        Target::Values(_) => Arc::new(Mse),
     }
 }
 
@@ -99,6 +100,9 @@ enum Given {
 struct Planner<'a> {
     data: &'a Dataset,
     metrics: Vec<Arc<dyn Metric>>,
+    /// The metric that the user chose to tune. Without one the inner folds must suit the headline,
+    /// and then they suit log loss too.
+    tuned: Option<&'a Arc<dyn Metric>>,
     candidates: usize,
 }
 
@@ -127,6 +131,7 @@ impl Planner<'_> {
                 Ok(Loops {
                     inner_splits: self.check_searches(&inner, &splits)?,
                     metrics: self.metrics.clone(),
+                    metric_note: None,
                     splits: splits.clone(),
                     outer: outer.clone(),
                     inner,
@@ -139,7 +144,8 @@ impl Planner<'_> {
 
     /// Checks the search on all rows, and that in each outer training set.
     fn check_searches(&self, inner: &dyn Splitter, splits: &[Split]) -> Result<InnerSplits, Flaw> {
-        let check = |rows: &[usize]| count_inner_splits(self.data, rows, inner, &self.metrics[0]);
+        let metric = self.tuned.unwrap_or(&self.metrics[0]);
+        let check = |rows: &[usize]| count_inner_splits(self.data, rows, inner, metric);
         let on_all_rows = check(&Vec::from_iter(0..self.data.nrows()))?;
         let fits = on_all_rows.saturating_mul(splits.len() + 1).saturating_mul(self.candidates);
         if let Err(error) = limits::FITS.check(fits) {

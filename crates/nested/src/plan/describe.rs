@@ -3,9 +3,10 @@
 use nestcv_core::{Dataset, Split, count};
 
 use super::defaults::Loops;
+use super::scoring::Tuning;
 use super::settings::Settings;
 use super::splitting::{INNER_FOLDS, OUTER_FOLDS};
-use crate::results::{DataSummary, Design, Note, NoteKind, Outline};
+use crate::results::{DataSummary, Design, Note, NoteKind, Outline, TunedMetric};
 use crate::statistics::tested_rows;
 
 /// The most splits and rows in [`Design::picture`].
@@ -13,7 +14,13 @@ const PICTURE_LINES: usize = 20;
 const PICTURE_WIDTH: usize = 200;
 
 /// The outline, but for its number of fits, which the jobs add up.
-pub(super) fn outline(settings: &Settings, data: &Dataset, loops: &Loops) -> Outline {
+pub(super) fn outline(
+    settings: &Settings,
+    data: &Dataset,
+    loops: &Loops,
+    tuning: &Tuning,
+) -> Outline {
+    let is_separate = tuning.metric.name() != loops.headline().name();
     let design = Design {
         outer: loops.outer.describe(data.rows()),
         inner: loops.inner.describe(data.rows()),
@@ -21,6 +28,7 @@ pub(super) fn outline(settings: &Settings, data: &Dataset, loops: &Loops) -> Out
         inner_splits: loops.inner_splits.on_all_rows,
         untested_rows: data.nrows() - tested_rows(&loops.splits, data.nrows()).len(),
         metrics: loops.metrics.iter().map(|metric| metric.name().into()).collect(),
+        tuned: is_separate.then(|| TunedMetric::of(&tuning.metric)),
         selection: settings.selection,
         interval: settings.interval,
         level: settings.level,
@@ -30,13 +38,15 @@ pub(super) fn outline(settings: &Settings, data: &Dataset, loops: &Loops) -> Out
         picture: picture(data, &loops.splits),
     };
     let space = &settings.space;
+    let mut notes = notes(settings, loops, &design);
+    notes.extend(loops.metric_note.iter().chain(&tuning.note).cloned());
     let mut summary = DataSummary::of(data);
     if settings.splitting.groups_are_copies {
         summary.groups = None;
     }
     Outline {
         data: summary,
-        notes: notes(settings, loops, &design),
+        notes,
         candidates: (0..space.len()).map(|index| space.candidate(index)).collect(),
         design,
     }

@@ -3,7 +3,7 @@
 use nestcv_core::{Column, Features, Rows, Side, Split, Target};
 use nestcv_folds::Splitter;
 use nestcv_metrics::{Direction, IntervalRules, Metric};
-use nestcv_search::{Candidate, Selection};
+use nestcv_search::{Calibrate, Candidate, Selection};
 use serde::Serialize;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -42,6 +42,9 @@ struct Fingerprint<'a> {
     simpler_when_lower: Vec<Vec<Option<bool>>>,
     selection: Selection,
     metrics: Vec<MetricFacts<'a>>,
+    tuned: MetricFacts<'a>,
+    /// In the outer folds, and in the final search.
+    calibrate: [Calibrate; 2],
     interval: IntervalMethod,
     level: f64,
     permutations: usize,
@@ -74,7 +77,7 @@ impl<'a> MetricFacts<'a> {
 /// It makes the inner splits again, since a plan does not keep them. So only a run that stores its
 /// jobs pays for it.
 pub(crate) fn fingerprint(procedure: &Procedure) -> String {
-    let Procedure { data, loops, outline, .. } = procedure;
+    let Procedure { data, loops, tuning, outline, .. } = procedure;
     let (rows, design) = (data.rows(), &outline.design);
     let mut inner_splits = Vec::new();
     for split in &loops.splits {
@@ -98,6 +101,8 @@ pub(crate) fn fingerprint(procedure: &Procedure) -> String {
         simpler_when_lower: simpler_when_lower(procedure),
         selection: design.selection,
         metrics: loops.metrics.iter().map(|metric| MetricFacts::of(metric)).collect(),
+        tuned: MetricFacts::of(&tuning.metric),
+        calibrate: [tuning.in_folds, tuning.in_final],
         interval: design.interval,
         level: design.level,
         permutations: design.permutations,

@@ -6,6 +6,7 @@ mod defaults;
 mod describe;
 mod fingerprint;
 mod procedure;
+mod scoring;
 mod settings;
 mod splitting;
 mod tied;

@@ -2,6 +2,7 @@ use nestcv_core::{Dataset, Error, Result, RunSetting};
 use nestcv_search::Search;
 
 use super::defaults::Loops;
+use super::scoring::Tuning;
 use super::settings::Settings;
 use super::{bates, describe};
 use crate::audit::Audit;
@@ -13,6 +14,9 @@ use crate::statistics::{Permuter, Uncertainty};
 pub(crate) struct Procedure {
     pub(crate) data: Dataset,
     pub(crate) search: Search,
+    /// The same search, but that its model always gives probabilities if it can.
+    pub(crate) final_search: Search,
+    pub(crate) tuning: Tuning,
     pub(crate) loops: Loops,
     pub(crate) uncertainty: Uncertainty,
     pub(crate) bates: Option<Bates>,
@@ -38,21 +42,27 @@ impl Procedure {
         }
         selection.check(loops.inner_splits.on_all_rows)?;
 
+        let tuning = Tuning::new(settings, data.target(), &loops.metrics);
         let seed = settings.splitting.seed;
         let bates = match settings.interval {
-            IntervalMethod::Bates => Some(bates::checked_folds(data, &loops, seed)?),
+            IntervalMethod::Bates => {
+                Some(bates::checked_folds(data, &loops, &tuning.metric, seed)?)
+            }
             IntervalMethod::Corrected => None,
         };
         let permuter = match settings.permutations {
             0 => None,
             count => Some(Permuter::new(data, count, seed)?),
         };
-        let search = Search::new(space.clone(), loops.inner.clone(), loops.tuned_metric().clone());
+        let search = Search::new(space.clone(), loops.inner.clone(), tuning.metric.clone());
+        let search = search.selection(*selection);
         Ok(Self {
             data: data.clone(),
-            search: search.selection(*selection),
+            final_search: search.clone().calibrate(tuning.in_final),
+            search: search.calibrate(tuning.in_folds),
             uncertainty: Uncertainty::new(data, &loops.splits, *level, seed),
-            outline: describe::outline(settings, data, &loops),
+            outline: describe::outline(settings, data, &loops, &tuning),
+            tuning,
             loops,
             bates,
             permuter,

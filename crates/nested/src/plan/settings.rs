@@ -12,6 +12,8 @@ use crate::results::{IntervalMethod, Note};
 pub(crate) struct Settings {
     pub(crate) space: Space,
     pub(crate) metric: Option<Arc<dyn Metric>>,
+    pub(crate) tuned: Option<Arc<dyn Metric>>,
+    pub(crate) calibrates: bool,
     pub(crate) other_metrics: Vec<Arc<dyn Metric>>,
     pub(crate) splitting: Splitting,
     pub(crate) selection: Selection,
@@ -28,6 +30,8 @@ impl Settings {
         Self {
             space,
             metric: None,
+            tuned: None,
+            calibrates: true,
             other_metrics: Vec::new(),
             splitting: Splitting::default(),
             selection: Selection::Best,

@@ -1,3 +1,4 @@
+use nestcv_metrics::{Direction, Metric};
 use nestcv_search::Selection;
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +16,11 @@ pub struct Design {
     pub inner_splits: usize,
     /// The number of rows that no outer split tests.
     pub untested_rows: usize,
-    /// The metrics, the tuned one first.
+    /// The reported metrics, the headline first.
     pub metrics: Vec<String>,
+    /// The metric of the inner scores and of the flat score, unless that is the headline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuned: Option<TunedMetric>,
     /// How the inner loop chooses.
     pub selection: Selection,
     /// How the estimate's interval is worked out.
@@ -32,6 +36,25 @@ pub struct Design {
     /// A picture of the first outer splits: a line for each, with a character for each of some
     /// evenly spaced rows in order of time and group. `-` trains, `#` is tested, a space is unused.
     pub picture: Vec<String>,
+}
+
+/// The metric by which the inner loop chose.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TunedMetric {
+    /// Its name.
+    pub name: String,
+    /// What a paper would call it.
+    pub title: String,
+    /// Whether higher or lower is better.
+    pub direction: Direction,
+}
+
+impl TunedMetric {
+    pub(crate) fn of(metric: &dyn Metric) -> Self {
+        let (name, title) = (metric.name().into(), metric.title().into());
+        Self { name, title, direction: metric.direction() }
+    }
 }
 
 /// How the interval around the estimate is worked out.

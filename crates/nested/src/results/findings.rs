@@ -5,7 +5,7 @@ use nestcv_metrics::{Direction, Metric, by_name};
 use nestcv_search::{Candidate, Trial};
 use serde::{Deserialize, Serialize};
 
-use super::{DataSummary, Design, Note};
+use super::{DataSummary, Design, Note, TunedMetric};
 use crate::statistics::{Comparison, Permutation, Stability};
 
 pub(crate) const FORMAT: u32 = 1;
@@ -20,7 +20,7 @@ pub struct Findings {
     pub format: u32,
     /// The number to report: how the whole procedure does on rows that it never saw.
     pub estimate: Estimate,
-    /// The same models by the metrics that were not tuned.
+    /// The same models by the other metrics.
     pub other_metrics: Vec<Estimate>,
     /// The class prior or the mean, unless the metric cannot grade a constant.
     pub baseline: Option<ModelScores>,
@@ -91,7 +91,7 @@ fn implied_title(name: &str) -> String {
     by_name(name).map_or_else(|_| name.into(), |metric| metric.title().into())
 }
 
-/// A family or a baseline, graded by the tuned metric on the same outer folds.
+/// A family or a baseline, graded by the headline metric on the same outer folds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ModelScores {
@@ -109,8 +109,12 @@ pub struct ModelScores {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Flat {
-    /// The winner's own mean score. On average it flatters, so it is not the number to report.
+    /// The winner's own mean score, by the [tuned metric](Findings::tuned_metric). On average it
+    /// flatters, so it is not the number to report.
     pub score: f64,
+    /// The outer folds' scores by that metric, if it is not the headline and can grade them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nested_scores: Option<Vec<f64>>,
     /// The winner.
     pub chosen: Candidate,
     /// The winner's position among the candidates.
@@ -144,6 +148,15 @@ pub struct Fold {
 }
 
 impl Findings {
+    /// The metric of every [`Trial`] and of the flat score. It need not be that of the estimate.
+    pub fn tuned_metric(&self) -> TunedMetric {
+        self.design.tuned.clone().unwrap_or_else(|| TunedMetric {
+            name: self.estimate.metric.clone(),
+            title: self.estimate.title(),
+            direction: self.estimate.direction,
+        })
+    }
+
     /// The findings as one line of JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("findings are plain data")
@@ -183,6 +196,7 @@ impl Findings {
         };
         knows_its_classes
             && !self.folds.is_empty()
+            && self.flat.nested_scores.as_ref().is_none_or(|all| all.len() == self.folds.len())
             && self.searches().all(covers_the_candidates)
             && self.folds.iter().all(predicts_its_rows)
     }

@@ -8,7 +8,7 @@ mod note;
 mod outline;
 pub mod tables;
 
-pub use design::{Design, IntervalMethod};
+pub use design::{Design, IntervalMethod, TunedMetric};
 pub(crate) use findings::FORMAT;
 pub use findings::{Estimate, Findings, Flat, Fold, ModelScores};
 pub use grid::{GridAxis, GridPoint};

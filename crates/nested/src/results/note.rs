@@ -34,6 +34,8 @@ pub enum NoteKind {
     FewerFolds,
     /// Some of the default families do not suit the table.
     FamiliesLeftOut,
+    /// The metric that is reported or tuned by default is not the usual one.
+    DefaultMetric,
     /// How the data was read or prepared.
     Data,
 }

@@ -39,7 +39,7 @@ pub enum Cells {
     Text(Vec<Option<String>>),
 }
 
-/// A row for each metric, the tuned one first.
+/// A row for each metric, the headline first.
 pub fn metrics(findings: &Findings) -> Columns {
     let rows: Vec<_> = [&findings.estimate].into_iter().chain(&findings.other_metrics).collect();
     let mut table = Builder::new(&rows);
@@ -101,7 +101,8 @@ struct TrialRow<'a> {
     trial: &'a Trial,
 }
 
-/// A row for each candidate in each of the searches, with its score in each inner fold.
+/// A row for each candidate in each of the searches, with its score in each inner fold. If
+/// those are not by the headline metric, the last column names theirs.
 pub fn trials(findings: &Findings, searches: Searches) -> Columns {
     let mut rows = Vec::new();
     for fold in findings.folds.iter().map(Some).chain([None]) {
@@ -132,6 +133,9 @@ pub fn trials(findings: &Findings, searches: Searches) -> Columns {
     let inner_folds = rows.iter().map(|row| row.trial.scores.len()).max().unwrap_or(0);
     for fold in 0..inner_folds {
         table.add(format!("score_{fold}"), Cells::Scores, |row| *row.trial.scores.get(fold)?);
+    }
+    if let Some(tuned) = &findings.design.tuned {
+        table.add("metric", Cells::Text, |_| Some(tuned.name.clone()));
     }
     table.columns
 }

@@ -29,7 +29,7 @@ pub(crate) fn outer_loop(
 ) -> Result<Vec<f64>> {
     let score = |split: &Split| {
         let (_, prediction) = tune_and_predict(&procedure.search, data, split, cx)?;
-        grade(procedure.loops.tuned_metric(), &data.target().subset(&split.test), &prediction)
+        grade(procedure.loops.headline(), &data.target().subset(&split.test), &prediction)
     };
     splits.par_iter().with_max_len(1).map(score).collect()
 }
@@ -45,14 +45,13 @@ pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> 
         by_metric.push(uncertainty.grade(metric, &test, &prediction)?);
     }
 
-    let grade =
-        |prediction: Prediction| uncertainty.grade(loops.tuned_metric(), &test, &prediction);
+    let grade = |prediction: Prediction| uncertainty.grade(loops.headline(), &test, &prediction);
     let grade_family = |&(_, members): &(&str, &[usize])| {
         let own_choice = search.choose(members, &trials)?;
         if own_choice == chosen {
             return Ok(by_metric[0].clone());
         }
-        grade(search.refit(own_choice, &train, cx)?.predict_features(test.features())?)
+        grade(search.refit(own_choice, &trials, &train, cx)?.predict_features(test.features())?)
     };
     let families: Vec<_> = search.families().collect();
     let families = families.par_iter().map(grade_family).collect();
@@ -66,6 +65,6 @@ pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> 
 
 /// The same search on all rows. It gives the flat score, and nearly always the final model.
 pub(super) fn final_search(procedure: &Procedure, cx: &Context) -> Result<FinalSearch> {
-    let Tuned { trials, chosen, pipeline } = procedure.search.fit(&procedure.data, cx)?;
+    let Tuned { trials, chosen, pipeline } = procedure.final_search.fit(&procedure.data, cx)?;
     Ok(FinalSearch { trials, chosen, model: Some(pipeline) })
 }

@@ -15,7 +15,7 @@ pub(crate) struct SecondStage {
     /// The trials of the final search that it was chosen from.
     pub(crate) trials: Vec<Trial>,
     pub(crate) model: Pipeline,
-    /// Its grades in each outer fold, by each metric but the tuned one. There are none if no
+    /// Its grades in each outer fold, by each metric but the headline. There are none if no
     /// interval needs them, or if it cannot be fitted in some fold.
     pub(crate) other_grades: Option<Vec<Vec<Graded>>>,
 }
@@ -60,7 +60,7 @@ fn final_model(
 ) -> Result<Pipeline> {
     match &final_search.model {
         Some(model) if final_search.chosen == candidate => Ok(model.clone()),
-        _ => procedure.search.refit(candidate, &procedure.data, cx),
+        _ => procedure.final_search.refit(candidate, &final_search.trials, &procedure.data, cx),
     }
 }
 
@@ -78,7 +78,7 @@ fn other_grades(
             if fold.chosen == candidate {
                 return Ok(Some(fold.by_metric[1..].to_vec()));
             }
-            let grades = grade_in_fold(procedure, split, candidate, cx);
+            let grades = grade_in_fold(procedure, split, &fold.trials, candidate, cx);
             cx.check()?;
             Ok(grades.ok())
         })
@@ -91,10 +91,12 @@ fn other_grades(
 fn grade_in_fold(
     Procedure { data, search, loops, uncertainty, .. }: &Procedure,
     split: &Split,
+    trials: &[Trial],
     candidate: usize,
     cx: &Context,
 ) -> Result<Vec<Graded>> {
     let (train, test) = (data.subset(&split.train), data.subset(&split.test));
-    let prediction = search.refit(candidate, &train, cx)?.predict_features(test.features())?;
+    let prediction =
+        search.refit(candidate, trials, &train, cx)?.predict_features(test.features())?;
     loops.metrics[1..].iter().map(|metric| uncertainty.grade(metric, &test, &prediction)).collect()
 }

@@ -21,7 +21,7 @@ pub(super) fn bates_repeat(
     let row_losses = |split: &Split| {
         let (_, prediction) = tune_and_predict(search, data, split, cx)?;
         let truth = data.target().subset(&split.test);
-        loops.tuned_metric().row_losses(&truth, &prediction).unwrap_or_else(|| {
+        loops.headline().row_losses(&truth, &prediction).unwrap_or_else(|| {
             let error = Error::setting("the metric gives no row losses", "implement them");
             Err(error.about(RunSetting::Metric))
         })

@@ -40,9 +40,9 @@ pub(crate) struct FoldWork {
     pub(crate) prediction: Prediction,
     /// The chosen model, by each metric.
     pub(crate) by_metric: Vec<Graded>,
-    /// Each family's own choice, by the tuned metric.
+    /// Each family's own choice, by the headline metric.
     pub(crate) families: Vec<Result<Graded>>,
-    /// Each baseline, by the tuned metric.
+    /// Each baseline, by the headline metric.
     pub(crate) baselines: Vec<Result<Graded>>,
 }
 

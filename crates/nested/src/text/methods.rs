@@ -8,14 +8,19 @@ use super::{Labels, count, listed, p_value, percent, rounded};
 use crate::results::{DataSummary, Findings, IntervalMethod};
 use crate::statistics::Shuffle;
 
-pub(crate) fn methods(findings: &Findings) -> String {
-    let Findings { data, design, estimate, .. } = findings;
+/// The flags say whether any candidate of the outer folds was calibrated, and the final model.
+pub(crate) fn methods(
+    findings: &Findings,
+    calibrates_folds: bool,
+    calibrates_final: bool,
+) -> String {
+    let Findings { data, design, .. } = findings;
+    let tuned = findings.tuned_metric().name;
     let rule = match design.selection {
-        Selection::Best => format!("the candidate with the best mean {}", estimate.metric),
+        Selection::Best => format!("the candidate with the best mean {tuned}"),
         Selection::OneSe => format!(
             "the simplest candidate of the best one's family within one standard error of the \
-             best mean {}",
-            estimate.metric
+             best mean {tuned}"
         ),
     };
     let bound = match (data.groups, data.times) {
@@ -26,6 +31,14 @@ pub(crate) fn methods(findings: &Findings) -> String {
             " Every split in both loops trained on earlier times, and on other groups, than it tested."
         }
     };
+    let calibration = if calibrates_folds {
+        "Margins or votes were turned into probabilities by a logistic map (Platt, 1999), fitted \
+         to the inner loop's held-out predictions."
+    } else {
+        ""
+    };
+    let final_calibration =
+        if calibrates_final { ", and calibrated on its held-out predictions" } else { "" };
     let sentences = [
         format!(
             "We estimated performance on {} by nested cross-validation (nestcv {}).",
@@ -38,10 +51,11 @@ pub(crate) fn methods(findings: &Findings) -> String {
             "In each outer training set, {rule} in the inner loop was refitted and then scored \
              once on the held-out rows."
         ),
+        calibration.into(),
         score(findings),
         tests(findings),
         format!(
-            "The final model ({}) was chosen by the same search on all rows.",
+            "The final model ({}) was chosen by the same search on all rows{final_calibration}.",
             findings.label(findings.flat.candidate)
         ),
     ];

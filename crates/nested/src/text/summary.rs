@@ -10,7 +10,7 @@ use super::{Labels, count, p_value, percent, rounded};
 use crate::results::{
     DataSummary, Design, Estimate, Findings, ModelScores, NestedResult, Note, NoteKind, Outline,
 };
-use crate::statistics::{FeatureStability, PROCEDURE, Permutation, Tally};
+use crate::statistics::{FeatureStability, PROCEDURE, Permutation, Tally, mean};
 
 const WIDTH: usize = 100;
 const MARGIN: usize = 13;
@@ -35,7 +35,8 @@ fn section(
 fn setting(f: &mut Formatter, data: &DataSummary, design: &Design) -> fmt::Result {
     section(f, "Data", [described(data)])?;
     section(f, "Outer loop", [design.outer.clone()])?;
-    section(f, "Inner loop", [design.inner.clone()])
+    let tuned = design.tuned.as_ref().map(|tuned| format!("; chooses by {}", tuned.name));
+    section(f, "Inner loop", [format!("{}{}", design.inner, tuned.unwrap_or_default())])
 }
 
 fn is_caution(note: &Note) -> bool {
@@ -168,6 +169,18 @@ impl Findings {
 
     /// The flat score, and why it is not the number to report.
     pub fn flat_line(&self) -> String {
+        if let Some(tuned) = &self.design.tuned {
+            let (name, score) = (&tuned.name, rounded(self.flat.score));
+            let nested =
+                self.flat.nested_scores.as_ref().map(|scores| {
+                    format!("; on the outer folds, {name} is {}", rounded(mean(scores)))
+                });
+            return format!(
+                "{name} {score}, the winner's own score by the tuned metric: do not report it. It \
+                 flatters on average{}.",
+                nested.unwrap_or_default()
+            );
+        }
         let gap = self.estimate.direction.orient(self.flat.score - self.estimate.mean);
         let side = if gap < 0.0 { "worse" } else { "better" };
         format!(

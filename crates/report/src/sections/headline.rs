@@ -38,6 +38,9 @@ pub(crate) fn headline(findings: &Findings) -> Markup {
                         folds => { ", on average over " (folds) " outer folds" }
                     }
                     "; " (better(estimate.direction)) "."
+                    @if let Some(tuned) = &design.tuned {
+                        " Candidates were chosen by " (name(&tuned.title)) "."
+                    }
                     (baseline(findings, "ignores the features", findings.baseline.as_ref()))
                     (baseline(findings, "repeats the latest target", findings.no_change.as_ref()))
                 }
@@ -77,7 +80,7 @@ fn other_metrics(findings: &Findings) -> Markup {
         @if estimates.len() > 1 {
             (table(&headings[..3 + usize::from(pooled)], usize::MAX, estimates.iter().map(row)))
             p.aside {
-                "Only the first metric was tuned. "
+                @if findings.design.tuned.is_none() { "Only the first metric was tuned. " }
                 @if pooled {
                     "A pooled score grades the predictions of all folds together, since small "
                     "folds can bias the mean of that metric."

@@ -49,7 +49,10 @@ fn histogram(findings: &Findings, scores: &[f64]) -> Markup {
         counts[(((score - low) / width) as usize).min(bins - 1)] += 1.0;
     }
     let [_, tallest] = extent(counts.iter().copied());
-    let x = Axis::linear(&words::scores(findings), [low, high]);
+    let x = Axis::linear(
+        &words::scores(&findings.estimate.title(), findings.estimate.direction),
+        [low, high],
+    );
     let y = Axis::linear("reruns", [0.0, tallest]).whole();
     plot(&x, &y, 140.0, |canvas| {
         for (bin, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0.0) {

@@ -52,7 +52,10 @@ pub(crate) fn families(findings: &Findings) -> Markup {
     let (near, far): (Vec<_>, Vec<_>) =
         baselines.partition(|baseline| families.is_empty() || reach.contains(&baseline.mean));
     strips.extend(near);
-    let drawing = strip_plot(findings, &strips);
+    let drawing = strip_plot(
+        &words::scores(&findings.estimate.title(), findings.estimate.direction),
+        &strips,
+    );
     let caption = html! {
         (key(findings))
         @for baseline in &far { " The baseline (" (baseline.name) ") is off the scale." }
@@ -116,7 +119,7 @@ fn comparisons(pairs: &[Comparison], level: &str) -> Markup {
 pub(crate) fn flat_against_nested(findings: &Findings) -> Markup {
     let winners = findings.folds.iter().filter_map(|fold| fold.trials[fold.candidate].mean());
     let winners: Vec<f64> = winners.collect();
-    let mean = winners.iter().sum::<f64>() / winners.len() as f64;
+    let mean = |scores: &[f64]| scores.iter().sum::<f64>() / scores.len() as f64;
     let flattering = |name: &str, scores, mean| Strip {
         name: name.into(),
         scores,
@@ -124,11 +127,18 @@ pub(crate) fn flat_against_nested(findings: &Findings) -> Markup {
         interval: None,
         color: ORANGE,
     };
-    let strips = [
-        Strip::estimate("nested".into(), findings),
-        flattering("flat", &[], findings.flat.score),
-        flattering("inner", &winners, mean),
-    ];
+    // All three are by the tuned metric, which need not be that of the estimate.
+    let mut strips = Vec::new();
+    if findings.design.tuned.is_none() {
+        strips.push(Strip::estimate("nested".into(), findings));
+    } else if let Some(scores) = &findings.flat.nested_scores {
+        let name = "nested".into();
+        strips.push(Strip { name, scores, mean: mean(scores), interval: None, color: BLUE });
+    }
+    strips.push(flattering("flat", &[], findings.flat.score));
+    strips.push(flattering("inner", &winners, mean(&winners)));
+    let tuned = findings.tuned_metric();
+    let axis = words::scores(&tuned.title, tuned.direction);
     let caption = html! {
         "“Inner” is the score by which each outer fold's winner won; “nested” is what it then got "
         "on held-out rows."
@@ -144,7 +154,7 @@ pub(crate) fn flat_against_nested(findings: &Findings) -> Markup {
                     }
                     p { "The flat score is " (prose(&findings.flat_line())) }
                 }
-                (figure("The winners' scores", strip_plot(findings, &strips), caption))
+                (figure("The winners' scores", strip_plot(&axis, &strips), caption))
             }
         }
     }
@@ -164,8 +174,8 @@ fn key(findings: &Findings) -> Markup {
     }
 }
 
-fn strip_plot(findings: &Findings, strips: &[Strip]) -> Markup {
-    let x = Axis::linear(&words::scores(findings), strips.iter().flat_map(Strip::values));
+fn strip_plot(axis: &str, strips: &[Strip]) -> Markup {
+    let x = Axis::linear(axis, strips.iter().flat_map(Strip::values));
     let names: Vec<String> = strips.iter().map(|strip| strip.name.clone()).collect();
     let y = Axis::named("", &names, names.len(), 14).reversed();
     plot(&x, &y, 30.0 * strips.len() as f64, |canvas| {

@@ -33,6 +33,10 @@ pub(crate) fn tuning(findings: &Findings) -> Markup {
             h2 { "Tuning" }
             p {
                 "These are inner scores, which guide the choice and are not to be reported."
+                @if let Some(metric) = &findings.design.tuned {
+                    " They are by " (name(&metric.title)) ", not the headline's metric; "
+                    (words::better(metric.direction)) "."
+                }
                 @if !tuned.is_empty() {
                     " Thick lines and heat maps show the search on all rows, and thin lines the "
                     "searches in " @if findings.folds.len() > MOST_FOLDS { "some of " }
@@ -69,7 +73,8 @@ fn best_in(
     places: usize,
     place_of: impl Fn(usize) -> usize,
 ) -> Vec<Option<(usize, f64)>> {
-    let merit = |score| findings.estimate.direction.orient(score);
+    let direction = findings.tuned_metric().direction;
+    let merit = |score| direction.orient(score);
     let mut best = vec![None; places];
     for (position, &member) in panel.members.iter().enumerate() {
         let (Some(score), slot) = (score(&trials[member]), &mut best[place_of(position)]) else {
@@ -113,7 +118,7 @@ fn curve(findings: &Findings, panel: &Panel, parameter: &Parameter) -> Markup {
     let folds: Vec<_> = thinned(&findings.folds, MOST_FOLDS).map(|f| profile(&f.trials)).collect();
     let chosen = final_position(findings, panel).map(|at| point((at, findings.flat.score)));
     let scores = folds.iter().flatten().chain(&flat).chain(&chosen).map(|point| point.1);
-    let y = Axis::spanning(&words::metric(&findings.estimate), scores, WIDE_SCORES);
+    let y = Axis::spanning(&name(&findings.tuned_metric().title), scores, WIDE_SCORES);
     let drawing = plot(&x, &y, 150.0, |canvas| {
         folds.into_iter().for_each(|fold| canvas.line(fold, 0.75, BLUE.mix(0.3)));
         flat.iter().for_each(|&point| canvas.dot(point, 2.5, BLUE));
@@ -149,12 +154,13 @@ fn heat_map(findings: &Findings, panel: &Panel, down: &Parameter, across: &Param
     let ends = extent(best.iter().flatten().map(|best| best.1));
     let scale = Axis::spanning("", ends, WIDE_SCORES);
 
+    let tuned = findings.tuned_metric();
     let mut cells = vec![Cell::default(); best.len()];
     (0..panel.members.len()).for_each(|at| cells[place(at)].text = "×".into());
     for (cell, best) in cells.iter_mut().zip(best) {
         let Some((_, score)) = best else { continue };
         cell.text = rounded(score);
-        let merit = 0.5 + findings.estimate.direction.orient(scale.fraction(score) - 0.5);
+        let merit = 0.5 + tuned.direction.orient(scale.fraction(score) - 0.5);
         // Most of the shades go to the best scores, among which the choice is made.
         cell.shade = 0.1 + merit.powi(4);
     }

@@ -187,6 +187,10 @@ macro_rules! learner {
                 self.0.validate(task)
             }
 
+            fn gives_votes(&self) -> bool {
+                true
+            }
+
             fn accepts(&self) -> Raw {
                 Raw::ALL
             }

@@ -1,0 +1,101 @@
+//! Settles which metrics are reported, which one is tuned, and what is calibrated for them.
+
+use std::sync::Arc;
+
+use nestcv_core::{Output, Result, RunSetting, Target};
+use nestcv_metrics::{Accuracy, BalancedAccuracy, LogLoss, Metric, Mse, Rmse, RocAuc};
+use nestcv_search::Calibrate;
+
+use super::settings::Settings;
+use crate::results::{Note, NoteKind};
+
+/// The metric that is reported unless the user or the design says otherwise.
+pub(super) fn usual_metric(settings: &Settings, target: &Target) -> Arc<dyn Metric> {
+    match target {
+        Target::Classes { classes, .. } => {
+            if classes.names.len() == 2 && settings.space.supports(&RocAuc).is_ok() {
+                Arc::new(RocAuc)
+            } else {
+                Arc::new(BalancedAccuracy)
+            }
+        }
+        Target::Values(_) => Arc::new(Rmse),
+    }
+}
+
+/// The default where rows are graded one by one.
+pub(super) fn row_mean_metric(target: &Target) -> Arc<dyn Metric> {
+    match target {
+        Target::Classes { .. } => Arc::new(Accuracy),
+        Target::Values(_) => Arc::new(Mse),
+    }
+}
+
+/// Says why the [`row_mean_metric`] took the place of the usual one.
+pub(super) fn changed_metric(settings: &Settings, target: &Target, reason: &str) -> Note {
+    let (used, usual) = (row_mean_metric(target), usual_metric(settings, target));
+    let (used, usual) = (used.title(), usual.title());
+    let message = format!("The metric is {used}, not the usual {usual}, because {reason}.");
+    Note::new(NoteKind::DefaultMetric, message)
+}
+
+/// Refuses a metric that does not suit the target, or that some candidate cannot serve.
+pub(super) fn check(metric: &dyn Metric, settings: &Settings, target: &Target) -> Result<()> {
+    metric.check(target)?;
+    let which = if settings.calibrates { Calibrate::Margins } else { Calibrate::Never };
+    settings.space.supports_with(metric, which)
+}
+
+/// Refuses a tuned metric as [`check`] does, but blames the right setting.
+pub(super) fn check_tuned(metric: &dyn Metric, settings: &Settings, target: &Target) -> Result<()> {
+    check(metric, settings, target).map_err(|error| {
+        error
+            .with_remedy("tune a metric that suits these models and this target")
+            .about(RunSetting::Tune)
+    })
+}
+
+/// How the inner loop scores its candidates.
+pub(crate) struct Tuning {
+    pub(crate) metric: Arc<dyn Metric>,
+    /// What the searches of the outer folds calibrate.
+    pub(crate) in_folds: Calibrate,
+    /// What the final search does. Its model gives probabilities even if no metric needs them.
+    pub(crate) in_final: Calibrate,
+    pub(super) note: Option<Note>,
+}
+
+impl Tuning {
+    /// Takes the `reported` metrics, the headline first.
+    pub(super) fn new(settings: &Settings, target: &Target, reported: &[Arc<dyn Metric>]) -> Self {
+        let has_classes = match target {
+            Target::Classes { .. } => true,
+            Target::Values(_) => false,
+        };
+        let (mut separate, mut note) = (settings.tuned.clone(), None);
+        if has_classes && settings.tuned.is_none() && settings.metric.is_none() {
+            match check(&LogLoss, settings, target) {
+                Ok(()) => separate = Some(Arc::new(LogLoss)),
+                Err(error) => {
+                    let (title, why) = (reported[0].title(), error.problem());
+                    let message =
+                        format!("Candidates were chosen by {title}, not by log loss: {why}.");
+                    note = Some(Note::new(NoteKind::DefaultMetric, message));
+                }
+            }
+        }
+
+        let needs_probabilities =
+            |metric: &Arc<dyn Metric>| metric.needs() == Output::Probabilities;
+        let (in_folds, in_final) = if !has_classes || !settings.calibrates {
+            (Calibrate::Never, Calibrate::Never)
+        } else if separate.as_ref().is_some_and(needs_probabilities) {
+            (Calibrate::MarginsAndVotes, Calibrate::MarginsAndVotes)
+        } else if reported.iter().any(needs_probabilities) {
+            (Calibrate::Margins, Calibrate::Margins)
+        } else {
+            (Calibrate::Never, Calibrate::Margins)
+        };
+        Self { metric: separate.unwrap_or_else(|| reported[0].clone()), in_folds, in_final, note }
+    }
+}
