@@ -115,7 +115,7 @@ def nested_cv(
         if any(map(callable, [*scorers, tune])):
             raise NotNative("the scorer is a callable")
         table = Table.of_numbers(X, target)
-        candidates = translate(estimator, grid, table, all_metrics)
+        candidates = translate(estimator, grid, table, metrics)
     except NotNative as why:
         reason = str(why)
         workers = workers if is_remote else effective_n_jobs(n_jobs)
