@@ -1,5 +1,6 @@
 """Nested cross-validation of a scikit-learn estimator."""
 
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -44,6 +45,8 @@ class Run:
     tuned: Metric | None
     permutations: int
     notes: list[str]
+    keep: list[str]
+    audit: bool
 
 
 def nested_cv(
@@ -59,6 +62,8 @@ def nested_cv(
     scoring: Any = None,
     tune: Any = None,
     permutations: int = 0,
+    keep: str | Iterable[str] = (),
+    audit: bool = True,
     n_jobs: int | None = None,
 ) -> NestedResult:
     """Estimates how well tuning `estimator` over `param_grid` does on rows that it never saw.
@@ -84,6 +89,11 @@ def nested_cv(
         that, log loss for classes.
     permutations
         The number of reruns on shuffled targets, for a p-value.
+    keep
+        The names of columns that the audit is not to object to: `x0`, `x1` and so on in an array.
+    audit
+        Whether to look for leaks in `X`. Repeated rows are then kept in one fold, unless a
+        splitter is given; a clear leak is refused, and a possible one is noted.
     n_jobs
         Threads for a native run, by default all cores; otherwise joblib workers, by default one.
 
@@ -131,7 +141,20 @@ def nested_cv(
 
     table = replace(table, groups=ranked_groups, times=times)
     outer, inner = loop("outer", outer, X, target, groups), loop("inner", inner, X, target, groups)
-    run = Run(table, candidates, objects, outer, inner, metrics, tuned, int(permutations), notes)
+    kept = [keep] if isinstance(keep, str) else [str(name) for name in keep]
+    run = Run(
+        table,
+        candidates,
+        objects,
+        outer,
+        inner,
+        metrics,
+        tuned,
+        int(permutations),
+        notes,
+        kept,
+        bool(audit),
+    )
     work = partial(_run_jobs, pool=pool)
     # A native run leaves the warning filters alone, which other threads share.
     with nullcontext() if objects is None else watching_convergence():

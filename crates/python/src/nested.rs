@@ -29,6 +29,8 @@ pub(crate) struct Run<'py> {
     tuned: Option<MetricSpec>,
     permutations: usize,
     notes: Vec<String>,
+    keep: Vec<String>,
+    audit: bool,
 }
 
 #[derive(FromPyObject)]
@@ -46,7 +48,8 @@ impl Run<'_> {
         work: impl FnOnce(Plan, &Context) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let caller = session.caller();
-        let data = self.table.dataset(py, &session).map_err(worded).map_err(raise)?;
+        let data = self.table.dataset(py, &session).and_then(|data| data.with_kept(self.keep));
+        let data = data.map_err(worded).map_err(raise)?;
         let mut objects = None;
         let space = match self.objects {
             None => space::native(&self.candidates),
@@ -57,7 +60,11 @@ impl Run<'_> {
                 space::foreign(&self.candidates, &offers, objects)
             }
         };
-        let mut cv = NestedCv::new(space.map_err(raise)?).permutations(self.permutations);
+        let mut cv =
+            NestedCv::new(space.map_err(raise)?).permutations(self.permutations).wording(argument);
+        if !self.audit {
+            cv = cv.unaudited();
+        }
         cv = match self.outer {
             None => cv,
             Some(Loop::Folds(folds)) => cv.outer_folds(folds),
@@ -91,9 +98,15 @@ impl Run<'_> {
     }
 }
 
-/// Names the argument of `nested_cv` that each remedy changes, where there is one.
 fn worded(error: Error) -> Error {
-    error.worded(|setting| match setting {
+    error.worded(argument)
+}
+
+/// The argument of `nested_cv` behind a setting, where there is one.
+fn argument(setting: RunSetting) -> Option<&'static str> {
+    match setting {
+        RunSetting::Keep => Some("keep="),
+        RunSetting::Audit => Some("audit=False"),
         RunSetting::Target => Some("y="),
         RunSetting::Group => Some("groups="),
         RunSetting::Time => Some("time="),
@@ -104,7 +117,7 @@ fn worded(error: Error) -> Error {
         RunSetting::Tune => Some("tune="),
         RunSetting::Permutations => Some("permutations="),
         _ => None,
-    })
+    }
 }
 
 /// Runs here, unless there is a `dispatch`: that is given the number of jobs, and returns their

@@ -54,7 +54,8 @@ def test_a_column_with_too_many_levels_still_tells_its_values_apart():
     names = [f"n{row // 2}" for row in range(50_000)]
     frame, y = pd.DataFrame({"name": names, "size": 1.0}), np.arange(50_000) // 2 % 2
     assert len(np.unique(external_table(frame, TARGET).cells[:, 0])) == 25_000
-    assert nestcv.nested_cv(DummyClassifier(), {}, frame, y, outer=2, inner=2).mean == 0.5
+    with pytest.raises(nestcv.Error, match="25000 subjects"):
+        nestcv.nested_cv(DummyClassifier(), {}, frame, y, outer=2, inner=2)
 
 
 @pytest.mark.parametrize(

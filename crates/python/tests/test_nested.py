@@ -181,7 +181,7 @@ def test_a_forest_on_a_frame_with_text():
     assert_allclose(result.scores, nested_scores(estimator, grid, frame, y, "roc_auc"))
     assert result.model.predict(frame).shape == (120,)
     assert "Preprocessing (ColumnTransformer)" in result.methods
-    assert any("exact copy of 2 test rows" in note for note in result.notes)
+    assert any("2 test rows had a copy" in note for note in result.notes)
 
 
 def test_sparse_and_precomputed_tables():

@@ -101,6 +101,9 @@ impl<'a> EqualRows<'a> {
         for &j in self.columns {
             let cells = self.evidence.cells(j);
             expected *= chance_of_equal_cells(sample.iter().map(|&row| cells[row]));
+            if expected < 1e-9 {
+                break;
+            }
         }
         expected
     }
@@ -141,6 +144,10 @@ fn chance_of_equal_cells(cells: impl Iterator<Item = f64>) -> f64 {
     let equal_pairs: f64 = runs.map(|run| (run.len() * (run.len() - 1)) as f64).sum();
     if equal_pairs > 0.0 {
         return equal_pairs / (count * (count - 1.0));
+    }
+    if cells.iter().any(|cell| cell.to_string().len() > 12) {
+        // Numbers that were never rounded are never equal by chance.
+        return 0.0;
     }
     // With no two cells alike, their finest step shows how many values there could have been.
     let steps = || cells.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 0.0);
