@@ -9,6 +9,7 @@ use nestcv_core::{Context, Result};
 
 use super::impurity::Impurity;
 use super::node_target::NodeTarget;
+use super::row_lists::RowLists;
 use super::settings::{Recipe, Shape};
 use super::splitter::Splitter;
 use super::training::{Bagging, Training};
@@ -174,8 +175,14 @@ impl<'a> Grower<'a> {
         };
 
         let column = &self.training.columns[choice.question.feature as usize];
-        let (cells, ranks) = (column.cells(), column.ranks());
-        let sides = self.rows.split(range, &choice.question, |row| cells[ranks[row] as usize]);
+        let (question, ranks) = (&choice.question, column.ranks());
+        let sides = if let Some(highest) = choice.highest_left_rank {
+            // This spares a load of each row's cell, which on long tables misses the cache.
+            let also_left = if question.missing_left { column.missing } else { highest };
+            self.rows.split(range, |row| (ranks[row] <= highest) | (ranks[row] == also_left))
+        } else {
+            self.rows.split(range, |row| question.goes_left(column.cells()[ranks[row] as usize]))
+        };
         let children = visitor.split(node, choice.question);
         for ((child, rows), stream) in children.into_iter().zip(sides).zip(CHILD_DRAWS) {
             if let Some(node) = child {
@@ -184,59 +191,5 @@ impl<'a> Grower<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// The rows of a tree's nodes. Each node has a range, which its children divide between them.
-#[derive(Default)]
-pub(super) struct RowLists {
-    rows: Vec<u32>,
-    right: Vec<u32>,
-}
-
-impl RowLists {
-    /// Starts again from the root, which has the `wanted` ones of this many rows.
-    pub(super) fn restart(&mut self, rows: usize, wanted: impl Fn(usize) -> bool) -> Range<usize> {
-        self.rows.resize(rows, 0);
-        self.right.resize(rows, 0);
-        let mut count = 0;
-        for row in 0..rows {
-            self.rows[count] = row as u32;
-            count += usize::from(wanted(row));
-        }
-        0..count
-    }
-
-    #[inline(always)]
-    pub(super) fn get(&self, node: &Range<usize>) -> &[u32] {
-        &self.rows[node.clone()]
-    }
-
-    pub(super) fn copy(&mut self, node: &Range<usize>) -> Range<usize> {
-        let start = self.rows.len();
-        self.rows.extend_from_within(node.clone());
-        start..self.rows.len()
-    }
-
-    /// The ranges of a node's left and right children, given each row's cell in the feature.
-    #[inline(always)]
-    pub(super) fn split(
-        &mut self,
-        node: Range<usize>,
-        question: &Question,
-        cell: impl Fn(usize) -> f64,
-    ) -> [Range<usize>; 2] {
-        let (rows, right_rows) = (&mut self.rows[node.clone()], self.right.as_mut_slice());
-        let mut left = 0;
-        // Each row is written to both sides, which is faster than a branch that cannot be foreseen.
-        for index in 0..rows.len() {
-            let row = rows[index];
-            rows[left] = row;
-            right_rows[index - left] = row;
-            left += usize::from(question.goes_left(cell(row as usize)));
-        }
-        let right = rows.len() - left;
-        rows[left..].copy_from_slice(&right_rows[..right]);
-        [node.start..node.start + left, node.start + left..node.end]
     }
 }

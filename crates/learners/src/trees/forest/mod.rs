@@ -16,6 +16,7 @@ mod model;
 mod node_target;
 mod order;
 mod random_cut;
+mod row_lists;
 mod settings;
 mod small_node;
 mod split;

@@ -10,7 +10,7 @@ use super::order::Order;
 use super::random_cut::RandomCut;
 use super::settings::{Cuts, Shape};
 use super::small_node::{LANES, SmallNode};
-use super::split::{Offer, Split};
+use super::split::{Cut, Offer, Split};
 use super::training::Training;
 use crate::trees::draws::{Draws, FeatureDraw};
 use crate::trees::tree::Question;
@@ -18,6 +18,8 @@ use crate::trees::tree::Question;
 /// The split that a node takes.
 pub(super) struct Choice {
     pub(super) question: Question,
+    /// The highest rank of a number that goes left, if the search knew it.
+    pub(super) highest_left_rank: Option<u32>,
     /// The rows in its smaller child.
     pub(super) smaller_child: usize,
     /// The least `max_features` with which its feature would have been drawn.
@@ -85,7 +87,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// The best split of a prepared node, among `max_features` features. If none of those varies,
+    /// The best split of the node that `impurity` holds, among `max_features` features. If none of those varies,
     /// drawing goes on until one does.
     pub(super) fn choose(
         &mut self,
@@ -132,6 +134,10 @@ impl<'a> Splitter<'a> {
 
         let Some((Drawn { feature, turn }, split)) = contest.best else { return Ok(None) };
         Ok(Some(Choice {
+            highest_left_rank: match split.cut {
+                Cut::Between(lower, _) => Some(lower),
+                Cut::By(_) => None,
+            },
             smaller_child: smaller_child(&split, rows),
             features_needed: if contest.first_varying == Some(turn) { 1 } else { turn + 1 },
             question: split.question(feature, &self.columns[feature], rows.len()),

@@ -10,8 +10,9 @@ use ndarray::ArrayView2;
 use nestcv_core::{Context, Dataset, Emit, Result};
 use rayon::prelude::*;
 
-use super::grow::{Grower, RowLists, ShapeSet, Visitor};
+use super::grow::{Grower, ShapeSet, Visitor};
 use super::model::Outputs;
+use super::row_lists::RowLists;
 use super::settings::{Recipe, Settings, Shape};
 use super::training::{Bagging, Training};
 use crate::input::{check_raw_rows, check_raw_training};
@@ -196,7 +197,8 @@ impl Visitor for Arrivals<'_> {
 
     fn split(&mut self, rows: Range<usize>, question: Question) -> [Option<Range<usize>>; 2] {
         let (cells, features, feature) = (self.cells, self.features, question.feature as usize);
-        let sides = self.rows.split(rows, &question, |row| cells[row * features + feature]);
+        let sides =
+            self.rows.split(rows, |row| question.goes_left(cells[row * features + feature]));
         sides.map(|rows| (!rows.is_empty()).then_some(rows))
     }
 
