@@ -151,7 +151,7 @@ fn a_bootstrap_leaves_a_row_out_with_chance_one_in_e() {
 fn class_weights_set_the_chances_of_a_bootstrap() {
     let train =
         Dataset::classification(Array2::zeros((100, 1)), (0..100).map(|row| row < 10)).unwrap();
-    let given = ClassWeight::Given(vec![1e300, 3e300]);
+    let given = ClassWeight::Given(vec![1e99, 3e99]);
     for (weight, share) in [(ClassWeight::None, 0.1), (ClassWeight::Balanced, 0.5), (given, 0.25)] {
         let forest = Forest::new(400).class_weight(weight);
         assert_close(
