@@ -89,6 +89,10 @@ fn from_settings(settings: &Value) -> Boosting {
 
 #[test]
 fn twenty_rounds_match_scikit_learn() {
+    at_every_width(assert_fixture_is_matched);
+}
+
+fn assert_fixture_is_matched() {
     for (number, case) in fixture("boosting").as_array().unwrap().iter().enumerate() {
         let (train, new) = problem(case);
         let train = with_levels(train, &[case["levels"].as_u64().unwrap_or(0) as usize]);

@@ -1,6 +1,7 @@
 //! Summing a node's rows into bins, for a few features at a time.
 
-use pulp::{Arch, Simd, WithSimd};
+use nestcv_numeric::dispatch;
+use pulp::{Simd, WithSimd};
 
 use super::bins::{Block, LANES, most_bins};
 use super::feature::{Feature, VALUE_BINS};
@@ -42,10 +43,12 @@ impl<const WORDS: usize> Histogram<WORDS> {
         rows: &[u32],
         packed: &[Packed<WORDS>],
     ) -> &[Bin<WORDS>] {
+        // For a few features, their own columns take less of the cache than the block's rows.
+        if block.features.len() <= 6 {
+            return self.of_features(&block.features, rows, packed);
+        }
         self.sum(block.bin_count, rows, &|histogram, rows| match block.features.len() {
-            0..=2 => histogram.add_rows::<2>(&block.rows, rows, packed),
-            3..=4 => histogram.add_rows::<4>(&block.rows, rows, packed),
-            5..=8 => histogram.add_rows::<8>(&block.rows, rows, packed),
+            ..=8 => histogram.add_rows::<8>(&block.rows, rows, packed),
             9..=12 => histogram.add_rows::<12>(&block.rows, rows, packed),
             _ => histogram.add_rows::<LANES>(&block.rows, rows, packed),
         })
@@ -86,7 +89,7 @@ impl<const WORDS: usize> Histogram<WORDS> {
                 || self.sum(bin_count, first, add),
                 || other.sum(bin_count, second, add),
             );
-            Arch::new().dispatch(Combine { bins: &mut *self.0, others, subtracts: false });
+            dispatch(Combine { bins: &mut *self.0, others, subtracts: false });
         } else {
             self.0[..bin_count].fill(Bin::EMPTY);
             add(self, rows);
@@ -134,7 +137,7 @@ impl<const WORDS: usize> Histogram<WORDS> {
 
 /// Turns a parent's histogram into that of its other child.
 pub(super) fn subtract<const WORDS: usize>(parent: &mut [Bin<WORDS>], child: &[Bin<WORDS>]) {
-    Arch::new().dispatch(Combine { bins: parent, others: child, subtracts: true });
+    dispatch(Combine { bins: parent, others: child, subtracts: true });
 }
 
 /// Adds or subtracts histograms. Left to itself, the compiler would gather across the bins.
