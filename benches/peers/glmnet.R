@@ -1,14 +1,6 @@
-# Times glmnet on one workload: Rscript glmnet.R FOLDER. Prints JSON.
+# Times glmnet on one workload: Rscript glmnet.R FOLDER, from this directory. Prints JSON.
 suppressMessages(library(glmnet))
-file <- function(name) file.path(commandArgs(trailingOnly = TRUE)[1], name)
-doubles <- function(name) readBin(file(name), "double", file.size(file(name)) / 8)
-
-job <- jsonlite::fromJSON(file("job.json"))
-folds <- jsonlite::fromJSON(file("folds.json"), simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
-x <- matrix(doubles("x.bin"), nrow = job$rows, byrow = TRUE)
-y <- doubles("y.bin")
-classes <- job$workload$classes > 0
-params <- job$candidates$params
+source("job.R")
 
 # The loss of each of the first `count` penalties. glmnet standardises inside each fit.
 losses <- function(train, test, count = nrow(params), ...) {
@@ -41,8 +33,7 @@ seconds <- Inf
 for (cores in c(1, rep(parallel::detectCores(), 3))) {
   seconds <- min(seconds, system.time(nested(cores))[["elapsed"]])
 }
-status <- if (file.exists("/proc/self/status")) readLines("/proc/self/status")
-peak <- as.numeric(gsub("\\D", "", grep("VmHWM", status, value = TRUE))) / 1024
+peak <- peak_megabytes()
 # The time is that of the default threshold, which on very wide tables stops short of the optimum.
 outcome <- nested(parallel::detectCores(), thresh = 1e-12)
-cat(jsonlite::toJSON(c(outcome, seconds = seconds, peak_megabytes = peak), auto_unbox = TRUE, digits = NA))
+report(c(outcome, seconds = seconds), peak)

@@ -38,6 +38,11 @@ PARAMS = {
 LOSSES = {"mse": "neg_mean_squared_error", "log_loss": "neg_log_loss"}
 
 
+def first_best(means: Any) -> int:
+    """nestcv's rule for ties, so that rounding picks no winner."""
+    return int(np.argmax(means >= means.max() - 1e-12 * abs(means.max())))
+
+
 class Job:
     def __init__(self, folder: Path) -> None:
         job = json.loads((folder / "job.json").read_text())
@@ -50,11 +55,13 @@ class Job:
         self.outer, self.inner = self.splitter(2, 0.2), self.splitter(1, 0.25)
         if workload["splits"] == "leave-one-out":
             self.outer = selection.LeaveOneOut()
+        self.is_categorical = np.array(job["is_categorical"])
+        self.candidates = [candidate["params"] for candidate in job["candidates"]]
         self.first = job["candidates"][0]
         # A grid for each candidate keeps them in nestcv's order.
         self.grid = [
-            {PARAMS[name]: [value] for name, value in candidate["params"].items() if name in PARAMS}
-            for candidate in job["candidates"]
+            {PARAMS[name]: [value] for name, value in params.items() if name in PARAMS}
+            for params in self.candidates
         ]
 
     def splitter(self, seed: int, share: float) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from job import Job
+from job import Job, first_best
 from joblib import Parallel, delayed
 from sklearn.linear_model import LassoCV, LogisticRegressionCV, RidgeCV
 from sklearn.metrics import get_scorer
@@ -21,11 +21,6 @@ Fold = tuple[float, int, Any]
 Tune = Callable[[Job, Any, Any, list[Any], int], Fold]
 # Workers for the outer and for the inner loop. With one of each, the libraries' own threads run.
 SETTINGS = [(-1, 1), (1, -1), (1, 1)]
-
-
-def first_best(means: Any) -> int:
-    """nestcv's rule for ties, so that rounding picks no winner."""
-    return int(np.argmax(means >= means.max() - 1e-12 * abs(means.max())))
 
 
 def refit(results: dict[str, Any]) -> int:

@@ -10,14 +10,14 @@ import psutil
 T = TypeVar("T")
 
 
-def fastest(run: Callable[[], T]) -> tuple[float, T]:
-    """The fastest of seven runs, or of as many as begin within two seconds, and the last value."""
+def fastest(run: Callable[[], T], seconds: float = 2) -> tuple[float, T]:
+    """The fastest of seven runs, or of as many as begin within `seconds`, and the last value."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         value = run()
         times.append(time.perf_counter() - start)
-        if len(times) == 7 or sum(times) >= 2:
+        if len(times) == 7 or sum(times) >= seconds:
             return min(times), value
 
 

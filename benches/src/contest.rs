@@ -4,10 +4,11 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use nestcv::nested::{Findings, rounded};
+use nestcv::Dataset;
+use nestcv::nested::{Findings, Plan, rounded};
 use nestcv_benches::{Peer, Splits, Workload};
 
-use crate::ours::Ours;
+use crate::ours::{OtherWays, Ours};
 use crate::timing::{Outcome, ask, fastest, peer_script, program, python};
 use crate::{folder, smartcore_loop};
 
@@ -15,6 +16,8 @@ use crate::{folder, smartcore_loop};
 pub(crate) struct Contest {
     alone: bool,
     interfaces: bool,
+    /// The seconds above which a peer of the trees is timed on a part of its job.
+    patience: f64,
     /// Our ratio to scikit-learn's grid search on each workload.
     ratios: Vec<f64>,
     misses: Vec<String>,
@@ -22,72 +25,99 @@ pub(crate) struct Contest {
 }
 
 impl Contest {
-    pub(crate) fn start(alone: bool, interfaces: bool) -> Self {
+    pub(crate) fn start(alone: bool, interfaces: bool, patience: f64) -> Self {
         println!("{} threads\n", rayon::current_num_threads());
         println!("| Workload | Contestant | Seconds | Peak MB | Ratio | Target | Remarks |");
         println!("|---|---|--:|--:|--:|--:|---|");
-        Self { alone, interfaces, ..Self::default() }
+        Self { alone, interfaces, patience, ..Self::default() }
     }
 
     pub(crate) fn run(&mut self, workload: &Workload) -> Result<()> {
         let (data, temporary) = (workload.dataset(), tempfile::tempdir()?);
         let (plan, folder) = (workload.plan(&data)?, temporary.path());
         folder::write(folder, workload, &data, &plan)?;
-        let ours: Ours =
+        let Ours { outcome: ours, other_ways } =
             ask(Command::new(std::env::current_exe()?).arg("--contestant").arg(folder))?;
-        let Ours { nested_loop, whole_run, one_thread, parallelism } = &ours;
-        let (speed_up, whole) = (one_thread / nested_loop.seconds, rounded(*whole_run));
-        let remarks = format!(
-            "whole run {whole} s; {speed_up:.2} times one thread; work/chain {parallelism:.0}"
-        );
-        print_row(&workload.name, "**nestcv**", nested_loop, ["", ""], &remarks);
+        let remarks = match other_ways {
+            Some(OtherWays { whole_run, one_thread, parallelism }) => format!(
+                "whole run {} s; {:.2} times one thread; work/chain {parallelism:.0}",
+                rounded(whole_run),
+                one_thread / ours.seconds
+            ),
+            None => format!("{} {:.4}", workload.metric, mean(&ours.scores)),
+        };
+        print_row(&workload.name, "**nestcv**", &ours, ["", ""], &remarks);
 
         let megabytes = (data.nrows() * (data.ncols() + workload.levels) * 8) as f64 / 1e6;
         let allowed = 100.0 + (4 + 2 * rayon::current_num_threads()) as f64 * megabytes;
-        if nested_loop.peak_megabytes > Some(allowed) && !workload.model.starts_with("sv") {
+        if ours.peak_megabytes > Some(allowed) && !workload.model.starts_with("sv") {
             self.misses.push(format!("{}: over {allowed:.0} MB", workload.name));
         }
         if self.alone {
             return Ok(());
         }
-        if self.interfaces {
+        if self.interfaces
+            && let Some(OtherWays { whole_run, .. }) = other_ways
+        {
             folder::write_table(folder, &data)?;
-            self.interfaces(workload, folder, &ours)?;
+            self.interfaces(workload, folder, &ours, whole_run)?;
         }
         for &(peer, target) in &workload.peers {
-            let theirs = match peer {
-                Peer::Smartcore => Some(smartcore_loop::measure(&data, &plan)),
-                Peer::Glmnet if !has_glmnet() => None,
-                Peer::Glmnet => {
-                    folder::write_folds(folder, &data, &plan)?;
-                    ask(Command::new("Rscript").arg(peer_script("glmnet.R")).arg(folder))?
-                }
-                _ => ask(python("nested.py").arg(format!("{peer:?}")).arg(folder))?,
-            };
-            let Some(theirs) = theirs else {
-                println!("| | {peer:?} | | | | | not installed |");
+            let name = format!("{peer:?}");
+            let Some(theirs) = self.measure(peer, workload, &data, &plan, folder)? else {
+                println!("| | {name} | | | | | not installed |");
                 continue;
             };
             let remarks = match peer {
                 Peer::RidgeCV => "a different job: leave-one-out, after scaling".into(),
-                _ => self.agreement(workload, &format!("{peer:?}"), nested_loop, &theirs),
+                _ if workload.has_trees() => side_by_side(workload, &ours, &theirs),
+                _ => self.agreement(workload, &name, &ours, &theirs),
             };
-            self.ratios
-                .extend((peer == Peer::GridSearchCV).then(|| theirs.seconds / nested_loop.seconds));
-            self.rival(
-                &workload.name,
-                &format!("{peer:?}"),
-                nested_loop.seconds,
-                &theirs,
-                target,
-                &remarks,
-            );
+            if peer == Peer::GridSearchCV {
+                self.ratios.push(theirs.seconds / ours.seconds);
+            }
+            self.rival(&workload.name, &name, ours.seconds, &theirs, target, &remarks);
         }
         Ok(())
     }
 
+    /// Times a peer, if it is installed.
+    fn measure(
+        &self,
+        peer: Peer,
+        workload: &Workload,
+        data: &Dataset,
+        plan: &Plan,
+        folder: &Path,
+    ) -> Result<Option<Outcome>> {
+        let name = format!("{peer:?}");
+        match peer {
+            Peer::Smartcore => Ok(Some(smartcore_loop::measure(data, plan))),
+            Peer::Glmnet | Peer::Ranger => {
+                let package = name.to_lowercase();
+                if !r_has(&package) {
+                    return Ok(None);
+                }
+                folder::write_folds(folder, data, plan)?;
+                let mut script = Command::new("Rscript");
+                script.current_dir(peer_script("")).arg(format!("{package}.R"));
+                ask(script.arg(std::path::absolute(folder)?))
+            }
+            _ if workload.has_trees() => {
+                ask(python("trees.py").arg(name).arg(folder).arg(self.patience.to_string()))
+            }
+            _ => ask(python("nested.py").arg(name).arg(folder)),
+        }
+    }
+
     /// The whole run through the command line, with reading the table, and through Python.
-    fn interfaces(&mut self, workload: &Workload, folder: &Path, ours: &Ours) -> Result<()> {
+    fn interfaces(
+        &mut self,
+        workload: &Workload,
+        folder: &Path,
+        ours: &Outcome,
+        whole_run: f64,
+    ) -> Result<()> {
         let mut command = Command::new(program()?);
         command.arg("run").arg(folder.join("table.csv")).args(workload.options()).arg("--json");
         let (seconds, output) = fastest(|| command.output());
@@ -95,12 +125,12 @@ impl Contest {
         anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let scores = Findings::from_json(std::str::from_utf8(&output.stdout)?)?.estimate.scores;
         let by_python: Outcome = ask(python("nested.py").arg("nestcv").arg(folder))?;
-        if by_python.seconds > 1.15 * ours.whole_run + 0.005 {
+        if by_python.seconds > 1.15 * whole_run + 0.005 {
             self.misses.push(format!("{}: Python is over 15% and 5 ms behind Rust", workload.name));
         }
         let by_program = Outcome { seconds, scores, ..Outcome::default() };
         for (name, outcome) in [("nestcv run", by_program), ("nestcv.nested_cv", by_python)] {
-            let remarks = self.agreement(workload, name, &ours.nested_loop, &outcome);
+            let remarks = self.agreement(workload, name, ours, &outcome);
             print_row("", name, &outcome, ["", ""], &format!("whole run; {remarks}"));
         }
         Ok(())
@@ -160,14 +190,31 @@ impl Contest {
     /// Prints the conclusions, and tells whether all answers agreed.
     pub(crate) fn finish(self) -> bool {
         if !self.ratios.is_empty() {
-            let mean =
-                self.ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / self.ratios.len() as f64;
-            println!("\nGeometric mean against GridSearchCV: {:.0} times.", mean.exp());
+            let logarithms: Vec<f64> = self.ratios.iter().map(|ratio| ratio.ln()).collect();
+            println!(
+                "\nGeometric mean against GridSearchCV: {:.0} times.",
+                mean(&logarithms).exp()
+            );
         }
         self.misses.iter().for_each(|miss| println!("Missed: {miss}."));
         self.disagreements.iter().for_each(|fault| println!("Different: {fault}."));
         self.disagreements.is_empty()
     }
+}
+
+/// The mean scores over the outer folds that the peer did, and how it was timed.
+fn side_by_side(workload: &Workload, ours: &Outcome, theirs: &Outcome) -> String {
+    let (their_score, our_score) =
+        (mean(&theirs.scores), mean(&ours.scores[..theirs.scores.len()]));
+    let scores = format!("{} {their_score:.4} beside our {our_score:.4}", workload.metric);
+    match &theirs.method {
+        Some(method) => format!("{scores}; {method}"),
+        None => scores,
+    }
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// What one row of an outer fold is worth, if the metric counts rows.
@@ -192,8 +239,9 @@ pub(crate) fn print_row(
     );
 }
 
-/// Debian's packages are `r-cran-glmnet` and `r-cran-jsonlite`.
-fn has_glmnet() -> bool {
-    let probe = Command::new("Rscript").args(["-e", "library(glmnet); library(jsonlite)"]).output();
+/// Debian's packages are `r-cran-glmnet`, `r-cran-ranger` and `r-cran-jsonlite`.
+fn r_has(package: &str) -> bool {
+    let load = format!("library({package}); library(jsonlite)");
+    let probe = Command::new("Rscript").args(["-e", &load]).output();
     probe.is_ok_and(|output| output.status.success())
 }

@@ -2,7 +2,7 @@
 
 use nestcv::ndarray::{Array1, Array2, s};
 use nestcv::{Column, Dataset, Features, Target};
-use rand_distr::{Distribution, StandardNormal};
+use rand_distr::{Bernoulli, Distribution, StandardNormal};
 use rand_mt::Mt64;
 
 /// Correlated Gaussian features, of which the first 20 carry a signal of size 1 under noise of 0.5.
@@ -34,6 +34,31 @@ pub fn with_levels(data: &Dataset, levels: usize) -> Dataset {
     x.column_mut(last).assign(&Array1::from_shape_fn(data.nrows(), |row| (row % levels) as f64));
     columns[last] =
         Column::categorical("site", (0..levels).map(|level| format!("site {level:05}")));
+    with_columns(data, x, columns)
+}
+
+/// `data` with every third feature cut into 12 levels, whose order hides that of the numbers.
+pub fn with_categories(data: &Dataset) -> Dataset {
+    let (mut x, mut columns) = (data.x().to_owned(), data.features().columns().to_vec());
+    for index in (0..columns.len()).step_by(3) {
+        x.column_mut(index).mapv_inplace(|cell| {
+            let band = (2.0 * cell + 6.0).floor().clamp(0.0, 11.0);
+            band * 5.0 % 12.0
+        });
+        let levels = (0..12).map(|level| format!("level {level:02}"));
+        columns[index] = Column::categorical(format!("category {index}"), levels);
+    }
+    with_columns(data, x, columns)
+}
+
+/// `data` without a tenth of its cells, drawn at random.
+pub fn with_missing_cells(data: &Dataset) -> Dataset {
+    let (mut rng, is_missing) = (Mt64::new(0), Bernoulli::new(0.1).expect("a probability"));
+    let x = data.x().mapv(|cell| if is_missing.sample(&mut rng) { f64::NAN } else { cell });
+    with_columns(data, x, data.features().columns().to_vec())
+}
+
+fn with_columns(data: &Dataset, x: Array2<f64>, columns: Vec<Column>) -> Dataset {
     Features::from_columns(x, columns)
         .and_then(|x| data.with_features(x))
         .expect("the table is sound")

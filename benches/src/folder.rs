@@ -14,7 +14,14 @@ use serde_json::json;
 /// Writes `job.json`, and the cells and the target as raw doubles.
 pub(crate) fn write(folder: &Path, workload: &Workload, data: &Dataset, plan: &Plan) -> Result<()> {
     let candidates = &plan.outline().candidates;
-    let job = json!({"workload": workload, "rows": data.nrows(), "candidates": candidates});
+    let columns = data.features().columns();
+    let is_categorical: Vec<bool> = columns.iter().map(|column| column.levels.is_some()).collect();
+    let job = json!({
+        "workload": workload,
+        "rows": data.nrows(),
+        "is_categorical": is_categorical,
+        "candidates": candidates,
+    });
     fs::write(folder.join("job.json"), job.to_string())?;
     fs::write(folder.join("x.bin"), bytemuck::cast_slice(data.x().to_slice().expect("row-major")))?;
     Ok(fs::write(folder.join("y.bin"), bytemuck::cast_slice(&target_numbers(data.target())))?)

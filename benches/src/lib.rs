@@ -4,4 +4,4 @@ pub mod data;
 pub mod suites;
 mod workload;
 
-pub use workload::{Peer, Splits, Workload};
+pub use workload::{Cells, Peer, Splits, Timed, Workload};

@@ -27,6 +27,12 @@ struct Args {
     /// Every feature, on tiny and on very large inputs
     #[arg(long, conflicts_with = "shapes")]
     wide: bool,
+    /// Forests and boosting
+    #[arg(long, conflicts_with = "wide")]
+    trees: bool,
+    /// Time a peer of the trees on a part of its job, if the whole would take longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 120.0, requires = "trees")]
+    patience: f64,
     /// Only the rows whose name has one of these texts
     names: Vec<String>,
     /// Be the process that times nestcv on the job in this folder
@@ -48,12 +54,14 @@ fn main() -> Result<()> {
         return Ok(());
     }
     let wanted = |name: &str| args.names.is_empty() || args.names.iter().any(|n| name.contains(n));
-    let workloads = match (args.shapes, args.wide) {
-        (true, _) => suites::shapes(),
-        (_, true) => suites::wide(),
+    let workloads = match args {
+        Args { trees: true, shapes: true, .. } => suites::tree_shapes(),
+        Args { trees: true, .. } => suites::trees(),
+        Args { shapes: true, .. } => suites::shapes(),
+        Args { wide: true, .. } => suites::wide(),
         _ => suites::main(),
     };
-    let mut contest = Contest::start(args.quick, !args.shapes);
+    let mut contest = Contest::start(args.quick, !args.shapes, args.patience);
     for workload in workloads.iter().filter(|workload| wanted(&workload.name)) {
         contest.run(workload)?;
     }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::Result;
-use nestcv::{Context, Dataset};
-use nestcv_benches::Workload;
+use nestcv::{Context, Dataset, metrics};
+use nestcv_benches::{Timed, Workload};
 use nestcv_table::{Roles, Source, read_dataset};
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +14,14 @@ use crate::timing::{Outcome, fastest};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ours {
-    /// The design check and the nested loop.
-    pub(crate) nested_loop: Outcome,
+    /// The design check and the nested loop, or the one fit.
+    pub(crate) outcome: Outcome,
+    pub(crate) other_ways: Option<OtherWays>,
+}
+
+/// The further times of a workload that is timed in every way.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct OtherWays {
     /// With the final search, the baseline and the statistics too.
     pub(crate) whole_run: f64,
     pub(crate) one_thread: f64,
@@ -29,23 +35,29 @@ pub(crate) fn measure(folder: &Path) -> Result<Ours> {
         workload: Workload,
     }
     let Job { workload } = serde_json::from_slice(&std::fs::read(folder.join("job.json"))?)?;
-    let (data, cx) = (workload.dataset(), Context::new());
-    let nested_loop = || workload.plan(&data)?.fold_scores(&cx);
-    let (whole_run, result) = fastest(|| workload.plan(&data)?.run(&cx));
-    let (seconds, scores) = fastest(nested_loop);
+    let data = workload.dataset();
+    match workload.timed {
+        Timed::EveryWay => every_way(&workload, &data),
+        Timed::NestedLoop => Ok(Ours { outcome: nested_loop(&workload, &data)?, other_ways: None }),
+        Timed::OneFit => Ok(Ours { outcome: one_fit(&workload, &data, 0)?, other_ways: None }),
+    }
+}
+
+fn every_way(workload: &Workload, data: &Dataset) -> Result<Ours> {
+    let (whole_run, result) = fastest(|| workload.plan(data)?.run(&Context::new()));
     let chosen: Vec<_> = result?.folds.iter().map(|fold| fold.candidate).collect();
-    let refit = lone_refit(&workload, &data, chosen[0])?;
-    let outcome = Outcome {
-        seconds,
-        peak_megabytes: peak_megabytes(),
-        scores: scores?,
-        chosen,
-        inner: vec![],
-    };
+    let outcome = Outcome { chosen, ..nested_loop(workload, data)? };
+    let refit = one_fit(workload, data, outcome.chosen[0])?.seconds;
     let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     let (one_thread, parallelism) =
-        fastest(|| alone.install(|| parallelism(&workload, &data, refit)));
-    Ok(Ours { nested_loop: outcome, whole_run, one_thread, parallelism: parallelism? })
+        fastest(|| alone.install(|| parallelism(workload, data, refit)));
+    let other_ways = OtherWays { whole_run, one_thread, parallelism: parallelism? };
+    Ok(Ours { outcome, other_ways: Some(other_ways) })
+}
+
+fn nested_loop(workload: &Workload, data: &Dataset) -> Result<Outcome> {
+    let (seconds, scores) = fastest(|| workload.plan(data)?.fold_scores(&Context::new()));
+    Ok(Outcome { seconds, peak_megabytes: peak_megabytes(), scores: scores?, ..Outcome::default() })
 }
 
 /// Reads a table into a dataset, with all its guards.
@@ -62,20 +74,23 @@ fn peak_megabytes() -> Option<f64> {
     Some(kilobytes.trim_end_matches("kB").trim().parse::<f64>().ok()? / 1024.0)
 }
 
-/// The seconds of the first outer fold's refit when it has all the cores. A fit that divides itself
-/// into tasks has no longer a chain than this.
-fn lone_refit(workload: &Workload, data: &Dataset, chosen: usize) -> Result<f64> {
-    let (space, plan) = (workload.spec().space(data)?, workload.plan(data)?);
-    let train = || data.subset(&plan.splits()[0].train);
-    let (seconds, fitted) = fastest(|| space.fit(chosen, &train(), &Context::new()).map(drop));
-    Ok(fitted.map(|()| seconds)?)
+/// A candidate's fit to the first outer fold when it has all the cores. Scoring it is not timed.
+fn one_fit(workload: &Workload, data: &Dataset, candidate: usize) -> Result<Outcome> {
+    let (space, plan, cx) = (workload.spec().space(data)?, workload.plan(data)?, Context::new());
+    let split = &plan.splits()[0];
+    let (seconds, fitted) = fastest(|| space.fit(candidate, &data.subset(&split.train), &cx));
+    let test = data.subset(&split.test);
+    let prediction = fitted?.predict_features(test.features())?;
+    let scores = vec![metrics::by_name(&workload.metric)?.score(test.target(), &prediction)?];
+    Ok(Outcome { seconds, peak_megabytes: peak_megabytes(), scores, ..Outcome::default() })
 }
 
 /// Runs the nested loop on the one thread, timing its tasks by their progress reports.
 ///
-/// An outer fold's chain is its longest inner fold and then the refit, or `lone_refit` if that is
-/// shorter. The first inner fold is not counted as the longest, since alone it also sums the blocks
-/// of rows that the others would. What a sweep divides among threads by itself is not counted.
+/// An outer fold's chain is its longest inner fold and then the refit, or `lone_refit`, its time on
+/// all cores, if that is shorter. The first inner fold is not counted as the longest, since alone it
+/// also sums the blocks of rows that the others would. What a sweep divides among threads by itself
+/// is not counted.
 fn parallelism(workload: &Workload, data: &Dataset, lone_refit: f64) -> Result<f64> {
     let plan = workload.plan(data)?;
     let (candidates, inner) = (plan.outline().candidates.len(), plan.outline().design.inner_splits);

@@ -31,7 +31,7 @@ pub(crate) fn measure(data: &Dataset, plan: &Plan) -> Outcome {
     };
     let (seconds, (scores, (chosen, inner))) =
         fastest(|| plan.splits().par_iter().map(fold).collect());
-    Outcome { seconds, peak_megabytes: None, scores, chosen, inner }
+    Outcome { seconds, scores, chosen, inner, ..Outcome::default() }
 }
 
 fn accuracy((c, gamma): (f64, f64), data: &Dataset, split: &Split) -> f64 {

@@ -1,13 +1,17 @@
 //! The lists of workloads.
 
 use crate::Peer::*;
-use crate::{Peer, Splits, Workload};
+use crate::{Cells, Peer, Splits, Timed, Workload};
 
 const RIDGE: &str = "ridge alpha=log:1e-2..1e5:30";
 const KNN: &str = "knn k=1..39:2 weights=uniform,distance";
 const LOGISTIC: &str = "logistic c=log:1e-4..100:20";
 const SVC: &str = "svc c=log:0.1..1e3:5 gamma=log:1e-3..0.1:5";
 const LASSO: &str = "lasso alpha=log:1..0.01:50";
+const FOREST: &str =
+    "forest trees=100,200,400 max_depth=5,10,20,none min_samples_split=2,5,10 max_features=sqrt";
+const VALUES_FOREST: &str = "forest trees=100,200,400 min_samples_leaf=1,5 max_features=0.33,1";
+const BOOSTING: &str = "boosting trees=50,100,200 learning_rate=0.03,0.1,0.3 max_leaves=7,31";
 
 /// Five by five folds on a synthetic table.
 fn job(name: &str, (rows, columns, classes): (usize, usize, usize), model: &str) -> Workload {
@@ -22,12 +26,19 @@ fn job(name: &str, (rows, columns, classes): (usize, usize, usize), model: &str)
         classes,
         groups: 0,
         levels: 0,
+        cells: Cells::Numbers,
         model: model.into(),
         step: None,
         metric: metric.into(),
         splits: Splits::Folds(5),
+        timed: Timed::EveryWay,
         peers: Vec::new(),
     }
+}
+
+/// Five by five folds on the breast cancer data.
+fn breast_cancer(name: &str, model: &str) -> Workload {
+    Workload { name: format!("{name}, breast cancer"), shape: None, ..job(name, (0, 0, 2), model) }
 }
 
 impl Workload {
@@ -62,8 +73,7 @@ fn select(rows: usize, columns: usize) -> Workload {
 
 /// The headline workloads.
 pub fn main() -> Vec<Workload> {
-    let cancer = job("", (0, 0, 2), "svc c=0.1,1,10,100 gamma=0.001,0.01,0.1");
-    let cancer = Workload { name: "SVC, breast cancer".into(), shape: None, ..cancer };
+    let cancer = breast_cancer("SVC", "svc c=0.1,1,10,100 gamma=0.001,0.01,0.1");
     let ridge = |rows, columns| job("Ridge", (rows, columns, 0), RIDGE);
     vec![
         cancer.beating(GridSearchCV, 60.0).beating(Intelex, 40.0).beating(Smartcore, 2.0),
@@ -168,4 +178,71 @@ pub fn wide() -> Vec<Workload> {
     ];
     let all = tiny.into_iter().chain(held_out.map(|job| job.split(Splits::HoldOut))).chain(others);
     all.map(|job| job.beating(GridSearchCV, 1.0)).collect()
+}
+
+/// Forests and boosting.
+pub fn trees() -> Vec<Workload> {
+    let forests = [
+        (breast_cancer("Forest", FOREST), 500.0),
+        (job("Forest", (5_000, 30, 2), FOREST), 150.0),
+        (job("Forest", (200, 5_000, 2), FOREST), 200.0),
+        (job("Forest, values", (2_000, 20, 0), VALUES_FOREST), 15.0),
+    ];
+    let mut workloads = Vec::new();
+    for (forest, ratio) in forests {
+        workloads.push(tuned(&forest, ratio));
+        workloads.push(one_forest(&forest).beating(Ranger, 5.0).beating(Intelex, 2.0));
+    }
+    workloads.extend([
+        boosters(&breast_cancer("Boosting", BOOSTING), 12.0, 3.0),
+        boosters(&job("Boosting", (5_000, 30, 2), BOOSTING), 10.0, 4.0),
+        boosters(&job("Boosting", (50_000, 50, 2), BOOSTING), 10.0, 2.0),
+    ]);
+    workloads
+}
+
+/// Other shapes of one forest workload and one boosting workload, at half their ratios.
+pub fn tree_shapes() -> Vec<Workload> {
+    let mut workloads = Vec::new();
+    for forest in other_shapes("Forest", 200, 5_000, FOREST) {
+        workloads.push(tuned(&forest, 100.0));
+        // Debian's ranger refuses missing cells.
+        if forest.cells != Cells::Missing {
+            workloads.push(one_forest(&forest).beating(Ranger, 2.5).beating(Intelex, 1.0));
+        }
+    }
+    for boosting in other_shapes("Boosting", 5_000, 30, BOOSTING) {
+        workloads.push(boosters(&boosting, 5.0, 2.0));
+    }
+    workloads
+}
+
+fn other_shapes(name: &str, rows: usize, columns: usize, model: &str) -> [Workload; 5] {
+    let variant = |what, classes| job(&format!("{name}, {what}"), (rows, columns, classes), model);
+    [
+        job(name, (rows.div_ceil(3), columns, 2), model),
+        job(name, (3 * rows, columns, 2), model),
+        variant("10 classes", 10),
+        Workload { cells: Cells::Categories, ..variant("categories", 2) },
+        Workload { cells: Cells::Missing, ..variant("missing cells", 2) },
+    ]
+}
+
+fn tuned(job: &Workload, ratio: f64) -> Workload {
+    Workload { timed: Timed::NestedLoop, ..job.clone() }.beating(GridSearchCV, ratio)
+}
+
+fn boosters(job: &Workload, grid_search: f64, by_hand: f64) -> Workload {
+    tuned(job, grid_search).beating(LightGBM, by_hand).beating(XGBoost, by_hand)
+}
+
+/// One forest of 400 full trees on the table of `job`.
+fn one_forest(job: &Workload) -> Workload {
+    let features = if job.classes > 0 { "sqrt" } else { "0.33" };
+    Workload {
+        name: job.name.replace("Forest", "One forest"),
+        model: format!("forest trees=400 max_features={features}"),
+        timed: Timed::OneFit,
+        ..job.clone()
+    }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Outcome {
     pub(crate) scores: Vec<f64>,
     pub(crate) chosen: Vec<usize>,
     pub(crate) inner: Vec<Vec<f64>>,
+    /// How a peer used the cores, and what was timed if the seconds are scaled up from a part.
+    pub(crate) method: Option<String>,
 }
 
 /// The fastest of seven runs, or of as many as begin within two seconds, and the last one's value.

@@ -18,6 +18,8 @@ pub struct Workload {
     pub groups: usize,
     /// The levels of a categorical feature, or 0.
     pub levels: usize,
+    /// What a synthetic table holds.
+    pub cells: Cells,
     /// The family and its grid.
     pub model: String,
     /// A tuned step.
@@ -26,8 +28,32 @@ pub struct Workload {
     pub metric: String,
     /// The splits, seeded with 2 in the outer loop and 1 in the inner one.
     pub splits: Splits,
+    /// How much of the job is timed.
+    pub timed: Timed,
     /// Each peer, and how many times as fast as it nestcv has to be.
     pub peers: Vec<(Peer, f64)>,
+}
+
+/// What a synthetic table holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cells {
+    /// Numbers alone.
+    Numbers,
+    /// Every third column is a category of 12 levels.
+    Categories,
+    /// A tenth of the cells are missing.
+    Missing,
+}
+
+/// How much of a job is timed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Timed {
+    /// The nested loop on all threads and on one, and the whole run.
+    EveryWay,
+    /// The nested loop alone, as these take long.
+    NestedLoop,
+    /// One fit of the only candidate, on the training rows of the first outer fold.
+    OneFit,
 }
 
 /// The splits of both loops.
@@ -47,7 +73,7 @@ pub enum Splits {
 pub enum Peer {
     /// scikit-learn's grid search in an outer loop.
     GridSearchCV,
-    /// The same, with the SVM of scikit-learn-intelex.
+    /// The same, with the SVM or the forest of scikit-learn-intelex.
     Intelex,
     /// Ridge by hand in NumPy, with one eigendecomposition a fold.
     NumPy,
@@ -61,6 +87,12 @@ pub enum Peer {
     Glmnet,
     /// The Rust crate smartcore, in two loops.
     Smartcore,
+    /// R's ranger.
+    Ranger,
+    /// LightGBM by hand, with its bins built once a fold and its rounds shared.
+    LightGBM,
+    /// XGBoost, likewise.
+    XGBoost,
 }
 
 impl Workload {
@@ -69,10 +101,20 @@ impl Workload {
         let Some((rows, columns)) = self.shape else { return data::breast_cancer() };
         let table = data::synthetic(rows, columns, self.classes);
         let table = if self.levels > 0 { data::with_levels(&table, self.levels) } else { table };
+        let table = match self.cells {
+            Cells::Numbers => table,
+            Cells::Categories => data::with_categories(&table),
+            Cells::Missing => data::with_missing_cells(&table),
+        };
         match self.groups {
             0 => table,
             groups => table.with_groups((0..rows).map(|row| row % groups)).expect("one a row"),
         }
+    }
+
+    /// Whether the family is made of trees. Two libraries never grow quite the same ones.
+    pub fn has_trees(&self) -> bool {
+        ["forest", "boosting"].iter().any(|family| self.model.starts_with(family))
     }
 
     /// The candidates.

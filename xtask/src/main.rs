@@ -16,6 +16,7 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "\
 cargo xtask test                               every check that CI runs
 cargo xtask bench [--quick] [--shapes|--wide]  time nestcv beside its peers
+cargo xtask bench --trees [--shapes]           the same for forests and boosting
 cargo xtask study [NAME]                       rerun the simulations: audit, bias, coverage, null, published
 cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cells, model, folder
 cargo xtask install                            try each way of installing, outside the checkout";
@@ -40,10 +41,14 @@ fn main() -> Result<()> {
 }
 
 fn bench(sh: &Shell, args: &[String]) -> Result<()> {
-    if !args.iter().any(|arg| arg == "--quick") {
+    let has = |flag: &str| args.iter().any(|arg| arg == flag);
+    if !has("--quick") {
         let python = python::with(sh, "benches/peers/requirements.txt")?;
-        cmd!(sh, "{python} -m maturin develop --release").run()?;
-        cmd!(sh, "cargo build --release -p nestcv-cli").run()?;
+        // The trees are timed from Rust alone.
+        if !has("--trees") {
+            cmd!(sh, "{python} -m maturin develop --release").run()?;
+            cmd!(sh, "cargo build --release -p nestcv-cli").run()?;
+        }
         sh.set_var("NESTCV_PYTHON", python);
     }
     Ok(cmd!(sh, "cargo run --release -p nestcv-benches -- {args...}").run()?)
