@@ -128,7 +128,7 @@ pub(crate) struct ColumnArgs {
         ("regression", Task::Regression),
     ]))]
     pub(crate) task: Option<Task>,
-    /// The positive class [default: 1, true or yes, else the rarer one]
+    /// The positive class [default: never one that means "no"; else the rarer one]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     pub(crate) positive: Option<String>,
     /// Keep rows with the same value together, in both loops

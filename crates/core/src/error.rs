@@ -41,7 +41,7 @@ pub enum ErrorKind {
 /// assert_eq!(error.kind(), ErrorKind::InvalidSetting);
 /// assert_eq!(error.to_string(), "knn: k is 0; use at least 1");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{problem}; {remedy}")]
 pub struct Error {
     kind: ErrorKind,
@@ -50,6 +50,13 @@ pub struct Error {
     /// Each setting that the remedy speaks of, after the number of its bytes that come first.
     #[serde(skip)]
     settings: Vec<(usize, RunSetting)>,
+}
+
+/// The settings are not stored, so they are not compared: an error equals its stored copy.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.problem == other.problem && self.remedy == other.remedy
+    }
 }
 
 impl Error {

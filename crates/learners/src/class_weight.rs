@@ -1,7 +1,15 @@
 use nestcv_core::catalog::FromValue;
-use nestcv_core::{Error, Param, Result, Task, Value, limits};
+use nestcv_core::{Error, Param, PerClass, Result, Target, Task, Value, limits};
 
 /// How much the rows of each class count in a classifier's loss.
+///
+/// ```
+/// use nestcv_core::Learner;
+/// use nestcv_learners::{ClassWeight, Logistic};
+///
+/// let learner = Logistic::new(1.0).class_weight(ClassWeight::by_label([("case", 5.0)]));
+/// assert!(learner.describe().to_string().ends_with("class_weight=case:5"));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum ClassWeight {
     /// Every row counts once.
@@ -11,49 +19,68 @@ pub enum ClassWeight {
     Balanced,
     /// A weight for each class, in the order of the dataset's class list.
     Given(Vec<f64>),
+    /// Weights for the classes of these names, and 1 for any other.
+    ByLabel(Vec<(String, f64)>),
 }
 
 impl FromValue for ClassWeight {
-    const WANTED: &str = "none, balanced, or a weight for each class such as 1:3";
+    const WANTED: &str = "none, balanced, or weights by label such as control:1/case:3";
 
     fn from_value(value: &Value) -> Option<Self> {
         match value.to_string().as_str() {
             "none" => Some(Self::None),
             "balanced" => Some(Self::Balanced),
-            text => {
-                let weights = text.split(':').map(|weight| weight.parse().ok());
-                weights.collect::<Option<_>>().map(Self::Given)
-            }
+            text => Some(match PerClass::parse(text)? {
+                PerClass::InOrder(weights) => Self::Given(weights),
+                PerClass::ByLabel(pairs) => Self::ByLabel(pairs),
+            }),
         }
     }
 }
 
 impl ClassWeight {
-    /// The weight of a row of each class, given the training rows that each class has.
-    pub(crate) fn weights(&self, counts: &[usize]) -> Result<Vec<f64>> {
+    /// Weights for the classes of these names, and 1 for any other.
+    pub fn by_label(weights: impl IntoIterator<Item = (impl ToString, f64)>) -> Self {
+        Self::ByLabel(
+            weights.into_iter().map(|(label, weight)| (label.to_string(), weight)).collect(),
+        )
+    }
+
+    /// The weight of a row of each class, given the target of the training rows.
+    pub(crate) fn weights(&self, target: &Target) -> Result<Vec<f64>> {
+        let classes = match target {
+            Target::Classes { classes, .. } => classes,
+            Target::Values(_) => return Ok(Vec::new()),
+        };
         match self {
-            Self::None => Ok(vec![1.0; counts.len()]),
+            Self::None => Ok(vec![1.0; classes.names.len()]),
             Self::Balanced => {
+                let counts = target.class_counts();
                 let present = counts.iter().filter(|&&count| count > 0).count();
-                let share = counts.iter().sum::<usize>() as f64 / present as f64;
+                let share = target.len() as f64 / present as f64;
                 Ok(counts.iter().map(|&count| share / count.max(1) as f64).collect())
             }
-            Self::Given(weights) if weights.len() == counts.len() => Ok(weights.clone()),
-            Self::Given(weights) => Err(Error::setting(
-                format!("there are {} class weights for {} classes", weights.len(), counts.len()),
-                "give one weight for each class",
-            )),
+            Self::Given(weights) => PerClass::InOrder(weights.clone()).in_order(classes),
+            Self::ByLabel(pairs) => PerClass::ByLabel(pairs.clone()).in_order(classes),
+        }
+    }
+
+    /// The numbers that the user gave.
+    fn given(&self) -> Vec<f64> {
+        match self {
+            Self::None | Self::Balanced => Vec::new(),
+            Self::Given(weights) => weights.clone(),
+            Self::ByLabel(pairs) => pairs.iter().map(|&(_, weight)| weight).collect(),
         }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        match self {
-            Self::Given(weights) if !weights.iter().all(|w| w.is_finite() && *w > 0.0) => {
-                let problem = format!("the class weights are {weights:?}");
-                Err(Error::setting(problem, "use finite numbers above 0"))
-            }
-            _ => Ok(()),
+        let weights = self.given();
+        if weights.iter().all(|weight| weight.is_finite() && *weight > 0.0) {
+            return Ok(());
         }
+        let problem = format!("the class weights are {weights:?}");
+        Err(Error::setting(problem, "use finite numbers above 0"))
     }
 
     /// As [`validate`](Self::validate), for a learner that also predicts values.
@@ -61,20 +88,19 @@ impl ClassWeight {
         if task == Task::Regression && *self != Self::None {
             return Err(Error::setting(format!("class_weight is not for {task}"), "leave it out"));
         }
-        if matches!(self, Self::Given(weights) if weights.iter().any(|&w| w > limits::MAGNITUDE)) {
+        if self.given().iter().any(|&weight| weight > limits::MAGNITUDE) {
             return Err(Error::setting("the class weights are too large", "keep them below 1e100"));
         }
         self.validate()
     }
 
     pub(crate) fn param(&self) -> Param {
-        let text = match self {
-            Self::None => "none".into(),
-            Self::Balanced => "balanced".into(),
-            Self::Given(weights) => {
-                weights.iter().map(f64::to_string).collect::<Vec<_>>().join(":")
-            }
-        };
-        Param::new("class_weight", text.as_str())
+        let name = "class_weight";
+        match self {
+            Self::None => Param::new(name, "none"),
+            Self::Balanced => Param::new(name, "balanced"),
+            Self::Given(weights) => Param::per_class(name, PerClass::InOrder(weights.clone())),
+            Self::ByLabel(pairs) => Param::per_class(name, PerClass::ByLabel(pairs.clone())),
+        }
     }
 }

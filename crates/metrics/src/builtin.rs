@@ -83,6 +83,10 @@ macro_rules! metrics {
                     Output::$needs
                 }
 
+                fn depends_on_positive(&self) -> bool {
+                    matches!(Requires::$requires, Requires::Positives | Requires::Negatives)
+                }
+
                 fn check(&self, truth: &Target) -> Result<()> {
                     Requires::$requires.check($name, truth)
                 }

@@ -31,6 +31,7 @@ pub struct FnMetric {
     direction: Direction,
     needs: Output,
     range: RangeInclusive<f64>,
+    depends_on_positive: bool,
     score: Arc<Score>,
 }
 
@@ -42,7 +43,14 @@ impl FnMetric {
         score: impl Fn(&Target, &Prediction) -> Result<f64> + Send + Sync + 'static,
     ) -> Self {
         let (name, score) = (name.into(), Arc::new(score));
-        Self { name, direction, needs: Output::Plain, range: ALL_REALS, score }
+        Self {
+            name,
+            direction,
+            needs: Output::Plain,
+            range: ALL_REALS,
+            depends_on_positive: false,
+            score,
+        }
     }
 
     /// Says that the closure reads margins or probabilities.
@@ -53,6 +61,11 @@ impl FnMetric {
     /// Gives the bounds of the score, which confidence intervals keep within.
     pub fn with_range(self, range: RangeInclusive<f64>) -> Self {
         Self { range, ..self }
+    }
+
+    /// Says that the score depends on which of two classes is positive, so that results name it.
+    pub fn depending_on_positive(self) -> Self {
+        Self { depends_on_positive: true, ..self }
     }
 }
 
@@ -73,6 +86,10 @@ impl Metric for FnMetric {
 
     fn needs(&self) -> Output {
         self.needs
+    }
+
+    fn depends_on_positive(&self) -> bool {
+        self.depends_on_positive
     }
 
     fn range(&self) -> RangeInclusive<f64> {

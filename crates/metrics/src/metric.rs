@@ -83,6 +83,11 @@ pub trait Metric: Send + Sync {
         false
     }
 
+    /// Whether, with two classes, the score depends on which is positive. Results then name it.
+    fn depends_on_positive(&self) -> bool {
+        false
+    }
+
     /// Bounds that no score is outside.
     fn range(&self) -> RangeInclusive<f64> {
         ALL_REALS
@@ -162,6 +167,10 @@ macro_rules! forward_through {
 
             fn is_row_mean(&self) -> bool {
                 (**self).is_row_mean()
+            }
+
+            fn depends_on_positive(&self) -> bool {
+                (**self).depends_on_positive()
             }
 
             fn range(&self) -> RangeInclusive<f64> {

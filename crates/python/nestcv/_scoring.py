@@ -10,7 +10,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from . import _native
 from ._data import Array, Target
 from ._outputs import Fields, Needs, Outputs, Replay
-from ._scorer_facts import MadeScorer, name_of, range_of
+from ._scorer_facts import MadeScorer, name_of, positive_class, range_of
 
 # scikit-learn's names of scorers, each with the built-in metric that computes the same.
 _REGRESSION = {
@@ -59,6 +59,8 @@ class Metric:
     bounds: tuple[float, float] = (-inf, inf)
     is_loss: bool = False
     reads_estimator: bool = False
+    #: Whether `score` is about the positive class, which results then name.
+    depends_on_positive: bool = False
 
     @property
     def sign(self) -> int:
@@ -110,7 +112,16 @@ def _python_metric(label: str, scorer: Any, target: Target, is_loss: bool) -> Me
     needs, bounds = _needs_of(scorer), range_of(scorer)
     score = _Score(scorer, target, -1 if is_loss else 1, reads_estimator=needs is None)
     name = label.removeprefix("neg_") if is_loss else label
-    return Metric(label, name, needs or Needs.PLAIN, score, bounds, is_loss, needs is None)
+    return Metric(
+        label,
+        name,
+        needs or Needs.PLAIN,
+        score,
+        bounds,
+        is_loss,
+        reads_estimator=needs is None,
+        depends_on_positive=positive_class([scorer], target) is not None,
+    )
 
 
 @dataclass(frozen=True)

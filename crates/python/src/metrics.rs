@@ -48,6 +48,7 @@ pub(crate) struct MetricSpec {
     is_loss: bool,
     needs: u8,
     bounds: (f64, f64),
+    depends_on_positive: bool,
     /// The native metric called `name` has none.
     score: Option<Py<PyAny>>,
 }
@@ -77,6 +78,7 @@ impl MetricSpec {
         };
         let direction = if self.is_loss { Direction::Minimize } else { Direction::Maximize };
         let metric = FnMetric::new(self.name, direction, score).with_needs(output(self.needs));
+        let metric = if self.depends_on_positive { metric.depending_on_positive() } else { metric };
         Ok(Arc::new(metric.with_range(self.bounds.0..=self.bounds.1)))
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn lines(text: &str) -> String {
 
 /// A metric as a paper would name it.
 pub(crate) fn metric(estimate: &Estimate) -> String {
-    name(&estimate.title())
+    name(&estimate.with_class(&estimate.title()))
 }
 
 pub(crate) fn better(direction: Direction) -> &'static str {
@@ -39,8 +39,12 @@ pub(crate) fn better(direction: Direction) -> &'static str {
 }
 
 /// The title of an axis of scores.
-pub(crate) fn scores(title: &str, direction: Direction) -> String {
-    format!("{} ({})", clipped(title, 20), better(direction))
+pub(crate) fn scores(title: &str, direction: Direction, positive: Option<&str>) -> String {
+    let title = clipped(title, 20);
+    match positive {
+        Some(class) => format!("{title} (positive: {})", clipped(class, 12)),
+        None => format!("{title} ({})", better(direction)),
+    }
 }
 
 /// A family, a baseline, or the search over all families.

@@ -2,7 +2,7 @@ use std::fmt;
 
 use nestcv_core::{
     AnyLearner, AnyStep, Context, Dataset, Error, Learner, Output, Param, Raw, Result, RunSetting,
-    Task, Transform, limits,
+    Target, Task, Transform, Value, limits,
 };
 use nestcv_metrics::Metric;
 
@@ -126,6 +126,26 @@ impl Space {
             params: self.params(index).into_iter().map(|param| (param.name, param.value)).collect(),
             steps: steps.iter().map(|step| step.describe().name).collect(),
         }
+    }
+
+    /// Every candidate as results show it: any class weights are by the labels of `target`. Weights
+    /// that do not suit its classes are refused.
+    pub fn candidates(&self, target: &Target) -> Result<Vec<Candidate>> {
+        let mut candidates = Vec::new();
+        for index in 0..self.recipes.len() {
+            let mut candidate = self.candidate(index);
+            if let Target::Classes { classes, .. } = target {
+                for Param { name, per_class, .. } in self.params(index) {
+                    let Some(weights) = per_class else { continue };
+                    let blamed =
+                        |error: Error| error.within(&candidate.model).about(RunSetting::Model);
+                    let by_label = weights.by_label(classes).map_err(blamed)?;
+                    candidate.params.insert(name, Value::Text(by_label.to_string()));
+                }
+            }
+            candidates.push(candidate);
+        }
+        Ok(candidates)
     }
 
     /// The parameters of the candidate at `index`, with their ranges and orders of simplicity.

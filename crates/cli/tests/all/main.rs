@@ -1,6 +1,7 @@
 //! Tests of the real `nestcv` program.
 
 mod audit;
+mod classes;
 mod common;
 mod folder;
 mod format_1;

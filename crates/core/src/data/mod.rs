@@ -7,6 +7,7 @@ mod dataset;
 mod features;
 #[cfg(feature = "fit")]
 mod moments;
+mod positive;
 mod prediction;
 mod rows;
 #[cfg(feature = "fit")]

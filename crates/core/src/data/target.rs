@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::positive::default_positive;
 use super::rows::{gather, ranks};
 use crate::{Error, Result, limits};
 
@@ -63,8 +64,9 @@ pub enum Target {
 impl Target {
     /// Numbers the classes in sorted order.
     ///
-    /// The positive class is the one called `1`, `true` or `yes`, or else the rarer one (the later
-    /// one on a tie).
+    /// Of two classes, the positive one is that whose name means "yes", or the other if one means
+    /// "no", as `0`, `negative`, `control` and `non-smoker` do. If the names do not tell, as with
+    /// `1` and `2`, it is the rarer one (the later one on a tie).
     pub fn from_labels(labels: impl IntoIterator<Item: Ord + Display>) -> Result<Self> {
         let given: Vec<_> = labels.into_iter().collect();
         let distinct: BTreeSet<_> = given.iter().collect();
@@ -75,12 +77,7 @@ impl Target {
     /// Takes labels that are already indices into `names`.
     pub fn from_indices(labels: Vec<usize>, names: Vec<String>) -> Result<Self> {
         limits::CLASSES.check(names.len())?;
-        let counts = count(&labels, names.len());
-        let affirms = |name: &String| {
-            name.parse() == Ok(1.0) || ["true", "yes"].contains(&name.to_lowercase().as_str())
-        };
-        let rarest = (0..names.len()).rev().min_by_key(|&class| counts[class]);
-        let positive = names.iter().position(affirms).or(rarest).unwrap_or(0);
+        let positive = default_positive(&names, &count(&labels, names.len()));
         Self::Classes { labels, classes: Arc::new(Classes { names, positive }) }.checked()
     }
 

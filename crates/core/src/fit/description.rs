@@ -3,6 +3,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::PerClass;
+
 /// How a learner or a step presents itself in results.
 ///
 /// ```
@@ -66,12 +68,21 @@ pub struct Param {
     pub simpler: Option<Side>,
     /// The values that make sense. Nobody is told to extend a grid past them.
     pub range: RangeInclusive<f64>,
+    /// The weight that it gives each class, if any. Results then show the value by label.
+    pub per_class: Option<PerClass>,
 }
 
 impl Param {
     /// A parameter with no order of simplicity, ranging from 0 upwards.
     pub fn new(name: impl Into<String>, value: impl Into<Value>) -> Self {
-        Self { name: name.into(), value: value.into(), simpler: None, range: 0.0..=f64::INFINITY }
+        let (name, value) = (name.into(), value.into());
+        Self { name, value, simpler: None, range: 0.0..=f64::INFINITY, per_class: None }
+    }
+
+    /// A parameter with a weight for each class.
+    pub fn per_class(name: impl Into<String>, weights: PerClass) -> Self {
+        let value = Value::Text(weights.to_string());
+        Self { per_class: Some(weights), ..Self::new(name, value) }
     }
 
     /// Says which way the model gets simpler.

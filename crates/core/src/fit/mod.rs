@@ -5,6 +5,7 @@ mod check_sweep;
 mod context;
 mod description;
 mod learner;
+mod per_class;
 mod saved;
 mod transform;
 
@@ -13,5 +14,6 @@ pub use check_sweep::check_sweep;
 pub use context::Context;
 pub use description::{Description, Param, Side, Value};
 pub use learner::{Emit, Learner, Model};
+pub use per_class::{PerClass, split_outside_quotes};
 pub use saved::{Saved, read_versioned};
 pub use transform::{EmitMapping, Mapping, Transform};

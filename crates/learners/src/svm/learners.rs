@@ -175,7 +175,7 @@ impl Svc {
 
     fn candidate(&self, train: &Dataset, units: &Units) -> Result<Candidate> {
         self.validate(train.task())?;
-        self.common.candidate(units, self.class_weight.weights(&units.class_counts)?)
+        self.common.candidate(units, self.class_weight.weights(train.target())?)
     }
 }
 
@@ -356,7 +356,6 @@ struct Units {
     sd: f64,
     /// The default limit on steps.
     steps: usize,
-    class_counts: Vec<usize>,
 }
 
 impl Units {
@@ -374,7 +373,6 @@ impl Units {
             scale: 1.0 / or_one(within + between),
             sd: or_one(sd),
             steps: (2e5 + 5.0 * (train.nrows() as f64).powi(2)).min(1e8) as usize,
-            class_counts: train.target().class_counts(),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use nestcv_core::catalog::{ParamSpec, Settings};
-use nestcv_core::{Error, Result, Value, limits};
+use nestcv_core::{Error, Result, Value, limits, split_outside_quotes};
 use nestcv_search::Draw;
 
 const FORMS: &str = "write values as 0.1,1,10 or 1..39:2 or log:1e-3..1e3:7";
@@ -36,20 +36,31 @@ pub(super) fn split_name(text: &str) -> (String, &str) {
     (name.to_lowercase(), values)
 }
 
+fn trimmed_around(text: &str, mark: &str, is_mark: fn(char) -> bool) -> String {
+    let parts = split_outside_quotes(text, is_mark).into_iter().map(str::trim);
+    parts.collect::<Vec<_>>().join(mark)
+}
+
 impl Line {
     /// Reads `name=VALUES ...`. Names that are not among the `params` are refused later.
     pub(super) fn parse(text: &str, params: &'static [ParamSpec]) -> Result<Self> {
-        let mut tidied = text.to_lowercase();
-        for mark in ["=", ","] {
-            tidied = tidied.split(mark).map(str::trim).collect::<Vec<_>>().join(mark);
+        if text.matches('"').count() % 2 == 1 {
+            let problem = format!("a quote in {text:?} is not closed");
+            return Err(Error::setting(problem, "close it, and double any quote within a label"));
         }
+        let tidied = trimmed_around(text, ",", |c| c == ',');
+        let tidied = trimmed_around(&tidied, "=", |c| c == '=');
         let mut line = Self { params, axes: IndexMap::new() };
         let mut listed = 0;
-        for word in tidied.split_whitespace() {
+        for word in split_outside_quotes(&tidied, char::is_whitespace) {
+            if word.is_empty() {
+                continue;
+            }
             let Some((name, values)) = word.split_once('=') else {
                 let problem = format!("{word:?} in {text:?} is not name=VALUES");
                 return Err(Error::setting(problem, FORMS));
             };
+            let name = &name.to_lowercase();
             let axis = Axis::parse(values, line.param(name).is_some_and(|param| param.is_whole));
             let axis = axis.map_err(|error| error.within(format_args!("{word:?}")))?;
             if let Axis::List(values) = &axis {
@@ -111,18 +122,21 @@ impl Line {
 impl Axis {
     fn parse(text: &str, whole: bool) -> Result<Self> {
         let mut values = Vec::new();
-        for item in text.split(',') {
+        for item in split_outside_quotes(text, |c| c == ',') {
             if item.is_empty() {
                 return Err(Error::setting("a value is missing", FORMS));
-            } else if item.contains("..") {
-                match Range::parse(item, whole)? {
+            } else if item.contains("..") && !item.contains('"') {
+                match Range::parse(&item.to_lowercase(), whole)? {
                     (range, None) if item == text && (range.logarithmic || !whole) => {
                         return Ok(Self::Between(range));
                     }
                     (range, spacing) => values.extend(range.points(spacing)?),
                 }
+            } else if item.contains(':') {
+                // Weights by label, where `Aa` and `aa` may be two classes.
+                values.push(Value::Text(item.into()));
             } else {
-                values.push(Value::parse(item));
+                values.push(Value::parse(&item.to_lowercase()));
             }
             limits::CANDIDATES.check(values.len())?;
         }

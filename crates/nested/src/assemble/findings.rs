@@ -4,10 +4,10 @@ use nestcv_core::{Output, Prediction, Result, Target};
 use nestcv_metrics::{Metric, confusion_matrix};
 use nestcv_search::{Candidate, Trial, grade};
 
-use super::notes;
+use super::{notes, uneven_folds};
 use crate::plan::Procedure;
 use crate::results::{
-    Estimate, FORMAT, Findings, Flat, Fold, ModelScores, NestedResult, Note, Outline,
+    Estimate, FORMAT, Findings, Flat, Fold, ModelScores, NestedResult, Note, Outline, named_class,
 };
 use crate::run::refit::SecondStage;
 use crate::run::{FirstStage, FoldWork, baseline};
@@ -31,8 +31,9 @@ pub(crate) fn result(
         estimate.interval = Some(hull(interval, [estimate.mean; 2]));
     }
     let permuter = procedure.permuter.as_ref();
-    let permutation =
-        permuter.map(|permuter| permuter.test(estimate.direction, estimate.mean, permutations));
+    let permutation = permuter.map(|permuter| {
+        permuter.test(estimate.direction, estimate.mean, permutations, data.groups.is_some())
+    });
 
     let family_names = procedure.search.families().map(|(name, _)| name);
     let families = graded_models(family_names, &folds, |fold| &fold.families, &mut notes);
@@ -106,10 +107,11 @@ fn estimate(procedure: &Procedure, index: usize, folds: &[FoldWork]) -> Estimate
     Estimate {
         metric: metric.name().into(),
         title: Estimate::title_to_store(metric),
+        positive: named_class(metric, procedure.data.target()),
         direction: metric.direction(),
         mean: mean(&scores),
         interval: procedure.uncertainty.interval(metric, &graded),
-        pooled: pooled(procedure, metric, folds),
+        pooled: pooled(procedure, metric, folds, &scores),
         scores,
     }
 }
@@ -170,9 +172,20 @@ fn stability(folds: &[FoldWork], candidates: &[Candidate]) -> Stability {
     Stability::of(winners, &used)
 }
 
-/// Scores from different models are on different scales, so ranking metrics are never pooled.
-fn pooled(procedure: &Procedure, metric: &dyn Metric, folds: &[FoldWork]) -> Option<f64> {
-    if metric.is_row_mean() || metric.needs() > Output::Plain {
+fn pooled(
+    procedure: &Procedure,
+    metric: &dyn Metric,
+    folds: &[FoldWork],
+    scores: &[f64],
+) -> Option<f64> {
+    let splits = &procedure.loops.splits;
+    if metric.is_row_mean() {
+        // In even folds this would only repeat the mean.
+        return uneven_folds::are_uneven(splits)
+            .then(|| uneven_folds::weighted_mean(scores, splits));
+    }
+    if metric.needs() > Output::Plain {
+        // Scores from different models are on different scales, so they cannot be ranked together.
         return None;
     }
     procedure.uncertainty.pooled_score(metric, &predictions(folds))

@@ -3,5 +3,6 @@
 mod findings;
 mod grid_edges;
 mod notes;
+mod uneven_folds;
 
 pub(crate) use findings::result;

@@ -3,7 +3,7 @@
 use nestcv_core::Error;
 use nestcv_search::{Trial, at_least};
 
-use super::grid_edges;
+use super::{grid_edges, uneven_folds};
 use crate::plan::Procedure;
 use crate::results::{Findings, Fold, ModelScores, Note, NoteKind};
 use crate::statistics::PROCEDURE;
@@ -24,6 +24,7 @@ pub(super) fn on_findings(procedure: &Procedure, findings: &Findings) -> Vec<Not
             format!("There is no interval, because {}.", procedure.uncertainty.why_none());
         notes.push(Note::new(NoteKind::NoInterval, message));
     }
+    notes.extend(uneven_folds::note(procedure, findings));
     notes.extend(grid_edges::notes(&procedure.search, findings));
     notes.extend(failures(findings));
     notes.extend(failed_reruns(findings));

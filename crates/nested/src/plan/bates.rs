@@ -7,7 +7,7 @@ use nestcv_metrics::Metric;
 
 use super::check::count_inner_splits;
 use super::defaults::Loops;
-use super::splitting::Splitting;
+use super::splitting::{Scheme, Splitting};
 use crate::statistics::bates::{Bates, FOLDS, REPEATS};
 use crate::statistics::units;
 
@@ -17,9 +17,17 @@ pub(super) fn checked_folds(
     data: &Dataset,
     loops: &Loops,
     tuned: &Arc<dyn Metric>,
-    seed: u32,
+    splitting: &Splitting,
 ) -> Result<Bates> {
     let (metric, rows) = (loops.headline(), data.rows());
+    if splitting.outer.is_some() {
+        // Given folds may be sites or batches, which its own folds would mix.
+        let problem = "the Bates interval draws its own folds, so it cannot follow the given ones";
+        let error = Error::setting(problem, REMEDY).about(RunSetting::Interval);
+        return Err(error
+            .or("declare what must stay together, in place of the folds")
+            .about(RunSetting::Group));
+    }
     if !metric.is_row_mean() {
         let problem =
             format!("the Bates interval needs per-row losses, which {} lacks", metric.name());
@@ -37,7 +45,11 @@ pub(super) fn checked_folds(
     let blamed = |error: Error| {
         error.within("the Bates interval").with_remedy(REMEDY).about(RunSetting::Interval)
     };
-    let splitter = Splitting { repeats: REPEATS, seed, ..Splitting::default() }.outer(FOLDS, rows);
+    let scheme = match splitting.scheme {
+        Scheme::KFold | Scheme::Stratified => splitting.scheme,
+        Scheme::Auto | Scheme::LeaveOneOut | Scheme::HoldOut => Scheme::Auto,
+    };
+    let splitter = Splitting { scheme, repeats: REPEATS, ..splitting.clone() }.outer(FOLDS, rows);
     let bates = Bates::new(&splitter.split(rows).map_err(blamed)?, rows.len());
     for split in (0..REPEATS).flat_map(|repeat| bates.splits(repeat)) {
         count_inner_splits(data, &split.train, &loops.inner, tuned)

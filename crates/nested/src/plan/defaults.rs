@@ -10,6 +10,7 @@ use nestcv_metrics::Metric;
 use rayon::prelude::*;
 
 use super::check::{Cause, Flaw, count_inner_splits, outer_splits};
+use super::lone_class;
 use super::scoring::{self, changed_metric, row_mean_metric, usual_metric};
 use super::settings::Settings;
 use super::splitting::{INNER_FOLDS, OUTER_FOLDS, Scheme, Splitting};
@@ -173,6 +174,13 @@ impl Planner<'_> {
         let name = metric.name().to_string();
         let with_row_mean = Planner { metrics: vec![metric], ..*self };
         let metric_works = with_row_mean.most_folds(splitting, Given::Keep).is_ok();
+        let other_metric = metric_works.then_some(name.as_str());
+        if cause != Cause::WrongKind
+            && let Some(error) =
+                lone_class::refusal(self.data.target(), &self.metrics, other_metric)
+        {
+            return error;
+        }
         match (with_splits, metric_works) {
             (Some(error), true) => error.or(format!("the metric {name}")).about(RunSetting::Metric),
             (Some(error), false) => error,

@@ -1,6 +1,6 @@
 //! Writes the outline of a plan.
 
-use nestcv_core::{Dataset, Split, count};
+use nestcv_core::{Dataset, Result, Split, count};
 
 use super::defaults::Loops;
 use super::scoring::Tuning;
@@ -19,7 +19,7 @@ pub(super) fn outline(
     data: &Dataset,
     loops: &Loops,
     tuning: &Tuning,
-) -> Outline {
+) -> Result<Outline> {
     let is_separate = tuning.metric.name() != loops.headline().name();
     let design = Design {
         outer: loops.outer.describe(data.rows()),
@@ -28,7 +28,7 @@ pub(super) fn outline(
         inner_splits: loops.inner_splits.on_all_rows,
         untested_rows: data.nrows() - tested_rows(&loops.splits, data.nrows()).len(),
         metrics: loops.metrics.iter().map(|metric| metric.name().into()).collect(),
-        tuned: is_separate.then(|| TunedMetric::of(&tuning.metric)),
+        tuned: is_separate.then(|| TunedMetric::of(&tuning.metric, data.target())),
         selection: settings.selection,
         interval: settings.interval,
         level: settings.level,
@@ -37,19 +37,18 @@ pub(super) fn outline(
         fits: 0,
         picture: picture(data, &loops.splits),
     };
-    let space = &settings.space;
     let mut notes = notes(settings, loops, &design);
     notes.extend(loops.metric_note.iter().chain(&tuning.note).cloned());
     let mut summary = DataSummary::of(data);
     if settings.splitting.groups_are_copies {
         summary.groups = None;
     }
-    Outline {
+    Ok(Outline {
         data: summary,
         notes,
-        candidates: (0..space.len()).map(|index| space.candidate(index)).collect(),
+        candidates: settings.space.candidates(data.target())?,
         design,
-    }
+    })
 }
 
 fn notes(settings: &Settings, loops: &Loops, design: &Design) -> Vec<Note> {

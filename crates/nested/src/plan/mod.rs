@@ -5,6 +5,7 @@ mod check;
 mod defaults;
 mod describe;
 mod fingerprint;
+mod lone_class;
 mod procedure;
 mod scoring;
 mod settings;

@@ -46,7 +46,7 @@ impl Procedure {
         let seed = settings.splitting.seed;
         let bates = match settings.interval {
             IntervalMethod::Bates => {
-                Some(bates::checked_folds(data, &loops, &tuning.metric, seed)?)
+                Some(bates::checked_folds(data, &loops, &tuning.metric, &settings.splitting)?)
             }
             IntervalMethod::Corrected => None,
         };
@@ -61,7 +61,7 @@ impl Procedure {
             final_search: search.clone().calibrate(tuning.in_final),
             search: search.calibrate(tuning.in_folds),
             uncertainty: Uncertainty::new(data, &loops.splits, *level, seed),
-            outline: describe::outline(settings, data, &loops, &tuning),
+            outline: describe::outline(settings, data, &loops, &tuning)?,
             tuning,
             loops,
             bates,

@@ -1,3 +1,4 @@
+use nestcv_core::Target;
 use nestcv_metrics::{Direction, Metric};
 use nestcv_search::Selection;
 use serde::{Deserialize, Serialize};
@@ -48,12 +49,33 @@ pub struct TunedMetric {
     pub title: String,
     /// Whether higher or lower is better.
     pub direction: Direction,
+    /// The positive class, if the metric depends on which of two that is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub positive: Option<String>,
 }
 
 impl TunedMetric {
-    pub(crate) fn of(metric: &dyn Metric) -> Self {
+    pub(crate) fn of(metric: &dyn Metric, target: &Target) -> Self {
         let (name, title) = (metric.name().into(), metric.title().into());
-        Self { name, title, direction: metric.direction() }
+        Self { name, title, direction: metric.direction(), positive: named_class(metric, target) }
+    }
+
+    /// The metric's `name` or title, followed by the positive class if the score depends on it.
+    pub fn with_class(&self, name: &str) -> String {
+        with_class(name, self.positive.as_deref())
+    }
+}
+
+/// The class that must be named beside the scores of `metric`.
+pub(crate) fn named_class(metric: &dyn Metric, target: &Target) -> Option<String> {
+    let classes = target.classes().filter(|classes| classes.names.len() == 2)?;
+    metric.depends_on_positive().then(|| classes.names[classes.positive].clone())
+}
+
+pub(super) fn with_class(name: &str, positive: Option<&str>) -> String {
+    match positive {
+        Some(class) => format!("{name} (positive: {class})"),
+        None => name.into(),
     }
 }
 

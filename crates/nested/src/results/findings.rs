@@ -5,6 +5,7 @@ use nestcv_metrics::{Direction, Metric, by_name};
 use nestcv_search::{Candidate, Trial};
 use serde::{Deserialize, Serialize};
 
+use super::design::with_class;
 use super::{DataSummary, Design, Note, TunedMetric};
 use crate::statistics::{Comparison, Permutation, Stability};
 
@@ -61,6 +62,9 @@ pub struct Estimate {
     /// The metric's title, unless the name implies it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) title: Option<String>,
+    /// The positive class, if the metric depends on which of two that is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub positive: Option<String>,
     /// Whether higher or lower is better.
     pub direction: Direction,
     /// The mean of the outer folds' scores.
@@ -68,7 +72,7 @@ pub struct Estimate {
     /// Its interval. Where the design allows none, a note says why.
     pub interval: Option<[f64; 2]>,
     /// The metric on all the predictions of a repeat together, averaged over repeats, for metrics
-    /// whose mean is biased by small folds.
+    /// whose mean is biased by small folds, and for means of row losses in uneven folds.
     pub pooled: Option<f64>,
     /// The score in each outer fold.
     pub scores: Vec<f64>,
@@ -78,6 +82,11 @@ impl Estimate {
     /// What a paper would call the metric.
     pub fn title(&self) -> String {
         self.title.clone().unwrap_or_else(|| implied_title(&self.metric))
+    }
+
+    /// The metric's `name` or title, followed by the positive class if the score depends on it.
+    pub fn with_class(&self, name: &str) -> String {
+        with_class(name, self.positive.as_deref())
     }
 
     /// What must be stored beside the metric's name for [`title`](Self::title) to give its own.
@@ -154,6 +163,7 @@ impl Findings {
             name: self.estimate.metric.clone(),
             title: self.estimate.title(),
             direction: self.estimate.direction,
+            positive: self.estimate.positive.clone(),
         })
     }
 

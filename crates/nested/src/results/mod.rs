@@ -8,6 +8,7 @@ mod note;
 mod outline;
 pub mod tables;
 
+pub(crate) use design::named_class;
 pub use design::{Design, IntervalMethod, TunedMetric};
 pub(crate) use findings::FORMAT;
 pub use findings::{Estimate, Findings, Flat, Fold, ModelScores};

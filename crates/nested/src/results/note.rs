@@ -30,6 +30,8 @@ pub enum NoteKind {
     RepeatedRows,
     /// Some rows are never tested.
     UntestedRows,
+    /// The test sets differ so much in size that their mean score is not the score over rows.
+    UnevenFolds,
     /// A default number of folds was lowered to suit the data.
     FewerFolds,
     /// Some of the default families do not suit the table.

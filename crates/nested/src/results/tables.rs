@@ -46,6 +46,9 @@ pub fn metrics(findings: &Findings) -> Columns {
     table.add("metric", Cells::Text, |row| Some(row.metric.clone()));
     table.add("mean", Cells::Scores, |row| Some(row.mean));
     table.add_interval(|row| row.interval);
+    if rows.iter().any(|row| row.positive.is_some()) {
+        table.add("positive", Cells::Text, |row| row.positive.clone());
+    }
     table.columns
 }
 

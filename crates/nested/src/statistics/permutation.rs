@@ -1,5 +1,6 @@
 //! The permutation test of the whole procedure.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use nestcv_core::{Dataset, Error, Result, RunSetting, Target, limits};
@@ -34,8 +35,14 @@ pub enum Shuffle {
     AcrossRows,
     /// Each group has one target, and trades it whole.
     AcrossGroups,
-    /// Targets vary within groups, so only the association within groups is tested.
+    /// The groups with one target trade it whole. The few others move as in `EqualGroups`.
+    MostlyAcrossGroups,
+    /// Targets move within each group, and groups of equal size trade theirs.
+    EqualGroups,
+    /// No two groups are of equal size, so only the association within groups is tested.
     WithinGroups,
+    /// There are no groups, but each set of repeated rows moves as a group would.
+    RepeatedRows,
 }
 
 /// Shuffles the targets in a way that respects the groups.
@@ -43,8 +50,12 @@ pub(crate) struct Permuter {
     count: usize,
     seed: u32,
     shuffle: Shuffle,
-    units: Vec<Vec<usize>>,
+    /// The units of one pool trade their targets. They are of one size, or have one target each.
+    pools: Vec<Vec<Unit>>,
 }
+
+/// The rows of a group, or one row.
+type Unit = Vec<usize>;
 
 impl Permuter {
     pub(crate) fn new(data: &Dataset, count: usize, seed: u32) -> Result<Self> {
@@ -56,18 +67,15 @@ impl Permuter {
         if data.rows().times().is_some() {
             return refuse("time-ordered rows cannot be shuffled for a permutation test");
         }
-        let varies = |rows: &[usize]| match data.target() {
-            Target::Classes { labels, .. } => rows.iter().any(|&r| labels[r] != labels[rows[0]]),
-            Target::Values(values) => rows.iter().any(|&row| values[row] != values[rows[0]]),
+        let keys = keys(data.target());
+        if keys.iter().all(|&key| key == keys[0]) {
+            return refuse("no shuffle can change these targets");
+        }
+        let (shuffle, pools) = match data.rows().groups() {
+            None => (Shuffle::AcrossRows, vec![units(data.rows())]),
+            Some(_) => pools(units(data.rows()), &keys),
         };
-        let units = units(data.rows());
-        let shuffle = match data.rows().groups() {
-            _ if !varies(&units.concat()) => return refuse("no shuffle can change these targets"),
-            None => Shuffle::AcrossRows,
-            Some(_) if units.iter().any(|unit| varies(unit)) => Shuffle::WithinGroups,
-            Some(_) => Shuffle::AcrossGroups,
-        };
-        Ok(Self { count, seed, shuffle, units })
+        Ok(Self { count, seed, shuffle, pools })
     }
 
     pub(crate) fn batches(&self) -> usize {
@@ -84,17 +92,17 @@ impl Permuter {
         let seed = xxh3_64_with_seed(&(index as u64).to_le_bytes(), self.seed.into());
         let mut shuffler = Shuffler::new(seed as u32);
         let mut donor_of = vec![0; target.len()];
-        if self.shuffle == Shuffle::WithinGroups {
-            for unit in &self.units {
-                let mut donors = unit.clone();
-                shuffler.shuffle(&mut donors);
-                unit.iter().zip(donors).for_each(|(&row, donor)| donor_of[row] = donor);
-            }
-        } else {
-            let mut donors: Vec<usize> = self.units.iter().map(|unit| unit[0]).collect();
+        let mut donor_rows = Vec::new();
+        for pool in &self.pools {
+            let mut donors: Vec<&Unit> = pool.iter().collect();
             shuffler.shuffle(&mut donors);
-            for (unit, donor) in self.units.iter().zip(donors) {
-                unit.iter().for_each(|&row| donor_of[row] = donor);
+            for (unit, donor) in pool.iter().zip(donors) {
+                donor_rows.clone_from(donor);
+                shuffler.shuffle(&mut donor_rows);
+                // A donor of another size has one target, so any of its rows will do.
+                for (&row, &donor_row) in unit.iter().zip(donor_rows.iter().cycle()) {
+                    donor_of[row] = donor_row;
+                }
             }
         }
         target.subset(&donor_of)
@@ -106,12 +114,60 @@ impl Permuter {
         direction: Direction,
         real: f64,
         scores: Vec<Option<f64>>,
+        has_declared_groups: bool,
     ) -> Permutation {
         let as_good = |score: f64| at_least(direction, score, real);
         let against = scores.iter().filter(|score| score.is_none_or(as_good)).count();
         let p_value = (1 + against) as f64 / (1 + scores.len()) as f64;
-        Permutation { p_value, shuffle: self.shuffle, scores }
+        let is_about_groups = has_declared_groups || self.shuffle == Shuffle::AcrossRows;
+        let shuffle = if is_about_groups { self.shuffle } else { Shuffle::RepeatedRows };
+        Permutation { p_value, shuffle, scores }
     }
+}
+
+/// Each row's target as a number that is equal only for equal targets.
+fn keys(target: &Target) -> Vec<u64> {
+    match target {
+        Target::Classes { labels, .. } => labels.iter().map(|&label| label as u64).collect(),
+        // Adding 0 turns -0 into 0.
+        Target::Values(values) => values.iter().map(|value| (value + 0.0).to_bits()).collect(),
+    }
+}
+
+/// Which groups can trade their targets, if those have nothing to do with the features.
+fn pools(groups: Vec<Unit>, keys: &[u64]) -> (Shuffle, Vec<Vec<Unit>>) {
+    let is_uniform = |group: &Unit| group.iter().all(|&row| keys[row] == keys[group[0]]);
+    let (uniform, mixed): (Vec<_>, Vec<_>) = groups.iter().cloned().partition(is_uniform);
+    if mixed.is_empty() {
+        return (Shuffle::AcrossGroups, vec![uniform]);
+    }
+    if uniform_beyond_chance(&uniform, keys) > mixed.len() {
+        let mut pools = vec![uniform];
+        pools.extend(by_size(mixed));
+        return (Shuffle::MostlyAcrossGroups, pools);
+    }
+    let pools = by_size(groups);
+    let any_trade = pools.iter().any(|pool| pool.len() > 1);
+    (if any_trade { Shuffle::EqualGroups } else { Shuffle::WithinGroups }, pools)
+}
+
+/// The number of uniform groups that show the target to belong to the group. A single row does not,
+/// nor does a group of the commonest target: were rows independent, those would be uniform too, and
+/// handing a lone case's label to a large group would change the share of cases.
+fn uniform_beyond_chance(uniform: &[Unit], keys: &[u64]) -> usize {
+    let mut with_target: BTreeMap<u64, usize> = BTreeMap::new();
+    for group in uniform.iter().filter(|group| group.len() > 1) {
+        *with_target.entry(keys[group[0]]).or_default() += 1;
+    }
+    with_target.values().sum::<usize>() - with_target.values().max().unwrap_or(&0)
+}
+
+fn by_size(groups: Vec<Unit>) -> Vec<Vec<Unit>> {
+    let mut pools: BTreeMap<usize, Vec<Unit>> = BTreeMap::new();
+    for group in groups {
+        pools.entry(group.len()).or_default().push(group);
+    }
+    pools.into_values().collect()
 }
 
 #[cfg(test)]
@@ -152,10 +208,38 @@ mod tests {
     }
 
     #[test]
-    fn varied_targets_stay_in_their_group() {
-        let data = table(&[1, 3, 2, 4, 5]).with_groups([7, 8, 7, 8, 9]).unwrap();
-        let all = [[1, 3, 2, 4, 5], [2, 3, 1, 4, 5], [1, 4, 2, 3, 5], [2, 4, 1, 3, 5]];
+    fn varied_targets_stay_in_a_group_that_has_no_equal() {
+        let data = table(&[1, 3, 2]).with_groups([7, 8, 7]).unwrap();
+        let all = [[1, 3, 2], [2, 3, 1]];
         assert_eq!(outcomes(&data), (Shuffle::WithinGroups, all.map(Vec::from).into()));
+    }
+
+    #[test]
+    fn groups_of_equal_size_also_trade_their_targets() {
+        let data = table(&[1, 2, 3, 4, 5]).with_groups([7, 7, 8, 8, 9]).unwrap();
+        let mut all = HashSet::new();
+        for [a, b] in [[1, 2], [2, 1]] {
+            for [c, d] in [[3, 4], [4, 3]] {
+                all.extend([vec![a, b, c, d, 5], vec![c, d, a, b, 5]]);
+            }
+        }
+        assert_eq!(outcomes(&data), (Shuffle::EqualGroups, all));
+    }
+
+    #[test]
+    fn a_lone_case_is_not_handed_to_a_large_group() {
+        let data = table(&[1, 0, 0, 0, 0, 0, 0, 0, 1, 0]);
+        let (shuffle, all) = outcomes(&data.with_groups([0, 1, 2, 2, 2, 3, 3, 3, 4, 4]).unwrap());
+        assert_eq!(shuffle, Shuffle::EqualGroups);
+        assert!(all.iter().all(|target| target.iter().sum::<u8>() == 2));
+    }
+
+    #[test]
+    fn repeated_rows_are_not_reported_as_groups() {
+        let data = table(&[1, 1, 2, 3]).with_groups([0, 0, 1, 2]).unwrap();
+        let permuter = Permuter::new(&data, 1, 0).unwrap();
+        let test = permuter.test(Direction::Maximize, 1.0, vec![Some(0.0)], false);
+        assert_eq!(test.shuffle, Shuffle::RepeatedRows);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use nestcv_core::{Target, Value};
 use nestcv_search::Selection;
 
 use super::{Labels, count, listed, p_value, percent, rounded};
-use crate::results::{DataSummary, Findings, IntervalMethod};
+use crate::results::{DataSummary, Findings, IntervalMethod, NoteKind};
 use crate::statistics::Shuffle;
 
 /// The flags say whether any candidate of the outer folds was calibrated, and the final model.
@@ -120,12 +120,18 @@ fn score(findings: &Findings) -> String {
     let baselines: Vec<_> =
         baselines.map(|b| format!("{} for the {} baseline", rounded(b.mean), b.model)).collect();
     let against = if baselines.is_empty() { "" } else { ", against " };
+    let metric = estimate.with_class(&estimate.metric);
     let scope = match design.outer_splits {
-        1 => format!("The {} on the test set", estimate.metric),
-        splits => format!("The mean {} over the {splits} outer splits", estimate.metric),
+        1 => format!("The {metric} on the test set"),
+        splits => format!("The mean {metric} over the {splits} outer splits"),
     };
     let (mean, interval) = (rounded(estimate.mean), interval.unwrap_or_default());
-    format!("{scope} was {mean}{interval}{against}{}.", listed(&baselines))
+    let mut text = format!("{scope} was {mean}{interval}{against}{}.", listed(&baselines));
+    let is_uneven = findings.notes.iter().any(|note| note.kind == NoteKind::UnevenFolds);
+    if is_uneven && let Some(pooled) = estimate.pooled {
+        text += &format!(" Over all held-out rows together it was {}.", rounded(pooled));
+    }
+    text
 }
 
 fn tests(findings: &Findings) -> String {
@@ -150,6 +156,9 @@ pub fn shuffle(shuffle: Shuffle) -> &'static str {
     match shuffle {
         Shuffle::AcrossRows => "across rows",
         Shuffle::AcrossGroups => "across groups",
+        Shuffle::MostlyAcrossGroups => "across the groups with one target, and within the others",
+        Shuffle::EqualGroups => "within groups and between groups of equal size",
+        Shuffle::RepeatedRows => "across rows, with repeated rows moved together",
         Shuffle::WithinGroups => "within groups, which tests the within-group association only",
     }
 }

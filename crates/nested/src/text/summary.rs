@@ -111,10 +111,12 @@ impl Findings {
             format!("{} interval {low} to {high}", percent(self.design.level))
         });
         let pooled = estimate.pooled.map(|pooled| format!("; pooled {}", rounded(pooled)));
+        let class = estimate.positive.as_ref().map(|class| format!("positive: {class}; "));
         format!(
-            "{} {} ({interval}{})",
+            "{} {} ({}{interval}{})",
             estimate.metric,
             rounded(estimate.mean),
+            class.unwrap_or_default(),
             pooled.unwrap_or_default()
         )
     }
@@ -170,7 +172,7 @@ impl Findings {
     /// The flat score, and why it is not the number to report.
     pub fn flat_line(&self) -> String {
         if let Some(tuned) = &self.design.tuned {
-            let (name, score) = (&tuned.name, rounded(self.flat.score));
+            let (name, score) = (tuned.with_class(&tuned.name), rounded(self.flat.score));
             let nested =
                 self.flat.nested_scores.as_ref().map(|scores| {
                     format!("; on the outer folds, {name} is {}", rounded(mean(scores)))

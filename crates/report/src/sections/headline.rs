@@ -83,13 +83,13 @@ fn other_metrics(findings: &Findings) -> Markup {
                 @if findings.design.tuned.is_none() { "Only the first metric was tuned. " }
                 @if pooled {
                     "A pooled score grades the predictions of all folds together, since small "
-                    "folds can bias the mean of that metric."
+                    "or uneven folds can bias the mean of that metric."
                 }
             }
         } @else if let Some(pooled) = findings.estimate.pooled {
             p.aside {
-                "Small folds can bias the mean of this metric. Over the predictions of all folds "
-                "together it is " (rounded(pooled)) "."
+                "Small or uneven folds can bias the mean of this metric. Over the predictions of "
+                "all folds together it is " (rounded(pooled)) "."
             }
         }
     }

@@ -50,7 +50,11 @@ fn histogram(findings: &Findings, scores: &[f64]) -> Markup {
     }
     let [_, tallest] = extent(counts.iter().copied());
     let x = Axis::linear(
-        &words::scores(&findings.estimate.title(), findings.estimate.direction),
+        &words::scores(
+            &findings.estimate.title(),
+            findings.estimate.direction,
+            findings.estimate.positive.as_deref(),
+        ),
         [low, high],
     );
     let y = Axis::linear("reruns", [0.0, tallest]).whole();

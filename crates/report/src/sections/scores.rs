@@ -53,7 +53,11 @@ pub(crate) fn families(findings: &Findings) -> Markup {
         baselines.partition(|baseline| families.is_empty() || reach.contains(&baseline.mean));
     strips.extend(near);
     let drawing = strip_plot(
-        &words::scores(&findings.estimate.title(), findings.estimate.direction),
+        &words::scores(
+            &findings.estimate.title(),
+            findings.estimate.direction,
+            findings.estimate.positive.as_deref(),
+        ),
         &strips,
     );
     let caption = html! {
@@ -138,7 +142,7 @@ pub(crate) fn flat_against_nested(findings: &Findings) -> Markup {
     strips.push(flattering("flat", &[], findings.flat.score));
     strips.push(flattering("inner", &winners, mean(&winners)));
     let tuned = findings.tuned_metric();
-    let axis = words::scores(&tuned.title, tuned.direction);
+    let axis = words::scores(&tuned.title, tuned.direction, tuned.positive.as_deref());
     let caption = html! {
         "“Inner” is the score by which each outer fold's winner won; “nested” is what it then got "
         "on held-out rows."

@@ -118,7 +118,8 @@ fn curve(findings: &Findings, panel: &Panel, parameter: &Parameter) -> Markup {
     let folds: Vec<_> = thinned(&findings.folds, MOST_FOLDS).map(|f| profile(&f.trials)).collect();
     let chosen = final_position(findings, panel).map(|at| point((at, findings.flat.score)));
     let scores = folds.iter().flatten().chain(&flat).chain(&chosen).map(|point| point.1);
-    let y = Axis::spanning(&name(&findings.tuned_metric().title), scores, WIDE_SCORES);
+    let tuned = findings.tuned_metric();
+    let y = Axis::spanning(&name(&tuned.with_class(&tuned.title)), scores, WIDE_SCORES);
     let drawing = plot(&x, &y, 150.0, |canvas| {
         folds.into_iter().for_each(|fold| canvas.line(fold, 0.75, BLUE.mix(0.3)));
         flat.iter().for_each(|&point| canvas.dot(point, 2.5, BLUE));

@@ -266,7 +266,7 @@ impl<'a> LabelledRows<'a> {
 
     /// The loss over the classes that have training rows.
     fn loss(&self, class_weight: &ClassWeight) -> Result<Loss> {
-        let (labels, weights) = (self.train.labels()?, class_weight.weights(&self.counts)?);
+        let (labels, weights) = (self.train.labels()?, class_weight.weights(self.train.target())?);
         let seen = seen_classes(&self.seen);
         Ok(Loss::Log {
             labels: labels.iter().map(|label| seen.partition_point(|c| c < label) as f64).collect(),

@@ -148,7 +148,7 @@ impl Boosting {
     /// The weight of a row of each class, if the candidate is valid.
     fn class_weights(&self, train: &Dataset) -> Result<Vec<f64>> {
         self.validate(train.task())?;
-        self.class_weight.weights(&train.target().class_counts())
+        self.class_weight.weights(train.target())
     }
 }
 

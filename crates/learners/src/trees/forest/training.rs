@@ -44,7 +44,7 @@ impl Bagging {
                 return Ok(if bootstrap { Self::Bootstrap } else { Self::All });
             }
         };
-        let weights = class_weight.weights(&target.class_counts())?;
+        let weights = class_weight.weights(target)?;
         let largest = labels.iter().map(|&label| weights[label]).fold(0.0, f64::max);
         // No sum of these overflows, and none is 0.
         let weights: Vec<_> =
