@@ -18,6 +18,7 @@ cargo xtask test                               every check that CI runs
 cargo xtask bench [--quick] [--shapes|--wide]  time nestcv beside its peers
 cargo xtask bench --trees [--shapes]           the same for forests and boosting
 cargo xtask study [NAME]                       rerun the simulations: audit, bias, coverage, null, published
+cargo xtask study defaults [--settling]        compare default runs with untuned trees on real tables
 cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cells, model, folder
 cargo xtask install                            try each way of installing, outside the checkout";
 
@@ -32,6 +33,7 @@ fn main() -> Result<()> {
     match (chore.as_str(), args) {
         ("test", []) => test::all(&sh),
         ("bench", _) => bench(&sh, args),
+        ("study", [name, options @ ..]) if name == "defaults" => study_defaults(&sh, options),
         ("study", _) => Ok(cmd!(sh, "cargo run --release -p nestcv-studies -- {args...}").run()?),
         ("fuzz", [name]) => fuzz::run(&sh, name, "600"),
         ("fuzz", [name, seconds]) => fuzz::run(&sh, name, seconds),
@@ -52,4 +54,13 @@ fn bench(sh: &Shell, args: &[String]) -> Result<()> {
         sh.set_var("NESTCV_PYTHON", python);
     }
     Ok(cmd!(sh, "cargo run --release -p nestcv-benches -- {args...}").run()?)
+}
+
+/// This study is in Python, where its peers and its tables are.
+fn study_defaults(sh: &Shell, options: &[String]) -> Result<()> {
+    let python = python::with(sh, "studies/defaults/requirements.txt")?;
+    cmd!(sh, "cargo build --release -p nestcv-cli").run()?;
+    let folder = sh.create_dir("target/defaults")?;
+    let script = "studies/defaults/defaults.py";
+    Ok(cmd!(sh, "{python} {script} target/release/nestcv {folder} {options...}").run()?)
 }

@@ -1,10 +1,11 @@
 //! `nestcv run`: from options to a plan, and from its result to files and the screen.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
-use nestcv::nested::Plan;
+use nestcv::nested::{Outline, Plan};
 use nestcv::prelude::*;
+use nestcv::spec::Forecast;
 use nestcv::{Error, Result, RunSetting, metrics, model_file, report};
 use nestcv_table::{Loaded, Reading, Roles, read_dataset};
 use serde::Serialize;
@@ -14,12 +15,37 @@ use crate::folder::{self, Folder};
 use crate::terminal::{self, Progress};
 use crate::{advice, resume, sheets};
 
+/// A run that should take fewer seconds of one core than this is over before a forecast is read.
+const WORTH_ANNOUNCING: f64 = 2.0;
+
+/// What `--dry-run` prints.
+#[derive(Serialize)]
+struct DryRun<'a> {
+    #[serde(flatten)]
+    outline: &'a Outline,
+    forecast: Option<Forecast>,
+}
+
+impl Display for DryRun<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.outline)?;
+        match self.forecast {
+            Some(it) => writeln!(f, "\nExpect {}.", it.describe(rayon::current_num_threads())),
+            None => Ok(()),
+        }
+    }
+}
+
 pub(crate) fn run(args: &RunArgs) -> Result<()> {
     let table = read_dataset(&args.table.source(), &roles(args)).map_err(advice::on_reading)?;
     let plan = nested_cv(args, &table).and_then(|cv| cv.plan(&table.dataset));
     let plan = plan.map_err(|error| advice::on_planning(error, args))?;
+    let forecast = space(args).forecast(&table.dataset, &plan);
     if args.dry_run {
-        return show(args, plan.outline(), &table.reading);
+        return show(args, &DryRun { outline: plan.outline(), forecast }, &table.reading);
+    }
+    if let Some(forecast) = forecast.filter(|it| it.core_seconds >= WORTH_ANNOUNCING) {
+        terminal::tell(format_args!("Expect {}.", forecast.describe(rayon::current_num_threads())));
     }
     let Some(path) = &args.out else {
         return show(args, &run_in_memory(&plan)?, &table.reading);

@@ -1,7 +1,6 @@
 //! The checks that every learner makes of what it is given.
 
 use ndarray::ArrayView2;
-use nestcv_core::catalog::Shape;
 use nestcv_core::{Dataset, Error, Raw, Result, RunSetting, Task, limits};
 use nestcv_numeric::vectorized;
 
@@ -12,14 +11,6 @@ pub(crate) fn check_task(family: &str, suits: Task, task: Task) -> Result<()> {
     }
     let problem = format!("{family} is for {suits}, not {task}");
     Err(Error::setting(problem, format!("use a model for {task}")).about(RunSetting::Task))
-}
-
-/// Why a family is left out of the defaults for its cost.
-pub(crate) const TOO_SLOW: &str = "it is slow on a table of this size";
-
-/// Whether finding the distances between all pairs of rows, in every fold, would take minutes.
-pub(crate) fn has_many_distances(shape: &Shape) -> bool {
-    (shape.rows as f64).powi(2) * shape.encoded_columns as f64 > 1e11
 }
 
 /// Refuses training data that has no rows, or missing or categorical cells.

@@ -1,4 +1,6 @@
-use super::{ParamSpec, Settings};
+use std::collections::BTreeMap;
+
+use super::{Cost, Effort, ParamSpec, Settings};
 use crate::{AnyLearner, Dataset, Error, Learner, Model, Result, Saved, Task, Value};
 
 /// Restores a saved model, given its number of features and, for a classifier, of classes. It
@@ -19,8 +21,11 @@ pub struct Family {
     /// The preprocessing that it needs.
     pub needs: Needs,
     /// What is tried when the first parameter is not given, the simplest candidate first.
-    pub default_grids: fn(&Shape) -> Vec<DefaultGrid>,
-    /// Whether it is tried when no family is named.
+    pub default_grids: fn(&Shape, Effort) -> Vec<DefaultGrid>,
+    /// The cost of sweeping candidates that differ in cheap parameters only, on training rows of
+    /// this shape.
+    pub cost: fn(&Shape, &[Settings]) -> Result<Cost>,
+    /// Whether it is tried when no family is named, if the table can afford it.
     pub competes: fn(&Shape) -> Competes,
     /// The [kind](Saved::kind) of its saved models.
     pub saved_as: &'static str,
@@ -98,9 +103,38 @@ impl Shape {
             classes: data.target().classes().map_or(0, |classes| classes.names.len()),
         }
     }
+
+    /// The shape of a training set that has this share of the rows.
+    #[must_use]
+    pub fn with_share_of_rows(self, share: f64) -> Self {
+        Self { rows: (share * self.rows as f64).ceil() as usize, ..self }
+    }
+
+    /// The number of scores that a model adds up for a row: one for each class, if more than two.
+    pub fn outputs(&self) -> f64 {
+        if self.classes > 2 { self.classes as f64 } else { 1.0 }
+    }
+
+    /// Rows times columns, after one-hot encoding.
+    pub fn encoded_cells(&self) -> f64 {
+        self.rows as f64 * self.encoded_columns as f64
+    }
 }
 
 impl Family {
+    /// The cost of sweeping all these candidates on training rows of this shape.
+    pub fn cost_of(&self, shape: &Shape, all: &[Settings]) -> Result<Cost> {
+        let mut sharing: BTreeMap<_, Vec<Settings>> = BTreeMap::new();
+        for settings in all {
+            sharing.entry(settings.costly_values(self.params)).or_default().push(settings.clone());
+        }
+        let mut total = Cost::default();
+        for alike in sharing.values() {
+            total = total.then((self.cost)(shape, alike)?);
+        }
+        Ok(total)
+    }
+
     /// A candidate for each of the settings, all sharing work.
     pub fn candidates(&self, all: &[Settings]) -> Result<Vec<AnyLearner>> {
         self.make_checked(all).map_err(|error| error.within(self.name))

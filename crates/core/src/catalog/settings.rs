@@ -89,6 +89,13 @@ impl Settings {
         self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }
 
+    /// The values of the `params` that are not cheap, as text. A sweep shares its work between
+    /// candidates that are alike in this.
+    pub(super) fn costly_values(&self, params: &[ParamSpec]) -> Vec<Option<String>> {
+        let costly = params.iter().filter(|param| !param.is_cheap);
+        costly.map(|param| self.value(param.name).map(Value::to_string)).collect()
+    }
+
     /// Refuses a name that is not among the `params`.
     pub(super) fn check_names(&self, params: &[ParamSpec]) -> Result<()> {
         for (name, _) in &self.0 {

@@ -14,7 +14,8 @@ pub struct Step {
     pub params: &'static [ParamSpec],
     /// Makes a step from each of the settings.
     pub make: fn(&[Settings]) -> Result<Vec<AnyStep>>,
-    /// Whether users add it by name. The others are added for the families that need them.
+    /// Whether users add it by name. Its first parameter is then the number of columns that it
+    /// gives. The others are added for the families that need them.
     pub is_optional: bool,
     /// Restores a fitted one.
     pub load: LoadMapping,

@@ -13,7 +13,9 @@ mod vote;
 mod voters;
 
 use ndarray::ArrayView2;
-use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
+use nestcv_core::catalog::{
+    Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
+};
 use nestcv_core::{Context, Dataset, Description, Emit, Error, Learner, Param, Result, Side, Task};
 use rayon::prelude::*;
 
@@ -22,7 +24,7 @@ pub use self::model::KnnModel;
 pub use self::settings::{Distance, Weights};
 use self::vote::Poll;
 use self::voters::{Outcomes, Voters};
-use crate::input::{TOO_SLOW, check_rows, check_training, has_many_distances};
+use crate::input::{check_rows, check_training};
 
 /// The predicted numbers that a sweep holds at a time, unless the training set is larger.
 const BATCH_CELLS: usize = 1 << 21;
@@ -38,23 +40,30 @@ pub(crate) static KNN: Family = Family {
     make: |all| Settings::learners(all, Knn::from_settings),
     needs: Needs::ScaledNumbers,
     default_grids,
+    cost,
     competes,
     saved_as: KnnModel::KIND,
     load: |saved, features, classes| Ok(Box::new(KnnModel::load(saved, features, classes)?)),
 };
 
-fn default_grids(shape: &Shape) -> Vec<DefaultGrid> {
+fn default_grids(shape: &Shape, _: Effort) -> Vec<DefaultGrid> {
     let counts = [101, 75, 51, 35, 25, 19, 15, 11, 9, 7, 5, 3, 1].into_iter();
     let counts = counts.filter(|&k| k == 1 || 3 * k <= shape.rows);
     let counts: Vec<String> = counts.map(|k| k.to_string()).collect();
     vec![DefaultGrid::new(format!("k={} weights=uniform,distance", counts.join(",")))]
 }
 
+/// One search of all pairs of rows serves every k. Each candidate then counts its votes.
+fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
+    let (rows, cells) = (shape.rows as f64, shape.encoded_cells());
+    let searching = rows * (6e-10 * rows + 4e-12 * cells) + 2e-8 * cells;
+    let voting = 6e-8 * rows * shape.outputs() * all.len() as f64;
+    Ok(Cost { seconds: searching + voting, bytes: 24.0 * cells })
+}
+
 fn competes(shape: &Shape) -> Competes {
     if shape.encoded_columns > shape.rows {
         Competes::NotHere("there are more features than rows")
-    } else if has_many_distances(shape) {
-        Competes::NotHere(TOO_SLOW)
     } else {
         Competes::Yes
     }

@@ -3,7 +3,9 @@
 //! `Σ residual² / (2 n) + alpha · l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|² / 2`.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
-use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
+use nestcv_core::catalog::{
+    Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
+};
 use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Moments, Output, Param, Prediction, Result, Side,
     Task,
@@ -34,7 +36,10 @@ pub(crate) static ENET: Family = Family {
     ],
     make: |all| Settings::learners(all, |settings| ElasticNet::new(1.0).with_settings(settings)),
     needs: Needs::ScaledNumbers,
-    default_grids: |shape| vec![DefaultGrid::new(format!("l1_ratio=1,0.5 {}", alphas(shape)))],
+    cost,
+    default_grids: |shape, effort| {
+        vec![DefaultGrid::new(format!("l1_ratio=1,0.5 {}", alphas(shape, effort)))]
+    },
     competes: |_| Competes::Yes,
     saved_as: LinearModel::KIND,
     load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
@@ -50,19 +55,31 @@ pub(crate) static LASSO: Family = Family {
     ],
     make: |all| Settings::learners(all, |settings| ElasticNet::lasso(1.0).with_settings(settings)),
     needs: Needs::ScaledNumbers,
-    default_grids: |shape| vec![DefaultGrid::new(alphas(shape))],
+    cost,
+    default_grids: |shape, effort| vec![DefaultGrid::new(alphas(shape, effort))],
     competes: |_| Competes::OnRequest,
     saved_as: LinearModel::KIND,
     load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
 };
 
 /// With more features than rows, a weak L1 penalty only interpolates, so the path stops sooner.
-fn alphas(shape: &Shape) -> &'static str {
-    if shape.encoded_columns >= shape.rows {
+fn alphas(shape: &Shape, effort: Effort) -> &'static str {
+    if shape.encoded_columns >= shape.rows || effort < Effort::Full {
         "alpha=log:1..0.01:17*max"
     } else {
         "alpha=log:1..1e-4:25*max"
     }
+}
+
+/// Far down the path most features are active, and each step factorises their products.
+fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
+    let mut goes_far = false;
+    for settings in all {
+        goes_far |= settings.get::<Amount>("alpha")?.is_some_and(|it| it.resolve(|| 1.0) < 0.005);
+    }
+    let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
+    let solving = side.powi(3) * if goes_far { 4e-10 } else { 4e-11 };
+    Ok(Cost { seconds: 5e-9 * cells + solving, bytes: 12.0 * cells + 16.0 * side * side })
 }
 
 /// Least squares with a mix of L1 and L2 penalties, which sets some coefficients to exactly 0.

@@ -1,16 +1,14 @@
 //! The declarations of the two learners.
 
-use nestcv_core::Task;
-use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
+use nestcv_core::catalog::{
+    Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
+};
+use nestcv_core::{Result, Task};
 
 use super::learners::{Svc, Svr};
 use super::model::SvmModel;
-use crate::input::{TOO_SLOW, has_many_distances};
 
-/// Past this many rows, the default grid takes minutes.
-const MOST_ROWS: usize = 5_000;
-
-const GAMMAS: &str = "gamma=0.003*scale,0.01*scale,0.03*scale,0.1*scale,0.3*scale,1*scale,3*scale";
+const GAMMAS: [f64; 7] = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0];
 
 pub(crate) static SVC: Family = Family {
     name: "svc",
@@ -28,8 +26,9 @@ pub(crate) static SVC: Family = Family {
     ],
     make: |all| Settings::learners(all, Svc::from_settings),
     needs: Needs::ScaledNumbers,
-    default_grids: |_| vec![DefaultGrid::new(format!("c=0.1,0.3,1,3,10,30,100,300 {GAMMAS}"))],
-    competes,
+    default_grids: |_, effort| vec![default_grid(effort, "")],
+    cost,
+    competes: |_| Competes::Yes,
     saved_as: SvmModel::KIND,
     load: |saved, features, classes| Ok(Box::new(SvmModel::load(saved, features, classes)?)),
 };
@@ -50,19 +49,35 @@ pub(crate) static SVR: Family = Family {
     ],
     make: |all| Settings::learners(all, Svr::from_settings),
     needs: Needs::ScaledNumbers,
-    default_grids: |_| {
-        let c = "c=0.1*sd,0.3*sd,1*sd,3*sd,10*sd,30*sd,100*sd";
-        vec![DefaultGrid::new(format!("{c} {GAMMAS} epsilon=0.1*sd"))]
+    default_grids: |_, effort| {
+        vec![DefaultGrid::new(default_grid(effort, "*sd").text + " epsilon=0.1*sd")]
     },
-    competes,
+    cost,
+    competes: |_| Competes::Yes,
     saved_as: SvmModel::KIND,
     load: |saved, features, classes| Ok(Box::new(SvmModel::load(saved, features, classes)?)),
 };
 
-fn competes(shape: &Shape) -> Competes {
-    if shape.rows > MOST_ROWS || has_many_distances(shape) {
-        Competes::NotHere(TOO_SLOW)
-    } else {
-        Competes::Yes
-    }
+/// Values of C in the given unit, and of gamma. The largest of both take the longest.
+fn default_grid(effort: Effort, unit: &str) -> DefaultGrid {
+    let (c, gamma): (&[f64], &[f64]) = match effort {
+        Effort::Full if unit.is_empty() => {
+            (&[0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0], &GAMMAS)
+        }
+        Effort::Full => (&[0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0], &GAMMAS),
+        Effort::Reduced => (&[0.3, 1.0, 3.0, 10.0, 30.0], &[0.01, 0.03, 0.1, 0.3, 1.0]),
+        Effort::Least => (&[1.0, 3.0, 10.0], &[0.1, 0.3, 1.0]),
+    };
+    let list = |values: &[f64], unit: &str| {
+        values.iter().map(|value| format!("{value}{unit}")).collect::<Vec<_>>().join(",")
+    };
+    DefaultGrid::new(format!("c={} gamma={}", list(c, unit), list(gamma, "*scale")))
+}
+
+/// One kernel serves a path of C. With many classes, most of the time goes to their many pairs.
+fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
+    let (rows, cells) = (shape.rows as f64, shape.encoded_cells());
+    let solving = 6e-9 * rows * rows + 1.5e-8 * rows * shape.outputs().powi(2);
+    let seconds = 6e-12 * rows * cells + solving * (0.2 + 0.1 * all.len() as f64);
+    Ok(Cost { seconds, bytes: 16.0 * cells + (8.0 * rows * rows).min(2e8) })
 }

@@ -1,6 +1,8 @@
 //! Search spaces from text, as the command line takes them, and the default grids.
 
+mod budget;
 mod defaults;
+mod forecast;
 mod request;
 mod syntax;
 
@@ -8,10 +10,12 @@ pub use nestcv_core::catalog::Settings;
 use nestcv_core::catalog::{Family, Shape, Step, unknown_name};
 use nestcv_core::{Dataset, Result, RunSetting};
 use nestcv_learners::FAMILIES;
-use nestcv_nested::{NestedCv, Note};
+use nestcv_nested::{NestedCv, Note, Plan};
 use nestcv_prep::STEPS;
 use nestcv_search::Space;
 
+use self::defaults::Model;
+pub use self::forecast::Forecast;
 use self::request::{Request, about_model};
 use self::syntax::{Line, split_name};
 
@@ -33,10 +37,10 @@ fn family_named(name: &str) -> Result<&'static Family> {
     found.ok_or_else(|| unknown_name("model", name, FAMILIES.iter().map(|family| family.name)))
 }
 
-fn parse_model(text: &str) -> Result<(&'static Family, Line)> {
+fn parse_model(text: &str) -> Result<Model> {
     let (name, values) = split_name(text);
     let family = family_named(&name)?;
-    Ok((family, Line::parse(values, family.params).map_err(|error| error.within(name))?))
+    Ok(Model::new(family, Line::parse(values, family.params).map_err(|error| error.within(name))?))
 }
 
 fn parse_step(text: &str) -> Result<(&'static Step, Line)> {
@@ -119,29 +123,44 @@ impl SpaceSpec {
         })
     }
 
+    /// The rough time and memory of a plan that was made from this space and `data`, unless its
+    /// grids are too large to list.
+    pub fn forecast(&self, data: &Dataset, plan: &Plan) -> Option<Forecast> {
+        let (request, _) = self.request(data).ok()?;
+        let (design, candidates) = (&plan.outline().design, plan.outline().candidates.len());
+        let outer_share = plan.splits()[0].train.len() as f64 / data.nrows() as f64;
+        let inner_share = (1.0 - 1.0 / design.inner_splits as f64).max(0.7);
+        let sweep = request.cost(outer_share * inner_share, candidates).ok()?;
+        // After its inner sweeps a search refits each family's winner, which is about half a sweep.
+        let sweeps =
+            design.fits as f64 / candidates as f64 * (1.0 + 0.5 / design.inner_splits as f64);
+        Some(Forecast::new(&request.shape, sweeps, sweep))
+    }
+
     fn build(&self, data: &Dataset) -> Result<(Space, Option<Note>)> {
-        let shape = Shape::of(data);
-        let mut request =
-            Request { models: Vec::new(), steps: Vec::new(), shape, is_scaled: !self.unscaled };
-        let mut note = None;
-        if self.models.is_empty() {
-            let families;
-            (families, note) = defaults::families(&shape);
-            for family in families {
-                request.models.push((family, Line::parse("", family.params)?));
-            }
-        }
-        for text in &self.models {
-            request.models.push(parse_model(text).map_err(about_model)?);
-        }
-        for text in &self.steps {
-            request.steps.push(parse_step(text).map_err(|error| error.about(RunSetting::Step))?);
-        }
+        let (request, note) = self.request(data)?;
         let space = match self.random {
             None => request.whole()?,
             Some((count, seed)) => request.drawn(count, seed)?,
         };
         space.validate(data.task())?;
         Ok((space, note))
+    }
+
+    fn request(&self, data: &Dataset) -> Result<(Request, Option<Note>)> {
+        let shape = Shape::of(data);
+        let (mut models, note) = if self.models.is_empty() {
+            budget::default_models(&shape)?
+        } else {
+            (Vec::new(), None)
+        };
+        for text in &self.models {
+            models.push(budget::fitted_alone(parse_model(text).map_err(about_model)?, &shape));
+        }
+        let mut steps = Vec::new();
+        for text in &self.steps {
+            steps.push(parse_step(text).map_err(|error| error.about(RunSetting::Step))?);
+        }
+        Ok((Request { models, steps, shape, is_scaled: !self.unscaled }, note))
     }
 }

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
-use nestcv_core::catalog::{Family, Needs, Shape, Step};
+use nestcv_core::catalog::{Cost, Needs, Shape, Step};
 use nestcv_core::{Error, Result, RunSetting, limits};
 use nestcv_prep::{Impute, OneHot, Standardize};
 use nestcv_search::{Draw, Space};
 
-use super::defaults;
+use super::defaults::Model;
 use super::syntax::Line;
 
 /// Families and steps with their typed values, for a table of some shape.
 pub(super) struct Request {
-    pub(super) models: Vec<(&'static Family, Line)>,
+    pub(super) models: Vec<Model>,
     pub(super) steps: Vec<(&'static Step, Line)>,
     pub(super) shape: Shape,
     pub(super) is_scaled: bool,
@@ -22,9 +22,9 @@ impl Request {
     /// Every combination.
     pub(super) fn whole(&self) -> Result<Space> {
         let mut spaces = Vec::new();
-        for (family, line) in &self.models {
-            let settings = defaults::filled_in(family, line, &self.shape, Line::combinations);
-            let learners = settings.and_then(|settings| family.candidates(&settings));
+        for model in &self.models {
+            let settings = model.settings(&self.shape, Line::combinations);
+            let learners = settings.and_then(|settings| model.family.candidates(&settings));
             spaces.push(Space::grid(learners.map_err(about_model)?));
         }
         self.joined(spaces, |space, step, line| {
@@ -39,7 +39,7 @@ impl Request {
             return Err(error.about(RunSetting::Search));
         }
         limits::CANDIDATES.check(count).map_err(|error| error.about(RunSetting::Search))?;
-        let is_continuous = self.models.iter().any(|(_, line)| line.is_continuous())
+        let is_continuous = self.models.iter().any(|model| model.typed.is_continuous())
             || self.steps.iter().any(|(_, line)| line.is_continuous());
         if !is_continuous
             && let Ok(space) = self.whole()
@@ -49,14 +49,14 @@ impl Request {
         }
 
         let mut spaces = Vec::new();
-        for (index, (family, line)) in self.models.iter().enumerate() {
+        for (index, model) in self.models.iter().enumerate() {
             let share = (count + self.models.len() - 1 - index) / self.models.len();
             let draw = |line: &Line| {
                 let draws = Draw::each(share, seed.wrapping_add(index as u32));
                 Ok(draws.map(|draw| line.draw(draw)).collect())
             };
-            let settings = defaults::filled_in(family, line, &self.shape, draw);
-            let learners = settings.and_then(|settings| family.candidates(&settings));
+            let settings = model.settings(&self.shape, draw);
+            let learners = settings.and_then(|settings| model.family.candidates(&settings));
             spaces.push(Space::grid(learners.map_err(about_model)?).sample(share, seed));
         }
         let space = self.joined(spaces, |space, step, line| {
@@ -72,6 +72,40 @@ impl Request {
         let mut distinct: Vec<usize> = (0..space.len()).collect();
         distinct.retain(|&index| seen.insert(space.candidate(index).to_string()));
         Ok(space.pick(&distinct))
+    }
+
+    /// The cost of sweeping the space, of this many candidates, on a share of the rows.
+    pub(super) fn cost(&self, share: f64, candidates: usize) -> Result<Cost> {
+        // A continuous range is represented by a few draws.
+        let listed = |line: &Line| {
+            if line.is_continuous() {
+                return Ok(Draw::each(16, 0).map(|draw| line.draw(draw)).collect());
+            }
+            line.combinations()
+        };
+        let (mut shape, mut branches) = (self.shape.with_share_of_rows(share), 1);
+        let mut cost = Cost::default();
+        for (step, line) in &self.steps {
+            let settings = listed(line)?;
+            let mut sizes = 0;
+            for settings in &settings {
+                sizes += settings.get::<usize>(step.params[0].name)?.unwrap_or(0);
+            }
+            let cells = shape.encoded_cells();
+            cost = cost.then(Cost { seconds: branches as f64 * 2e-8 * cells, bytes: 16.0 * cells });
+            let size = (sizes / settings.len()).clamp(1, shape.encoded_columns);
+            (shape.columns, shape.encoded_columns) = (size, size);
+            branches *= settings.len();
+        }
+        let (mut learners, mut count) = (Cost::default(), 0);
+        for model in &self.models {
+            let settings = model.settings(&self.shape, listed)?;
+            learners = learners.then(model.family.cost_of(&shape, &settings)?);
+            count += settings.len();
+        }
+        // Steps multiply the candidates, and a random search takes only some.
+        learners.seconds *= candidates as f64 / count.max(1) as f64;
+        Ok(cost.then(learners))
     }
 
     /// The models' `spaces` in one, after the steps and the preprocessing that they need.
@@ -99,10 +133,10 @@ impl Request {
         }
         let prepared = self.prepared(all.clone());
         let (mut joined, mut start) = (Space::default(), 0);
-        for ((family, _), space) in self.models.iter().zip(spaces) {
+        for (model, space) in self.models.iter().zip(spaces) {
             let members: Vec<usize> = (start..start + space.len()).collect();
             start += space.len();
-            joined = joined.or(match family.needs {
+            joined = joined.or(match model.family.needs {
                 Needs::ScaledNumbers => prepared.clone().pick(&members),
                 Needs::Nothing => space,
             });

@@ -5,7 +5,7 @@ use nestcv::prelude::*;
 use nestcv::prep::STEPS;
 use nestcv::spec::Settings;
 use nestcv::{Raw, Result, model_file};
-use nestcv_core::catalog::Needs;
+use nestcv_core::catalog::{Needs, Shape};
 
 use crate::common::*;
 
@@ -47,6 +47,12 @@ fn every_family_fits_an_untidy_table_from_its_default_grid_and_loads_again() -> 
     for data in [two_classes(60, 4, 1.0, 1), linear(60, 4, 1)].map(|data| untidy(&data)) {
         for family in FAMILIES.iter().filter(|family| family.tasks.contains(&data.task())) {
             let space = SpaceSpec::new().model(family.name).space(&data)?;
+            let cost = family.cost_of(&Shape::of(&data), &[Settings::default()])?;
+            assert!(
+                cost.seconds > 0.0 && cost.seconds < 0.1 && cost.bytes > 0.0,
+                "{}",
+                family.name
+            );
             let model = space.fit(space.len() / 2, &data, &Context::new())?;
             assert_eq!(model.model().save()?.kind(), family.saved_as);
             let loaded = model_file::from_json(model_file::to_json(&model)?.as_bytes())?;

@@ -23,6 +23,19 @@ fn a_winner_at_the_edge_says_which_way_to_extend() -> Result<()> {
 }
 
 #[test]
+fn an_edge_that_gains_next_to_nothing_gets_no_note() -> Result<()> {
+    let data = linear(100, 3, 1);
+    let result = NestedCv::new(Space::grid([300.0, 30.0, 3.0].map(Ridge::new))).run(&data)?;
+    let nearly_flat = NestedCv::new(Space::grid([300.0, 6.0, 5.0].map(Ridge::new))).run(&data)?;
+    assert!(note(&result, NoteKind::GridEdge).contains("Extend"));
+    assert_eq!(
+        (nearly_flat.flat.candidate, note(&nearly_flat, NoteKind::GridEdge)),
+        (2, "".into())
+    );
+    Ok(())
+}
+
+#[test]
 fn no_one_is_told_to_extend_past_a_plateau_or_a_bound() -> Result<()> {
     let separate =
         NestedCv::new(Space::grid([3, 5, 7].map(Knn::new))).run(&two_classes(60, 2, 20.0, 1))?;

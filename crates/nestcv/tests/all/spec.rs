@@ -1,8 +1,10 @@
 //! Spaces from text, and the defaults.
 
 use nestcv::ErrorKind::{InvalidSetting, LimitExceeded};
+use nestcv::ndarray::Array2;
 use nestcv::nested::NoteKind;
 use nestcv::prelude::*;
+use nestcv::spec::Forecast;
 use nestcv::{Features, Result};
 
 use crate::common::*;
@@ -111,7 +113,57 @@ fn the_default_families_follow_the_table_and_the_rest_are_named() -> Result<()> 
     };
     assert_eq!(left_out(SpaceSpec::new(), linear(50, 3, 1))?, "");
     assert!(left_out(SpaceSpec::new(), linear(50, 60, 1))?.contains("knn"));
-    assert!(left_out(SpaceSpec::new(), linear(6000, 2, 1))?.contains("svr"));
+    assert!(left_out(SpaceSpec::new(), linear(30_000, 2, 1))?.contains("svr"));
+    Ok(())
+}
+
+#[test]
+fn trees_take_cells_as_they_are_unless_a_step_comes_first() -> Result<()> {
+    let data = untidy(&two_classes(30, 3, 1.0, 1));
+    let spec = model("knn k=1").model("forest trees=5").model("logistic c=1");
+    let steps = |spec: &SpaceSpec| -> Result<Vec<usize>> {
+        let space = spec.space(&data)?;
+        Ok((0..space.len()).map(|index| space.candidate(index).steps.len()).collect())
+    };
+    assert_eq!(steps(&spec)?, [3, 0, 3]);
+    assert_eq!(steps(&spec.step("select k=2"))?, [4, 4, 4]);
+    Ok(())
+}
+
+#[test]
+fn default_grids_shrink_as_the_table_grows_and_typed_ones_do_not() -> Result<()> {
+    let zeros =
+        |rows| Dataset::regression(Array2::zeros((rows, 20)), (0..rows).map(|row| row as f64));
+    let (small, large) = (zeros(300)?, zeros(300_000)?);
+    assert!(model("boosting").space(&large)?.len() < model("boosting").space(&small)?.len());
+    assert_eq!(model("boosting trees=800 max_leaves=2..9").space(&large)?.len(), 8);
+    let families = |data| -> Result<Vec<String>> {
+        let space = SpaceSpec::new().space(data)?;
+        let mut names: Vec<_> =
+            (0..space.len()).map(|index| space.candidate(index).model).collect();
+        names.dedup();
+        Ok(names)
+    };
+    assert_eq!(families(&small)?, ["ridge", "enet", "knn", "svr", "forest", "boosting"]);
+    assert_eq!(families(&large)?, ["ridge", "enet", "boosting"]);
+    Ok(())
+}
+
+#[test]
+fn a_forecast_follows_the_work() -> Result<()> {
+    let data = linear(200, 5, 1);
+    let seconds = |text: &str, repeats| -> Result<f64> {
+        let plan = model(text).nested_cv(&data)?.repeats(repeats).plan(&data)?;
+        Ok(model(text).forecast(&data, &plan).unwrap().core_seconds)
+    };
+    let one_forest = seconds("forest trees=400", 1)?;
+    // Two repeats make 21 searches in place of 11. Smaller forests are nearly free.
+    assert_near(seconds("forest trees=400", 2)? / one_forest, 21.0 / 11.0, 0.01);
+    assert_near(seconds("forest trees=100,400", 1)? / one_forest, 1.0, 0.1);
+    assert_near(seconds("forest trees=400 seed=1,2", 1)? / one_forest, 2.0, 0.2);
+
+    let forecast = Forecast { core_seconds: 530.0, shared_bytes: 4e7, thread_bytes: 9e7 };
+    assert_eq!(forecast.describe(2), "about 4 min and 200 MB on 2 threads");
     Ok(())
 }
 

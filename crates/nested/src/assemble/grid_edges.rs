@@ -2,19 +2,21 @@
 
 use nestcv_core::Value;
 use nestcv_metrics::Direction;
-use nestcv_search::{Search, Trial, at_least};
+use nestcv_search::{Search, Trial};
 
 use crate::results::{Findings, GridAxis, GridPoint, Note, NoteKind};
 use crate::text::short;
+
+/// One more step must promise to improve the score by this share of it.
+const WORTHWHILE_GAIN: f64 = 0.01;
 
 /// The lowest or highest value of a parameter, where the grid could be extended.
 struct Edge<'a> {
     name: &'a str,
     value: &'a Value,
     is_upper: bool,
-    /// The candidates that have this value, and those that have another on the same axis.
-    on_edge: Vec<usize>,
-    inside: Vec<usize>,
+    /// The candidates at each value of the axis, from this end inwards.
+    candidates: Vec<Vec<usize>>,
 }
 
 /// A note for each edge that wins the final search, or that of most outer folds.
@@ -36,33 +38,39 @@ pub(super) fn notes(search: &Search, findings: &Findings) -> Vec<Note> {
 impl<'a> Edge<'a> {
     /// One end of a sorted axis, unless the parameter can go no further.
     fn of(axis: &GridAxis<'a>, is_upper: bool, members: &[usize], search: &Search) -> Option<Self> {
-        let (end, rest) =
-            if is_upper { axis.points.split_last()? } else { axis.points.split_first()? };
-        let candidates = |point: &GridPoint| -> Vec<usize> {
-            point.positions.iter().map(|&position| members[position]).collect()
-        };
-        let on_edge = candidates(end);
-        let params = search.space().params(on_edge[0]);
+        let mut points: Vec<&GridPoint> = axis.points.iter().collect();
+        if is_upper {
+            points.reverse();
+        }
+        let at = |point: &&GridPoint| point.positions.iter().map(|&it| members[it]).collect();
+        let (end, candidates): (_, Vec<Vec<usize>>) =
+            (*points.first()?, points.iter().map(at).collect());
+        let params = search.space().params(candidates[0][0]);
         let range = &params.iter().find(|param| param.name == axis.name)?.range;
         let number = end.value.number()?;
         let has_room = if is_upper { number < *range.end() } else { number > *range.start() };
-        let inside = rest.iter().flat_map(candidates).collect();
-        has_room.then_some(Self { name: axis.name, value: end.value, is_upper, on_edge, inside })
+        has_room.then_some(Self { name: axis.name, value: end.value, is_upper, candidates })
     }
 
-    /// An edge that only ties with the inside is a plateau, with nothing beyond it.
+    /// Whether the score is best at this edge, and still rising by enough to matter.
     fn wins(&self, trials: &[Trial], chosen: usize, direction: Direction) -> bool {
-        if !self.on_edge.contains(&chosen) && !self.inside.contains(&chosen) {
+        if !self.candidates.iter().any(|at_value| at_value.contains(&chosen)) {
             return false;
         }
-        let best = |candidates: &[usize]| {
-            let means = candidates.iter().filter_map(|&index| trials[index].mean());
-            means.reduce(|a, b| if at_least(direction, a, b) { a } else { b })
+        let best = |at_value: &Vec<usize>| {
+            let means = at_value.iter().filter_map(|&index| trials[index].mean());
+            means.map(|mean| direction.orient(mean)).reduce(f64::max)
         };
-        match (best(&self.inside), best(&self.on_edge)) {
-            (Some(inside), Some(edge)) => !at_least(direction, inside, edge),
-            _ => false,
-        }
+        let Some(edge) = best(&self.candidates[0]) else { return false };
+        let inside: Vec<f64> = self.candidates[1..].iter().filter_map(best).collect();
+        let Some(best_inside) = inside.iter().copied().reduce(f64::max) else { return false };
+        let last_gain = edge - best_inside;
+        // The next gain is guessed from how the last two fell off. With one only, at a quarter.
+        let falling_off = match inside[..] {
+            [next, after, ..] if next > after => (last_gain / (next - after)).min(1.0),
+            _ => 0.25,
+        };
+        last_gain > 0.0 && last_gain * falling_off > WORTHWHILE_GAIN * edge.abs()
     }
 
     fn note(&self, family: &str, findings: &Findings) -> Option<Note> {

@@ -10,7 +10,9 @@ mod row_space;
 mod smooth;
 
 use ndarray::{Array2, ArrayView2, aview1};
-use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape};
+use nestcv_core::catalog::{
+    Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
+};
 use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Moments, Param, Result, Side, Task,
 };
@@ -40,25 +42,46 @@ pub(crate) static LOGISTIC: Family = Family {
     make: |all| Settings::learners(all, Logistic::from_settings),
     needs: Needs::ScaledNumbers,
     default_grids,
+    cost,
     competes: |_| Competes::Yes,
     saved_as: LinearModel::KIND,
     load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
 };
 
+fn has_l1(settings: &Settings) -> bool {
+    !matches!(settings.get("l1_ratio"), Ok(None | Some(0.0)))
+}
+
 /// One grid for the candidates without an L1 term and one for the rest, as their units differ.
-fn default_grids(shape: &Shape) -> Vec<DefaultGrid> {
-    fn has_l1(settings: &Settings) -> bool {
-        !matches!(settings.get("l1_ratio"), Ok(None | Some(0.0)))
-    }
+fn default_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
     // With more features than rows, a weak L1 penalty only interpolates.
-    let weakest = if shape.encoded_columns >= shape.rows { 100 } else { 1000 };
+    let is_short = shape.encoded_columns >= shape.rows || effort < Effort::Full;
+    let weakest = if is_short { 100 } else { 1000 };
+    // At the least effort, the L1 grid serves only those who ask for an L1 term.
+    let l1_ratio = if effort > Effort::Least { 1 } else { 0 };
     vec![
         DefaultGrid {
             text: "l1_ratio=0 c=log:1e-5..1e4:19*scale".into(),
             is_for: |settings| !has_l1(settings),
         },
-        DefaultGrid { text: format!("l1_ratio=1 c=log:1..{weakest}:13*min"), is_for: has_l1 },
+        DefaultGrid {
+            text: format!("l1_ratio={l1_ratio} c=log:1..{weakest}:13*min"),
+            is_for: has_l1,
+        },
     ]
+}
+
+/// Each step of a path passes over the cells for every class. An L1 term makes the classes
+/// interact, so its cost grows with their square.
+fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
+    let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
+    let (outputs, steps) = (shape.outputs(), 0.2 + all.len() as f64 / 20.0);
+    let interaction = if has_l1(&all[0]) { 1e-8 * outputs } else { 0.0 };
+    let passes = cells * (1e-8 + 4e-11 * side + interaction) + 1e-6 * shape.rows as f64;
+    Ok(Cost {
+        seconds: steps * outputs * passes,
+        bytes: 16.0 * cells + 32.0 * outputs * shape.rows as f64,
+    })
 }
 
 /// Logistic regression for two or more classes, with an L2, an L1 or a mixed penalty.

@@ -10,7 +10,9 @@ mod system;
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
-use nestcv_core::catalog::{Competes, DefaultGrid, Family, Needs, ParamSpec, Settings};
+use nestcv_core::catalog::{
+    Competes, Cost, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape,
+};
 use nestcv_core::{
     Context, Dataset, Description, Emit, Learner, Output, Param, Prediction, Result, Scatter, Side,
     Task,
@@ -34,11 +36,18 @@ pub(crate) static RIDGE: Family = Family {
     params: &[ParamSpec::new("alpha").cheap()],
     make: |all| Settings::learners(all, Ridge::from_settings),
     needs: Needs::ScaledNumbers,
-    default_grids: |_| vec![DefaultGrid::new("alpha=log:1e3..1e-8:23*scale")],
+    cost,
+    default_grids: |_, _| vec![DefaultGrid::new("alpha=log:1e3..1e-8:23*scale")],
     competes: |_| Competes::Yes,
     saved_as: LinearModel::KIND,
     load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
 };
+
+/// The products of the columns or of the rows, whichever are fewer, serve every alpha.
+fn cost(shape: &Shape, _: &[Settings]) -> Result<Cost> {
+    let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
+    Ok(Cost { seconds: cells * (8e-9 + 4e-11 * side), bytes: 8.0 * cells + 24.0 * side * side })
+}
 
 /// Least squares with a penalty on the squared coefficients.
 ///

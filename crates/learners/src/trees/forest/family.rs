@@ -1,7 +1,7 @@
 //! The three families: their parameters by name, and their default grids.
 
 use nestcv_core::catalog::{
-    self, Competes, DefaultGrid, Family, FromValue, Needs, ParamSpec, Shape, one_of,
+    self, Competes, Cost, DefaultGrid, Effort, Family, FromValue, Needs, ParamSpec, Shape, one_of,
 };
 use nestcv_core::{Result, Task, Value};
 
@@ -34,7 +34,9 @@ pub(crate) static TREE: Family = Family {
             read(given, DecisionTree::new().0).map(DecisionTree)
         })
     },
-    default_grids: |_| {
+    cost: |shape, all| cost(shape, all, &DecisionTree::new().0),
+    competes: |_| Competes::OnRequest,
+    default_grids: |_, _| {
         vec![DefaultGrid::new("max_depth=1,2,3,4,6,8,12,none min_samples_leaf=20,5,1")]
     },
     ..FOREST
@@ -51,7 +53,8 @@ pub(crate) static FOREST: Family = Family {
     },
     needs: Needs::Nothing,
     default_grids: ensemble_grids,
-    competes: |_| Competes::OnRequest,
+    cost: |shape, all| cost(shape, all, &Forest::new(USUAL_TREES).0),
+    competes: |_| Competes::Yes,
     saved_as: ForestModel::KIND,
     load: |saved, features, classes| Ok(Box::new(ForestModel::load(saved, features, classes)?)),
 };
@@ -63,21 +66,50 @@ pub(crate) static EXTRA_TREES: Family = Family {
             read(given, ExtraTrees::new(USUAL_TREES).0).map(ExtraTrees)
         })
     },
+    competes: |_| Competes::OnRequest,
     ..FOREST
 };
 
 /// Tuning gains a forest most through the features of a split. Time grows with those, so wide
 /// tables get smaller shares.
-fn ensemble_grids(shape: &Shape) -> Vec<DefaultGrid> {
-    let features = match (shape.columns, shape.task) {
-        (..=100, Task::Classification) => "sqrt,0.6",
-        (..=100, Task::Regression) => "0.33,1",
-        (..=1000, _) => "sqrt,0.2",
-        _ => "sqrt",
+fn ensemble_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
+    let [fewer, more] = match (shape.columns, shape.task) {
+        (..=100, Task::Classification) => ["sqrt", "0.6"],
+        (..=100, Task::Regression) => ["0.33", "1"],
+        (..=1000, _) => ["sqrt", "0.2"],
+        _ => ["sqrt", "0.03"],
     };
     // With single rows for leaves, the model of a long table would take hundreds of megabytes.
-    let leaves = if shape.rows <= 20_000 { "5,1" } else { "20,5" };
-    vec![DefaultGrid::new(format!("trees=300 min_samples_leaf={leaves} max_features={features}"))]
+    let [large, small] = if shape.rows <= 20_000 { [5, 1] } else { [20, 5] };
+    vec![DefaultGrid::new(match effort {
+        Effort::Full => {
+            format!("trees=300 min_samples_leaf={large},{small} max_features={fewer},{more}")
+        }
+        Effort::Reduced => {
+            format!("trees=150 min_samples_leaf={small} max_features={fewer},{more} {SPLIT_SIZES}")
+        }
+        Effort::Least => {
+            format!("trees=100 min_samples_leaf={small} max_features={fewer} {SPLIT_SIZES}")
+        }
+    })]
+}
+
+/// One forest serves all of these, which do much the same as larger leaves.
+const SPLIT_SIZES: &str = "min_samples_split=40,12,2";
+
+/// Every level of every tree passes over the rows, for each feature drawn.
+fn cost(shape: &Shape, all: &[catalog::Settings], defaults: &Settings) -> Result<Cost> {
+    let (rows, cells) = (shape.rows as f64, shape.rows as f64 * shape.columns as f64);
+    let (mut trees, mut levels, mut drawn) = (0, 1.0_f64, 0);
+    for given in all {
+        let settings = read(given, defaults.clone())?;
+        let deepest = (rows / settings.min_samples_leaf as f64).log2();
+        levels = levels.max(deepest.min(settings.max_depth.unwrap_or(usize::MAX) as f64));
+        trees = trees.max(settings.trees);
+        drawn = settings.shape(shape.columns, shape.task).max_features;
+    }
+    let tree = rows * levels * (1.2e-8 + 2.2e-9 * drawn as f64);
+    Ok(Cost { seconds: 3e-8 * cells + trees as f64 * tree, bytes: 24.0 * cells })
 }
 
 /// A `max_features`, or `auto` as results show the default.
