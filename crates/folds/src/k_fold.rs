@@ -15,27 +15,27 @@ macro_rules! k_fold {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[must_use]
-        pub struct $name(Settings);
+        pub struct $name(FoldOptions);
 
         impl $name {
             /// `k` folds, shuffled with seed 0.
             pub fn new(k: usize) -> Self {
-                Self(Settings { k, seed: Some(0), repeats: 1 })
+                Self(FoldOptions { k, seed: Some(0), repeats: 1 })
             }
 
             /// Shuffles as scikit-learn does with `shuffle=True, random_state=seed`.
             pub fn seed(self, seed: u32) -> Self {
-                Self(Settings { seed: Some(seed), ..self.0 })
+                Self(FoldOptions { seed: Some(seed), ..self.0 })
             }
 
             /// Splits as scikit-learn does with `shuffle=False`.
             pub fn unshuffled(self) -> Self {
-                Self(Settings { seed: None, ..self.0 })
+                Self(FoldOptions { seed: None, ..self.0 })
             }
 
             /// Makes this many passes over the rows, each with a new shuffle.
             pub fn repeats(self, repeats: usize) -> Self {
-                Self(Settings { repeats, ..self.0 })
+                Self(FoldOptions { repeats, ..self.0 })
             }
         }
 
@@ -107,13 +107,13 @@ k_fold! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Settings {
+struct FoldOptions {
     k: usize,
     seed: Option<u32>,
     repeats: usize,
 }
 
-impl Settings {
+impl FoldOptions {
     /// Refuses settings that cannot share out `count` of these `units`.
     fn check(self, rows: &Rows, count: usize, units: &str) -> Result<()> {
         let Self { k, seed, repeats } = self;
@@ -168,12 +168,12 @@ impl Settings {
     }
 }
 
-fn plain(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
+fn plain(settings: FoldOptions, rows: &Rows) -> Result<Vec<Split>> {
     settings.check(rows, rows.len(), "rows")?;
     settings.splits(rows, |shuffler| cut(&order(rows.len(), shuffler), settings.k))
 }
 
-fn stratified(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
+fn stratified(settings: FoldOptions, rows: &Rows) -> Result<Vec<Split>> {
     settings.check(rows, rows.len(), "rows")?;
     let mut classes = settings.classes(rows)?.members();
     classes.sort_unstable_by_key(|members| members[0]);
@@ -195,7 +195,7 @@ fn stratified(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
     })
 }
 
-fn grouped(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
+fn grouped(settings: FoldOptions, rows: &Rows) -> Result<Vec<Split>> {
     let groups = Partition::groups(rows)?;
     settings.check(rows, groups.len(), "groups")?;
     settings.splits(rows, |shuffler| {
@@ -206,7 +206,7 @@ fn grouped(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
     })
 }
 
-fn stratified_grouped(settings: Settings, rows: &Rows) -> Result<Vec<Split>> {
+fn stratified_grouped(settings: FoldOptions, rows: &Rows) -> Result<Vec<Split>> {
     let groups = Partition::groups(rows)?;
     settings.check(rows, groups.len(), "groups")?;
     let balancer = Balancer::new(&groups, &settings.classes(rows)?, settings.k, settings.repeats)?;

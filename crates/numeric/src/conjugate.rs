@@ -5,7 +5,7 @@ use crate::vectors::{add_scaled, dot, zip_with};
 
 /// When the steps end.
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct Stopping {
     /// The share of the first squared slope that may be left.
     pub reduction: f64,
     /// The number of steps after which it gives up.
@@ -18,7 +18,7 @@ pub fn minimize<E>(
     mut slope: Vec<f64>,
     scales: &[f64],
     mut times: impl FnMut(&[f64]) -> Vec<f64>,
-    effort: Effort,
+    effort: Stopping,
     check_cancelled: impl Fn() -> Result<(), E>,
 ) -> Result<(Vec<f64>, bool), E> {
     let [mut step, mut direction, mut downhill] = [(); 3].map(|()| vec![0.0; slope.len()]);

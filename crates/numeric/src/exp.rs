@@ -5,7 +5,7 @@ use std::{f32, f64};
 use pulp::{Simd, WithSimd};
 
 use crate::dispatch;
-use crate::padded::LINE;
+use crate::simd::LINE;
 
 const SINGLE_ROUNDER: f32 = (3 << 22) as f32 + 127.0;
 
@@ -56,7 +56,7 @@ pub fn exp_single(x: f32) -> f32 {
 /// is.
 ///
 /// # Panics
-/// Unless the number of cells is a multiple of [`LINE`], as in a padded row.
+/// Unless the number of cells is a multiple of [`LINE`](crate::padded::LINE), as in a padded row.
 pub fn saturate(cells: &mut [f32], rate: f32) {
     assert!(cells.len().is_multiple_of(LINE), "the cells are not whole vectors");
     dispatch(Saturate { cells, rate });

@@ -1,9 +1,7 @@
 //! Matrices laid out for vector code.
 
+pub use crate::simd::LINE;
 use crate::{Real, prefer_huge_pages, vectorized};
-
-/// The single-precision numbers in a cache line, which is also the widest vector.
-pub const LINE: usize = 16;
 
 /// A matrix whose rows start on a cache line and are padded to whole lines, so that loops over a
 /// row have no remainder. The padding is finite and has no meaning.

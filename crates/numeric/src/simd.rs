@@ -12,6 +12,9 @@ thread_local! {
     static CHOSEN: Cell<Option<Arch>> = const { Cell::new(None) };
 }
 
+/// The single-precision numbers in a cache line, which is also the widest vector.
+pub const LINE: usize = 16;
+
 /// Runs `work` with the widest vector instructions that this CPU has.
 #[inline(always)]
 pub fn dispatch<Work: WithSimd>(work: Work) -> Work::Output {

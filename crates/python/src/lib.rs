@@ -10,6 +10,7 @@ mod outputs;
 mod results;
 mod search;
 mod session;
+mod sources;
 mod space;
 mod splitters;
 

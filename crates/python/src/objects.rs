@@ -13,8 +13,9 @@ use pyo3::prelude::*;
 
 use crate::arrays::{answer_array, index_array};
 use crate::metrics::Attempt;
-use crate::outputs::{Outputs, Sources};
+use crate::outputs::Outputs;
 use crate::session::Caller;
+use crate::sources::Sources;
 
 /// Python's `Objects`, which fits and applies the candidates.
 #[derive(Clone)]

@@ -1,12 +1,11 @@
 //! Predictions, to and from Python's `Outputs`.
 
-use std::sync::{Arc, Mutex};
-
 use nestcv::Prediction;
 use numpy::{PyArray2, ToPyArray};
 use pyo3::prelude::*;
 
 use crate::arrays::{Answers, Cells, answer_array, positions};
+use crate::sources::Sources;
 
 /// Python's `Outputs`.
 #[derive(FromPyObject)]
@@ -54,30 +53,5 @@ impl<'py> Fields<'py> {
             margins: prediction.margins().map(|scores| scores.to_pyarray(py)),
             source: prediction.key().and_then(|key| sources.find(py, key)),
         }
-    }
-}
-
-/// Python's `Source` of each prediction that is still in use, for Python's scorers to read.
-#[derive(Clone, Default)]
-pub(crate) struct Sources(Arc<Mutex<Vec<Kept>>>);
-
-struct Kept {
-    key: Arc<u64>,
-    source: Py<PyAny>,
-}
-
-impl Sources {
-    fn keep(&self, source: Py<PyAny>) -> Arc<u64> {
-        let mut all = self.0.lock().expect("not poisoned");
-        let key = Arc::new(all.last().map_or(0, |latest| *latest.key + 1));
-        // A source may hold a fitted estimator, so it goes soon after its prediction does.
-        all.retain(|kept| Arc::strong_count(&kept.key) > 1);
-        all.push(Kept { key: key.clone(), source });
-        key
-    }
-
-    fn find(&self, py: Python, key: u64) -> Option<Py<PyAny>> {
-        let all = self.0.lock().expect("not poisoned");
-        all.iter().find(|kept| *kept.key == key).map(|kept| kept.source.clone_ref(py))
     }
 }

@@ -10,8 +10,9 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Cells, copy};
-use crate::outputs::{Fields, Sources};
+use crate::outputs::Fields;
 use crate::session::{Session, raise};
+use crate::sources::Sources;
 
 /// All that a nested run found.
 #[pyclass(frozen, module = "nestcv._native")]

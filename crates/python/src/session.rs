@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::outputs::Sources;
+use crate::sources::Sources;
 
 /// How long the calling thread sleeps before it looks for Ctrl-C.
 const SIGNAL_WAIT: Duration = Duration::from_millis(50);

@@ -5,7 +5,7 @@ use nestcv_core::catalog::{Competes, Effort, Family, Shape};
 use nestcv_learners::FAMILIES;
 use nestcv_nested::{Note, NoteKind};
 
-use super::defaults::Model;
+use super::defaults::FamilyGrid;
 use super::syntax::Line;
 
 /// The share of the rows in an inner training set, with ten outer and five inner folds.
@@ -25,11 +25,11 @@ fn budget(shape: &Shape) -> f64 {
 }
 
 /// The families that suit the table and its budget, and a note on those that were left out.
-pub(super) fn default_models(shape: &Shape) -> Result<(Vec<Model>, Option<Note>)> {
+pub(super) fn default_models(shape: &Shape) -> Result<(Vec<FamilyGrid>, Option<Note>)> {
     let (mut models, mut left_out) = (Vec::new(), Vec::new());
     for &family in FAMILIES.iter().filter(|family| family.tasks.contains(&shape.task)) {
         match (family.competes)(shape) {
-            Competes::Yes => models.push(Model::new(family, Line::parse("", family.params)?)),
+            Competes::Yes => models.push(FamilyGrid::new(family, Line::parse("", family.params)?)),
             Competes::NotHere(reason) => left_out.push(format!("{}, as {reason}", family.name)),
             Competes::OnRequest => {}
         }
@@ -42,7 +42,7 @@ pub(super) fn default_models(shape: &Shape) -> Result<(Vec<Model>, Option<Note>)
 }
 
 /// Gives a family that was named the largest default grid that the budget allows it alone.
-pub(super) fn fitted_alone(mut model: Model, shape: &Shape) -> Model {
+pub(super) fn fitted_alone(mut model: FamilyGrid, shape: &Shape) -> FamilyGrid {
     if model.typed.axes.contains_key(model.family.params[0].name) {
         return model;
     }
@@ -54,7 +54,7 @@ pub(super) fn fitted_alone(mut model: Model, shape: &Shape) -> Model {
 
 /// Lowers the effort of the costliest family until all fit the budget, and gives the families that
 /// had to go. The first and the last always stay: a linear model, and the strongest of the rest.
-fn economize(models: &mut Vec<Model>, shape: &Shape) -> Result<Vec<&'static Family>> {
+fn economize(models: &mut Vec<FamilyGrid>, shape: &Shape) -> Result<Vec<&'static Family>> {
     let mut left_out = Vec::new();
     loop {
         let costs: Vec<f64> = models.iter().map(|it| seconds(it, shape)).collect::<Result<_>>()?;
@@ -75,7 +75,7 @@ fn economize(models: &mut Vec<Model>, shape: &Shape) -> Result<Vec<&'static Fami
 }
 
 /// Whether there was a lower effort to go to.
-fn lower(model: &mut Model) -> bool {
+fn lower(model: &mut FamilyGrid) -> bool {
     model.effort = match model.effort {
         Effort::Full => Effort::Reduced,
         Effort::Reduced => Effort::Least,
@@ -84,7 +84,7 @@ fn lower(model: &mut Model) -> bool {
     true
 }
 
-fn seconds(model: &Model, shape: &Shape) -> Result<f64> {
+fn seconds(model: &FamilyGrid, shape: &Shape) -> Result<f64> {
     let settings = model.settings(shape, Line::combinations)?;
     Ok(model.family.cost_of(&shape.with_share_of_rows(TRAINING_SHARE), &settings)?.seconds)
 }

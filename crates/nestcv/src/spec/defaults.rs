@@ -7,15 +7,15 @@ use nestcv_core::{Learner, Result};
 
 use super::syntax::Line;
 
-/// A family in a search.
-pub(super) struct Model {
+/// A family and its grid in a search.
+pub(super) struct FamilyGrid {
     pub(super) family: &'static Family,
     pub(super) typed: Line,
     /// Which of its default grids fills in what was not typed.
     pub(super) effort: Effort,
 }
 
-impl Model {
+impl FamilyGrid {
     pub(super) fn new(family: &'static Family, typed: Line) -> Self {
         Self { family, typed, effort: Effort::Full }
     }

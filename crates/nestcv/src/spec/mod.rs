@@ -14,7 +14,7 @@ use nestcv_nested::{NestedCv, Note, Plan};
 use nestcv_prep::STEPS;
 use nestcv_search::Space;
 
-use self::defaults::Model;
+use self::defaults::FamilyGrid;
 pub use self::forecast::Forecast;
 use self::request::{Request, about_model};
 use self::syntax::{Line, split_name};
@@ -37,10 +37,13 @@ fn family_named(name: &str) -> Result<&'static Family> {
     found.ok_or_else(|| unknown_name("model", name, FAMILIES.iter().map(|family| family.name)))
 }
 
-fn parse_model(text: &str) -> Result<Model> {
+fn parse_model(text: &str) -> Result<FamilyGrid> {
     let (name, values) = split_name(text);
     let family = family_named(&name)?;
-    Ok(Model::new(family, Line::parse(values, family.params).map_err(|error| error.within(name))?))
+    Ok(FamilyGrid::new(
+        family,
+        Line::parse(values, family.params).map_err(|error| error.within(name))?,
+    ))
 }
 
 fn parse_step(text: &str) -> Result<(&'static Step, Line)> {

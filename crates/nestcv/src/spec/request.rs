@@ -7,12 +7,12 @@ use nestcv_core::{Error, Result, RunSetting, limits};
 use nestcv_prep::{Impute, OneHot, Standardize};
 use nestcv_search::{Draw, Space};
 
-use super::defaults::Model;
+use super::defaults::FamilyGrid;
 use super::syntax::Line;
 
 /// Families and steps with their typed values, for a table of some shape.
 pub(super) struct Request {
-    pub(super) models: Vec<Model>,
+    pub(super) models: Vec<FamilyGrid>,
     pub(super) steps: Vec<(&'static Step, Line)>,
     pub(super) shape: Shape,
     pub(super) is_scaled: bool,

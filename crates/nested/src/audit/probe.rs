@@ -39,7 +39,7 @@ pub(super) enum Use {
 }
 
 /// The sampled rows, and for each of them the position of its value.
-struct Sample {
+struct SampledRows {
     rows: Vec<usize>,
     value_of: Vec<usize>,
 }
@@ -52,7 +52,7 @@ pub(super) fn run(
     columns: &[usize],
     units: &[usize],
 ) -> Probe {
-    let Sample { rows, value_of } = sample(by_value);
+    let SampledRows { rows, value_of } = sample(by_value);
     let target = evidence.data.target().subset(&rows);
     let truth = outputs(evidence, &rows);
     let points = Points::new(evidence, &rows, columns);
@@ -106,10 +106,10 @@ pub(super) fn run(
 }
 
 /// A few rows of each of some evenly spaced values.
-fn sample(by_value: &ByValue) -> Sample {
+fn sample(by_value: &ByValue) -> SampledRows {
     let each = (SAMPLE_ROWS / by_value.values()).max(8);
     let available: usize = by_value.sets().map(|set| set.len().min(each)).sum();
-    let mut sample = Sample { rows: Vec::new(), value_of: Vec::new() };
+    let mut sample = SampledRows { rows: Vec::new(), value_of: Vec::new() };
     for (value, set) in by_value.sets().step_by(available.div_ceil(SAMPLE_ROWS)).enumerate() {
         for &row in set.iter().take(each) {
             sample.rows.push(row);

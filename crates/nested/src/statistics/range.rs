@@ -34,11 +34,13 @@ impl Spread {
     ) -> [f64; 2] {
         let (low, high) = range.into_inner();
         let mean = self.mean.clamp(low, high);
-        let stretched = |distance: f64| match distance > 0.0 {
-            true => [-1.0, 1.0].map(|sign| {
-                distance * (sign * (self.quantile * self.error / distance).min(100.0)).exp()
-            }),
-            false => [0.0, self.quantile * self.error],
+        let stretched = |distance: f64| {
+            let reach = self.quantile * self.error;
+            if distance > 0.0 {
+                [-1.0, 1.0].map(|sign| distance * (sign * (reach / distance).min(100.0)).exp())
+            } else {
+                [0.0, reach]
+            }
         };
         match (low.is_finite(), high.is_finite()) {
             (true, true) if units == 0.0 => [low, high],

@@ -35,9 +35,10 @@ impl Axis {
     pub(crate) fn linear(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let [low, high] = extent(values);
         let size = low.abs().max(high.abs()).max(1e-290);
-        let (padding, ticks) = match high - low > 1e-9 * size {
-            true => (PADDING * (high - low), round_numbers(low, high)),
-            false => (size, vec![(low, Value::Number(tidy(low)).to_string())]),
+        let (padding, ticks) = if high - low > 1e-9 * size {
+            (PADDING * (high - low), round_numbers(low, high))
+        } else {
+            (size, vec![(low, Value::Number(tidy(low)).to_string())])
         };
         let ends = [low - padding, high + padding];
         Self { title: clipped(title, 42), ticks, numeric: true, ends, logarithmic: false }
@@ -110,9 +111,12 @@ fn round_numbers(low: f64, high: f64) -> Vec<(f64, String)> {
     let ticks: Vec<f64> = range.key_points(6_usize).into_iter().map(tick).collect();
     let step = ticks.get(1).map_or(unit, |second| second - ticks[0]);
     let decimals = (-step.log10() - 0.01).ceil() as usize;
-    let label = |tick: f64| match decimals <= 5 && low.abs().max(high.abs()) < 1e7 {
-        true => format!("{tick:.decimals$}"),
-        false => Value::Number(tick).to_string(),
+    let label = |tick: f64| {
+        if decimals <= 5 && low.abs().max(high.abs()) < 1e7 {
+            format!("{tick:.decimals$}")
+        } else {
+            Value::Number(tick).to_string()
+        }
     };
     ticks.into_iter().map(|tick| (tick, label(tick))).collect()
 }

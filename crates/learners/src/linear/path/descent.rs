@@ -7,7 +7,7 @@
 
 use ndarray::Array2;
 use nestcv_core::Result;
-use nestcv_numeric::conjugate::{self, Effort};
+use nestcv_numeric::conjugate::{self, Stopping};
 use nestcv_numeric::slices::{row, row_mut};
 use nestcv_numeric::vectors::{add_columns, add_scaled, dot, zip_with};
 
@@ -17,7 +17,7 @@ use super::problem::{OutputColumns, Problem};
 use super::working_set::{Moving, WorkingSet};
 
 /// More conjugate gradients than this would be wasted while signs are still changing.
-const ROUGHLY: Effort = Effort { reduction: 1e-3, most_steps: 50 };
+const ROUGHLY: Stopping = Stopping { reduction: 1e-3, most_steps: 50 };
 
 /// The values of the working set after one step. Adds the passes that it took to `passes`.
 pub(super) fn descend(

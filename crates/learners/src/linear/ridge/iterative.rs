@@ -3,7 +3,7 @@
 
 use ndarray::{Array1, Array2};
 use nestcv_core::{Context, Dataset, Result};
-use nestcv_numeric::conjugate::{self, Effort};
+use nestcv_numeric::conjugate::{self, Stopping};
 use nestcv_numeric::vectors::add_scaled;
 use rayon::prelude::*;
 
@@ -34,7 +34,7 @@ pub(super) fn solve(
     }
     let slope = table.weighted_sum(centred_target.iter().map(|value| -value));
     let most_steps = (visits / (table.nonzeros() as f64 + 4.0 * width)) as usize;
-    let effort = Effort { reduction: 1e-30, most_steps };
+    let effort = Stopping { reduction: 1e-30, most_steps };
 
     let solve = |&alpha: &f64| {
         let scales: Vec<f64> = squares.iter().map(|sum| 1.0 / (sum + alpha)).collect();

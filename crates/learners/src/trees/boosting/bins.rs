@@ -67,14 +67,14 @@ impl Bins {
     }
 
     /// The table that each output's trees are grown on.
-    pub(super) fn tables(&self) -> Vec<Table<'_>> {
-        let shared = Block::all(self.plain.iter().collect(), self.rows);
+    pub(super) fn tables(&self) -> Vec<BinnedTable<'_>> {
+        let shared = BinBlock::all(self.plain.iter().collect(), self.rows);
         let tables = self.encoded.iter().map(|encoded| {
             let own: Vec<_> = encoded.iter().map(|(_, feature)| feature).collect();
             let mut features: Vec<_> = self.plain.iter().chain(own.iter().copied()).collect();
             features.sort_by_key(|feature| feature.column);
-            let blocks = shared.iter().cloned().chain(Block::all(own, self.rows)).collect();
-            Table { features, blocks }
+            let blocks = shared.iter().cloned().chain(BinBlock::all(own, self.rows)).collect();
+            BinnedTable { features, blocks }
         });
         tables.collect()
     }
@@ -85,21 +85,21 @@ impl Bins {
 }
 
 /// The features of one output, both one by one and in blocks.
-pub(super) struct Table<'a> {
+pub(super) struct BinnedTable<'a> {
     /// In the order of the columns.
     pub(super) features: Vec<&'a Feature>,
-    pub(super) blocks: Vec<Arc<Block<'a>>>,
+    pub(super) blocks: Vec<Arc<BinBlock<'a>>>,
 }
 
 /// Up to [`LANES`] features, with each training row's bins side by side.
-pub(super) struct Block<'a> {
+pub(super) struct BinBlock<'a> {
     pub(super) features: Vec<&'a Feature>,
     pub(super) rows: Vec<[u8; LANES]>,
     /// The most bins that any of them has.
     pub(super) bin_count: usize,
 }
 
-impl<'a> Block<'a> {
+impl<'a> BinBlock<'a> {
     /// Blocks of all the features that vary.
     fn all(mut features: Vec<&'a Feature>, rows: usize) -> Vec<Arc<Self>> {
         features.retain(|feature| feature.bin_count() > 2 || feature.has_missing);

@@ -29,12 +29,12 @@ pub(super) struct Encoding {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct LevelTotals {
     sum: f64,
     rows: f64,
 }
 
-impl Tally {
+impl LevelTotals {
     fn add(&mut self, other: Self) {
         self.sum += other.sum;
         self.rows += other.rows;
@@ -51,12 +51,12 @@ impl Encoding {
     pub(super) fn fit(column: usize, ranks: &Ranks, targets: &[f64]) -> (Self, Vec<f64>) {
         let mut draws = Draws::new(0);
         let folds: Vec<_> = targets.iter().map(|_| draws.below(FOLDS)).collect();
-        let mut tallies = vec![[Tally::default(); FOLDS]; ranks.values.len() + 1];
+        let mut tallies = vec![[LevelTotals::default(); FOLDS]; ranks.values.len() + 1];
         for (row, &rank) in ranks.ranks.iter().enumerate() {
-            tallies[rank as usize][folds[row]].add(Tally { sum: targets[row], rows: 1.0 });
+            tallies[rank as usize][folds[row]].add(LevelTotals { sum: targets[row], rows: 1.0 });
         }
         let mean_without = |rank: usize, left_out: Option<usize>| {
-            let mut total = Tally::default();
+            let mut total = LevelTotals::default();
             for fold in (0..FOLDS).filter(|&fold| Some(fold) != left_out) {
                 total.add(tallies[rank][fold]);
             }

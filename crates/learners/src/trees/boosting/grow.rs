@@ -5,13 +5,13 @@ use std::collections::BinaryHeap;
 
 use nestcv_core::{Context, Result};
 
-use super::bins::Table;
+use super::bins::BinnedTable;
 use super::feature::{Feature, Sides};
 use super::loss::Derivatives;
-use super::partition::{Partition, Sample, Span};
-use super::search::{Found, Kept, Node, Search, Searcher};
-use super::settings::Settings;
-use super::split::{Judge, Split};
+use super::partition::{RoundRows, RowsByNode, Span};
+use super::search::{Found, Kept, OpenNode, Searcher, SplitSearch};
+use super::settings::RoundSettings;
+use super::split::{BinSplit, Judge};
 use super::sums::{Layout, Packed, Sums};
 use crate::trees::draws::Draws;
 use crate::trees::tree::{Term, Tree};
@@ -27,7 +27,7 @@ struct Place<'a, const WORDS: usize> {
 enum State<'a, const WORDS: usize> {
     Leaf,
     /// A leaf that would gain by this split.
-    Open(Split<'a>, Option<Kept<WORDS>>),
+    Open(BinSplit<'a>, Option<Kept<WORDS>>),
     /// The right child follows the `left` one.
     Branch {
         feature: &'a Feature,
@@ -38,12 +38,12 @@ enum State<'a, const WORDS: usize> {
 
 /// Grows one tree after another in the same memory.
 pub(super) struct Grower<'a, const WORDS: usize> {
-    settings: Settings,
+    settings: RoundSettings,
     layout: Layout<WORDS>,
     /// What the next tree is fitted to.
     pub(super) derivatives: Derivatives,
     packed: Vec<Packed<WORDS>>,
-    partition: Partition,
+    partition: RowsByNode,
     searcher: Searcher<WORDS>,
     places: Vec<Place<'a, WORDS>>,
     /// The open leaves by gain, the oldest first on a tie. Positive numbers sort as their bits do.
@@ -52,7 +52,7 @@ pub(super) struct Grower<'a, const WORDS: usize> {
 
 impl<'a, const WORDS: usize> Grower<'a, WORDS> {
     pub(super) fn new(
-        settings: Settings,
+        settings: RoundSettings,
         layout: Layout<WORDS>,
         rows: usize,
         features: usize,
@@ -62,7 +62,7 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
             layout,
             derivatives: Derivatives::new(rows),
             packed: vec![Packed::ZERO; rows],
-            partition: Partition::default(),
+            partition: RowsByNode::default(),
             searcher: Searcher::new(features, settings.drawn_features),
             places: Vec::new(),
             open: BinaryHeap::new(),
@@ -72,12 +72,12 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
     /// Grows a tree on the derivatives of the sample.
     pub(super) fn grow(
         &mut self,
-        table: &Table<'a>,
-        sample: &Sample,
+        table: &BinnedTable<'a>,
+        sample: &RoundRows,
         draws: Draws,
         cx: &Context,
     ) -> Result<()> {
-        let Settings { max_leaves, max_depth, min_samples_leaf, l2, .. } = self.settings;
+        let RoundSettings { max_leaves, max_depth, min_samples_leaf, l2, .. } = self.settings;
         let Derivatives { gradients, hessians } = &self.derivatives;
         let scale = self.layout.pack(gradients, hessians, &mut self.packed);
         let judge = Judge::new(self.layout, scale, l2, min_samples_leaf);
@@ -86,8 +86,8 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
         let span = self.partition.restart(sample);
         let sums = self.sum(&span);
         self.places.push(Place { span, sums, depth: 0, state: State::Leaf });
-        let search = Search { table, packed: &self.packed, judge, cx };
-        let root = Node { rows: self.partition.sampled(&self.places[0].span), sums, draws };
+        let search = SplitSearch { table, packed: &self.packed, judge, cx };
+        let root = OpenNode { rows: self.partition.sampled(&self.places[0].span), sums, draws };
         let found = self.searcher.alone(&search, &root);
         self.consider(0, found, &judge);
 
@@ -104,9 +104,13 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
             }
             let nodes = children.map(|child| {
                 let Place { span, sums, .. } = &self.places[child];
-                Node { rows: self.partition.sampled(span), sums: *sums, draws: draws.branch(child) }
+                OpenNode {
+                    rows: self.partition.sampled(span),
+                    sums: *sums,
+                    draws: draws.branch(child),
+                }
             });
-            let search = Search { table, packed: &self.packed, judge, cx };
+            let search = SplitSearch { table, packed: &self.packed, judge, cx };
             let found = self.searcher.children(&search, &nodes, kept);
             for (child, found) in children.into_iter().zip(found) {
                 self.consider(child, found, &judge);

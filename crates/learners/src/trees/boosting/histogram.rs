@@ -3,7 +3,7 @@
 use nestcv_numeric::dispatch;
 use pulp::{Simd, WithSimd};
 
-use super::bins::{Block, LANES, most_bins};
+use super::bins::{BinBlock, LANES, most_bins};
 use super::feature::{Feature, VALUE_BINS};
 use super::sums::Packed;
 
@@ -39,7 +39,7 @@ impl<const WORDS: usize> Histogram<WORDS> {
     /// Sums `rows` for the features of a block, and returns the bins in use.
     pub(super) fn of_block(
         &mut self,
-        block: &Block,
+        block: &BinBlock,
         rows: &[u32],
         packed: &[Packed<WORDS>],
     ) -> &[Bin<WORDS>] {

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::bins::Bins;
 use super::loss::Loss;
 use super::model::BoostingModel;
-use super::rounds::{Problem, Wanted};
-use super::settings::Settings;
+use super::rounds::{Objective, Wanted};
+use super::settings::RoundSettings;
 use crate::input::{check_raw_rows, check_raw_training};
 use crate::trees::params::{TREES, limit_param, require_at_least, seed_param};
 use crate::{Amount, ClassWeight, MaxFeatures};
@@ -127,9 +127,9 @@ impl Boosting {
         Self { seed, ..self }
     }
 
-    fn settings(&self, train: &Dataset) -> Settings {
+    fn settings(&self, train: &Dataset) -> RoundSettings {
         let (rows, features) = (train.nrows(), train.ncols());
-        let settings = Settings {
+        let settings = RoundSettings {
             max_leaves: self.max_leaves.unwrap_or(usize::MAX),
             max_depth: self.max_depth.unwrap_or(usize::MAX),
             min_samples_leaf: self.min_samples_leaf,
@@ -153,9 +153,9 @@ impl Boosting {
 }
 
 /// A valid member of a grid.
-struct Candidate {
+struct SweptBooster {
     class_weights: Vec<f64>,
-    settings: Settings,
+    settings: RoundSettings,
     rounds: usize,
     position: usize,
 }
@@ -183,7 +183,7 @@ impl Learner for Boosting {
             match boosting.class_weights(train) {
                 Ok(class_weights) => {
                     let (settings, rounds) = (boosting.settings(train), boosting.trees);
-                    candidates.push(Candidate { class_weights, settings, rounds, position });
+                    candidates.push(SweptBooster { class_weights, settings, rounds, position });
                 }
                 Err(error) => emit(position, Err(error)),
             }
@@ -196,7 +196,7 @@ impl Learner for Boosting {
         for weighted_alike in candidates.chunk_by(|a, b| a.class_weights == b.class_weights) {
             let loss = Loss::new(train.target(), &weighted_alike[0].class_weights);
             let bins = Bins::new(train.features(), x, &loss, cx)?;
-            let problem = Problem { loss: &loss, tables: bins.tables(), new_rows: x.nrows() };
+            let problem = Objective { loss: &loss, tables: bins.tables(), new_rows: x.nrows() };
             let paths: Vec<_> = weighted_alike.chunk_by(|a, b| a.settings == b.settings).collect();
             paths
                 .par_iter()
@@ -247,7 +247,7 @@ impl Learner for Boosting {
 }
 
 /// Boosts once for candidates that differ only in their rounds, which are in rising order.
-fn follow(path: &[Candidate], problem: &Problem, cx: &Context, emit: &Emit) -> Result<()> {
+fn follow(path: &[SweptBooster], problem: &Objective, cx: &Context, emit: &Emit) -> Result<()> {
     let mut waiting = path.iter().peekable();
     let mut report = |rounds: usize, predict: &dyn Fn() -> Prediction| {
         while let Some(candidate) = waiting.next_if(|candidate| candidate.rounds == rounds) {

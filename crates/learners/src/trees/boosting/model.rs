@@ -8,8 +8,8 @@ use super::bins::Bins;
 use super::encoding::Encoding;
 use super::link::Link;
 use super::loss::Loss;
-use super::rounds::{Problem, Wanted};
-use super::settings::Settings;
+use super::rounds::{Objective, Wanted};
+use super::settings::RoundSettings;
 use crate::input::check_raw_rows;
 use crate::trees::tree::{Tree, add_trees};
 
@@ -22,13 +22,13 @@ pub struct BoostingModel(State);
 struct State {
     features: usize,
     link: Link,
-    outputs: Vec<Output>,
+    outputs: Vec<OutputTrees>,
 }
 
 /// The trees whose sum is one value, or one class's score.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Output {
+struct OutputTrees {
     /// What replaces the cells of some columns before the trees see them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     encodings: Vec<Encoding>,
@@ -41,16 +41,16 @@ impl BoostingModel {
     pub(super) fn fit(
         train: &Features,
         loss: &Loss,
-        settings: Settings,
+        settings: RoundSettings,
         rounds: usize,
         cx: &Context,
     ) -> Result<Self> {
         let features = train.ncols();
         let bins = Bins::new(train, Array2::zeros((0, features)).view(), loss, cx)?;
-        let problem = Problem { loss, tables: bins.tables(), new_rows: 0 };
+        let problem = Objective { loss, tables: bins.tables(), new_rows: 0 };
         let mut trees = vec![Vec::new(); loss.outputs()];
         problem.boost(settings, rounds, Wanted::Trees(&mut trees), cx)?;
-        let output = |(at, trees)| Output { encodings: bins.encodings(at), trees };
+        let output = |(at, trees)| OutputTrees { encodings: bins.encodings(at), trees };
         let outputs = trees.into_iter().enumerate().map(output).collect();
         Ok(Self(State { features, link: loss.link.clone(), outputs }))
     }

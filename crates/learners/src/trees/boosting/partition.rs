@@ -7,13 +7,13 @@ use crate::trees::draws::Draws;
 
 /// The rows of one round. Those that it does not learn from still go down its trees, which is the
 /// quickest way to their scores.
-pub(super) struct Sample {
+pub(super) struct RoundRows {
     /// The sampled training rows, in order, and then all the others.
     rows: Vec<u32>,
     sampled: usize,
 }
 
-impl Sample {
+impl RoundRows {
     /// Takes `sampled` of the training rows, which are the first `training` of `all`.
     pub(super) fn draw(sampled: usize, training: usize, all: usize, mut draws: Draws) -> Self {
         let mut rows: Vec<_> = (0..all as u32).collect();
@@ -32,23 +32,23 @@ impl Sample {
     }
 }
 
-/// Where a node's rows lie in a [`Partition`].
+/// Where a node's rows lie in a [`RowsByNode`].
 #[derive(Clone)]
 pub(super) struct Span {
     sampled: Range<usize>,
     others: Range<usize>,
 }
 
-/// The rows of a [`Sample`], grouped by node.
+/// The rows of a [`RoundRows`], grouped by node.
 #[derive(Default)]
-pub(super) struct Partition {
+pub(super) struct RowsByNode {
     rows: Vec<u32>,
     spare: Vec<u32>,
 }
 
-impl Partition {
+impl RowsByNode {
     /// Starts a tree, and returns its root.
-    pub(super) fn restart(&mut self, sample: &Sample) -> Span {
+    pub(super) fn restart(&mut self, sample: &RoundRows) -> Span {
         self.rows.clone_from(&sample.rows);
         self.spare.resize(self.rows.len(), 0);
         Span { sampled: 0..sample.sampled, others: sample.sampled..self.rows.len() }

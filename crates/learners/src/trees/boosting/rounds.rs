@@ -5,19 +5,19 @@ use std::sync::Mutex;
 use nestcv_core::{Context, Prediction, Result};
 use rayon::prelude::*;
 
-use super::bins::Table;
+use super::bins::BinnedTable;
 use super::grow::Grower;
 use super::loss::Loss;
-use super::partition::Sample;
-use super::settings::Settings;
+use super::partition::RoundRows;
+use super::settings::RoundSettings;
 use super::sums::{Layout, MOST_ROWS_IN_ONE_WORD};
 use crate::trees::draws::Draws;
 use crate::trees::tree::Tree;
 
 /// What is boosted: a loss, and a table for each of its outputs.
-pub(super) struct Problem<'a> {
+pub(super) struct Objective<'a> {
     pub(super) loss: &'a Loss,
-    pub(super) tables: Vec<Table<'a>>,
+    pub(super) tables: Vec<BinnedTable<'a>>,
     /// The number of rows to predict, whose bins follow the training rows'.
     pub(super) new_rows: usize,
 }
@@ -30,10 +30,10 @@ pub(super) enum Wanted<'w> {
     Predictions(&'w mut dyn FnMut(usize, &dyn Fn() -> Prediction)),
 }
 
-impl Problem<'_> {
+impl Objective<'_> {
     pub(super) fn boost(
         &self,
-        settings: Settings,
+        settings: RoundSettings,
         rounds: usize,
         wanted: Wanted,
         cx: &Context,
@@ -47,7 +47,7 @@ impl Problem<'_> {
 
     fn boost_in<const WORDS: usize>(
         &self,
-        settings: Settings,
+        settings: RoundSettings,
         rounds: usize,
         mut wanted: Wanted,
         cx: &Context,
@@ -62,7 +62,7 @@ impl Problem<'_> {
         let mut scores = vec![vec![0.0; rows + self.new_rows]; loss.outputs()];
         for round in 0..rounds {
             let draws = Draws::new(settings.seed).branch(round);
-            let sample = Sample::draw(settings.sampled_rows, rows, rows + self.new_rows, draws);
+            let sample = RoundRows::draw(settings.sampled_rows, rows, rows + self.new_rows, draws);
             let normalizers = loss.normalizers(&scores);
             let add_tree = |(output, scores): (usize, &mut Vec<f64>)| {
                 let idle = idle_growers.lock().expect("not poisoned").pop();

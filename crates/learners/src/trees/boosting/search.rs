@@ -5,10 +5,10 @@
 use nestcv_core::Context;
 use rayon::prelude::*;
 
-use super::bins::{Block, LANES, Table};
+use super::bins::{BinBlock, BinnedTable, LANES};
 use super::feature::Feature;
 use super::histogram::{Bin, Histogram, subtract};
-use super::split::{Judge, Split};
+use super::split::{BinSplit, Judge};
 use super::sums::{Packed, Sums};
 use crate::trees::draws::{Draws, FeatureDraw};
 
@@ -23,7 +23,7 @@ const FEW_FEATURES: usize = 3;
 pub(super) type Kept<const WORDS: usize> = Vec<Vec<Bin<WORDS>>>;
 
 /// A node whose best split is wanted.
-pub(super) struct Node<'n> {
+pub(super) struct OpenNode<'n> {
     pub(super) rows: &'n [u32],
     pub(super) sums: Sums,
     pub(super) draws: Draws,
@@ -32,13 +32,13 @@ pub(super) struct Node<'n> {
 /// What a search found out about a node.
 #[derive(Default)]
 pub(super) struct Found<'a, const WORDS: usize> {
-    pub(super) split: Option<Split<'a>>,
+    pub(super) split: Option<BinSplit<'a>>,
     pub(super) kept: Option<Kept<WORDS>>,
 }
 
 /// What all the nodes of one tree have in common.
-pub(super) struct Search<'s, 'a, const WORDS: usize> {
-    pub(super) table: &'s Table<'a>,
+pub(super) struct SplitSearch<'s, 'a, const WORDS: usize> {
+    pub(super) table: &'s BinnedTable<'a>,
     pub(super) packed: &'s [Packed<WORDS>],
     pub(super) judge: Judge<WORDS>,
     /// Once this is cancelled, what is found is incomplete.
@@ -63,8 +63,8 @@ impl<const WORDS: usize> Searcher<WORDS> {
     /// Searches a node by itself.
     pub(super) fn alone<'a>(
         &mut self,
-        search: &Search<'_, 'a, WORDS>,
-        node: &Node,
+        search: &SplitSearch<'_, 'a, WORDS>,
+        node: &OpenNode,
     ) -> Found<'a, WORDS> {
         if !search.judge.can_split(node.sums) {
             return Found::default();
@@ -79,8 +79,8 @@ impl<const WORDS: usize> Searcher<WORDS> {
     /// Searches two siblings, the smaller first, with the help of their parent's histograms.
     pub(super) fn children<'a>(
         &mut self,
-        search: &Search<'_, 'a, WORDS>,
-        [smaller, larger]: &[Node; 2],
+        search: &SplitSearch<'_, 'a, WORDS>,
+        [smaller, larger]: &[OpenNode; 2],
         parent: Option<Kept<WORDS>>,
     ) -> [Found<'a, WORDS>; 2] {
         match parent {
@@ -102,9 +102,9 @@ impl<const WORDS: usize> Searcher<WORDS> {
     /// Sums a node's rows block by block. A sibling's histograms are its parent's less those.
     fn by_blocks<'a>(
         &mut self,
-        search: &Search<'_, 'a, WORDS>,
-        node: &Node,
-        sibling: Option<(&Node, Kept<WORDS>)>,
+        search: &SplitSearch<'_, 'a, WORDS>,
+        node: &OpenNode,
+        sibling: Option<(&OpenNode, Kept<WORDS>)>,
     ) -> [Found<'a, WORDS>; 2] {
         let blocks = &search.table.blocks;
         let (sibling, mut parent) = sibling.unzip();
@@ -136,9 +136,9 @@ impl<const WORDS: usize> Searcher<WORDS> {
     /// Sums a node's rows for the drawn features only.
     fn by_features<'a>(
         &mut self,
-        search: &Search<'_, 'a, WORDS>,
-        node: &Node,
-    ) -> Option<Split<'a>> {
+        search: &SplitSearch<'_, 'a, WORDS>,
+        node: &OpenNode,
+    ) -> Option<BinSplit<'a>> {
         let features: Vec<_> = self.columns(node).map(|at| search.table.features[at]).collect();
         let [best, _] = self.run(features.chunks(LANES), node, search.cx, |features, room| {
             let histogram = room.of_features(features, node.rows, search.packed);
@@ -148,14 +148,14 @@ impl<const WORDS: usize> Searcher<WORDS> {
     }
 
     /// The columns that may split a node.
-    fn columns(&mut self, node: &Node) -> impl Iterator<Item = usize> {
+    fn columns(&mut self, node: &OpenNode) -> impl Iterator<Item = usize> {
         let (mut draws, draw) = (node.draws, &mut self.draw);
         draw.restart();
         std::iter::from_fn(move || draw.next(&mut draws)).take(self.drawn_features)
     }
 
     /// Whether each column may split a node, unless all may.
-    fn mask(&mut self, node: &Node) -> Option<Vec<bool>> {
+    fn mask(&mut self, node: &OpenNode) -> Option<Vec<bool>> {
         if self.drawn_features == self.features {
             return None;
         }
@@ -170,11 +170,11 @@ impl<const WORDS: usize> Searcher<WORDS> {
     fn run<'a, T: Send>(
         &mut self,
         tasks: impl ExactSizeIterator<Item = T>,
-        node: &Node,
+        node: &OpenNode,
         cx: &Context,
         work: impl Fn(T, &mut Histogram<WORDS>) -> Pair<'a> + Sync,
     ) -> Pair<'a> {
-        let better = |a: Pair<'a>, b: Pair<'a>| [0, 1].map(|at| Split::better(a[at], b[at]));
+        let better = |a: Pair<'a>, b: Pair<'a>| [0, 1].map(|at| BinSplit::better(a[at], b[at]));
         // Searching a feature's bins takes about as long as summing 256 rows.
         if tasks.len() * LANES * (node.rows.len() + 256) < ADDITIONS_FOR_THREADS {
             return tasks.map(|task| work(task, &mut self.room)).fold([None, None], better);
@@ -187,15 +187,15 @@ impl<const WORDS: usize> Searcher<WORDS> {
 }
 
 /// The best splits of a node and of its sibling.
-type Pair<'a> = [Option<Split<'a>>; 2];
+type Pair<'a> = [Option<BinSplit<'a>>; 2];
 
 fn best<'a, const WORDS: usize>(
-    search: &Search<'_, 'a, WORDS>,
+    search: &SplitSearch<'_, 'a, WORDS>,
     histogram: &[Bin<WORDS>],
-    block: &Block<'a>,
-    node: &Node,
+    block: &BinBlock<'a>,
+    node: &OpenNode,
     mask: Option<&[bool]>,
-) -> Option<Split<'a>> {
+) -> Option<BinSplit<'a>> {
     if !search.judge.can_split(node.sums) {
         return None;
     }

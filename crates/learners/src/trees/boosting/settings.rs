@@ -2,7 +2,7 @@
 
 /// All that decides a sequence of rounds. Candidates with equal settings share their trees.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(super) struct Settings {
+pub(super) struct RoundSettings {
     pub(super) max_leaves: usize,
     pub(super) max_depth: usize,
     pub(super) min_samples_leaf: usize,
@@ -15,7 +15,7 @@ pub(super) struct Settings {
     pub(super) seed: u64,
 }
 
-impl Settings {
+impl RoundSettings {
     /// The same trees on a table of this size, with what cannot matter made alike: limits that
     /// cannot bind, and the seed if nothing is drawn.
     pub(super) fn canonical(mut self, rows: usize, features: usize) -> Self {

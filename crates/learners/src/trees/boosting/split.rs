@@ -30,14 +30,14 @@ enum Cut {
 
 /// A way to part a node's rows.
 #[derive(Clone, Copy)]
-pub(super) struct Split<'a> {
+pub(super) struct BinSplit<'a> {
     pub(super) feature: &'a Feature,
     cut: Cut,
     /// See [`Judge::score`].
     score: f32,
 }
 
-impl Split<'_> {
+impl BinSplit<'_> {
     /// The one with the higher score, or else with the lower column.
     pub(super) fn better(one: Option<Self>, other: Option<Self>) -> Option<Self> {
         let (Some(a), Some(b)) = (&one, &other) else { return one.or(other) };
@@ -90,7 +90,7 @@ impl<const WORDS: usize> Judge<WORDS> {
     }
 
     /// By how much a split lowers the loss. As in scikit-learn, a root has no value to lose.
-    pub(super) fn gain(&self, split: &Split, node: Sums, is_root: bool) -> f64 {
+    pub(super) fn gain(&self, split: &BinSplit, node: Sums, is_root: bool) -> f64 {
         let (l2, hessian) = (f64::from(self.l2), f64::from(node.hessian));
         let squared = f64::from(node.gradient).powi(2);
         let unsplit = if is_root { 0.0 } else { squared / (hessian + l2) };
@@ -118,20 +118,20 @@ impl<const WORDS: usize> Judge<WORDS> {
         features: &[&'a Feature],
         node: Sums,
         drawn: impl Fn(&Feature) -> bool,
-    ) -> Option<Split<'a>> {
+    ) -> Option<BinSplit<'a>> {
         let missing = &histogram[usize::from(MISSING)];
         let (mut missing_right, mut missing_left) = (None, None);
         let mut best = None;
         for (lane, &feature) in features.iter().enumerate().filter(|(_, feature)| drawn(feature)) {
             if feature.is_categorical() {
-                best = Split::better(best, self.best_levels(histogram, lane, feature, node));
+                best = BinSplit::better(best, self.best_levels(histogram, lane, feature, node));
                 continue;
             }
             let scan = missing_right.get_or_insert_with(|| self.scan::<false>(histogram, node));
-            best = Split::better(best, scan.split(lane, feature, false));
+            best = BinSplit::better(best, scan.split(lane, feature, false));
             if self.layout.unpack(&missing.0[lane]).rows > 0 {
                 let scan = missing_left.get_or_insert_with(|| self.scan::<true>(histogram, node));
-                best = Split::better(best, scan.split(lane, feature, true));
+                best = BinSplit::better(best, scan.split(lane, feature, true));
             }
         }
         best
@@ -173,7 +173,7 @@ impl<const WORDS: usize> Judge<WORDS> {
         lane: usize,
         feature: &'a Feature,
         node: Sums,
-    ) -> Option<Split<'a>> {
+    ) -> Option<BinSplit<'a>> {
         let sums_of = |bin: u8| self.layout.unpack(&histogram[usize::from(bin)].0[lane]);
         let least_support = i64::from(LEVEL_SUPPORT) * i64::from(node.hessian);
         let rows = i64::from(node.rows);
@@ -195,7 +195,7 @@ impl<const WORDS: usize> Judge<WORDS> {
         }
         order.sort_unstable();
         let half = levels.div_ceil(2);
-        let mut best: Option<Split> = None;
+        let mut best: Option<BinSplit> = None;
         for most in [half, half - 1] {
             let (mut left, mut score, mut taken) = (Sums::default(), 0.0, 0);
             for (at, &key) in order[..most].iter().enumerate() {
@@ -208,7 +208,7 @@ impl<const WORDS: usize> Judge<WORDS> {
                 for bin in order[..taken].iter().map(|&key| usize::from(key as u8)) {
                     bits[bin / 64] |= 1 << (bin % 64);
                 }
-                best = Some(Split { feature, cut: Cut::Among(bits), score });
+                best = Some(BinSplit { feature, cut: Cut::Among(bits), score });
             }
             order.reverse();
         }
@@ -228,8 +228,8 @@ impl Scan {
         lane: usize,
         feature: &'a Feature,
         missing_left: bool,
-    ) -> Option<Split<'a>> {
+    ) -> Option<BinSplit<'a>> {
         let (score, bin) = (self.scores[lane], self.bins[lane] as u8);
-        (score > 0.0).then_some(Split { feature, cut: Cut::UpTo { bin, missing_left }, score })
+        (score > 0.0).then_some(BinSplit { feature, cut: Cut::UpTo { bin, missing_left }, score })
     }
 }

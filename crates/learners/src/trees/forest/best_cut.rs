@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use nestcv_numeric::vectorized;
 
 use super::column::SortedColumn;
-use super::impurity::{Impurity, Sample};
+use super::impurity::{Impurity, NodeRow};
 use super::order::Order;
-use super::split::{Cut, Offer, Split};
+use super::split::{Cut, NodeSplit, Offer};
 
 /// Tries every threshold, with the missing cells on the right and then on the left. `order` has
 /// the node's rows sorted by `column`.
@@ -25,7 +25,7 @@ pub(super) fn best_cut(
         let (ranks, allowed) = (order.ranks(), fewest_left.max(min_leaf)..=rows - min_leaf);
         let (left_rows, gain) = best_prefix(order.samples(), ranks, allowed, impurity, gains)?;
         let cut = Cut::Between(ranks[left_rows - 1], ranks[left_rows]);
-        Some(Split { gain, cut, left_rows, missing_left })
+        Some(NodeSplit { gain, cut, left_rows, missing_left })
     };
     let mut best = search(order, 1, (missing > 0).then_some(false));
     if missing > 0 {
@@ -36,13 +36,13 @@ pub(super) fn best_cut(
             best = Some(split);
         }
     }
-    best.map_or(Offer::Unusable, Offer::Split)
+    best.map_or(Offer::Unusable, Offer::NodeSplit)
 }
 
 /// The first of the `allowed` numbers of `samples` to send left that gains most, and its gain.
 /// Samples of equal rank stay together. `gains` is scratch space.
 pub(super) fn best_prefix(
-    samples: &[Sample],
+    samples: &[NodeRow],
     ranks: &[u32],
     allowed: RangeInclusive<usize>,
     impurity: &mut Impurity,

@@ -7,7 +7,7 @@ use nestcv_core::{Result, Task, Value};
 
 use super::learners::{DecisionTree, ExtraTrees, Forest};
 use super::model::ForestModel;
-use super::settings::Settings;
+use super::settings::ForestSettings;
 use crate::MaxFeatures;
 
 /// scikit-learn's default, for a candidate that is made without a grid.
@@ -98,7 +98,7 @@ fn ensemble_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
 const SPLIT_SIZES: &str = "min_samples_split=40,12,2";
 
 /// Every level of every tree passes over the rows, for each feature drawn.
-fn cost(shape: &Shape, all: &[catalog::Settings], defaults: &Settings) -> Result<Cost> {
+fn cost(shape: &Shape, all: &[catalog::Settings], defaults: &ForestSettings) -> Result<Cost> {
     let (rows, cells) = (shape.rows as f64, shape.rows as f64 * shape.columns as f64);
     let (mut trees, mut levels, mut drawn) = (0, 1.0_f64, 0);
     for given in all {
@@ -106,7 +106,7 @@ fn cost(shape: &Shape, all: &[catalog::Settings], defaults: &Settings) -> Result
         let deepest = (rows / settings.min_samples_leaf as f64).log2();
         levels = levels.max(deepest.min(settings.max_depth.unwrap_or(usize::MAX) as f64));
         trees = trees.max(settings.trees);
-        drawn = settings.shape(shape.columns, shape.task).max_features;
+        drawn = settings.limits(shape.columns, shape.task).max_features;
     }
     let tree = rows * levels * (1.2e-8 + 2.2e-9 * drawn as f64);
     Ok(Cost { seconds: 3e-8 * cells + trees as f64 * tree, bytes: 24.0 * cells })
@@ -124,7 +124,7 @@ impl FromValue for OrAuto {
 }
 
 /// The `settings`, overwritten by those that are `given`.
-fn read(given: &catalog::Settings, mut settings: Settings) -> Result<Settings> {
+fn read(given: &catalog::Settings, mut settings: ForestSettings) -> Result<ForestSettings> {
     given.read("trees", &mut settings.trees)?;
     given.read("max_depth", &mut settings.max_depth)?;
     given.read("min_samples_split", &mut settings.min_samples_split)?;

@@ -10,8 +10,8 @@ use nestcv_core::{Context, Result};
 use super::impurity::Impurity;
 use super::node_target::NodeTarget;
 use super::row_lists::RowLists;
-use super::settings::{Recipe, Shape};
-use super::splitter::Splitter;
+use super::settings::{GrowthLimits, TreeMethod};
+use super::splitter::SplitFinder;
 use super::training::{Bagging, Training};
 use crate::trees::draws::Draws;
 use crate::trees::tree::{Question, Term};
@@ -84,21 +84,21 @@ struct Pending<Node> {
 }
 
 /// Grows trees one after another, reusing its memory.
-pub(super) struct Grower<'a> {
+pub(super) struct TreeGrower<'a> {
     training: &'a Training<'a>,
     bagging: &'a Bagging,
     seed: u64,
     cx: &'a Context,
     target: NodeTarget<'a>,
     impurity: Impurity,
-    splitter: Splitter<'a>,
+    splitter: SplitFinder<'a>,
     rows: RowLists,
 }
 
-impl<'a> Grower<'a> {
+impl<'a> TreeGrower<'a> {
     pub(super) fn new(
         training: &'a Training,
-        recipe: &Recipe,
+        recipe: &TreeMethod,
         bagging: &'a Bagging,
         cx: &'a Context,
     ) -> Self {
@@ -109,7 +109,7 @@ impl<'a> Grower<'a> {
             cx,
             target: NodeTarget::new(training.target, recipe.criterion, bagging.class_weights()),
             impurity: Impurity::default(),
-            splitter: Splitter::new(training, recipe.cuts, cx),
+            splitter: SplitFinder::new(training, recipe.cuts, cx),
             rows: RowLists::default(),
         }
     }
@@ -118,7 +118,7 @@ impl<'a> Grower<'a> {
     pub(super) fn grow<V: Visitor>(
         &mut self,
         tree: usize,
-        shapes: &[Shape],
+        shapes: &[GrowthLimits],
         wanted: ShapeSet,
         visitor: &mut V,
         root: V::Node,
@@ -138,7 +138,7 @@ impl<'a> Grower<'a> {
     fn grow_node<V: Visitor>(
         &mut self,
         pending: Pending<V::Node>,
-        shapes: &[Shape],
+        shapes: &[GrowthLimits],
         visitor: &mut V,
         stack: &mut Vec<Pending<V::Node>>,
     ) -> Result<()> {

@@ -19,7 +19,7 @@ static X_LN_X: LazyLock<Vec<f64>> =
 /// left and not on their order, and no scale or offset of the target costs precision.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(8))]
-pub(super) struct Sample {
+pub(super) struct NodeRow {
     pub(super) weight: i32,
     /// For [`Measure::Variance`], the weighted deviation from the node's mean; these add up to 0.
     /// Otherwise the index of the row's class among those in the node.
@@ -45,7 +45,7 @@ pub(super) fn variance_gain(weight: i32, deviation: i32, node_weight: i32) -> f3
 
 /// One class of a node.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct ClassTotals {
     /// The class's weight in the node.
     all: f64,
     /// The part of it that goes left.
@@ -56,10 +56,10 @@ struct Tally {
 #[derive(Default)]
 pub(super) struct Impurity {
     measure: Measure,
-    samples: Vec<Sample>,
+    samples: Vec<NodeRow>,
     /// The sum of the samples' weights.
     sample_weight: i32,
-    tallies: Vec<Tally>,
+    tallies: Vec<ClassTotals>,
 }
 
 impl Impurity {
@@ -70,7 +70,7 @@ impl Impurity {
         &mut self,
         measure: Measure,
         classes: usize,
-        samples: impl Iterator<Item = Sample>,
+        samples: impl Iterator<Item = NodeRow>,
     ) {
         self.measure = measure;
         self.samples.clear();
@@ -78,7 +78,7 @@ impl Impurity {
         self.sample_weight = self.samples.iter().map(|sample| sample.weight).sum();
         self.tallies.clear();
         if measure != Measure::Variance {
-            self.tallies.resize(classes, Tally::default());
+            self.tallies.resize(classes, ClassTotals::default());
             for sample in &self.samples {
                 self.tallies[sample.target as usize].all += f64::from(sample.weight);
             }
@@ -87,7 +87,7 @@ impl Impurity {
 
     /// A sample for each of the node's rows.
     #[inline(always)]
-    pub(super) fn samples(&self) -> &[Sample] {
+    pub(super) fn samples(&self) -> &[NodeRow] {
         &self.samples
     }
 
@@ -104,7 +104,7 @@ impl Impurity {
     }
 
     /// Sets `gains[i]` to the gain from sending `left[..=i]` left, and the node's other rows right.
-    pub(super) fn running_gains(&mut self, left: &[Sample], gains: &mut [f32]) {
+    pub(super) fn running_gains(&mut self, left: &[NodeRow], gains: &mut [f32]) {
         match self.measure {
             Measure::Variance => self.variance_gains(left, gains),
             Measure::Gini => self.gini_gains(left, gains),
@@ -112,7 +112,7 @@ impl Impurity {
         }
     }
 
-    fn variance_gains(&self, left: &[Sample], gains: &mut [f32]) {
+    fn variance_gains(&self, left: &[NodeRow], gains: &mut [f32]) {
         const BLOCK: usize = 8 * GAINS_IN_STEP;
         vectorized(
             #[inline(always)]
@@ -134,7 +134,7 @@ impl Impurity {
     }
 
     /// The sum, over the classes, of the gain in the variance of the class's indicator.
-    fn gini_gains(&mut self, left: &[Sample], gains: &mut [f32]) {
+    fn gini_gains(&mut self, left: &[NodeRow], gains: &mut [f32]) {
         let all = f64::from(self.sample_weight);
         let mut all_squares = 0.0;
         for tally in &mut self.tallies {
@@ -155,7 +155,7 @@ impl Impurity {
         }
     }
 
-    fn entropy_gains(&mut self, left: &[Sample], gains: &mut [f32]) {
+    fn entropy_gains(&mut self, left: &[NodeRow], gains: &mut [f32]) {
         for tally in &mut self.tallies {
             tally.left = 0.0;
         }
@@ -175,7 +175,7 @@ impl Impurity {
     }
 
     /// The gain from sending these samples left. Some, but not all, of the node's must be there.
-    pub(super) fn gain(&mut self, left: &[Sample], scratch: &mut [f32]) -> f32 {
+    pub(super) fn gain(&mut self, left: &[NodeRow], scratch: &mut [f32]) -> f32 {
         if self.is_variance() {
             let weight = left.iter().map(|sample| sample.weight).sum();
             let deviation = left.iter().map(|sample| sample.target).sum();
@@ -187,7 +187,7 @@ impl Impurity {
 
     /// A weighted deviation for each sample, by which levels can be put in order. With several
     /// classes, it is that of belonging to a random subset of them.
-    pub(super) fn deviations(&self, mut draws: Draws) -> impl Fn(Sample) -> f64 + use<> {
+    pub(super) fn deviations(&self, mut draws: Draws) -> impl Fn(NodeRow) -> f64 + use<> {
         let mut by_class = Vec::new();
         if !self.is_variance() {
             while !(by_class.contains(&0.0) && by_class.contains(&1.0)) {

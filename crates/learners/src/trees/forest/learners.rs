@@ -6,7 +6,7 @@ use nestcv_core::{
 };
 
 use super::model::ForestModel;
-use super::settings::{Criterion, Cuts, Settings};
+use super::settings::{Criterion, CutRule, ForestSettings};
 use super::sweep::sweep;
 use crate::trees::params::{limit_param, seed_param};
 use crate::{ClassWeight, MaxFeatures};
@@ -23,7 +23,7 @@ use crate::{ClassWeight, MaxFeatures};
 /// # Ok::<(), nestcv_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct DecisionTree(pub(super) Settings);
+pub struct DecisionTree(pub(super) ForestSettings);
 
 /// A random forest: the mean of trees that each see a bootstrap sample of the rows, and a random
 /// draw of features at every split. It takes missing cells and categories as they are.
@@ -38,7 +38,7 @@ pub struct DecisionTree(pub(super) Settings);
 /// # Ok::<(), nestcv_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Forest(pub(super) Settings);
+pub struct Forest(pub(super) ForestSettings);
 
 /// Extremely randomised trees: a [`Forest`] that tries one random split of each feature drawn, and
 /// by default gives every tree all the rows.
@@ -54,12 +54,12 @@ pub struct Forest(pub(super) Settings);
 /// # Ok::<(), nestcv_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct ExtraTrees(pub(super) Settings);
+pub struct ExtraTrees(pub(super) ForestSettings);
 
 impl DecisionTree {
     /// A fully grown tree that tries every feature at every split.
     pub fn new() -> Self {
-        Self(Settings::new(1, Cuts::Best, false)).max_features(1.0)
+        Self(ForestSettings::new(1, CutRule::Best, false)).max_features(1.0)
     }
 }
 
@@ -73,7 +73,7 @@ impl Forest {
     /// This many fully grown trees. Each split draws the root of the number of features for
     /// classes, and all features for values.
     pub fn new(trees: usize) -> Self {
-        Self(Settings::new(trees, Cuts::Best, true))
+        Self(ForestSettings::new(trees, CutRule::Best, true))
     }
 }
 
@@ -81,7 +81,7 @@ impl ExtraTrees {
     /// This many fully grown trees. Each split draws the root of the number of features for
     /// classes, and all features for values.
     pub fn new(trees: usize) -> Self {
-        Self(Settings::new(trees, Cuts::Random, false))
+        Self(ForestSettings::new(trees, CutRule::Random, false))
     }
 }
 
@@ -204,7 +204,7 @@ learner!(DecisionTree, "tree", is_ensemble: false);
 learner!(Forest, "forest", is_ensemble: true);
 learner!(ExtraTrees, "extra_trees", is_ensemble: true);
 
-fn describe(name: &str, settings: &Settings, is_ensemble: bool) -> Description {
+fn describe(name: &str, settings: &ForestSettings, is_ensemble: bool) -> Description {
     let count = |name: &str, value: Value, least: f64, simpler: Side| {
         Param::new(name, value).simpler_when(simpler).within(least..=f64::INFINITY)
     };

@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use super::best_cut::best_prefix;
 use super::column::SortedColumn;
-use super::impurity::{Impurity, Sample};
+use super::impurity::{Impurity, NodeRow};
 use super::order::Order;
-use super::split::{Cut, Offer, Split};
+use super::split::{Cut, NodeSplit, Offer};
 use crate::trees::draws::Draws;
 use crate::trees::tree::Rule;
 
@@ -39,13 +39,13 @@ struct Level {
 /// Scratch space for the search. Its methods take the node's rows sorted by the column, in
 /// which they must differ.
 #[derive(Default)]
-pub(super) struct Levels {
+pub(super) struct LevelSearch {
     levels: Vec<Level>,
-    samples: Vec<Sample>,
+    samples: Vec<NodeRow>,
     ranks: Vec<u32>,
 }
 
-impl Levels {
+impl LevelSearch {
     /// The best split that sorting the levels finds.
     pub(super) fn best(
         &mut self,
@@ -98,7 +98,7 @@ impl Levels {
                 return Offer::Constant;
             }
         }
-        Offer::Split(self.split(column, order, left_levels, gain))
+        Offer::NodeSplit(self.split(column, order, left_levels, gain))
     }
 
     /// A split that gives each level a random side.
@@ -124,7 +124,7 @@ impl Levels {
             self.samples.extend_from_slice(&order.samples()[level.rows.clone()]);
         }
         let gain = impurity.gain(&self.samples, gains);
-        Offer::Split(self.split(column, order, left_levels, gain))
+        Offer::NodeSplit(self.split(column, order, left_levels, gain))
     }
 
     fn list(&mut self, order: &Order) {
@@ -160,7 +160,7 @@ impl Levels {
         order: &Order,
         left_levels: usize,
         prior: f64,
-        deviation: impl Fn(Sample) -> f64,
+        deviation: impl Fn(NodeRow) -> f64,
     ) {
         let threshold = self.levels[left_levels - 1].score.midpoint(self.levels[left_levels].score);
         self.samples.clear();
@@ -175,7 +175,13 @@ impl Levels {
     }
 
     /// Parts the first levels from the rest. The larger side goes right, where unseen levels go.
-    fn split(&self, column: &SortedColumn, order: &Order, first_levels: usize, gain: f32) -> Split {
+    fn split(
+        &self,
+        column: &SortedColumn,
+        order: &Order,
+        first_levels: usize,
+        gain: f32,
+    ) -> NodeSplit {
         let count_rows =
             |levels: &[Level]| levels.iter().map(|level| level.rows.len()).sum::<usize>();
         let (first, rest) = self.levels.split_at(first_levels);
@@ -192,6 +198,6 @@ impl Levels {
         }
         listed.sort_unstable();
         let cut = Cut::By(Rule::Among(listed.into()));
-        Split { gain, cut, left_rows: count_rows(left), missing_left }
+        NodeSplit { gain, cut, left_rows: count_rows(left), missing_left }
     }
 }

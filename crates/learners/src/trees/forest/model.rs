@@ -5,8 +5,8 @@ use nestcv_core::{Context, Dataset, Model, Prediction, Result, Saved, Target};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::grow::{Grower, ShapeSet, Visitor};
-use super::settings::Settings;
+use super::grow::{ShapeSet, TreeGrower, Visitor};
+use super::settings::ForestSettings;
 use super::training::{Bagging, Training};
 use crate::input::{check_raw_rows, check_raw_training};
 use crate::trees::tree::{Node, Question, Term, Tree, add_trees};
@@ -65,14 +65,14 @@ struct State {
 impl ForestModel {
     pub(crate) const KIND: &str = "forest";
 
-    pub(super) fn fit(settings: &Settings, train: &Dataset, cx: &Context) -> Result<Self> {
+    pub(super) fn fit(settings: &ForestSettings, train: &Dataset, cx: &Context) -> Result<Self> {
         check_raw_training(train)?;
         settings.validate(train.task())?;
         let recipe = &settings.recipe;
         let bagging = Bagging::new(train.target(), recipe.bootstrap, &recipe.class_weight)?;
         let training = Training::new(train, cx)?;
-        let shapes = [settings.shape(train.ncols(), train.task())];
-        let grow = |grower: &mut Grower, number: usize| {
+        let shapes = [settings.limits(train.ncols(), train.task())];
+        let grow = |grower: &mut TreeGrower, number: usize| {
             let mut tree = Tree::new();
             grower.grow(number, &shapes, ShapeSet::first(1), &mut tree, Tree::ROOT)?;
             tree.shrink_to_fit();
@@ -80,7 +80,7 @@ impl ForestModel {
         };
         let trees = (0..settings.trees)
             .into_par_iter()
-            .map_init(|| Grower::new(&training, recipe, &bagging, cx), grow)
+            .map_init(|| TreeGrower::new(&training, recipe, &bagging, cx), grow)
             .collect::<Result<_>>()?;
         Ok(Self(State { features: train.ncols(), outputs: Outputs::of(train.target()), trees }))
     }

@@ -2,7 +2,7 @@
 
 use nestcv_core::Target;
 
-use super::impurity::{Impurity, Measure, Sample};
+use super::impurity::{Impurity, Measure, NodeRow};
 use super::settings::Criterion;
 use crate::trees::tree::Term;
 
@@ -26,7 +26,7 @@ pub(super) struct NodeTarget<'a> {
     classes: Vec<usize>,
     class_counts: Vec<i32>,
     /// What a row of each of the node's classes becomes, if the tree has it once.
-    class_samples: Vec<Sample>,
+    class_samples: Vec<NodeRow>,
     terms: Vec<Term>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> NodeTarget<'a> {
             mean_offset: 0.0,
             classes: Vec::new(),
             class_counts: vec![0; classes],
-            class_samples: vec![Sample::default(); classes],
+            class_samples: vec![NodeRow::default(); classes],
             terms: Vec::new(),
         }
     }
@@ -140,7 +140,7 @@ impl<'a> NodeTarget<'a> {
 
     fn sample_classes(&mut self, rows: &[u32], labels: &[usize], impurity: &mut Impurity) {
         for (index, &class) in (0..).zip(&self.classes) {
-            self.class_samples[class] = Sample { weight: 1, target: index };
+            self.class_samples[class] = NodeRow { weight: 1, target: index };
         }
         if let Some(weights) = self.class_weights {
             let total = self.total();
@@ -152,7 +152,7 @@ impl<'a> NodeTarget<'a> {
         let (counts, class_samples) = (self.row_counts.as_slice(), self.class_samples.as_slice());
         let sample = |row: usize| {
             let once = class_samples[labels[row]];
-            Sample { weight: counts[row] * once.weight, target: once.target }
+            NodeRow { weight: counts[row] * once.weight, target: once.target }
         };
         let samples = rows.iter().map(|&row| sample(row as usize));
         if self.criterion == Criterion::Entropy {
@@ -165,10 +165,10 @@ impl<'a> NodeTarget<'a> {
         // The deviation of the second class's indicator from its mean, times the node's weight.
         let [first, second] =
             [first, second].map(|class| self.class_counts[class] * class_samples[class].weight);
-        let deviation = |sample: Sample| sample.target * (first + second) - second;
+        let deviation = |sample: NodeRow| sample.target * (first + second) - second;
         if first + second <= MOST_EXACT_COUNT {
             let exact = samples
-                .map(|sample| Sample { target: sample.weight * deviation(sample), ..sample });
+                .map(|sample| NodeRow { target: sample.weight * deviation(sample), ..sample });
             impurity.set(Measure::Variance, 0, exact);
         } else {
             sample_deviations(
@@ -191,7 +191,7 @@ fn sample_deviations(rows: &[u32], sample: impl Fn(usize) -> (i32, f64), impurit
     let rounded = samples.map(move |(weight, deviation)| {
         sum += f64::from(weight) * deviation;
         let before = std::mem::replace(&mut rounded_sum, (sum * scale) as i32);
-        Sample { weight, target: rounded_sum - before }
+        NodeRow { weight, target: rounded_sum - before }
     });
     impurity.set(Measure::Variance, 0, rounded);
 }

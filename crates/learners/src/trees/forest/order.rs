@@ -7,14 +7,14 @@ use nestcv_numeric::vectorized;
 use pulp::{Simd, WithSimd};
 
 use super::column::SortedColumn;
-use super::impurity::Sample;
+use super::impurity::NodeRow;
 
 /// The most numbers in a vector.
 const LANES: usize = 16;
 
 /// A node's rows in the order of one column.
 pub(super) struct Order {
-    samples: Vec<Sample>,
+    samples: Vec<NodeRow>,
     ranks: Vec<u32>,
     rows: usize,
     /// The place of each of the node's rows in the column, and its position in the order.
@@ -31,14 +31,14 @@ pub(super) struct Order {
 struct Unsorted<'a> {
     column: &'a SortedColumn,
     rows: &'a [u32],
-    samples: &'a [Sample],
+    samples: &'a [NodeRow],
 }
 
 impl Order {
     /// Room for nodes of a table with this many rows.
     pub(super) fn new(rows: usize) -> Self {
         Self {
-            samples: vec![Sample::default(); rows],
+            samples: vec![NodeRow::default(); rows],
             ranks: vec![0; rows],
             rows: 0,
             places: vec![0; rows.next_multiple_of(LANES)],
@@ -50,7 +50,7 @@ impl Order {
 
     /// The samples, in order.
     #[inline(always)]
-    pub(super) fn samples(&self) -> &[Sample] {
+    pub(super) fn samples(&self) -> &[NodeRow] {
         &self.samples[..self.rows]
     }
 
@@ -67,7 +67,7 @@ impl Order {
     }
 
     /// Sorts `samples`, which belong to `rows`.
-    pub(super) fn sort(&mut self, column: &SortedColumn, rows: &[u32], samples: &[Sample]) {
+    pub(super) fn sort(&mut self, column: &SortedColumn, rows: &[u32], samples: &[NodeRow]) {
         self.rows = rows.len();
         let node = Unsorted { column, rows, samples };
         // Rough costs of the three ways, in CPU cycles.
@@ -175,7 +175,7 @@ mod tests {
         let falling: Vec<_> = (0..200).map(|row| f64::from((199 - row) / 2)).collect();
         let column = SortedColumn::new(Ranks::new(&falling, false));
         let rows = [0, 135, 199, 136, 71];
-        let samples = rows.map(|row| Sample { weight: 1, target: row as i32 });
+        let samples = rows.map(|row| NodeRow { weight: 1, target: row as i32 });
         for way in [Order::sort_by_pairs, Order::sort_by_marks, Order::sort_by_comparing] {
             let mut order = Order { rows: rows.len(), ..Order::new(200) };
             way(&mut order, Unsorted { column: &column, rows: &rows, samples: &samples });

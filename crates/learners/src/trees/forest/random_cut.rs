@@ -1,21 +1,21 @@
 //! One random threshold on a numeric feature, as extra trees draw it.
 
 use super::column::SortedColumn;
-use super::impurity::{Impurity, Sample};
-use super::split::{Cut, Offer, Split};
+use super::impurity::{Impurity, NodeRow};
+use super::split::{Cut, NodeSplit, Offer};
 use crate::trees::draws::Draws;
 use crate::trees::tree::Rule;
 
 /// Scratch space for the search.
 pub(super) struct RandomCut {
     cells: Vec<f64>,
-    left: Vec<Sample>,
+    left: Vec<NodeRow>,
 }
 
 impl RandomCut {
     /// Room for nodes of a table with this many rows.
     pub(super) fn new(rows: usize) -> Self {
-        Self { cells: vec![0.0; rows], left: vec![Sample::default(); rows] }
+        Self { cells: vec![0.0; rows], left: vec![NodeRow::default(); rows] }
     }
 
     /// Draws a threshold uniformly from the node's range, and a side for the missing cells. The
@@ -56,7 +56,7 @@ impl RandomCut {
             self.left[left_rows] = sample;
             left_rows += usize::from((cell <= threshold) | (missing_left & cell.is_nan()));
         }
-        Offer::Split(Split {
+        Offer::NodeSplit(NodeSplit {
             gain: impurity.gain(&self.left[..left_rows], gains),
             cut: Cut::By(Rule::AtMost(threshold)),
             left_rows,

@@ -49,15 +49,15 @@ impl FromValue for Criterion {
 
 /// How a feature's split is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cuts {
+pub(super) enum CutRule {
     Best,
     Random,
 }
 
 /// The settings in which two forests must agree to have any node in common.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Recipe {
-    pub(super) cuts: Cuts,
+pub(super) struct TreeMethod {
+    pub(super) cuts: CutRule,
     pub(super) criterion: Criterion,
     pub(super) bootstrap: bool,
     pub(super) class_weight: ClassWeight,
@@ -66,14 +66,14 @@ pub(super) struct Recipe {
 
 /// The limits on a tree's growth, for one training set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Shape {
+pub(super) struct GrowthLimits {
     pub(super) max_depth: usize,
     pub(super) min_samples_split: usize,
     pub(super) min_samples_leaf: usize,
     pub(super) max_features: usize,
 }
 
-impl Shape {
+impl GrowthLimits {
     #[inline(always)]
     pub(super) fn may_split(&self, depth: usize, rows: usize) -> bool {
         (depth < self.max_depth) & (rows >= self.min_samples_split)
@@ -89,8 +89,8 @@ impl Shape {
 
 /// One candidate of any of the three families.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Settings {
-    pub(super) recipe: Recipe,
+pub(super) struct ForestSettings {
+    pub(super) recipe: TreeMethod,
     pub(super) trees: usize,
     pub(super) max_depth: Option<usize>,
     pub(super) min_samples_split: usize,
@@ -99,12 +99,12 @@ pub(super) struct Settings {
     pub(super) max_features: Option<MaxFeatures>,
 }
 
-impl Settings {
+impl ForestSettings {
     /// Fully grown trees.
-    pub(super) fn new(trees: usize, cuts: Cuts, bootstrap: bool) -> Self {
+    pub(super) fn new(trees: usize, cuts: CutRule, bootstrap: bool) -> Self {
         let (criterion, class_weight) = (Criterion::Auto, ClassWeight::None);
         Self {
-            recipe: Recipe { cuts, criterion, bootstrap, class_weight, seed: 0 },
+            recipe: TreeMethod { cuts, criterion, bootstrap, class_weight, seed: 0 },
             trees,
             max_depth: None,
             min_samples_split: 2,
@@ -113,12 +113,12 @@ impl Settings {
         }
     }
 
-    pub(super) fn shape(&self, features: usize, task: Task) -> Shape {
+    pub(super) fn limits(&self, features: usize, task: Task) -> GrowthLimits {
         let usual = match task {
             Task::Classification => MaxFeatures::Sqrt,
             Task::Regression => MaxFeatures::Share(1.0),
         };
-        Shape {
+        GrowthLimits {
             max_depth: self.max_depth.unwrap_or(usize::MAX),
             min_samples_split: self.min_samples_split.max(self.min_samples_leaf.saturating_mul(2)),
             min_samples_leaf: self.min_samples_leaf,
@@ -135,7 +135,7 @@ impl Settings {
         if let Some(max_features) = self.max_features {
             max_features.validate()?;
         }
-        let Recipe { criterion, class_weight, .. } = &self.recipe;
+        let TreeMethod { criterion, class_weight, .. } = &self.recipe;
         if !criterion.suits(task) {
             let problem = format!("the criterion {} is not for {task}", criterion.name());
             return Err(Error::setting(

@@ -9,8 +9,8 @@ use std::slice;
 use pulp::bytemuck::{cast, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
-use super::impurity::{Impurity, Sample, variance_gain};
-use super::split::{Cut, Split};
+use super::impurity::{Impurity, NodeRow, variance_gain};
+use super::split::{Cut, NodeSplit};
 
 /// The features that are searched together.
 pub(super) const LANES: usize = 16;
@@ -61,11 +61,16 @@ impl SmallNode {
         lanes: usize,
         impurity: &Impurity,
         min_leaf: usize,
-    ) -> Option<(usize, Split)> {
+    ) -> Option<(usize, NodeSplit)> {
         let samples = impurity.samples();
         let ranks = &self.ranks[..samples.len()];
-        let search =
-            Search { ranks, samples, lanes, node_weight: impurity.sample_weight(), min_leaf };
+        let search = SmallNodeSearch {
+            ranks,
+            samples,
+            lanes,
+            node_weight: impurity.sample_weight(),
+            min_leaf,
+        };
         let Best { merits, cuts } = pulp::Arch::new().dispatch(search);
         let merits = &merits.0[..lanes];
         let merit = *merits.iter().max()?;
@@ -80,7 +85,7 @@ impl SmallNode {
             gap = gap.min(ranks[lane].wrapping_sub(lower + 1));
         }
         let cut = Cut::Between(lower, lower + 1 + gap);
-        Some((lane, Split { gain, cut, left_rows, missing_left: None }))
+        Some((lane, NodeSplit { gain, cut, left_rows, missing_left: None }))
     }
 }
 
@@ -94,9 +99,9 @@ impl WithSimd for VectorLanes {
     }
 }
 
-struct Search<'a> {
+struct SmallNodeSearch<'a> {
     ranks: &'a [Lanes],
-    samples: &'a [Sample],
+    samples: &'a [NodeRow],
     lanes: usize,
     node_weight: i32,
     min_leaf: usize,
@@ -119,7 +124,7 @@ struct Left<V> {
     deviation: V,
 }
 
-impl WithSimd for Search<'_> {
+impl WithSimd for SmallNodeSearch<'_> {
     type Output = Best;
 
     #[inline(always)]
@@ -150,7 +155,7 @@ impl WithSimd for Search<'_> {
     }
 }
 
-impl Search<'_> {
+impl SmallNodeSearch<'_> {
     #[inline(always)]
     fn sum_left<S: Simd>(
         &self,

@@ -9,11 +9,11 @@ pub(super) enum Offer {
     Constant,
     /// It varies, but would leave a child with too few rows.
     Unusable,
-    Split(Split),
+    NodeSplit(NodeSplit),
 }
 
 /// A way to part a node's rows by one feature.
-pub(super) struct Split {
+pub(super) struct NodeSplit {
     pub(super) gain: f32,
     pub(super) cut: Cut,
     pub(super) left_rows: usize,
@@ -28,7 +28,7 @@ pub(super) enum Cut {
     By(Rule),
 }
 
-impl Split {
+impl NodeSplit {
     /// The question that makes this split, in a node of this many `rows`.
     pub(super) fn question(self, feature: usize, column: &SortedColumn, rows: usize) -> Question {
         let cell = |rank: u32| column.cells()[rank as usize];

@@ -5,12 +5,12 @@ use nestcv_core::{Context, Result};
 use super::best_cut::best_cut;
 use super::column::SortedColumn;
 use super::impurity::{GAINS_IN_STEP, Impurity};
-use super::levels::Levels;
+use super::levels::LevelSearch;
 use super::order::Order;
 use super::random_cut::RandomCut;
-use super::settings::{Cuts, Shape};
+use super::settings::{CutRule, GrowthLimits};
 use super::small_node::{LANES, SmallNode};
-use super::split::{Cut, Offer, Split};
+use super::split::{Cut, NodeSplit, Offer};
 use super::training::Training;
 use crate::trees::draws::{Draws, FeatureDraw};
 use crate::trees::tree::Question;
@@ -36,15 +36,15 @@ struct Drawn {
 /// The best split so far. Of equal ones, that of the feature drawn first is kept.
 #[derive(Default)]
 struct Contest {
-    best: Option<(Drawn, Split)>,
+    best: Option<(Drawn, NodeSplit)>,
     /// The turn of the first feature that varies.
     first_varying: Option<usize>,
 }
 
 impl Contest {
     #[inline(always)]
-    fn enter(&mut self, drawn: Drawn, split: Split) {
-        let beats = |(best_drawn, best): &(Drawn, Split)| {
+    fn enter(&mut self, drawn: Drawn, split: NodeSplit) {
+        let beats = |(best_drawn, best): &(Drawn, NodeSplit)| {
             split.gain > best.gain || (split.gain == best.gain && drawn.turn < best_drawn.turn)
         };
         if self.best.as_ref().is_none_or(beats) {
@@ -54,9 +54,9 @@ impl Contest {
 }
 
 /// The search for splits, with its scratch space.
-pub(super) struct Splitter<'a> {
+pub(super) struct SplitFinder<'a> {
     columns: &'a [SortedColumn],
-    cuts: Cuts,
+    cuts: CutRule,
     cx: &'a Context,
     features: FeatureDraw,
     order: Order,
@@ -65,12 +65,12 @@ pub(super) struct Splitter<'a> {
     lanes: Vec<Drawn>,
     lane_ranks: Vec<&'a [u32]>,
     random_cut: RandomCut,
-    levels: Levels,
+    levels: LevelSearch,
     gains: Vec<f32>,
 }
 
-impl<'a> Splitter<'a> {
-    pub(super) fn new(training: &'a Training, cuts: Cuts, cx: &'a Context) -> Self {
+impl<'a> SplitFinder<'a> {
+    pub(super) fn new(training: &'a Training, cuts: CutRule, cx: &'a Context) -> Self {
         let rows = training.target.len();
         Self {
             columns: &training.columns,
@@ -81,8 +81,8 @@ impl<'a> Splitter<'a> {
             small_node: SmallNode::new(),
             lanes: Vec::with_capacity(LANES),
             lane_ranks: Vec::with_capacity(LANES),
-            random_cut: RandomCut::new(if cuts == Cuts::Random { rows } else { 0 }),
-            levels: Levels::default(),
+            random_cut: RandomCut::new(if cuts == CutRule::Random { rows } else { 0 }),
+            levels: LevelSearch::default(),
             gains: vec![0.0; rows.next_multiple_of(GAINS_IN_STEP)],
         }
     }
@@ -93,11 +93,11 @@ impl<'a> Splitter<'a> {
         &mut self,
         rows: &[u32],
         impurity: &mut Impurity,
-        shape: &Shape,
+        shape: &GrowthLimits,
         draws: Draws,
     ) -> Result<Option<Choice>> {
         let min_leaf = shape.min_samples_leaf;
-        let is_small = self.cuts == Cuts::Best
+        let is_small = self.cuts == CutRule::Best
             && impurity.is_variance()
             && self.small_node.pays(rows.len(), shape.max_features);
         let mut contest = Contest::default();
@@ -122,10 +122,10 @@ impl<'a> Splitter<'a> {
                 self.cx.check()?;
                 match self.search(column, rows, impurity, min_leaf, draws.branch(turn)) {
                     Offer::Constant => continue,
-                    Offer::Split(split) if smaller_child(&split, rows) >= min_leaf => {
+                    Offer::NodeSplit(split) if smaller_child(&split, rows) >= min_leaf => {
                         contest.enter(drawn, split);
                     }
-                    Offer::Split(_) | Offer::Unusable => {}
+                    Offer::NodeSplit(_) | Offer::Unusable => {}
                 }
             }
             contest.first_varying.get_or_insert(turn);
@@ -153,7 +153,7 @@ impl<'a> Splitter<'a> {
         draws: Draws,
     ) -> Offer {
         let Self { order, levels, gains, .. } = self;
-        if self.cuts == Cuts::Random && column.levels.is_none() {
+        if self.cuts == CutRule::Random && column.levels.is_none() {
             return self.random_cut.draw(column, rows, impurity, draws, gains);
         }
         order.sort(column, rows, impurity.samples());
@@ -161,8 +161,8 @@ impl<'a> Splitter<'a> {
             return best_cut(column, order, impurity, min_leaf, gains);
         }
         match self.cuts {
-            Cuts::Best => levels.best(column, order, impurity, min_leaf, draws, gains),
-            Cuts::Random => levels.random(column, order, impurity, draws, gains),
+            CutRule::Best => levels.best(column, order, impurity, min_leaf, draws, gains),
+            CutRule::Random => levels.random(column, order, impurity, draws, gains),
         }
     }
 
@@ -186,6 +186,6 @@ impl<'a> Splitter<'a> {
     }
 }
 
-fn smaller_child(split: &Split, rows: &[u32]) -> usize {
+fn smaller_child(split: &NodeSplit, rows: &[u32]) -> usize {
     split.left_rows.min(rows.len() - split.left_rows)
 }

@@ -10,10 +10,10 @@ use ndarray::ArrayView2;
 use nestcv_core::{Context, Dataset, Emit, Result};
 use rayon::prelude::*;
 
-use super::grow::{Grower, ShapeSet, Visitor};
+use super::grow::{ShapeSet, TreeGrower, Visitor};
 use super::model::Outputs;
 use super::row_lists::RowLists;
-use super::settings::{Recipe, Settings, Shape};
+use super::settings::{ForestSettings, GrowthLimits, TreeMethod};
 use super::training::{Bagging, Training};
 use crate::input::{check_raw_rows, check_raw_training};
 use crate::trees::tree::{Question, Term};
@@ -26,14 +26,14 @@ const TREES_PER_THREAD: usize = 16;
 
 /// A candidate of the grid.
 #[derive(Clone, Copy)]
-struct Candidate {
+struct SweptForest {
     position: usize,
-    shape: Shape,
+    shape: GrowthLimits,
     trees: usize,
 }
 
 pub(super) fn sweep(
-    grid: &[&Settings],
+    grid: &[&ForestSettings],
     train: &Dataset,
     x: ArrayView2<f64>,
     cx: &Context,
@@ -41,14 +41,14 @@ pub(super) fn sweep(
 ) -> Result<()> {
     check_raw_training(train)?;
     check_raw_rows(x, train.ncols())?;
-    let mut by_recipe: Vec<(&Recipe, Vec<Candidate>)> = Vec::new();
+    let mut by_recipe: Vec<(&TreeMethod, Vec<SweptForest>)> = Vec::new();
     for (position, settings) in grid.iter().enumerate() {
         if let Err(error) = settings.validate(train.task()) {
             emit(position, Err(error));
             continue;
         }
-        let shape = settings.shape(train.ncols(), train.task());
-        let candidate = Candidate { position, shape, trees: settings.trees };
+        let shape = settings.limits(train.ncols(), train.task());
+        let candidate = SweptForest { position, shape, trees: settings.trees };
         match by_recipe.iter_mut().find(|(recipe, _)| **recipe == settings.recipe) {
             Some((_, candidates)) => candidates.push(candidate),
             None => by_recipe.push((&settings.recipe, vec![candidate])),
@@ -70,7 +70,7 @@ pub(super) fn sweep(
             }
         };
         // The least limited shapes come first, so that the others can take their splits.
-        candidates.sort_by_key(|&Candidate { shape, .. }| {
+        candidates.sort_by_key(|&SweptForest { shape, .. }| {
             (
                 Reverse(shape.max_features),
                 shape.min_samples_leaf,
@@ -90,7 +90,7 @@ pub(super) fn sweep(
 /// The forests of one recipe.
 struct Forests<'a> {
     training: &'a Training<'a>,
-    recipe: &'a Recipe,
+    recipe: &'a TreeMethod,
     bagging: Bagging,
     x: ArrayView2<'a, f64>,
     outputs: Outputs,
@@ -99,7 +99,7 @@ struct Forests<'a> {
 
 impl Forests<'_> {
     /// Emits the predictions of these candidates, which are listed by shape.
-    fn predict(&self, by_shape: &[&[Candidate]], emit: &Emit) -> Result<()> {
+    fn predict(&self, by_shape: &[&[SweptForest]], emit: &Emit) -> Result<()> {
         let shapes: Vec<_> = by_shape.iter().map(|candidates| candidates[0].shape).collect();
         let mut stages: Vec<_> =
             by_shape.concat().iter().map(|candidate| candidate.trees).collect();
@@ -132,10 +132,10 @@ impl Forests<'_> {
     fn grow(
         &self,
         trees: Range<usize>,
-        shapes: &[Shape],
+        shapes: &[GrowthLimits],
         wanted: ShapeSet,
     ) -> Result<Vec<Arrivals<'_>>> {
-        let grow = |grower: &mut Grower, tree: usize| {
+        let grow = |grower: &mut TreeGrower, tree: usize| {
             let mut arrivals = Arrivals {
                 cells: self.x.as_slice().expect("row-major"),
                 features: self.x.ncols(),
@@ -147,7 +147,7 @@ impl Forests<'_> {
             grower.grow(tree, shapes, wanted, &mut arrivals, root)?;
             Ok(arrivals)
         };
-        let new_grower = || Grower::new(self.training, self.recipe, &self.bagging, self.cx);
+        let new_grower = || TreeGrower::new(self.training, self.recipe, &self.bagging, self.cx);
         trees.into_par_iter().map_init(new_grower, grow).collect()
     }
 }
