@@ -9,7 +9,7 @@ use nestcv::ndarray::Array2;
 use nestcv::nested::{Findings, Record};
 use nestcv::prelude::*;
 use nestcv::{model_file, report};
-use nestcv_table::{Roles, Source, read_dataset, read_features};
+use nestcv_table::{Roles, Source, read_dataset, read_features, read_times};
 
 /// A parser under test.
 pub struct Target {
@@ -62,6 +62,10 @@ fn syntax_seeds() -> Vec<Vec<u8>> {
 
 /// A table reads as new rows to the same features as it gave for training.
 fn cells(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let first_cells = text.lines().skip(1).filter_map(|line| line.split(',').next());
+    assert!(read_times(first_cells).unwrap_or_default().iter().all(|time| time.is_finite()));
+
     let source = Source::bytes("table.csv", bytes);
     let Ok(table) = read_dataset(&source, &Roles::new("y")) else { return false };
     assert!(!table.reading.to_string().contains('\x1b'));
@@ -76,6 +80,8 @@ fn cell_seeds() -> Vec<Vec<u8>> {
         "a,b,c,y\n1.5,Male,2020-01-31,yes\nNA,male,2020-02-01,no\n-2e3,\"f, m\",2021-03-04,no\n",
         "first,second,y\n0.5,-12.375,7\n-0.12573022109339331,123456789.25,8.5\n\"1,500.5\",1e-3,9.25\n",
         "Title\n\ndose;seen;y\n1.234,5;31.01.2020 10:30;0,5\n2,25;01.02.2020 11:00;1,75\n?;;2,5\n",
+        "month,wait,period,y\n03.2021,1 days 02:03:04,1970 Q1,a\n01.2022,10:30:00,Dec-22,b\n",
+        "\"a\" \"y\"\n\"1\" 21-02-10 2.5\n\"2\" 99-12-31 1.5\n\"3\" NA 0.5\n",
         "sep=\t\r\na\tb\ty\r\n1,000.5\ttrue\té\r\n#N/A\tfalse\tb\r\n7\ttrue\té\r\n2\ttrue\tb\r\n",
     ]
     .map(Vec::from)

@@ -2,7 +2,7 @@
 
 use nestcv::nested::{Note, NoteKind, Scheme};
 use nestcv::{Error, ErrorKind, RunSetting};
-use nestcv_table::Reading;
+use nestcv_table::{Reading, SuspectCode};
 
 use crate::args::RunArgs;
 
@@ -14,6 +14,7 @@ pub(crate) fn option(setting: RunSetting) -> &'static str {
         RunSetting::Positive => "--positive",
         RunSetting::Group => "--group",
         RunSetting::Time => "--time",
+        RunSetting::Id => "--id",
         RunSetting::Drop => "--drop",
         RunSetting::Keep => "--keep",
         RunSetting::Categorical => "--categorical",
@@ -22,6 +23,8 @@ pub(crate) fn option(setting: RunSetting) -> &'static str {
         RunSetting::Encoding => "--encoding",
         RunSetting::Decimal => "--decimal",
         RunSetting::DateOrder => "--date-order",
+        RunSetting::CenturyStart => "--century-start",
+        RunSetting::Missing => "--missing",
         RunSetting::Model => "--model",
         RunSetting::Step => "--step",
         RunSetting::Search => "--search",
@@ -80,4 +83,21 @@ pub(crate) fn on_dates(reading: &Reading, args: &RunArgs) -> Option<Note> {
          dates, name that column in --time, or the score is too good."
     );
     Some(Note::new(NoteKind::Data, message))
+}
+
+/// Only the user knows whether a number such as -999 is a value. Names the first few that may not be.
+pub(crate) fn on_suspect_codes(codes: &[SuspectCode]) -> Option<String> {
+    const MOST_NAMED: usize = 5;
+    if codes.is_empty() {
+        return None;
+    }
+    let named: Vec<_> = codes.iter().take(MOST_NAMED).map(SuspectCode::to_string).collect();
+    let mut message = named.join("; ");
+    if codes.len() > MOST_NAMED {
+        message += &format!("; and so on, {} in all", codes.len());
+    }
+    Some(format!(
+        "What looks like a code for a missing value is used as it stands: {message}. If it is \
+         one, name it in --missing."
+    ))
 }

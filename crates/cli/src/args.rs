@@ -36,7 +36,7 @@ Examples:
 const PREDICT_EXAMPLES: &str = "\
 Examples:
   nestcv predict run/model.json new.csv
-  nestcv predict run/ new.xlsx --sheet March --out predictions.csv";
+  nestcv predict run/ new.xlsx --sheet March --id patient --out predictions.csv";
 
 /// The families and steps, as they declare themselves, and then the rest of the reference.
 fn run_reference() -> String {
@@ -112,6 +112,9 @@ pub(crate) struct PredictArgs {
     /// Write the predictions there [default: standard output]
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,
+    /// Predict even rows that are plainly not like those of training
+    #[arg(long)]
+    pub(crate) force: bool,
     #[command(flatten)]
     pub(crate) table: TableArgs,
 }
@@ -246,12 +249,22 @@ pub(crate) struct TableArgs {
     #[arg(long, value_name = "MARK")]
     #[arg(value_parser = one_of([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
     decimal: Option<DecimalMark>,
-    /// For dates that read both ways
+    /// For dates that read in several ways
     #[arg(long, value_name = "ORDER", value_parser = one_of([
         ("day-first", DateOrder::DayFirst),
         ("month-first", DateOrder::MonthFirst),
+        ("year-first", DateOrder::YearFirst),
     ]))]
     date_order: Option<DateOrder>,
+    /// The first of the 100 years that two-digit years lie in [default: they are 1969 to 2040]
+    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(i16).range(1000..=2900))]
+    century_start: Option<i16>,
+    /// Read these codes as missing: -999 in every column, or age=99 in one
+    #[arg(long, value_name = "A,B", value_parser = names, allow_hyphen_values = true)]
+    missing: Vec<Names>,
+    /// Copy this column to the predictions; it is no feature
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
 }
 
 impl TableArgs {
@@ -261,6 +274,9 @@ impl TableArgs {
         source.encoding.clone_from(&self.encoding);
         source.decimal = self.decimal;
         source.date_order = self.date_order;
+        source.century_start = self.century_start;
+        source.missing = self.missing.concat();
+        source.id.clone_from(&self.id);
         source
     }
 }

@@ -116,6 +116,17 @@ impl Folder {
     }
 }
 
+/// Whether the file is, or would be, one that a run keeps in its folder.
+pub(crate) fn belongs_to_a_run(file: &Path) -> bool {
+    let file = fs::canonicalize(file).unwrap_or_else(|_| file.into());
+    let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { return false };
+    // A copy of a run's folder may lack the hidden part.
+    let is_run = folder.join(STATE).is_dir()
+        || [RESULT, MODEL].iter().all(|output| folder.join(output).is_file());
+    let is_output = OUTPUTS.iter().any(|output| name.eq_ignore_ascii_case(output));
+    (is_run && is_output) || folder.iter().any(|part| part == STATE)
+}
+
 /// Not even `--force` lets a run write over the table that it reads.
 pub(crate) fn refuse_to_replace(input: &Path, folder: &Path) -> Result<()> {
     match outputs(folder).find(|output| files::would_replace(output, input)) {

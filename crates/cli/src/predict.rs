@@ -1,8 +1,9 @@
 //! `nestcv predict`: a saved model and new rows in, a CSV out.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nestcv::{Error, Result, model_file, printable};
 use nestcv_table::{NewRows, read_features};
@@ -10,33 +11,56 @@ use nestcv_table::{NewRows, read_features};
 use crate::args::PredictArgs;
 use crate::{advice, files, folder, sheets, terminal};
 
-pub(crate) fn predict(PredictArgs { model, out, table }: &PredictArgs) -> Result<()> {
+pub(crate) fn predict(PredictArgs { model, out, force, table }: &PredictArgs) -> Result<()> {
     let model = if model.is_dir() { &model.join(folder::MODEL) } else { model };
     let out = out.as_deref().filter(|&out| out != Path::new("-"));
-    if let Some(out) = out
-        && [model, &table.data].iter().any(|input| files::would_replace(out, input))
-    {
-        let problem = format!("{} is one of the files being read", out.display());
-        return Err(Error::setting(problem, "choose another --out"));
+    if let Some(out) = out {
+        refuse_to_replace(out, [model, &table.data])?;
     }
 
     let model = model_file::load(model)?;
-    let NewRows { features, unseen } =
-        read_features(&table.source(), model.columns()).map_err(advice::on_reading)?;
-    for (column, cells) in unseen {
-        terminal::tell(format_args!(
-            "warning: column \"{}\" has a level that training never saw in {cells} of {} rows; \
-             it counts as none of the known levels",
-            printable(&column),
-            features.nrows(),
-        ));
+    let new = read_features(&table.source(), model.columns()).map_err(advice::on_reading)?;
+    match model.check(&new.features) {
+        Ok(()) => {}
+        Err(unlike) if *force => warn(printable(unlike.problem())),
+        Err(unlike) => return Err(unlike.or("add --force to predict all the same")),
     }
-    let prediction = model.predict_features(&features)?;
-    let write = |out: &mut dyn Write| sheets::new_rows(out, &prediction, model.classes());
+    warn_of_odd_cells(&new);
+    let prediction = model.predict_features(&new.features)?;
+    let write = |out: &mut dyn Write| sheets::new_rows(out, &prediction, model.classes(), &new);
     match out {
         Some(path) => write_file(path, write),
         None => terminal::print(write),
     }
+}
+
+fn refuse_to_replace(out: &Path, inputs: [&PathBuf; 2]) -> Result<()> {
+    let what = if inputs.iter().any(|input| files::would_replace(out, input)) {
+        "is one of the files being read"
+    } else if folder::belongs_to_a_run(out) {
+        "is one of a run's own files"
+    } else {
+        return Ok(());
+    };
+    Err(Error::setting(format!("{} {what}", out.display()), "choose another --out"))
+}
+
+fn warn_of_odd_cells(new: &NewRows) {
+    for (column, cells) in &new.unseen {
+        warn(format_args!(
+            "column \"{}\" has a level that training never saw in {cells} of {} rows; it counts as \
+             none of the known levels",
+            printable(column),
+            new.features.nrows(),
+        ));
+    }
+    if let Some(message) = advice::on_suspect_codes(&new.suspect_codes) {
+        warn(message);
+    }
+}
+
+fn warn(message: impl Display) {
+    terminal::tell(format_args!("warning: {message}"));
 }
 
 /// Follows a link, and writes to a device or a pipe in place: none of them may be replaced.

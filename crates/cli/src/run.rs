@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
-use nestcv::nested::{Outline, Plan};
+use nestcv::nested::{Note, NoteKind, Outline, Plan};
 use nestcv::prelude::*;
 use nestcv::spec::Forecast;
 use nestcv::{Error, Result, RunSetting, metrics, model_file, report};
@@ -136,6 +136,9 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
     if let Some(note) = advice::on_dates(&table.reading, args) {
         cv = cv.note(note);
     }
+    if let Some(message) = advice::on_suspect_codes(&table.reading.suspect_codes) {
+        cv = cv.note(Note::new(NoteKind::Data, message));
+    }
     Ok(cv)
 }
 
@@ -166,7 +169,7 @@ fn save(folder: &Folder, result: &NestedResult, table: &Loaded) -> Result<()> {
     let reading = advice::account(&table.reading);
     folder.publish(vec![
         model_file::to_json(result.model()).and_then(|json| text(folder::MODEL, json)),
-        folder.draft(folder::PREDICTIONS, |out| sheets::out_of_fold(out, result, &table.rows)),
+        folder.draft(folder::PREDICTIONS, |out| sheets::out_of_fold(out, result, table)),
         folder.draft(folder::CANDIDATES, |out| sheets::candidates(out, result)),
         text(folder::REPORT, report::html(result, &[("How the table was read", &reading)])),
         folder.draft(folder::RESULT, |out| write_json(out, result, &table.reading)),

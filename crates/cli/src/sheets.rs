@@ -8,31 +8,51 @@ use nestcv::nested::Findings;
 use nestcv::nested::tables::{self, Cells, Columns, Searches};
 use nestcv::search::Candidate;
 use nestcv::{Classes, Prediction, printable};
+use nestcv_table::{Loaded, NewRows, RowIds};
 use serde::Serialize;
 
-/// A row for each of a model's predictions.
+/// A row for each row of the table, so that the two can be laid side by side.
 pub(crate) fn new_rows(
     out: &mut dyn Write,
     prediction: &Prediction,
     classes: Option<&Classes>,
+    table: &NewRows,
 ) -> io::Result<()> {
-    write(out, &tables::predictions(&[prediction], classes), &Legend::new(classes, &[], &[]))
+    let mut columns = tables::predictions(&[prediction], classes);
+    if let Some(ids) = &table.ids {
+        insert_ids(&mut columns, ids, 0..prediction.len());
+    }
+    write(out, &columns, &Legend::new(classes, &[], &[]), &table.rows)
 }
 
-/// A row for each test row of each outer fold. `table_rows` has each row's place in the table.
+/// A row for each test row of each outer fold.
 pub(crate) fn out_of_fold(
     out: &mut dyn Write,
     findings: &Findings,
-    table_rows: &[usize],
+    table: &Loaded,
 ) -> io::Result<()> {
-    let legend = Legend::new(findings.data.target.classes(), &[], table_rows);
-    write(out, &tables::out_of_fold(findings), &legend)
+    let mut columns = tables::out_of_fold(findings);
+    if let Some(ids) = &table.ids {
+        let tested = findings.folds.iter().flat_map(|fold| fold.test.iter().copied());
+        insert_ids(&mut columns, ids, tested);
+    }
+    write(out, &columns, &Legend::new(findings.data.target.classes(), &[], &table.rows), &[])
+}
+
+/// Puts the IDs of the `rows` first, under a name that no other column has.
+fn insert_ids(columns: &mut Columns, ids: &RowIds, rows: impl Iterator<Item = usize>) {
+    let mut name = inert(&ids.name).into_owned();
+    if columns.contains_key(&name) {
+        name.insert_str(0, "id_");
+    }
+    let cells = rows.map(|row| Some(ids.cells[row].clone())).collect();
+    columns.shift_insert(0, name, Cells::Text(cells));
 }
 
 /// A row for each candidate in each search, with its score in each inner fold.
 pub(crate) fn candidates(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
     let legend = Legend::new(None, &findings.candidates, &[]);
-    write(out, &tables::trials(findings, Searches::All), &legend)
+    write(out, &tables::trials(findings, Searches::All), &legend, &[])
 }
 
 /// What is written for the indices in a table.
@@ -99,7 +119,13 @@ impl<'a> Legend<'a> {
     }
 }
 
-fn write(out: &mut dyn Write, table: &Columns, legend: &Legend) -> io::Result<()> {
+/// If the rows have `positions`, those between them are filled with rows of empty cells.
+fn write(
+    out: &mut dyn Write,
+    table: &Columns,
+    legend: &Legend,
+    positions: &[usize],
+) -> io::Result<()> {
     let mut header = Vec::new();
     for (name, cells) in table {
         header.push(printable(name));
@@ -109,11 +135,17 @@ fn write(out: &mut dyn Write, table: &Columns, legend: &Legend) -> io::Result<()
         }
     }
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
-    writer.serialize(header).map_err(io_error)?;
+    writer.serialize(&header).map_err(io_error)?;
+    let mut written = 0;
     for row in 0.. {
         let fields = table.values().map(|cells| legend.field(cells, row));
         let Some(fields) = fields.collect::<Option<Vec<_>>>() else { break };
+        while positions.get(row).is_some_and(|&position| written < position) {
+            writer.write_record(header.iter().map(|_| "")).map_err(io_error)?;
+            written += 1;
+        }
         writer.serialize(fields).map_err(io_error)?;
+        written += 1;
     }
     writer.flush()
 }

@@ -12,6 +12,8 @@ pub enum RunSetting {
     Group,
     /// The times of the rows.
     Time,
+    /// The column that names the rows in the predictions.
+    Id,
     /// The columns to leave out.
     Drop,
     /// The columns to use, whatever they look like.
@@ -27,8 +29,12 @@ pub enum RunSetting {
     Encoding,
     /// The decimal mark.
     Decimal,
-    /// The order of day and month in dates.
+    /// The order of day, month and year in dates.
     DateOrder,
+    /// The first of the 100 years that two-digit years lie in.
+    CenturyStart,
+    /// The codes for a missing value.
+    Missing,
 
     /// The families and their grids.
     Model,

@@ -6,9 +6,9 @@ pub mod spec;
 pub use ndarray;
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
-    Learner, LeftOut, Mapping, Model, Moments, Output, Param, PerClass, Prediction, Raw, Result,
-    Rows, RunSetting, Saved, Scaling, Side, Split, Target, Task, Transform, Value, check_sweep,
-    limits, printable,
+    Learner, LeftOut, Mapping, Model, Moments, Notation, Output, Param, PerClass, Prediction, Raw,
+    Result, Rows, RunSetting, Saved, Scaling, Side, Split, Target, Task, Transform, Value,
+    check_sweep, limits, printable,
 };
 pub use nestcv_folds as folds;
 pub use nestcv_learners as learners;

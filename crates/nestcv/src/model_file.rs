@@ -19,10 +19,11 @@ use nestcv_core::{
 };
 use nestcv_learners::load_model;
 use nestcv_prep::load_mapping;
-use nestcv_search::{Calibration, Pipeline};
+use nestcv_search::{Calibration, Pipeline, Profile};
 use serde::{Deserialize, Serialize};
 
-/// Format 2 adds a calibration. A model without one is still written as format 1.
+/// Format 2 adds a calibration, a profile and the notation of columns. A model with none of them is
+/// still written as format 1.
 const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -34,17 +35,25 @@ struct ModelFile {
     model: Saved,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     calibration: Option<Calibration>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    profile: Option<Profile>,
 }
 
 /// The contents of a `model.json`. Only the built-in learners and steps can be read back.
 pub fn to_json(pipeline: &Pipeline) -> Result<String> {
+    let is_plain = pipeline.columns().iter().all(|column| column.notation.is_plain());
     let file = ModelFile {
-        format: if pipeline.calibration().is_some() { FORMAT } else { 1 },
+        format: if is_plain && pipeline.profile().is_none() && pipeline.calibration().is_none() {
+            1
+        } else {
+            FORMAT
+        },
         columns: pipeline.columns().to_vec(),
         classes: pipeline.classes().cloned(),
         steps: pipeline.mappings().iter().map(|mapping| mapping.save()).collect::<Result<_>>()?,
         model: pipeline.model().save()?,
         calibration: pipeline.calibration().cloned(),
+        profile: pipeline.profile().cloned(),
     };
     let json = serde_json::to_string(&file).expect("a model file is plain data");
     limits::MODEL_BYTES.check(json.len()).map(|()| json)
@@ -53,7 +62,7 @@ pub fn to_json(pipeline: &Pipeline) -> Result<String> {
 /// Reads what [`to_json`] wrote, in this or any earlier release. It predicts the same bits.
 pub fn from_json(json: &[u8]) -> Result<Pipeline> {
     limits::MODEL_BYTES.check(json.len())?;
-    let ModelFile { columns, classes, steps, model, calibration, .. } =
+    let ModelFile { columns, classes, steps, model, calibration, profile, .. } =
         read_versioned(json, "model", FORMAT)?;
     let inconsistent = |problem: &str| {
         let problem = format!("the model file is inconsistent: {problem}");
@@ -61,6 +70,9 @@ pub fn from_json(json: &[u8]) -> Result<Pipeline> {
     };
     if classes.as_ref().is_some_and(|c| c.names.len() < 2 || c.positive >= c.names.len()) {
         return Err(inconsistent("it has too few classes"));
+    }
+    if profile.as_ref().is_some_and(|profile| profile.ncols() != columns.len()) {
+        return Err(inconsistent("its profile is of other columns"));
     }
     let input = Features::from_columns(Array2::zeros((0, columns.len())), columns)?;
     let (mut x, mut mappings) = (input.clone(), Vec::new());
@@ -75,7 +87,11 @@ pub fn from_json(json: &[u8]) -> Result<Pipeline> {
         calibration.check(class_count)?;
     }
     let pipeline = Pipeline::new(input.columns().clone(), classes, mappings, model);
-    Ok(pipeline.with_calibration(calibration))
+    let pipeline = pipeline.with_calibration(calibration);
+    Ok(match profile {
+        Some(profile) => pipeline.with_profile(profile),
+        None => pipeline,
+    })
 }
 
 /// Reads a `model.json`.

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Error
+from ._native import Error, read_times
 
 Array: TypeAlias = NDArray[Any]
+#: Dates that are written as numbers take no more values than 200 years have days.
+_MOST_PACKED_DATES = 73_500
 
 
 class Split(NamedTuple):
@@ -195,7 +197,7 @@ def check_indexes(**given: Any) -> None:
 
 
 def time_ranks(time: Any) -> Array | None:
-    """As `ranks`, but text is never put in alphabetical order, which could leak the future."""
+    """As `ranks`, but by the command line's rules, since a wrong order would leak the future."""
     if time is None:
         return None
     categories = getattr(time, "cat", time)
@@ -203,12 +205,22 @@ def time_ranks(time: Any) -> Array | None:
         return ranks(np.where(np.asarray(categories.codes) < 0, np.nan, categories.codes), "time")
     values = _column(time, "time")
     if values.dtype.kind in "OSUT" and any(isinstance(value, str | bytes) for value in values):
-        try:
-            values = np.where(is_missing(values), "NaT", values).astype("datetime64[us]")
-        except ValueError as error:
-            remedy = "give numbers, datetimes or dates such as 2024-01-31"
-            raise refusal("invalid-data", f"the times are not in order: {error}", remedy) from None
+        cells = np.where(is_missing(values), "", values.astype(object))
+        values = np.array(read_times([_text(cell) for cell in cells]))
+    elif values.dtype.kind in "iuf":
+        _refuse_packed_dates(values)
     return ranks(values, "time")
+
+
+def _text(cell: Any) -> str:
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
+def _refuse_packed_dates(numbers: Array) -> None:
+    """pandas reads the month 03.2021 as a number, which puts it after January 2022."""
+    distinct = numbers[np.sort(np.unique(numbers, return_index=True)[1])]
+    if np.isfinite(distinct).all() and len(distinct) <= _MOST_PACKED_DATES:
+        read_times([str(number).removesuffix(".0") for number in distinct.tolist()])
 
 
 def _column(given: Any, what: str) -> Array:

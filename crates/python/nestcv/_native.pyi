@@ -24,6 +24,7 @@ __all__ = [
     "check_design",
     "nested_cv",
     "rank",
+    "read_times",
     "run_jobs",
 ]
 
@@ -89,6 +90,7 @@ def check_design(
     rows: int, groups: Array | None, folds: list[Split], target: Target | None, metrics: list[str]
 ) -> None: ...
 def rank(means: list[float]) -> list[int]: ...
+def read_times(cells: list[str]) -> list[float]: ...
 def nested_cv(
     run: Run, threads: int, dispatch: Callable[[int], list[bytes]] | None
 ) -> tuple[Findings, Model | None]: ...

@@ -13,6 +13,7 @@ mod session;
 mod sources;
 mod space;
 mod splitters;
+mod times;
 
 #[pyo3::pymodule]
 mod _native {
@@ -28,6 +29,8 @@ mod _native {
     use crate::search::{Search, Trial, check_candidates, check_design, rank};
     #[pymodule_export]
     use crate::session::Error;
+    #[pymodule_export]
+    use crate::times::read_times;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use nestcv::metrics::{Direction, Metric, by_name};
-use nestcv::search::{Space, at_least, grade};
+use nestcv::search::{Profile, Space, at_least, grade};
 use nestcv::{Context, Dataset, Error, Result, Rows, RunSetting, Split, Target, Task, limits};
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -139,7 +139,10 @@ impl Search {
     /// Fits one candidate on all the rows.
     fn fit(&self, py: Python, candidate: usize) -> PyResult<Model> {
         let (space, data) = (self.space.clone(), self.data.clone());
-        Session::new(self.threads)?.run(py, move |cx| space.fit(candidate, &data, cx)).map(Model)
+        let fit = move |cx: &Context| {
+            Ok(space.fit(candidate, &data, cx)?.with_profile(Profile::of(data.features())))
+        };
+        Session::new(self.threads)?.run(py, fit).map(Model)
     }
 }
 

@@ -112,14 +112,26 @@ def test_times_are_ordered_as_times():
     days = pd.Series(pd.date_range("2024-01-01", periods=120)[::-1])
     backwards = pd.Categorical(np.arange(120), categories=np.arange(120)[::-1], ordered=True)
     forms = [days, days.astype(str), days.dt.tz_localize("UTC"), backwards, -np.arange(120)]
+    forms += [days.dt.strftime(form) for form in ["%d/%m/%Y", "%y-%m-%d", "%Y%m%d", "%d %b %Y"]]
+    seconds = (days - pd.Timestamp(0)) // pd.Timedelta(seconds=1)
+    forms += [seconds.astype(str), days.astype(str).to_numpy("S")]
     results = [nested_cv(Ridge(), {}, X, y, time=time) for time in forms]
     assert len({result.to_json() for result in results}) == 1
     assert min(results[0].predictions["row"]) == 0
     assert results[0].interval is None
-    with pytest.raises(nestcv.Error, match="times"):
-        nested_cv(Ridge(), {}, X, y, time=days.dt.strftime("%d/%m/%Y"))
     with pytest.raises(nestcv.Error, match="not earlier"):
         nested_cv(Ridge(), {}, X, y, time=days, outer=sk.TimeSeriesSplit())
+
+
+def test_times_whose_order_is_in_doubt_are_refused():
+    X, y = values()
+    months = pd.Series(pd.date_range("2021-01-01", periods=24, freq="MS").repeat(5))
+    doubtful = [months.dt.strftime(form) for form in ["%m%Y", "%m.%Y", "%d/%m/%Y", "%y-%m-%d"]]
+    for time in [*doubtful, doubtful[0].astype(int), doubtful[1].astype(float)]:
+        with pytest.raises(nestcv.Error, match=r"could be .*pandas\.to_datetime"):
+            nested_cv(Ridge(), {}, X, y, time=time)
+    with pytest.raises(nestcv.Error, match=r"row 7.* missing"):
+        nested_cv(Ridge(), {}, X, y, time=months.astype(str).mask(months.index == 7))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 mod calibration;
 mod candidate;
 mod pipeline;
+mod profile;
 mod random;
 mod search;
 mod selection;
@@ -17,6 +18,7 @@ mod trial;
 pub use calibration::{Calibrate, Calibration};
 pub use candidate::Candidate;
 pub use pipeline::{Pipeline, UsedFeatures};
+pub use profile::Profile;
 pub use random::Draw;
 pub use search::{Search, Tuned};
 pub use selection::{Selection, at_least};

@@ -5,7 +5,7 @@ use ndarray::ArrayView2;
 use nestcv_core::{Classes, Column, Error, Features, Mapping, Model, Prediction, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::Calibration;
+use crate::{Calibration, Profile};
 
 /// A fitted candidate: its steps, and then its model. Clones share both.
 #[derive(Clone)]
@@ -16,6 +16,7 @@ pub struct Pipeline {
     mappings: Arc<[Box<dyn Mapping>]>,
     model: Arc<dyn Model>,
     calibration: Option<Calibration>,
+    profile: Option<Arc<Profile>>,
 }
 
 /// A mapping, and the columns that it gives.
@@ -41,7 +42,14 @@ impl Pipeline {
     ) -> Self {
         let (mappings, outputs): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
         let columns = [columns].into_iter().chain(outputs).collect();
-        Self { columns, classes, mappings: mappings.into(), model: model.into(), calibration: None }
+        Self {
+            columns,
+            classes,
+            mappings: mappings.into(),
+            model: model.into(),
+            calibration: None,
+            profile: None,
+        }
     }
 
     /// Sets what turns the model's scores into probabilities, or removes it.
@@ -53,6 +61,23 @@ impl Pipeline {
     /// What turns the model's margins or votes into probabilities, if anything does.
     pub fn calibration(&self) -> Option<&Calibration> {
         self.calibration.as_ref()
+    }
+
+    /// Remembers what the training rows were like. The final model of a nested run does.
+    #[must_use]
+    pub fn with_profile(self, profile: Profile) -> Self {
+        Self { profile: Some(Arc::new(profile)), ..self }
+    }
+
+    /// What the training rows were like, if it remembers.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_deref()
+    }
+
+    /// Refuses rows that are plainly not like the training rows, as [`Profile::check`] does. With no
+    /// profile, it accepts any. Predicting does not make this check.
+    pub fn check(&self, x: &Features) -> Result<()> {
+        self.profile().map_or(Ok(()), |profile| profile.check(x))
     }
 
     /// Predicts each row of `x`, which has the [`columns`](Self::columns) of the training data.

@@ -1,25 +1,31 @@
 //! From a table and the roles of its columns to a dataset.
 
 use foldhash::HashMap;
-use nestcv_core::{Column, Dataset, Error, Features, LeftOut, Result, RunSetting, limits};
+use nestcv_core::{
+    Column, Dataset, Error, Features, LeftOut, Notation, Result, RunSetting, limits,
+};
 
 use crate::guards::{identifiers, stray_rows};
+use crate::ids::RowIds;
 use crate::levels::{LevelRules, Levels};
 use crate::message::{listed, quoted};
-use crate::raw::{Header, RawTable, Stored};
+use crate::raw::{Header, RawTable};
 use crate::roles::{ColumnRoles, Role};
 use crate::typing::{self, ColumnKind};
-use crate::{Reading, Reason, Roles, Source, target};
+use crate::{Reading, Reason, Roles, Source, SuspectCode, missing_codes, target, times};
 
 /// A table that is ready to learn from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Loaded {
     /// The features and the target, with any groups and times.
     pub dataset: Dataset,
     /// Each row's fold, if a column gives them: 0 for the smallest, 1 for the next, and so on.
     pub folds: Option<Vec<usize>>,
-    /// Each row's place among the table's data rows, from 0. Rows with no target are absent.
+    /// Each row's place below the header, from 0. Rows with no target are counted, but absent.
     pub rows: Vec<usize>,
+    /// The cells of [`Source::id`], if it names a column.
+    pub ids: Option<RowIds>,
     /// How the table was read.
     pub reading: Reading,
 }
@@ -44,10 +50,13 @@ pub fn read_dataset(source: &Source, roles: &Roles) -> Result<Loaded> {
 
 fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let header = Header::find(source, roles.named().map(|(name, _)| name))?;
-    let assigned = ColumnRoles::new(roles, header.names())?;
+    let assigned = ColumnRoles::new(roles, source.id.as_deref(), header.names())?;
+    let codes = missing_codes::by_column(&source.missing, header.names())?;
     let may_be_feature =
         |column: usize| matches!(assigned.roles[column], Role::Feature | Role::Keep);
     let mut table = header.read_rows(|column| assigned.storage(column), may_be_feature)?;
+    let mut ids = assigned.id.map(|column| RowIds::of(&table, column));
+    let notations = clear_missing_codes(&mut table, codes, &assigned);
     let mut reading = Reading {
         sheet: table.sheet.clone(),
         title_rows: table.title_rows,
@@ -68,17 +77,25 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let (target, rows) = target::read(&mut table, &assigned, roles)?;
     reading.rows = rows.len();
     reading.rows_without_target = table.rows() - rows.len();
+    let positions_in_table = rows.iter().map(|&row| table.position(row)).collect();
+    if let Some(ids) = &mut ids {
+        ids.cells = rows.iter().map(|&row| std::mem::take(&mut ids.cells[row])).collect();
+    }
     table.keep_rows(&rows);
     for column in &mut left_out {
         column.cells = rows.iter().map(|&row| column.cells[row]).collect();
     }
+    reading.suspect_codes = suspect_codes(&table, &assigned, &features);
 
     let ranks = |column, role| ranks(&table, &assigned, column, role);
     let groups = assigned.group.map(|column| ranks(column, Role::Group)).transpose()?;
     let folds = assigned.folds.map(|column| ranks(column, Role::Folds)).transpose()?;
-    let times = assigned.time.map(|column| times(&mut table, column)).transpose()?;
-    let describe =
-        |&(column, kind): &(usize, ColumnKind)| encode(&mut table, &assigned, column, kind);
+    let times = assigned.time.map(|column| times::times(&table, column)).transpose()?;
+    let describe = |&(column, kind): &(usize, ColumnKind)| {
+        let described = encode(&mut table, &assigned, column, kind)?;
+        let is_duration = kind == ColumnKind::Durations;
+        Ok(Column { notation: Notation { is_duration, ..notations[column].clone() }, ..described })
+    };
     let columns: Vec<_> = features.iter().map(describe).collect::<Result<_>>()?;
     let positions: Vec<_> = features.iter().map(|&(column, _)| column).collect();
     let features = Features::from_columns(table.into_matrix(&positions), columns)?;
@@ -95,7 +112,43 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     if let Some(times) = times {
         dataset = dataset.with_times(times)?;
     }
-    Ok(Loaded { dataset, folds, rows, reading })
+    Ok(Loaded { dataset, folds, rows: positions_in_table, ids, reading })
+}
+
+/// Returns how each column is written, which new rows must be read by too.
+fn clear_missing_codes(
+    table: &mut RawTable,
+    codes: Vec<Vec<String>>,
+    assigned: &ColumnRoles,
+) -> Vec<Notation> {
+    let mut notations = Vec::new();
+    for (column, missing_codes) in codes.into_iter().enumerate() {
+        // Subject 999 is a subject like any other.
+        if matches!(assigned.roles[column], Role::Target | Role::Time | Role::Feature | Role::Keep)
+        {
+            missing_codes::clear(table, column, &missing_codes);
+        }
+        let points_between_thousands = typing::has_points_between_thousands(table, column);
+        notations.push(Notation { points_between_thousands, missing_codes, ..Notation::default() });
+    }
+    notations
+}
+
+/// Those of the target and the features.
+fn suspect_codes(
+    table: &RawTable,
+    assigned: &ColumnRoles,
+    features: &[(usize, ColumnKind)],
+) -> Vec<SuspectCode> {
+    let (mut numeric, mut dates) = (vec![assigned.target], Vec::new());
+    for &(column, kind) in features {
+        match kind {
+            ColumnKind::Numbers => numeric.push(column),
+            ColumnKind::Dates => dates.extend(missing_codes::suspect_date(table, column)),
+            ColumnKind::Durations | ColumnKind::Words => {}
+        }
+    }
+    [missing_codes::suspects(table, &numeric), dates].concat()
 }
 
 /// The columns that are features, with their kinds. Their numbers and dates are converted.
@@ -116,10 +169,11 @@ fn choose_features(
                 }
                 Reason::Empty
             }
-            Role::Feature | Role::Keep => {
+            Role::Feature | Role::Keep | Role::Id => {
                 let kind = typing::kind(table, column);
                 let verdict = match role {
                     Role::Keep => None,
+                    Role::Id => Some(Reason::Id),
                     _ => identifiers::judge(table, column, kind, assigned.target, assigned.group),
                 };
                 let Some(reason) = verdict else {
@@ -175,7 +229,7 @@ fn encode(
 ) -> Result<Column> {
     let name = table.names()[column].clone();
     match kind {
-        ColumnKind::Numbers => Ok(Column::numeric(name)),
+        ColumnKind::Numbers | ColumnKind::Durations => Ok(Column::numeric(name)),
         ColumnKind::Dates => Ok(Column::date(name)),
         ColumnKind::Words => {
             let rules =
@@ -208,21 +262,6 @@ fn ranks(
     levels.indices.into_iter().enumerate().map(rank).collect()
 }
 
-fn times(table: &mut RawTable, column: usize) -> Result<Vec<f64>> {
-    let kind = if typing::kind(table, column) == ColumnKind::Numbers {
-        ColumnKind::Numbers
-    } else {
-        ColumnKind::Dates
-    };
-    typing::convert(table, column, kind, |error| {
-        error.or("take the times from a column of numbers or dates").about(RunSetting::Time)
-    })?;
-    match table.column(column).position(|cell| table.is_missing(cell)) {
-        Some(row) => Err(missing(table, row, column, Role::Time)),
-        None => Ok(table.column(column).map(Stored::value).collect()),
-    }
-}
-
 fn missing(table: &RawTable, row: usize, column: usize, role: Role) -> Error {
     Error::data(format!("{} is missing", role.noun()), "fill it in, delete the row")
         .or("name another column")
@@ -241,6 +280,7 @@ fn summarise(features: &Features, reading: &mut Reading) {
         match &column.levels {
             Some(levels) => reading.categorical.push((column.name.clone(), levels.len())),
             None if column.is_date => reading.dates.push(column.name.clone()),
+            None if column.notation.is_duration => reading.durations.push(column.name.clone()),
             None => reading.numeric += 1,
         }
     }

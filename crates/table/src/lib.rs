@@ -3,7 +3,10 @@
 //! [`read_dataset`] reads a table to learn from, and [`read_features`] reads new rows in the same
 //! way. What cannot be read with certainty is an error that names the row, the column and the
 //! [setting](nestcv_core::RunSetting) that helps. Each such setting is a field of [`Source`] or
-//! [`Roles`].
+//! [`Roles`]. [`read_times`] applies the rules for times to a column that is already in memory.
+//!
+//! Without the default feature `binary-formats`, only text files are read, and the crate builds
+//! much faster.
 //!
 //! ```
 //! use nestcv_table::{Roles, Source, read_dataset};
@@ -15,12 +18,18 @@
 //! # Ok::<(), nestcv_core::Error>(())
 //! ```
 
+// Some helpers serve only workbooks and Parquet files.
+#![cfg_attr(not(feature = "binary-formats"), allow(dead_code))]
+
 mod cells;
 mod dataset;
+mod dates;
 mod guards;
+mod ids;
 mod levels;
 pub mod limits;
 mod message;
+mod missing_codes;
 mod names;
 mod new_rows;
 mod raw;
@@ -28,15 +37,19 @@ mod reading;
 mod roles;
 mod source;
 mod target;
+mod times;
 mod typing;
 
 pub use cells::date::DateOrder;
 pub use cells::number::DecimalMark;
 pub use dataset::{Loaded, read_dataset};
+pub use ids::RowIds;
+pub use missing_codes::SuspectCode;
 pub use new_rows::{NewRows, read_features};
 pub use reading::{Reading, Reason};
 pub use roles::Roles;
 pub use source::Source;
+pub use times::read_times;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -31,6 +31,10 @@ pub(crate) fn joined(mut items: impl Iterator<Item = String>) -> String {
 }
 
 pub(crate) fn unreadable(error: io::Error) -> Error {
+    if matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput) {
+        let problem = format!("the file is damaged or cut short ({error})");
+        return Error::data(problem, "copy it or compress it again");
+    }
     let problem = format!("the file cannot be read ({error})");
     Error::new(ErrorKind::Io, problem, "check its path and permissions")
 }

@@ -1,12 +1,14 @@
 //! Rows to predict, read as the training rows were.
 
 use foldhash::HashMap;
-use nestcv_core::{Column, Error, Features, Result};
+use nestcv_core::{Column, Error, Features, Result, RunSetting};
 
 use crate::cells;
 use crate::guards::stray_rows;
+use crate::ids::RowIds;
 use crate::levels::Lookup;
 use crate::message::{count, listed, quoted};
+use crate::missing_codes::{self, SuspectCode};
 use crate::names::NameIndex;
 use crate::raw::{Header, RawTable, Storage};
 use crate::source::Source;
@@ -14,11 +16,18 @@ use crate::typing::{self, ColumnKind};
 
 /// Rows that are ready to predict.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct NewRows {
     /// One row for each data row of the table, with the columns in the order asked for.
     pub features: Features,
+    /// Each row's place below the header, from 0. Rows of empty cells are counted, but absent.
+    pub rows: Vec<usize>,
+    /// The cells of [`Source::id`], if it names a column.
+    pub ids: Option<RowIds>,
     /// The columns that have levels unseen in training, each with the number of such cells.
     pub unseen: Vec<(String, usize)>,
+    /// The numbers that look like codes for missing values.
+    pub suspect_codes: Vec<SuspectCode>,
 }
 
 /// Reads the columns that a model was trained on. They may come in any order, among others.
@@ -41,41 +50,96 @@ pub fn read_features(source: &Source, columns: &[Column]) -> Result<NewRows> {
 }
 
 fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
-    let header = Header::find(source, columns.iter().map(|column| column.name.as_str()))?;
-    let positions = positions(header.names(), columns)?;
-    let mut storage = vec![Storage::Skip; header.names().len()];
-    for (column, &position) in columns.iter().zip(&positions) {
-        if storage[position] != Storage::Skip {
-            let name = quoted(&header.names()[position]);
-            let problem = format!("column {name} fits two of the model's columns");
-            return Err(Error::data(problem, "give each of them, with the same capitals"));
-        }
-        storage[position] =
-            if column.levels.is_some() { Storage::Spelling } else { Storage::Value };
+    let mut header = Header::find(source, columns.iter().map(|column| column.name.as_str()))?;
+    let places = places(header.names(), columns)?;
+    let id = source.id.as_ref();
+    let id = id.map(|name| NameIndex::new("column", header.names()).find(name, RunSetting::Id));
+    let id = id.transpose()?;
+    let codes = missing_codes::by_column(&source.missing, header.names())?;
+    if columns.iter().any(|column| column.notation.points_between_thousands) {
+        header.expect_decimal_commas();
     }
+    let storage = storage(header.names(), columns, &places, id)?;
     let mut table =
         header.read_rows(|column| storage[column], |column| storage[column] != Storage::Skip)?;
+    let ids = id.map(|column| RowIds::of(&table, column));
 
-    let mut unseen = Vec::new();
-    for (column, &position) in columns.iter().zip(&positions) {
+    let mut numeric = Vec::new();
+    for (column, &place) in columns.iter().zip(&places) {
+        missing_codes::clear(&mut table, place, &column.notation.missing_codes);
+        missing_codes::clear(&mut table, place, &codes[place]);
         if column.levels.is_none() {
-            let kind = if column.is_date { ColumnKind::Dates } else { ColumnKind::Numbers };
-            typing::convert(&mut table, position, kind, |error| error)?;
+            let kind = trained_kind(&table, place, column)?;
+            typing::convert(&mut table, place, kind, |error| error)?;
+            if kind == ColumnKind::Numbers {
+                numeric.push(place);
+            }
         }
     }
     stray_rows::check_sums(&table)?;
-    for (column, &position) in columns.iter().zip(&positions) {
-        if let Some(levels) = &column.levels
-            && let cells @ 1.. = encode(&mut table, position, levels)
-        {
-            unseen.push((column.name.clone(), cells));
+    let suspect_codes = missing_codes::suspects(&table, &numeric);
+    let mut unseen = Vec::new();
+    for (column, &place) in columns.iter().zip(&places) {
+        if let Some(levels) = &column.levels {
+            let cells = encode(&mut table, place, levels);
+            if cells > 0 {
+                unseen.push((column.name.clone(), cells));
+            }
         }
     }
-    let features = Features::from_columns(table.into_matrix(&positions), columns)?;
-    Ok(NewRows { features, unseen })
+    let rows = (0..table.rows()).map(|row| table.position(row)).collect();
+    let features = Features::from_columns(table.into_matrix(&places), columns)?;
+    Ok(NewRows { features, rows, ids, unseen, suspect_codes })
 }
 
-fn positions(header: &[String], columns: &[Column]) -> Result<Vec<usize>> {
+/// What to keep of each of the table's columns.
+fn storage(
+    header: &[String],
+    columns: &[Column],
+    places: &[usize],
+    id: Option<usize>,
+) -> Result<Vec<Storage>> {
+    let mut storage = vec![Storage::Skip; header.len()];
+    for (column, &place) in columns.iter().zip(places) {
+        if storage[place] != Storage::Skip {
+            let name = quoted(&header[place]);
+            let problem = format!("column {name} fits two of the model's columns");
+            return Err(Error::data(problem, "give each of them, with the same capitals"));
+        }
+        storage[place] = if column.levels.is_some() { Storage::Spelling } else { Storage::Value };
+    }
+    if let Some(id) = id {
+        storage[id] = Storage::Spelling;
+    }
+    Ok(storage)
+}
+
+/// What a column that has no levels must hold.
+fn trained_kind(table: &RawTable, place: usize, column: &Column) -> Result<ColumnKind> {
+    if column.is_date {
+        return Ok(ColumnKind::Dates);
+    }
+    if column.notation.is_duration {
+        return Ok(ColumnKind::Durations);
+    }
+    if typing::kind(table, place) != ColumnKind::Durations {
+        return Ok(ColumnKind::Numbers);
+    }
+    // In a workbook a duration is a number of days, and only its format says more.
+    if table.sheet.is_some() {
+        return Ok(ColumnKind::Durations);
+    }
+    Err(Error::data(
+        format!(
+            "column {} holds durations, but the model knows it as plain numbers",
+            quoted(&column.name)
+        ),
+        "write it as numbers in the unit of the training table, or train the model again",
+    ))
+}
+
+/// Where each of the model's columns is in the header.
+fn places(header: &[String], columns: &[Column]) -> Result<Vec<usize>> {
     let names = NameIndex::new("column", header);
     let (mut positions, mut absent) = (Vec::new(), Vec::new());
     for column in columns {

@@ -6,6 +6,7 @@ use nestcv_core::RunSetting;
 use serde::{Deserialize, Serialize};
 
 use crate::message::{count, joined, listed, quoted};
+use crate::missing_codes::SuspectCode;
 
 /// How the rows and columns were read. It displays as a few lines that are safe for a terminal.
 ///
@@ -29,6 +30,12 @@ pub struct Reading {
     pub categorical: Vec<(String, usize)>,
     /// The features that were read from dates.
     pub dates: Vec<String>,
+    /// The features that were read from durations or times of day.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub durations: Vec<String>,
+    /// The numbers that look like codes for missing values. They are for the caller to show.
+    #[serde(skip)]
+    pub suspect_codes: Vec<SuspectCode>,
     /// The columns that have no role and are not features.
     pub left_out: Vec<(String, Reason)>,
     /// The features that have missing cells, each with their number.
@@ -52,6 +59,8 @@ pub enum Reason {
     Counter,
     /// It names rows or subjects.
     Identifier,
+    /// The user named it as the rows' ID.
+    Id,
 }
 
 impl Display for Reason {
@@ -62,6 +71,7 @@ impl Display for Reason {
             Self::Unnamed => "no name",
             Self::Counter => "a row counter",
             Self::Identifier => "an identifier",
+            Self::Id => "the ID",
         })
     }
 }
@@ -90,7 +100,8 @@ impl Reading {
         if self.title_rows > 0 {
             write!(f, " below {}", count(self.title_rows, "title row"))?;
         }
-        let features = count(self.numeric + self.categorical.len() + self.dates.len(), "feature");
+        let others = self.categorical.len() + self.dates.len() + self.durations.len();
+        let features = count(self.numeric + others, "feature");
         write!(f, ": target {} and {features}, {} numeric", quoted(&self.target), self.numeric)?;
 
         if !self.categorical.is_empty() {
@@ -100,9 +111,12 @@ impl Reading {
         if !self.dates.is_empty() {
             write!(f, "\n  dates, as days: {}", listed(&self.dates))?;
         }
+        if !self.durations.is_empty() {
+            write!(f, "\n  durations or times of day, as days: {}", listed(&self.durations))?;
+        }
         if !self.left_out.is_empty() {
             write!(f, "\n  left out: {}", annotated(&self.left_out, Reason::to_string))?;
-            let is_guess = |reason| !matches!(reason, Reason::Dropped | Reason::Empty);
+            let is_guess = |reason| !matches!(reason, Reason::Dropped | Reason::Empty | Reason::Id);
             if self.left_out.iter().any(|&(_, reason)| is_guess(reason)) {
                 let keep = name(RunSetting::Keep).unwrap_or("keeping a column");
                 write!(f, "; {keep} overrules this")?;

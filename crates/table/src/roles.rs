@@ -77,6 +77,7 @@ pub(crate) enum Role {
     Group,
     Time,
     Folds,
+    Id,
     Drop,
     Keep,
     Feature,
@@ -90,6 +91,7 @@ impl Role {
             Self::Group => RunSetting::Group,
             Self::Time => RunSetting::Time,
             Self::Folds => RunSetting::Folds,
+            Self::Id => RunSetting::Id,
             Self::Drop => RunSetting::Drop,
             Self::Keep | Self::Feature => RunSetting::Keep,
         }
@@ -102,6 +104,7 @@ impl Role {
             Self::Group => "the group",
             Self::Time => "the time",
             Self::Folds => "the fold",
+            Self::Id => "the ID",
             Self::Drop => "a column to drop",
             Self::Keep | Self::Feature => "a feature",
         }
@@ -124,10 +127,11 @@ pub(crate) struct ColumnRoles {
     pub(crate) group: Option<usize>,
     pub(crate) time: Option<usize>,
     pub(crate) folds: Option<usize>,
+    pub(crate) id: Option<usize>,
 }
 
 impl ColumnRoles {
-    pub(crate) fn new(given: &Roles, header: &[String]) -> Result<Self> {
+    pub(crate) fn new(given: &Roles, id: Option<&str>, header: &[String]) -> Result<Self> {
         let names = NameIndex::new("column", header);
         let mut roles = vec![Role::Feature; header.len()];
         for (name, role) in given.named() {
@@ -137,6 +141,16 @@ impl ColumnRoles {
             }
             if roles[column] == Role::Feature {
                 roles[column] = role;
+            }
+        }
+        let id = id.map(|name| names.find(name, RunSetting::Id)).transpose()?;
+        if let Some(column) = id {
+            match roles[column] {
+                Role::Target | Role::Keep => {
+                    return Err(two_roles(&header[column], roles[column], Role::Id));
+                }
+                Role::Feature => roles[column] = Role::Id,
+                Role::Group | Role::Time | Role::Folds | Role::Id | Role::Drop => {}
             }
         }
         // Only a name that two columns share can fail here.
@@ -155,13 +169,15 @@ impl ColumnRoles {
             group: column(&given.group)?,
             time: column(&given.time)?,
             folds: column(&given.folds)?,
+            id,
         })
     }
 
     pub(crate) fn storage(&self, column: usize) -> Storage {
         match self.roles[column] {
+            _ if self.id == Some(column) => Storage::Spelling,
             Role::Drop => Storage::ValueIfAny,
-            Role::Group | Role::Folds => Storage::Spelling,
+            Role::Group | Role::Time | Role::Folds => Storage::Spelling,
             _ if self.is_categorical[column] => Storage::Spelling,
             Role::Target => Storage::SpellingIfFew,
             _ => Storage::Value,

@@ -32,6 +32,12 @@ pub struct Source {
     pub decimal: Option<DecimalMark>,
     /// How to read a column whose dates all look like `01/02/2024`.
     pub date_order: Option<DateOrder>,
+    /// The first of the 100 years that two-digit years lie in. If unset, they are 1969 to 2040.
+    pub century_start: Option<i16>,
+    /// Further codes for a missing value: `-999` for every column, or `age=99` for one.
+    pub missing: Vec<String>,
+    /// A column that names the rows. Its cells are handed back as they are written.
+    pub id: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +60,16 @@ impl Source {
     }
 
     fn new(origin: Origin) -> Self {
-        Self { origin, sheet: None, encoding: None, decimal: None, date_order: None }
+        Self {
+            origin,
+            sheet: None,
+            encoding: None,
+            decimal: None,
+            date_order: None,
+            century_start: None,
+            missing: Vec::new(),
+            id: None,
+        }
     }
 
     pub(crate) fn name(&self) -> String {

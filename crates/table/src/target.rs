@@ -30,7 +30,7 @@ pub(crate) fn read(
     let task = match roles.task {
         Some(task) => task,
         None if as_typed || kind == ColumnKind::Words => Task::Classification,
-        None if kind == ColumnKind::Dates => Task::Regression,
+        None if matches!(kind, ColumnKind::Dates | ColumnKind::Durations) => Task::Regression,
         None if table.has_text(column) => {
             task_of(typing::numbers(table, column, or_as_classes)?.into_iter(), &name)?
         }

@@ -1,17 +1,15 @@
-//! Whether a column holds numbers, dates or words, and the values of the first two.
+//! Whether a column holds numbers, dates, durations or words, and the values of all but words.
 
 use foldhash::{HashMap, HashSet};
 use nestcv_core::{Error, Result, RunSetting, limits};
 
-use crate::cells::date::{self, DateOrder};
 use crate::cells::number::{self, DecimalMark};
-use crate::raw::{RawTable, Stored};
+use crate::cells::{date, duration};
+use crate::dates::DateColumn;
+use crate::raw::{DistinctCells, RawTable, Stored};
 
 /// A column's kind is judged from about this many cells. Every cell is then held to it.
 const JUDGED_CELLS: usize = 1000;
-
-/// Where nearly all texts differ, remembering more than this takes longer than reading them.
-const REMEMBERED_TEXTS: usize = 50_000;
 
 /// More different numbers than this are measurements, not the names of levels.
 pub(crate) const FEW_NUMBERS: usize = 12;
@@ -20,6 +18,8 @@ pub(crate) const FEW_NUMBERS: usize = 12;
 pub(crate) enum ColumnKind {
     Numbers,
     Dates,
+    /// Durations and times of day.
+    Durations,
     Words,
 }
 
@@ -32,6 +32,10 @@ pub(crate) fn kind(table: &RawTable, column: usize) -> ColumnKind {
     let mut tally = HashMap::<Stored, usize>::default();
     for cell in present().step_by(1 + present().count() / JUDGED_CELLS) {
         *tally.entry(cell).or_default() += 1;
+    }
+
+    if are_durations(table, &tally) {
+        return ColumnKind::Durations;
     }
 
     let (mut numbers, mut dates, mut quantities) = (Share::default(), 0, Share::default());
@@ -64,6 +68,21 @@ pub(crate) fn kind(table: &RawTable, column: usize) -> ColumnKind {
     }
 }
 
+/// `01:02:54` can be nothing else. `1:10` and `7 days` may be the names of levels, so they count
+/// only if they take many values and fill the whole column.
+fn are_durations(table: &RawTable, tally: &HashMap<Stored, usize>) -> bool {
+    let (mut full, mut short) = (Share::default(), Share::default());
+    for (&cell, &count) in tally {
+        match table.text(cell).filter(|text| duration::parse(text).is_some()) {
+            Some(text) if duration::has_seconds(text) => full.add(count),
+            Some(_) => short.add(count),
+            None => {}
+        }
+    }
+    let all: usize = tally.values().sum();
+    2 * full.cells > all || (short.cells == all && short.distinct > FEW_NUMBERS)
+}
+
 #[derive(Default)]
 struct Share {
     cells: usize,
@@ -80,7 +99,7 @@ impl Share {
 /// Adds to an error about an odd cell the remedies that depend on the column's role.
 pub(crate) type Otherwise = fn(Error) -> Error;
 
-/// Replaces a column's text by numbers or dates.
+/// Replaces a column's text by its values.
 pub(crate) fn convert(
     table: &mut RawTable,
     column: usize,
@@ -90,6 +109,7 @@ pub(crate) fn convert(
     let values = match kind {
         ColumnKind::Numbers if table.has_text(column) => numbers(table, column, otherwise)?,
         ColumnKind::Dates => dates(table, column, otherwise)?,
+        ColumnKind::Durations => durations(table, column, otherwise)?,
         ColumnKind::Numbers | ColumnKind::Words => return Ok(()),
     };
     table.set_column(column, values);
@@ -102,7 +122,7 @@ pub(crate) fn numbers(table: &RawTable, column: usize, otherwise: Otherwise) -> 
     let proven = marks.proven.or_else(|| texts().find_map(number::proven_mark));
     let mark = marks.assumed.or(proven).unwrap_or(DecimalMark::Point);
     let parse = |text: &str| number::parse(text, mark).filter(|n| n.abs() <= limits::MAGNITUDE);
-    let values = read(table, column, Some, parse).map_err(|row| {
+    let values = read(table, column, parse).map_err(|row| {
         let text = table.spelling(table.cell(row, column));
         if number::parse(&text, mark).is_some() {
             table.fault(row, column, "is too large", "use numbers below 1e100")
@@ -130,50 +150,53 @@ pub(crate) fn numbers(table: &RawTable, column: usize, otherwise: Otherwise) -> 
     Ok(values)
 }
 
-fn dates(table: &RawTable, column: usize, otherwise: Otherwise) -> Result<Vec<f64>> {
-    let in_order = |order| read(table, column, |_| None, |text| date::parse(text, order));
-    let not_a_date = |row| -> Error {
-        let remedy = repair(row, "a date such as 2024-01-31");
-        otherwise(table.fault(row, column, "is not a date like the others", remedy))
-    };
-    let [one, other] = DateOrder::BOTH;
-    match rayon::join(|| in_order(one), || in_order(other)) {
-        // The order that fits for longer is the one that was meant.
-        (Err(first), Err(second)) => Err(not_a_date(first.max(second))),
-        (Ok(days), Err(_)) | (Err(_), Ok(days)) => Ok(days),
-        (Ok(day_first), Ok(month_first)) => {
-            let differ = |(a, b): (&f64, &f64)| a.total_cmp(b).is_ne();
-            match (day_first.iter().zip(&month_first).position(differ), table.date_order) {
-                (None, _) | (_, Some(DateOrder::DayFirst)) => Ok(day_first),
-                (_, Some(DateOrder::MonthFirst)) => Ok(month_first),
-                (Some(row), None) => Err(table
-                    .fault(
-                        row,
-                        column,
-                        "could have the day or the month first",
-                        "say whether the order is day-first or month-first",
-                    )
-                    .about(RunSetting::DateOrder)),
-            }
+/// Whether the column has numbers such as `3.899` whose point stands between thousands.
+pub(crate) fn has_points_between_thousands(table: &RawTable, column: usize) -> bool {
+    let texts = || table.column(column).filter_map(|cell| table.text(cell));
+    let has_point = |text: &str| text.contains('.') && number::is_number(text);
+    let mark = || table.marks().assumed.or_else(|| texts().find_map(number::proven_mark));
+    table.has_text(column) && mark() == Some(DecimalMark::Comma) && texts().any(has_point)
+}
+
+pub(crate) fn dates(table: &RawTable, column: usize, otherwise: Otherwise) -> Result<Vec<f64>> {
+    let cells = DistinctCells::of(table, column);
+    match DateColumn::new(&cells, &cells.texts) {
+        Ok(dates) => dates.settle(),
+        Err(row) => {
+            let remedy = repair(row, "a date such as 2024-01-31");
+            Err(otherwise(table.fault(row, column, "is not a date like the others", remedy)))
         }
     }
 }
 
-/// The value of every cell, or the first row that has none.
+pub(crate) fn durations(table: &RawTable, column: usize, otherwise: Otherwise) -> Result<Vec<f64>> {
+    let cells = DistinctCells::of(table, column);
+    let some_have_seconds = cells.texts.iter().any(|text| duration::has_seconds(text));
+    let mut days = Vec::new();
+    for (cell, text) in cells.texts.iter().enumerate() {
+        // Beside 1:02:10, 19:30 may be minutes and seconds.
+        let is_unclear = some_have_seconds && text.matches(':').count() == 1;
+        let Some(value) = duration::parse(text).filter(|_| !is_unclear) else {
+            let problem = "is not a duration or a time of day like the others";
+            let remedy =
+                repair(cells.first_rows[cell], "hours, minutes and seconds as in 01:02:54");
+            return Err(otherwise(cells.fault(cell, problem, remedy)));
+        };
+        days.push(value);
+    }
+    Ok(cells.spread(&days))
+}
+
+/// The number in every cell, or the first row that has none.
 fn read(
     table: &RawTable,
     column: usize,
-    from_number: impl Fn(f64) -> Option<f64>,
-    from_text: impl Fn(&str) -> Option<f64>,
+    parse: impl Fn(&str) -> Option<f64>,
 ) -> Result<Vec<f64>, usize> {
-    let mut known = HashMap::default();
-    let mut value = |cell: Stored| match table.text(cell) {
+    let value = |cell: Stored| match table.text(cell) {
         _ if table.is_missing(cell) => Some(f64::NAN),
-        Some(text) if known.len() > REMEMBERED_TEXTS => {
-            known.get(&cell).copied().unwrap_or_else(|| from_text(text))
-        }
-        Some(text) => *known.entry(cell).or_insert_with(|| from_text(text)),
-        None => from_number(cell.value()),
+        Some(text) => parse(text),
+        None => Some(cell.value()),
     };
     table.column(column).enumerate().map(|(row, cell)| value(cell).ok_or(row)).collect()
 }

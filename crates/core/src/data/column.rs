@@ -18,12 +18,34 @@ pub struct Column {
     /// Whether the numbers were read from dates, so that new rows are read in the same way.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_date: bool,
+    /// What else a reader must know to give new rows the same meaning.
+    #[serde(default, skip_serializing_if = "Notation::is_plain")]
+    pub notation: Notation,
+}
+
+/// How a column's cells were written in the table that they came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notation {
+    /// Whether they were durations or times of day, which are held as days.
+    pub is_duration: bool,
+    /// Whether `3.899` meant 3899.
+    pub points_between_thousands: bool,
+    /// The codes, such as `-999`, that were declared to mean a missing value.
+    pub missing_codes: Vec<String>,
+}
+
+impl Notation {
+    /// Whether there is nothing to know.
+    pub fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Column {
     /// A column of numbers.
     pub fn numeric(name: impl Into<String>) -> Self {
-        Self { name: name.into(), levels: None, is_date: false }
+        Self { name: name.into(), levels: None, is_date: false, notation: Notation::default() }
     }
 
     /// A column of dates, held as days since the start of 1970.

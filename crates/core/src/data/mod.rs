@@ -17,7 +17,7 @@ mod split;
 mod sums;
 mod target;
 
-pub use self::column::{Column, LeftOut, Raw};
+pub use self::column::{Column, LeftOut, Notation, Raw};
 pub use self::prediction::{Output, Prediction};
 pub use self::rows::Rows;
 pub use self::split::Split;

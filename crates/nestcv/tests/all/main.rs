@@ -11,6 +11,7 @@ mod fingerprint;
 mod garbage;
 mod metric_facts;
 mod model_file;
+mod profile;
 mod reading;
 mod records;
 mod reference;

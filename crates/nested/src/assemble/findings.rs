@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use nestcv_core::{Output, Prediction, Result, Target};
 use nestcv_metrics::{Metric, confusion_matrix};
-use nestcv_search::{Candidate, Trial, grade};
+use nestcv_search::{Candidate, Profile, Trial, grade};
 
 use super::{notes, uneven_folds};
 use crate::plan::Procedure;
@@ -76,6 +76,7 @@ pub(crate) fn result(
     findings.notes.extend(noticed);
     let is_calibrated = model.calibration().is_some();
     findings.methods = text::methods(&findings, calibrates_folds, is_calibrated);
+    let model = model.with_profile(Profile::of(procedure.data.features()));
     NestedResult { findings, model }
 }
 

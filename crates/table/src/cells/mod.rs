@@ -1,7 +1,9 @@
-//! What the text of one cell can mean: a number, a date, a word or nothing.
+//! What the text of one cell can mean: a number, a date, a duration, a word or nothing.
 
 pub(crate) mod date;
+pub(crate) mod duration;
 pub(crate) mod number;
+pub(crate) mod packed_dates;
 pub(crate) mod word;
 
 const MISSING: [&str; 19] = [

@@ -14,9 +14,6 @@ use crate::cells::{number, word};
 use crate::raw::{RawTable, Stored};
 use crate::typing::ColumnKind;
 
-/// What pandas and R call an index that had no name.
-const UNNAMED: [&str; 3] = ["Unnamed: 0", "__index_level_0__", "...1"];
-
 /// Why the column is no feature, if it is not.
 pub(crate) fn judge(
     table: &RawTable,
@@ -26,7 +23,7 @@ pub(crate) fn judge(
     group: Option<usize>,
 ) -> Option<Reason> {
     let name = &table.names()[column];
-    if (column == 0 && table.is_unnamed(column)) || UNNAMED.contains(&name.as_str()) {
+    if table.is_unnamed_index(column) {
         return Some(Reason::Unnamed);
     }
     let is_named = names_an_identifier(name);
@@ -38,7 +35,7 @@ pub(crate) fn judge(
     let is_fraction = |cell| table.number(cell).is_some_and(|value| !number::is_whole(value));
     let may_identify = match kind {
         ColumnKind::Words => true,
-        ColumnKind::Dates => false,
+        ColumnKind::Dates | ColumnKind::Durations => false,
         ColumnKind::Numbers => is_named && !present().any(is_fraction),
     };
     if !may_identify {

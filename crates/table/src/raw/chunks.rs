@@ -67,6 +67,7 @@ pub(super) fn whole_rows(bytes: &mut [u8], separator: u8, at_end: bool) -> (usiz
     // A carriage return at the very end may be the first half of a line end.
     let length = bytes.len() - usize::from(!at_end && bytes.ends_with(b"\r"));
     let bytes = &mut bytes[..length];
+    let is_padding = |byte: u8| byte == b' ' && separator != b' ';
     let (mut rows_end, mut position) = (0, 0);
     loop {
         let quote = memchr(b'"', &bytes[position..]).map(|offset| position + offset);
@@ -78,7 +79,7 @@ pub(super) fn whole_rows(bytes: &mut [u8], separator: u8, at_end: bool) -> (usiz
         };
         position = quote + 1;
         let start =
-            bytes[..quote].iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
+            bytes[..quote].iter().rposition(|&byte| !is_padding(byte)).map_or(0, |last| last + 1);
         if start > 0 && !is_boundary(bytes[start - 1]) {
             continue;
         }
@@ -88,7 +89,7 @@ pub(super) fn whole_rows(bytes: &mut [u8], separator: u8, at_end: bool) -> (usiz
         };
         let ends_cell = bytes[close + 1..]
             .iter()
-            .find(|&&byte| byte != b' ')
+            .find(|&&byte| !is_padding(byte))
             .is_none_or(|&byte| is_boundary(byte));
         if !ends_cell && memchr2(b'\n', b'\r', &bytes[position..close]).is_some() {
             return (rows_end, true);

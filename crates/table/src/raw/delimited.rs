@@ -5,14 +5,16 @@ use std::io::{self, Read};
 use csv::ByteRecord;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use foldhash::HashMap;
+use flate2::read::MultiGzDecoder;
 use nestcv_core::limits::CELLS;
 use nestcv_core::{Error, Result, RunSetting};
 use rayon::prelude::*;
 
-use super::chunks::{Chunk, Chunks, blank_lines, whole_rows};
+use super::chunks::{Chunk, Chunks, whole_rows};
+use super::dialect::{declared_separator, has_row_names, likeliest_separator};
 use super::format::Format;
-use super::preview::Preview;
+use super::preview::{Preview, Wanted};
+use super::records::Records;
 use super::schema::Schema;
 use super::store::Store;
 use super::stored::RawCell;
@@ -20,36 +22,49 @@ use crate::limits;
 use crate::message::{count, quoted, unreadable};
 use crate::source::{Input, Source};
 
-/// In order of preference, since cells often hold commas and seldom tabs.
-const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
+/// The most bytes that gzip can unpack from one.
+const GZIP_EXPANSION: u64 = 1032;
 
 pub(super) struct Delimited {
     input: Input,
+    is_gzip: bool,
     encoding: Option<&'static Encoding>,
     separator: u8,
-    /// Where each row of the preview ends: its byte offset and its number.
-    row_ends: Vec<(u64, u32)>,
+    /// Where each row of the preview lies.
+    places: Vec<RowPlace>,
+}
+
+#[derive(Clone, Copy)]
+struct RowPlace {
+    line: u32,
+    /// The offset of the byte after it.
+    end: u64,
+    starts_with_quote: bool,
 }
 
 impl Delimited {
-    pub(super) fn open(input: Input, source: &Source) -> Result<Self> {
+    pub(super) fn open(input: Input, is_gzip: bool, source: &Source) -> Result<Self> {
         let encoding = source.encoding.as_deref().map(encoding_named).transpose()?;
         let encoding = encoding.filter(|&encoding| encoding != UTF_8);
-        Ok(Self { input, encoding, separator: b',', row_ends: Vec::new() })
+        Ok(Self { input, is_gzip, encoding, separator: b',', places: Vec::new() })
     }
 
     fn text(&self) -> Result<impl Read + Send + use<>> {
+        let file = self.input.reader().map_err(unreadable)?;
+        let bytes: Box<dyn Read + Send> =
+            if self.is_gzip { Box::new(MultiGzDecoder::new(file)) } else { file };
         Ok(DecodeReaderBytesBuilder::new()
             .encoding(self.encoding)
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(self.input.reader().map_err(unreadable)?))
+            .build(bytes))
     }
 
     /// Each cell takes a byte at least, so only a huge file needs its cells counted first.
     fn check_size(&self) -> Result<()> {
-        if self.input.len().map_err(unreadable)? <= CELLS.most as u64 {
+        let expansion = if self.is_gzip { GZIP_EXPANSION } else { 1 };
+        if self.input.len().map_err(unreadable)?.saturating_mul(expansion) <= CELLS.most as u64 {
             return Ok(());
         }
         let mut cells = 0;
@@ -76,23 +91,21 @@ impl Delimited {
             }
         }
     }
-}
 
-impl Format for Delimited {
-    fn preview(&mut self) -> Result<Preview> {
-        let (mut head, at_end) = self.head()?;
-        if head.iter().take(100).filter(|&&byte| byte == 0).count() > head.len().min(100) / 4 {
-            return Err(not_text("the file is not UTF-8 text".into(), "utf-16le"));
-        }
-        let declared = declared_separator(&head);
-        self.separator = declared.unwrap_or_else(|| likeliest_separator(&head, at_end));
-        let (end, stray) = whole_rows(&mut head, self.separator, at_end);
+    /// The first rows, as they are under this separator.
+    fn split(&mut self, head: &[u8], at_end: bool, separator: u8) -> Result<Preview> {
+        (self.separator, self.places) = (separator, Vec::new());
+        let mut head = head.to_vec();
+        let (end, stray) = whole_rows(&mut head, separator, at_end);
         let mut preview = Preview::default();
-        preview.has_semicolons = self.separator == b';';
-        let mut rows = Records::new(&head[..end], self.separator);
-        if declared.is_some() {
+        preview.is_text = true;
+        // Semicolons are what spreadsheets write where the comma is the decimal mark.
+        preview.may_have_decimal_commas = separator == b';';
+        let mut rows = Records::new(&head[..end], separator);
+        if declared_separator(&head).is_some() {
             rows.advance();
         }
+        let mut start = rows.reader.position().byte();
         while !preview.is_full() && rows.advance() {
             limits::COLUMNS.check(rows.record.len())?;
             let cell = |(column, bytes)| match std::str::from_utf8(bytes) {
@@ -100,10 +113,14 @@ impl Format for Delimited {
                 Err(_) => Err(RowFault::Encoding { column }.at(rows.line, &[])),
             };
             let cells: Vec<_> = rows.record.iter().enumerate().map(cell).collect::<Result<_>>()?;
+            let end = rows.reader.position().byte();
             if !cells.iter().all(RawCell::is_empty) {
                 preview.push(cells);
-                self.row_ends.push((rows.reader.position().byte(), rows.line));
+                let starts_with_quote =
+                    head[start as usize..].trim_ascii_start().starts_with(b"\"");
+                self.places.push(RowPlace { line: rows.line, end, starts_with_quote });
             }
+            start = end;
         }
         if stray && !preview.is_full() {
             return Err(RowFault::StrayQuote.at(rows.line + 1, &[]));
@@ -111,10 +128,48 @@ impl Format for Delimited {
         Ok(preview)
     }
 
+    /// Spaces are in all kinds of text, so they separate cells only if that brings out the header.
+    fn split_at_spaces(&mut self, head: &[u8], at_end: bool, wanted: &Wanted) -> Option<Preview> {
+        let preview = self.split(head, at_end, b' ').ok()?;
+        let header = preview.header(wanted);
+        let names = preview.rows.get(header.row)?;
+        // Columns that are lined up with runs of spaces cannot be told from empty cells.
+        let is_lined_up = names[1..].iter().rev().skip(1).any(RawCell::is_empty);
+        let is_table = preview.rows[header.row..].iter().all(|row| row.len() >= names.len());
+        (header.names_found > 0 && is_table && !is_lined_up).then_some(preview)
+    }
+}
+
+impl Format for Delimited {
+    fn preview(&mut self, wanted: &Wanted) -> Result<Preview> {
+        let (head, at_end) = self.head()?;
+        if head.iter().take(100).filter(|&&byte| byte == 0).count() > head.len().min(100) / 4 {
+            return Err(not_text("the file is not UTF-8 text".into(), "utf-16le"));
+        }
+        let separator =
+            declared_separator(&head).unwrap_or_else(|| likeliest_separator(&head, at_end));
+        let mut preview = self.split(&head, at_end, separator)?;
+        if preview.header(wanted).names_found == 0 {
+            preview = match self.split_at_spaces(&head, at_end, wanted) {
+                Some(preview) => preview,
+                None => self.split(&head, at_end, separator)?,
+            };
+        }
+
+        let header = preview.header(wanted).row;
+        if let Some(first) = self.places.get(header + 1) {
+            let (names, rows) = (&preview.rows[header], &preview.rows[header + 1..]);
+            if has_row_names(names, rows, self.separator, first.starts_with_quote) {
+                preview.rows[header].insert(0, RawCell::EMPTY);
+            }
+        }
+        Ok(preview)
+    }
+
     fn scan(&mut self, schema: &Schema) -> Result<Store> {
         self.check_size()?;
         // Start on the header's line end, so that a CRLF is never cut in two.
-        let (header_end, header_line) = self.row_ends[schema.header];
+        let RowPlace { end: header_end, line: header_line, .. } = self.places[schema.header];
         let mut text = self.text()?;
         io::copy(&mut text.by_ref().take(header_end - 1), &mut io::sink()).map_err(unreadable)?;
         let mut last_byte = [0];
@@ -151,30 +206,6 @@ impl Format for Delimited {
     }
 }
 
-/// The rows of a piece of text, numbered as a spreadsheet would number them.
-struct Records<'a> {
-    bytes: &'a [u8],
-    reader: csv::Reader<&'a [u8]>,
-    record: ByteRecord,
-    line: u32,
-}
-
-impl<'a> Records<'a> {
-    fn new(bytes: &'a [u8], separator: u8) -> Self {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-        Self { bytes, reader: builder.from_reader(bytes), record: ByteRecord::new(), line: 0 }
-    }
-
-    fn advance(&mut self) -> bool {
-        self.line += blank_lines(self.bytes, self.reader.position().byte() as usize);
-        // Reading flexible records from memory cannot fail.
-        let found = self.reader.read_byte_record(&mut self.record).unwrap_or(false);
-        self.line += u32::from(found);
-        found
-    }
-}
-
 /// A chunk's rows, and the number of lines up to its end or its fault.
 struct Parsed {
     rows: Store,
@@ -185,10 +216,16 @@ struct Parsed {
 fn parse(chunk: &Chunk, separator: u8, schema: &Schema) -> Parsed {
     let (mut store, mut row) = (Store::new(schema), vec![f64::NAN; schema.storage.len()]);
     let mut rows = Records::new(&chunk.bytes, separator);
+    // A row takes a byte for each cell at least. If there is no room, appending will say so.
+    let lines = memchr::memchr_iter(b'\n', &chunk.bytes).count();
+    let _ = store.reserve(schema, lines.min(chunk.bytes.len() / row.len()));
     while rows.advance() {
         // With a single column, a row of `""` is the only way to write a missing value.
         let is_lone_missing = schema.storage.len() == 1 && rows.record.as_slice().is_empty();
         if !is_lone_missing && rows.record.iter().all(is_blank) {
+            if rows.record.len() > 1 {
+                store.empty_rows.push(rows.line);
+            }
             continue;
         }
         if let Err(fault) = encode(&rows.record, schema, &mut store, &mut row) {
@@ -265,29 +302,4 @@ fn encoding_named(label: &str) -> Result<&'static Encoding> {
         let remedy = "give a name such as utf-8, windows-1252, latin1, utf-16le, shift_jis or gbk";
         Error::data(problem, remedy).about(RunSetting::Encoding)
     })
-}
-
-/// The separator of a first line such as `sep=;`, which Excel understands.
-fn declared_separator(head: &[u8]) -> Option<u8> {
-    let line = head.strip_prefix(b"\"").unwrap_or(head);
-    let (keyword, rest) = line.split_at_checked(4)?;
-    let separator = *rest.first().filter(|byte| b"\t;,| :^~".contains(byte))?;
-    keyword.eq_ignore_ascii_case(b"sep=").then_some(separator)
-}
-
-/// The separator under which the most rows have one and the same number of cells. Unlike the
-/// scores of dialect sniffers, this count is not misled by a title above decimal commas.
-fn likeliest_separator(head: &[u8], at_end: bool) -> u8 {
-    let agreeing_rows = |separator: u8| {
-        let mut head = head.to_vec();
-        let (end, _) = whole_rows(&mut head, separator, at_end);
-        let mut rows = Records::new(&head[..end], separator);
-        let mut widths = HashMap::<usize, usize>::default();
-        while rows.advance() {
-            *widths.entry(rows.record.len()).or_default() += 1;
-        }
-        widths.into_iter().filter(|&(width, _)| width > 1).map(|(_, rows)| rows).max()
-    };
-    let present = SEPARATORS.into_iter().filter(|separator| head.contains(separator));
-    present.rev().max_by_key(|&separator| agreeing_rows(separator)).unwrap_or(b',')
 }

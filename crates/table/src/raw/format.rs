@@ -2,13 +2,13 @@
 
 use nestcv_core::Result;
 
-use super::preview::Preview;
+use super::preview::{Preview, Wanted};
 use super::schema::Schema;
 use super::store::Store;
 
 pub(super) trait Format {
     /// Reads the first rows, among which the header is.
-    fn preview(&mut self) -> Result<Preview>;
+    fn preview(&mut self, wanted: &Wanted) -> Result<Preview>;
 
     /// Reads every row below the header.
     fn scan(&mut self, schema: &Schema) -> Result<Store>;

@@ -7,12 +7,14 @@ use nestcv_core::{Error, Result, RunSetting};
 use super::delimited::Delimited;
 use super::format::Format;
 use super::layout::Layout;
+#[cfg(feature = "binary-formats")]
 use super::parquet::Parquet;
 use super::preview::{Preview, Wanted};
 use super::schema::Storage;
 use super::table::RawTable;
+#[cfg(feature = "binary-formats")]
 use super::workbook::Workbook;
-use crate::cells::{self, word};
+use crate::cells::word;
 use crate::limits;
 use crate::message::unreadable;
 use crate::source::Source;
@@ -33,9 +35,10 @@ impl<'a> Header<'a> {
         source: &'a Source,
         expected: impl Iterator<Item = &'n str>,
     ) -> Result<Self> {
-        let wanted: Wanted = expected.map(word::folded).collect();
+        let mut wanted: Wanted = expected.map(word::folded).collect();
+        wanted.extend(source.id.as_deref().map(word::folded));
         let mut format = open(source, &wanted)?;
-        let preview = format.preview()?;
+        let preview = format.preview(&wanted)?;
         if preview.rows.is_empty() {
             let remedy = "give a header row with data rows below it";
             return Err(Error::data("the table is empty", remedy));
@@ -50,6 +53,11 @@ impl<'a> Header<'a> {
         &self.names
     }
 
+    /// Takes `1.234` for a doubt, unless the table or the user settles the decimal mark.
+    pub(crate) fn expect_decimal_commas(&mut self) {
+        self.preview.may_have_decimal_commas |= self.preview.is_text;
+    }
+
     pub(crate) fn read_rows(
         self,
         storage: impl Fn(usize) -> Storage,
@@ -62,40 +70,47 @@ impl<'a> Header<'a> {
         if store.lines.is_empty() {
             return Err(Error::data("the table has no data rows", "add rows below the header"));
         }
-        Ok(RawTable {
-            is_missing: store.texts.iter().map(|text| cells::is_missing_value(text)).collect(),
-            schema,
-            store,
-            sheet: format.sheet(),
-            title_rows: row,
-            date_order: source.date_order,
-        })
+        let mut table = RawTable::new(schema, store);
+        table.sheet = format.sheet();
+        table.title_rows = row;
+        table.date_order = source.date_order;
+        table.century_start = source.century_start;
+        Ok(table)
     }
 }
 
 /// Recognises the format by the first bytes.
+#[cfg_attr(not(feature = "binary-formats"), expect(unused_variables))]
 fn open(source: &Source, wanted: &Wanted) -> Result<Box<dyn Format>> {
     let input = source.open().map_err(unreadable)?;
     let mut start = Vec::new();
     input.reader().map_err(unreadable)?.take(8).read_to_end(&mut start).map_err(unreadable)?;
+    let unsupported = |problem: &str, remedy: &str| Err(Error::data(problem, remedy));
     match start[..] {
+        #[cfg(feature = "binary-formats")]
         [b'P', b'K', 3, 4, ..] => Ok(Box::new(Workbook::open(&input, source, wanted)?)),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => Err(Error::data(
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported(
             "this is an old .xls workbook, or one with a password",
             "save it as .xlsx without a password, or as CSV",
-        )),
-        [0x1f, 0x8b, ..] => Err(Error::data(
-            "the file is compressed with gzip",
-            "unpack it, or pipe it in with `gzip -dc FILE |` and give - as the table",
-        )),
+        ),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..]
+        | [0xfd, b'7', b'z', b'X', b'Z', ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..] => unsupported(
+            "the file is compressed with bzip2, xz or Zstandard",
+            "unpack it, or compress it with gzip",
+        ),
         _ if source.sheet.is_some() => {
             let problem = "this is not a workbook, so it has no sheets";
             Err(Error::data(problem, "name no sheet").about(RunSetting::Sheet))
         }
         // A header may start with PAR1 too, but not with a control character after it.
+        #[cfg(feature = "binary-formats")]
         [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !next.is_ascii_whitespace() => {
             Ok(Box::new(Parquet::open(input)?))
         }
-        _ => Ok(Box::new(Delimited::open(input, source)?)),
+        _ => {
+            let is_gzip = start.starts_with(&[0x1f, 0x8b]);
+            Ok(Box::new(Delimited::open(input, is_gzip, source)?))
+        }
     }
 }

@@ -2,17 +2,23 @@
 
 mod chunks;
 mod delimited;
+mod dialect;
+mod distinct;
 mod format;
 mod header;
 mod layout;
+#[cfg(feature = "binary-formats")]
 mod parquet;
 mod preview;
+mod records;
 mod schema;
 mod store;
 mod stored;
 mod table;
+#[cfg(feature = "binary-formats")]
 mod workbook;
 
+pub(crate) use self::distinct::DistinctCells;
 pub(crate) use self::header::Header;
 pub(crate) use self::schema::Storage;
 pub(crate) use self::stored::Stored;

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::schema::{Marks, Schema, Storage};
 use super::stored::RawCell;
 use crate::cells::number::DecimalMark;
-use crate::cells::{self, number, word};
+use crate::cells::{self, number, packed_dates, word};
 
 const PREVIEW_ROWS: usize = 200;
 const PREVIEW_CELLS: usize = 400_000;
@@ -24,8 +24,10 @@ pub(super) type Wanted = HashSet<String>;
 pub(super) struct Preview {
     pub(super) rows: Vec<Vec<RawCell<'static>>>,
     cells: usize,
-    /// Semicolons are what spreadsheets write where the comma is the decimal mark.
-    pub(super) has_semicolons: bool,
+    /// Whether the file is text, whose numbers are written with some decimal mark.
+    pub(super) is_text: bool,
+    /// Whether there is a reason, short of proof, to expect the comma as the decimal mark.
+    pub(super) may_have_decimal_commas: bool,
 }
 
 /// The row of a preview that is taken for the header.
@@ -105,7 +107,9 @@ impl Preview {
         layout: Layout,
         decimal: Option<DecimalMark>,
     ) -> Schema {
-        let (mut storage, mut proofs) = (Vec::new(), Vec::new());
+        let mut storage = Vec::new();
+        // The marks that the columns of measurements prove, and those that the others prove.
+        let (mut proofs, mut other_proofs) = (Vec::new(), Vec::new());
         for column in 0..names.len() {
             let texts = self.column(column, header + 1).filter_map(|cell| match cell {
                 RawCell::Text(text) => Some(cells::trim(text)),
@@ -115,8 +119,14 @@ impl Preview {
             let numbers = texts.iter().filter(|text| number::is_number(text)).count();
             let is_numeric = 2 * numbers >= texts.len();
             let has_few_values = || texts.iter().collect::<HashSet<_>>().len() <= FEW_VALUES;
-            if is_numeric && matches!(asked(column), Storage::Value | Storage::SpellingIfFew) {
-                proofs.extend(texts.iter().find_map(|text| number::proven_mark(text)));
+            if is_numeric && !texts.iter().all(|text| packed_dates::is_month_and_year(text)) {
+                let proof = texts.iter().find_map(|text| number::proven_mark(text));
+                match asked(column) {
+                    Storage::Value | Storage::SpellingIfFew => proofs.extend(proof),
+                    Storage::Spelling | Storage::ValueIfAny | Storage::Skip => {
+                        other_proofs.extend(proof)
+                    }
+                }
             }
             storage.push(match asked(column) {
                 Storage::Value | Storage::SpellingIfFew if !is_numeric => Storage::Spelling,
@@ -125,9 +135,19 @@ impl Preview {
                 other => other,
             });
         }
-        let proven = decimal.or(commonest(&proofs));
-        let assumed = proven.or((!self.has_semicolons).then_some(DecimalMark::Point));
-        Schema { names, storage, layout, header, marks: Marks { proven, assumed } }
+        let marks = self.marks(decimal.or(commonest(&proofs)), &other_proofs);
+        Schema { names, storage, layout, header, marks }
+    }
+
+    /// Columns that are not measured may hold codes such as `1.2` or lists such as `1,2`. So they
+    /// count only if nothing else does, and only if they agree.
+    fn marks(&self, proven: Option<DecimalMark>, other_proofs: &[DecimalMark]) -> Marks {
+        let others_agree = other_proofs.iter().all(|&mark| mark == other_proofs[0]);
+        let proven = proven.or(other_proofs.first().copied().filter(|_| others_agree));
+        let is_in_doubt = self.may_have_decimal_commas || !others_agree;
+        let assumed =
+            if proven.is_some() || is_in_doubt { proven } else { Some(DecimalMark::Point) };
+        Marks { proven, assumed }
     }
 }
 

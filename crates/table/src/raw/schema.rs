@@ -21,6 +21,13 @@ pub(crate) enum Storage {
     Skip,
 }
 
+impl Storage {
+    /// Whether a cell that cannot be read must be an error.
+    pub(super) fn is_needed(self) -> bool {
+        !matches!(self, Self::ValueIfAny | Self::Skip)
+    }
+}
+
 /// What is known of the decimal mark of the table as a whole.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Marks {

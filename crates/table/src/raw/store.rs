@@ -1,5 +1,7 @@
 //! The cells that every format is read into, and that become the features in place.
 
+use std::ops::RangeInclusive;
+
 use indexmap::IndexSet;
 use nestcv_core::limits::{CELLS, MAGNITUDE};
 use nestcv_core::{Error, ErrorKind, Result};
@@ -14,6 +16,8 @@ pub(super) struct Store {
     pub(super) parts: [Vec<f64>; 2],
     /// Each row's number as a spreadsheet shows it, for messages.
     pub(super) lines: Vec<u32>,
+    /// The numbers of the rows of empty cells, which are not stored.
+    pub(super) empty_rows: Vec<u32>,
     pub(super) texts: IndexSet<Box<str>, foldhash::fast::RandomState>,
     /// For each column, whether any of its cells points at a text.
     pub(super) has_text: Vec<bool>,
@@ -22,7 +26,13 @@ pub(super) struct Store {
 impl Store {
     pub(super) fn new(schema: &Schema) -> Self {
         let has_text = vec![false; schema.names.len()];
-        Self { parts: Default::default(), lines: Vec::new(), texts: IndexSet::default(), has_text }
+        Self {
+            parts: Default::default(),
+            lines: Vec::new(),
+            empty_rows: Vec::new(),
+            texts: IndexSet::default(),
+            has_text,
+        }
     }
 
     /// Makes room for more rows, or refuses a table that is over the limit or the memory.
@@ -72,6 +82,20 @@ impl Store {
         for (to, from) in self.column_mut(schema, column, first_row).zip(cells) {
             *to = from;
         }
+    }
+
+    /// The smallest and largest number in each column of a part, found in one pass over its rows.
+    pub(super) fn extremes(&self, schema: &Schema, part: usize) -> Vec<RangeInclusive<f64>> {
+        let width = schema.layout.widths[part];
+        let (mut lows, mut highs) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
+        for row in self.parts[part].chunks_exact(width.max(1)) {
+            for ((&cell, low), high) in row.iter().zip(&mut lows).zip(&mut highs) {
+                // Empty cells and texts are NaN, which is neither smaller nor larger.
+                *low = if cell < *low { cell } else { *low };
+                *high = if cell > *high { cell } else { *high };
+            }
+        }
+        lows.into_iter().zip(highs).map(|(low, high)| low..=high).collect()
     }
 
     /// What to put in the store for this cell.
@@ -124,7 +148,9 @@ impl Store {
         for (cells, more) in self.parts.iter_mut().zip(&rows.parts) {
             cells.extend(more);
         }
-        self.lines.extend(rows.lines.iter().map(|line| line.saturating_add(lines_before)));
+        let renumbered = |line: &u32| line.saturating_add(lines_before);
+        self.lines.extend(rows.lines.iter().map(renumbered));
+        self.empty_rows.extend(rows.empty_rows.iter().map(renumbered));
         Ok(())
     }
 }

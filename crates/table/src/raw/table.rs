@@ -1,38 +1,95 @@
 //! The cells under a header.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use ndarray::Array2;
 use nestcv_core::Error;
 
-use super::layout::MATRIX;
+use super::layout::{Layout, MATRIX};
 use super::preview::placeholder_name;
-use super::schema::{Marks, Schema};
+use super::schema::{Marks, Schema, Storage};
 use super::store::Store;
-use super::stored::Stored;
+use super::stored::{RawCell, Stored};
 use crate::cells::date::DateOrder;
-use crate::cells::number;
+use crate::cells::number::DecimalMark;
+use crate::cells::{self, number};
 use crate::message::quoted;
 
-/// A table of at least one row.
+/// The rows below a header.
 pub(crate) struct RawTable {
-    pub(super) schema: Schema,
-    pub(super) store: Store,
+    schema: Schema,
+    store: Store,
     /// For each of the store's texts, whether it marks a missing value.
-    pub(super) is_missing: Vec<bool>,
+    is_missing: Vec<bool>,
     pub(crate) sheet: Option<String>,
     pub(crate) title_rows: usize,
     /// The user's choice for dates that read both ways.
     pub(crate) date_order: Option<DateOrder>,
+    /// The user's choice for years of two digits.
+    pub(crate) century_start: Option<i16>,
 }
 
 impl RawTable {
+    pub(super) fn new(schema: Schema, store: Store) -> Self {
+        let is_missing = store.texts.iter().map(|text| cells::is_missing_value(text)).collect();
+        Self {
+            schema,
+            store,
+            is_missing,
+            sheet: None,
+            title_rows: 0,
+            date_order: None,
+            century_start: None,
+        }
+    }
+
+    /// One column of text that comes from no file. Its rows are numbered from 0.
+    pub(crate) fn of_column(name: &str, cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let schema = Schema {
+            names: vec![name.to_owned()],
+            storage: vec![Storage::Spelling],
+            layout: Layout::new([false].into_iter()),
+            header: 0,
+            marks: Marks { proven: None, assumed: Some(DecimalMark::Point) },
+        };
+        let mut store = Store::new(&schema);
+        for (row, text) in cells.into_iter().enumerate() {
+            let cell = store.encode(&schema, 0, &RawCell::Text(text.as_ref().into()));
+            store.push(&schema, &[cell], row as u32);
+        }
+        Self::new(schema, store)
+    }
+
     pub(crate) fn names(&self) -> &[String] {
         &self.schema.names
     }
 
     pub(crate) fn is_unnamed(&self, column: usize) -> bool {
         self.schema.names[column] == placeholder_name(column)
+    }
+
+    /// Whether the column is an index that had no name, as pandas and R save one.
+    pub(crate) fn is_unnamed_index(&self, column: usize) -> bool {
+        let is_nameless = |column: usize| {
+            let name = &self.schema.names[column];
+            let is_numbered = |prefix| name.strip_prefix(prefix).is_some_and(number::is_number);
+            self.is_unnamed(column) || is_numbered("Unnamed: ") || is_numbered("...")
+        };
+        let name = &self.schema.names[column];
+        name.starts_with("__index_level_")
+            || ["Unnamed: 0", "...1"].contains(&name.as_str())
+            || (0..=column).rev().all(is_nameless)
+    }
+
+    /// A row's number as a spreadsheet shows it.
+    pub(crate) fn line(&self, row: usize) -> usize {
+        self.store.lines[row] as usize
+    }
+
+    /// A row's place below the header, from 0. Rows of empty cells count, as they do in pandas.
+    pub(crate) fn position(&self, row: usize) -> usize {
+        row + self.store.empty_rows.partition_point(|&line| line < self.store.lines[row])
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -94,6 +151,29 @@ impl RawTable {
         let cells = values.into_iter().map(|value| Stored::number(value).value());
         self.store.set_column(&self.schema, column, 0, cells);
         self.store.has_text[column] = false;
+    }
+
+    /// The smallest and largest number of each of these columns.
+    pub(crate) fn extremes(&self, columns: &[usize]) -> Vec<RangeInclusive<f64>> {
+        let of_parts = [0, 1].map(|part| self.store.extremes(&self.schema, part));
+        let of_column = |&column: &usize| {
+            let (part, _, place) = self.schema.layout.locate(column);
+            let (mut low, mut high) = of_parts[part][place].clone().into_inner();
+            if self.has_text(column) {
+                for value in self.column(column).filter_map(|cell| self.number(cell)) {
+                    (low, high) = (low.min(value), high.max(value));
+                }
+            }
+            low..=high
+        };
+        columns.iter().map(of_column).collect()
+    }
+
+    /// Empties some of a column's cells.
+    pub(crate) fn clear_cells(&mut self, column: usize, is_cleared: impl Fn(Stored) -> bool) {
+        let kept = |cell| if is_cleared(cell) { Stored::number(f64::NAN) } else { cell };
+        let cells: Vec<_> = self.column(column).map(|cell| kept(cell).value()).collect();
+        self.store.set_column(&self.schema, column, 0, cells);
     }
 
     /// Names a cell for a message, with its row numbered as a spreadsheet shows it.

@@ -1,6 +1,6 @@
 //! Separators, encodings, and what stands around the table.
 
-use nestcv_table::read_dataset;
+use nestcv_table::{Reason, read_dataset};
 
 use crate::common::*;
 
@@ -25,7 +25,7 @@ fn separators_quotes_and_line_ends_change_nothing() {
 
 #[test]
 fn blank_rows_spaces_and_an_empty_last_column_change_nothing() {
-    assert_patients(read(each_line(|line| format!("\n{line}\n  \n,,,,"))));
+    assert_patients(read(each_line(|line| format!("\n{line}\n  ")) + ",,,,\n"));
     assert_patients(read(each_line(|line| format!("{line},"))));
     assert_patients(read(each_line(|line| format!(",{line}"))));
     assert_patients(read(each_line(|line| format!(" {} ", line.replace(',', " , ")))));
@@ -105,4 +105,56 @@ fn rows_are_numbered_across_the_pieces_of_a_large_file() {
     assert_eq!(levels(&loaded, 1).len(), 1);
     assert_refused(read(text.replace("6500.5", "6500 g")), &["row 13002, column \"x\"", "6500 g"]);
     assert_refused(read(text.replace("6500.5,", "")), &["row 13002 has 2 cells"]);
+}
+
+/// As R's `write.table` writes it: text in quotes, and no name above the row names.
+fn as_r_writes(separator: &str, row_names: bool) -> String {
+    let mut text = String::new();
+    for (row, line) in PATIENTS.lines().enumerate() {
+        let as_written = |cell: &str| match cell.chars().next() {
+            None => "NA".to_owned(),
+            Some('0'..='9') => cell.to_owned(),
+            Some(_) => format!("\"{cell}\""),
+        };
+        if row > 0 && row_names {
+            text += &format!("\"row, {row}\"{separator}");
+        }
+        text += &(line.split(',').map(as_written).collect::<Vec<_>>().join(separator) + "\n");
+    }
+    text
+}
+
+#[test]
+fn r_s_tables_are_read_with_or_without_row_names() {
+    let clean = read(PATIENTS).unwrap().dataset;
+    for separator in [" ", "\t", ",", ";"] {
+        assert_patients(read(as_r_writes(separator, false)));
+        let loaded = read(as_r_writes(separator, true)).unwrap();
+        assert_eq!(loaded.reading.left_out, [("column 1".to_owned(), Reason::Unnamed)]);
+        assert_eq!(names(&loaded), ["weight", "income", "sex", "seen"]);
+        assert_eq!(loaded.dataset.x().mapv(f64::to_bits), clean.x().mapv(f64::to_bits));
+    }
+}
+
+#[test]
+fn a_separator_within_a_cell_does_not_pass_for_row_names() {
+    assert_refused(read("n,mass,outcome\n1,61,5,ill\n2,72,25,well\n"), &["row 2 has 4 cells"]);
+    let times = "n seen outcome\n1 2024-01-15 10:00:00 ill\n2 2024-01-16 11:00:00 well\n";
+    assert_refused(read(times), &["row 2 has 4 cells"]);
+    assert_refused(read("a  b outcome\n1 10 ill\n10  1 well\n"), &["no column named"]);
+}
+
+#[test]
+fn every_level_of_an_unnamed_index_is_left_out() {
+    for header in [",", "Unnamed: 0,Unnamed: 1"] {
+        let text = format!("{header},x,outcome\na,1,0.5,ill\na,2,0.7,well\nb,1,0.1,well\n");
+        assert_eq!(names(&read(text).unwrap()), ["x"]);
+    }
+}
+
+#[test]
+fn rows_of_empty_cells_keep_their_place_and_empty_lines_have_none() {
+    let loaded = read("x,outcome\n1.5,ill\n\n2.5,well\n,\n,\n0.5,ill\n,\n").unwrap();
+    assert_eq!(loaded.rows, [0, 1, 4]);
+    assert_eq!(loaded.reading.rows_without_target, 0);
 }

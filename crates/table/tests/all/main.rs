@@ -6,6 +6,8 @@ mod formats;
 mod guards;
 mod layout;
 mod limits;
+mod missing_codes;
 mod new_rows;
 mod properties;
 mod roles;
+mod times;

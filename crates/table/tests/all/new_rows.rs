@@ -2,7 +2,7 @@
 
 use nestcv_core::Column;
 use nestcv_core::ndarray::array;
-use nestcv_table::read_features;
+use nestcv_table::{Roles, read_features};
 
 use crate::common::*;
 
@@ -54,4 +54,21 @@ fn levels_are_matched_as_in_training_and_unseen_ones_are_counted() {
     let x = new.features.view().mapv(|cell| if cell.is_nan() { -1 } else { cell as i32 });
     assert_eq!(x, array![[1, 1, 1, 1], [2, 2, 0, 0], [-1, -1, -1, -1], [2, 0, 0, 0]]);
     assert_eq!(new.unseen, [("sex".to_owned(), 2), ("gene".to_owned(), 1)]);
+}
+
+#[test]
+fn the_whole_file_settles_the_decimal_mark_and_a_doubt_is_refused() {
+    let text = "mass\ty\n3.899\t39,19\n4.250\t41,5\n950\t12,25\n";
+    let trained = read_with(text, &Roles::new("y")).unwrap().dataset;
+    let masses = |text: &str, columns: &[Column]| {
+        read_features(&source(text), columns).map(|new| new.features.view().column(0).to_vec())
+    };
+    let (known, unknown) = (trained.features().columns(), &[Column::numeric("mass")]);
+    assert_eq!(masses(text, known).unwrap(), [3899.0, 4250.0, 950.0]);
+    assert_eq!(masses(text, unknown).unwrap(), [3899.0, 4250.0, 950.0]);
+
+    assert_refused(masses("mass\n3.899\n", known), &["row 2", "<Decimal>"]);
+    assert_refused(masses("mass\ta\tb\n3.899\t1,5\t2.5\n", unknown), &["row 2", "<Decimal>"]);
+    assert_eq!(masses("mass\n3899.5\n", known).unwrap(), [3899.5]);
+    assert_eq!(masses("mass\n3.899\n", unknown).unwrap(), [3.899]);
 }

@@ -1,5 +1,8 @@
 //! Excel workbooks, streamed cell by cell so that a sheet's empty expanse costs nothing.
 
+mod formulas;
+mod merges;
+
 use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{self, Read};
@@ -11,12 +14,14 @@ use nestcv_core::limits::CELLS;
 use nestcv_core::{Error, Result, RunSetting};
 use zip::ZipArchive;
 
+use self::formulas::{FormulaResult, Formulas};
+use self::merges::{Merges, SheetCell};
 use super::format::Format;
 use super::preview::{Preview, Wanted};
 use super::schema::Schema;
 use super::store::Store;
 use super::stored::RawCell;
-use crate::cells::date;
+use crate::cells::{date, duration};
 use crate::limits;
 use crate::message::{listed, quoted, unreadable};
 use crate::names::NameIndex;
@@ -28,6 +33,9 @@ const SHEET_COLUMNS: usize = 16_384;
 pub(super) struct Workbook {
     book: Xlsx<Box<dyn ReadSeek>>,
     sheet: String,
+    merges: Merges,
+    /// Whether its writer asks for the formulas to be computed on opening, having not done so.
+    is_uncomputed: bool,
     /// The number of each row of the preview.
     lines: Vec<u32>,
 }
@@ -35,8 +43,15 @@ pub(super) struct Workbook {
 impl Workbook {
     pub(super) fn open(input: &Input, source: &Source, wanted: &Wanted) -> Result<Self> {
         check_unpacked_size(input)?;
+        let is_uncomputed = asks_for_recalculation(input)?;
         let book = Xlsx::new(input.reader().map_err(unreadable)?).map_err(damaged)?;
-        let mut workbook = Self { book, sheet: String::new(), lines: Vec::new() };
+        let mut workbook = Self {
+            book,
+            sheet: String::new(),
+            merges: Merges::default(),
+            is_uncomputed,
+            lines: Vec::new(),
+        };
         workbook.sheet = match &source.sheet {
             Some(name) => {
                 let sheets = workbook.book.sheet_names();
@@ -44,6 +59,8 @@ impl Workbook {
             }
             None => workbook.sheet_with(wanted)?,
         };
+        let merged = workbook.book.merge_cells_by_sheet_name(&workbook.sheet).map_err(damaged)?;
+        workbook.merges = Merges::new(&merged);
         Ok(workbook)
     }
 
@@ -58,7 +75,7 @@ impl Workbook {
         for sheet in self.book.sheets_metadata().to_vec() {
             if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
                 self.sheet.clone_from(&sheet.name);
-                let preview = self.preview()?;
+                let preview = self.preview(wanted)?;
                 let names_found = preview.header(wanted).names_found;
                 sheets.push(Candidate { name: sheet.name, names_found, rows: preview.rows.len() });
             }
@@ -77,17 +94,19 @@ impl Workbook {
         Ok(best.name.clone())
     }
 
-    /// Calls `visit` with the number of each row that is not blank, and its cells by column.
+    /// Calls `visit` with the number of each row that is not blank, and its cells.
     fn for_each_row(
         &mut self,
-        mut visit: impl FnMut(u32, &[(usize, RawCell)]) -> Result<ControlFlow<()>>,
+        mut visit: impl FnMut(u32, &[SheetCell]) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut cells = self.book.worksheet_cells_reader(&self.sheet).map_err(damaged)?;
+        let mut filler = self.merges.filler();
         let (mut line, mut row) = (0, Vec::new());
         loop {
-            let next = cells.next_cell().map_err(damaged)?;
-            let next_line = next.as_ref().map(|cell| cell.get_position().0.saturating_add(1));
+            let next = cells.next_cell_with_formula_metadata().map_err(damaged)?;
+            let next_line = next.as_ref().map(|cell| cell.pos.0.saturating_add(1));
             if next_line != Some(line) && !row.is_empty() {
+                filler.fill(line, &mut row);
                 if visit(line, &row)?.is_break() {
                     return Ok(());
                 }
@@ -96,32 +115,36 @@ impl Workbook {
             let (Some(next), Some(next_line)) = (next, next_line) else {
                 return Ok(());
             };
-            let (column, cell) = (next.get_position().1 as usize, to_cell(next.get_value()));
-            if next_line < line || column >= SHEET_COLUMNS {
+            let column = next.pos.1 as usize;
+            if next_line < line || next_line as usize > SHEET_ROWS || column >= SHEET_COLUMNS {
                 return Err(damaged("its cells are out of order"));
             }
             line = next_line;
-            if !cell.is_empty() {
-                row.push((column, cell));
+            let formula = next.formula.map(|_| FormulaResult::of(&next.value));
+            let value = to_cell(&next.value);
+            if !value.is_empty() || formula == Some(FormulaResult::Absent) {
+                row.push(SheetCell { column, value, formula });
             }
         }
     }
 }
 
 impl Format for Workbook {
-    fn preview(&mut self) -> Result<Preview> {
+    fn preview(&mut self, _: &Wanted) -> Result<Preview> {
         let (mut preview, mut lines) = (Preview::default(), Vec::new());
         self.for_each_row(|line, cells| {
             let mut row = Vec::new();
-            for (column, cell) in cells {
+            for SheetCell { column, value, .. } in cells {
                 row.resize(row.len().max(column + 1), RawCell::EMPTY);
-                row[*column] = match cell {
+                row[*column] = match value {
                     RawCell::Number(value) => RawCell::Number(*value),
                     RawCell::Text(text) => RawCell::Text(text.to_string().into()),
                 };
             }
-            preview.push(row);
-            lines.push(line);
+            if !row.iter().all(RawCell::is_empty) {
+                preview.push(row);
+                lines.push(line);
+            }
             Ok(if preview.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         self.lines = lines;
@@ -138,21 +161,29 @@ impl Format for Workbook {
                 CELLS.check(cells).map(ControlFlow::Continue)
             })?;
         }
-        let mut store = Store::new(schema);
+        self.merges.fill_across_below(header_line, width);
+        let (mut store, mut formulas) = (Store::new(schema), Formulas::new(width));
         self.for_each_row(|line, cells| {
-            if line > header_line {
-                let mut row = vec![f64::NAN; width];
-                for &(column, ref cell) in cells {
-                    if column >= width {
-                        return Err(outside_table(line, column, cell));
-                    }
-                    row[column] = store.encode(schema, column, cell);
-                }
-                store.reserve(schema, 1)?;
-                store.push(schema, &row, line);
+            if line <= header_line {
+                return Ok(ControlFlow::Continue(()));
             }
+            let mut row = vec![f64::NAN; width];
+            for &SheetCell { column, ref value, formula } in cells {
+                if column >= width {
+                    return Err(outside_table(line, column, value));
+                }
+                if let Some(result) = formula.filter(|_| schema.storage[column].is_needed()) {
+                    formulas.add(line, column, result);
+                }
+                row[column] = store.encode(schema, column, value);
+            }
+            let previous = store.lines.last().copied().unwrap_or(header_line);
+            store.empty_rows.extend(previous + 1..line);
+            store.reserve(schema, 1)?;
+            store.push(schema, &row, line);
             Ok(ControlFlow::Continue(()))
         })?;
+        formulas.check(&schema.names, self.is_uncomputed)?;
         Ok(store)
     }
 
@@ -182,6 +213,16 @@ fn check_unpacked_size(input: &Input) -> Result<()> {
     Ok(())
 }
 
+/// A spreadsheet program computes the formulas and then saves the workbook without this request.
+fn asks_for_recalculation(input: &Input) -> Result<bool> {
+    let mut archive = ZipArchive::new(input.reader().map_err(unreadable)?).map_err(damaged)?;
+    let mut settings = String::new();
+    if let Ok(mut part) = archive.by_name("xl/workbook.xml") {
+        part.read_to_string(&mut settings).map_err(damaged)?;
+    }
+    Ok(settings.contains(r#"fullCalcOnLoad="1""#) || settings.contains(r#"fullCalcOnLoad="true""#))
+}
+
 fn to_cell<'a>(value: &DataRef<'a>) -> RawCell<'a> {
     match value {
         DataRef::Empty | DataRef::Error(_) => RawCell::EMPTY,
@@ -192,6 +233,11 @@ fn to_cell<'a>(value: &DataRef<'a>) -> RawCell<'a> {
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             RawCell::Text(text.clone().into())
         }
+        DataRef::DateTime(moment) if moment.is_duration() || moment.as_f64() < 1.0 => {
+            // The last digits of a fraction of a day are noise.
+            let microseconds = (moment.as_f64() * 86_400e6).round() as i64;
+            RawCell::Text(duration::to_text(i128::from(microseconds) * 1000).into())
+        }
         DataRef::DateTime(moment) => match iso_date(moment) {
             Some(text) => RawCell::Text(text.into()),
             None => RawCell::Number(moment.as_f64()),
@@ -199,9 +245,8 @@ fn to_cell<'a>(value: &DataRef<'a>) -> RawCell<'a> {
     }
 }
 
-/// Durations and times of day have no date, and stay numbers of days.
 fn iso_date(moment: &ExcelDateTime) -> Option<String> {
-    if moment.is_duration() || !(1.0..2_958_466.0).contains(&moment.as_f64()) {
+    if !(1.0..2_958_466.0).contains(&moment.as_f64()) {
         return None;
     }
     let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();

@@ -1,0 +1,19 @@
+//! The column that is carried through to the predictions.
+
+use crate::raw::RawTable;
+
+/// A column that names the rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RowIds {
+    /// Its name, as the header spells it.
+    pub name: String,
+    /// Its cell in each row that is used, as it is written.
+    pub cells: Vec<String>,
+}
+
+impl RowIds {
+    pub(crate) fn of(table: &RawTable, column: usize) -> Self {
+        let cells = table.column(column).map(|cell| table.spelling(cell).into_owned());
+        Self { name: table.names()[column].clone(), cells: cells.collect() }
+    }
+}

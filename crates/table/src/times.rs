@@ -1,0 +1,75 @@
+//! The column that orders the rows. A misreading here would let a split train on the future.
+
+use nestcv_core::{Error, Result, RunSetting};
+
+use crate::cells::date::DateOrder;
+use crate::cells::packed_dates;
+use crate::dates::DateColumn;
+use crate::raw::{DistinctCells, RawTable};
+use crate::typing::{self, ColumnKind};
+
+/// Reads a column of text as times, by the rules for [`Roles::time`](crate::Roles::time).
+///
+/// Numbers stay as they are, and dates and durations become days. A missing cell is an error, and
+/// so is a column that could be read in ways that put the rows in different orders. Errors count
+/// the rows from 0.
+///
+/// ```
+/// use nestcv_table::read_times;
+///
+/// assert_eq!(read_times(["1970 Q2", "1970 Q1"])?, [90.0, 0.0]);
+/// assert_eq!(read_times(["20160101", "20151231"])?, [20160101.0, 20151231.0]);
+/// // As numbers, January 2022 would come first.
+/// assert!(read_times(["032021", "012022"]).is_err());
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+pub fn read_times(cells: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<f64>> {
+    times(&RawTable::of_column("time", cells), 0)
+}
+
+/// The time of each row.
+pub(crate) fn times(table: &RawTable, column: usize) -> Result<Vec<f64>> {
+    if let Some(row) = table.column(column).position(|cell| table.is_missing(cell)) {
+        let error = Error::data("the time is missing", "fill it in, delete the row");
+        return Err(or_other_column(error).within(table.place(row, column)));
+    }
+    match typing::kind(table, column) {
+        ColumnKind::Numbers => numbers_or_packed_dates(table, column),
+        ColumnKind::Durations => typing::durations(table, column, or_other_column),
+        ColumnKind::Dates | ColumnKind::Words => typing::dates(table, column, or_other_column),
+    }
+}
+
+fn or_other_column(error: Error) -> Error {
+    error.or("take the times from another column of numbers or dates").about(RunSetting::Time)
+}
+
+/// Numbers such as `20160101` order the rows rightly even if they are dates. `032021` does not.
+fn numbers_or_packed_dates(table: &RawTable, column: usize) -> Result<Vec<f64>> {
+    let numbers = typing::numbers(table, column, or_other_column);
+    let cells = DistinctCells::of(table, column);
+    let Some(unpacked) = packed_dates::unpack(&cells.texts) else {
+        return numbers;
+    };
+    let Ok(dates) = DateColumn::new(&cells, &unpacked.texts) else {
+        return numbers;
+    };
+    let numbers = match (numbers, table.date_order) {
+        (Ok(numbers), None) => numbers,
+        (Ok(numbers), Some(DateOrder::YearFirst)) if unpacked.year_is_last => return Ok(numbers),
+        (Ok(_), Some(_)) | (Err(_), _) => return dates.settle(),
+    };
+    let of_cells: Vec<_> = cells.first_rows.iter().map(|&row| numbers[row]).collect();
+    if dates.likely_days().all(|days| same_order(&of_cells, &days)) {
+        return Ok(numbers);
+    }
+    let problem = "could be a number or a date, which put the rows in different orders";
+    let remedy = "say whether the order is day-first, month-first or, as in a number, year-first";
+    Err(table.fault(0, column, problem, remedy).about(RunSetting::DateOrder))
+}
+
+fn same_order(one: &[f64], other: &[f64]) -> bool {
+    let mut pairs: Vec<_> = one.iter().zip(other).collect();
+    pairs.sort_by(|a, b| a.0.total_cmp(b.0));
+    pairs.array_windows().all(|[a, b]| a.0.total_cmp(b.0) == a.1.total_cmp(b.1))
+}
