@@ -5,8 +5,11 @@ use nestcv_table::{Roles, read_dataset, read_features};
 
 use crate::common::*;
 
+/// Makes a usual cell from a number in 0..1.
+type Usual = fn(f64) -> f64;
+
 /// 200 rows of `usual` cells, of which the eighth is `odd`.
-fn table_with(odd: &str, usual: fn(f64) -> f64) -> String {
+fn table_with(odd: &str, usual: Usual) -> String {
     let mut cells: Vec<_> = (0..200).map(|row| usual(noise(row, 3)).to_string()).collect();
     cells[7] = odd.into();
     with_x(&cells.iter().map(String::as_str).collect::<Vec<_>>())
@@ -18,7 +21,7 @@ fn suspects(text: String, roles: &Roles) -> Vec<String> {
 
 #[test]
 fn a_code_that_stands_apart_is_named_in_a_feature_or_the_target() {
-    let cases: [(_, fn(f64) -> f64); 6] = [
+    let cases: [(_, Usual); 6] = [
         ("-999", |u| 6.0 * u - 3.0),
         ("-9", |u| 14.0 * u - 7.0),
         ("-9", |u| (300.0 * u).round()),
@@ -40,7 +43,7 @@ fn a_code_that_stands_apart_is_named_in_a_feature_or_the_target() {
 
 #[test]
 fn a_value_that_ends_its_range_is_no_code() {
-    let cases: [(_, fn(f64) -> f64); 4] = [
+    let cases: [(_, Usual); 4] = [
         ("99", |u| (18.0 + 72.0 * u).round()),
         ("9", |u| (5.0 + 4.0 * u).round()),
         ("-9", |u| (30.0 * u - 7.0).round()),
