@@ -4,14 +4,13 @@ use nestcv::ndarray::Array2;
 use nestcv::prelude::*;
 use nestcv::search::Profile;
 use nestcv::{Features, model_file};
-use rand::{RngExt, SeedableRng};
 use rand_mt::Mt;
 
 /// Narrow, skewed, signed, mostly zero, and often missing.
-fn rows(count: usize, seed: u64) -> Array2<f64> {
-    let mut random = Mt::seed_from_u64(seed);
+fn rows(count: usize, seed: u32) -> Array2<f64> {
+    let mut random = Mt::new(seed);
     Array2::from_shape_fn((count, 5), |(_, column)| {
-        let u: f64 = random.random();
+        let u = f64::from(random.next_u32()) / 2f64.powi(32);
         match column {
             0 => 36.0 + 4.0 * u,
             1 => (1.0 - u).powf(-0.7),
