@@ -170,7 +170,12 @@ fn choose_features(
                 Reason::Empty
             }
             Role::Feature | Role::Keep | Role::Id => {
-                let kind = typing::kind(table, column);
+                let kind = match typing::kind(table, column) {
+                    ColumnKind::Numbers if typing::mixes_codes_and_words(table, column) => {
+                        ColumnKind::Words
+                    }
+                    kind => kind,
+                };
                 let verdict = match role {
                     Role::Keep => None,
                     Role::Id => Some(Reason::Id),
@@ -183,7 +188,14 @@ fn choose_features(
                     features.push((column, kind));
                     continue;
                 };
-                if reason != Reason::Counter {
+                // A label that differs in every row hides no subjects, unless many rows lack one.
+                let is_full = || table.column(column).all(|cell| !table.is_missing(cell));
+                let is_plain = match reason {
+                    Reason::Counter => true,
+                    Reason::Identifier => is_full(),
+                    _ => false,
+                };
+                if !is_plain {
                     left_out.push(left_out_column(table, column, false));
                 }
                 reason

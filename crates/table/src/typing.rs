@@ -68,6 +68,30 @@ pub(crate) fn kind(table: &RawTable, column: usize) -> ColumnKind {
     }
 }
 
+/// Whether a long column has a few whole numbers and a few words, as in 4, 6, 8 and `rotary`. Those
+/// are all levels, and reading them so loses nothing.
+pub(crate) fn mixes_codes_and_words(table: &RawTable, column: usize) -> bool {
+    const FEWEST_ROWS: usize = 50;
+    if !table.has_text(column) || table.rows() < FEWEST_ROWS {
+        return false;
+    }
+    let (mut seen, mut has_word) = (HashSet::default(), false);
+    // A word that stands only in the first row may be a unit.
+    for cell in table.column(column).skip(1).filter(|&cell| !table.is_missing(cell)) {
+        if !seen.insert(cell) {
+            continue;
+        }
+        let is_word = table.text(cell).is_some_and(|text| !number::is_number(text));
+        if seen.len() > FEW_NUMBERS
+            || !(is_word || table.number(cell).is_some_and(number::is_whole))
+        {
+            return false;
+        }
+        has_word |= is_word;
+    }
+    has_word
+}
+
 /// `01:02:54` can be nothing else. `1:10` and `7 days` may be the names of levels, so they count
 /// only if they take many values and fill the whole column.
 fn are_durations(table: &RawTable, tally: &HashMap<Stored, usize>) -> bool {

@@ -86,7 +86,7 @@ impl CloseRows<'_> {
                 .into_iter()
                 .find_map(|jump| self.judge(&clusters, asked, jump, errors))
         };
-        verdict(QUERIES[0], 0.0)?;
+        verdict(QUERIES[0], 0.8)?;
         verdict(QUERIES[1], 2.75)
     }
 

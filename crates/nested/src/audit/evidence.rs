@@ -8,8 +8,10 @@ use rayon::prelude::*;
 use super::outcomes::Outcomes;
 use super::values::{ByValue, are_whole};
 
-/// A first look at a column takes this many rows, which keeps wide tables cheap.
+/// A first look at a column takes few rows, which keeps wide tables cheap. Codes get more than
+/// measurements, to show how many values they have.
 const GLANCE_ROWS: usize = 64;
+const PEEK_ROWS: usize = 20;
 
 pub(super) struct Evidence<'a> {
     pub(super) data: &'a Dataset,
@@ -18,6 +20,8 @@ pub(super) struct Evidence<'a> {
     pub(super) shuffled: Vec<usize>,
     /// A few rows of each class.
     pub(super) glance: Vec<usize>,
+    /// Fewer still.
+    pub(super) peek: Vec<usize>,
 }
 
 impl<'a> Evidence<'a> {
@@ -25,7 +29,8 @@ impl<'a> Evidence<'a> {
         let outcomes = Outcomes::of(data.target());
         let shuffled = Shuffler::new(0).permutation(data.nrows());
         let glance = outcomes.balanced(&shuffled, GLANCE_ROWS);
-        Self { data, outcomes, shuffled, glance }
+        let peek = outcomes.balanced(&glance, PEEK_ROWS);
+        Self { data, outcomes, shuffled, glance, peek }
     }
 
     pub(super) fn x(&self) -> ArrayView2<'a, f64> {

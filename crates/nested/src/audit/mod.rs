@@ -143,10 +143,14 @@ impl<'a> Audit<'a> {
         if evidence.data.kept().contains(name) {
             return None;
         }
-        let glance = ByValue::new(cells, &evidence.glance);
         let is_discrete = evidence.is_discrete(j);
+        let likeness = |by_value: &ByValue| giveaways::likeness(evidence, j, by_value).value();
+        if !is_discrete && likeness(&ByValue::new(cells, &evidence.peek)) < 0.6 {
+            return None;
+        }
+        let glance = ByValue::new(cells, &evidence.glance);
         let may_be_subjects = is_discrete && (glance.values() > 4 || !glance.missing.is_empty());
-        if !may_be_subjects && giveaways::likeness(evidence, j, &glance).value() < 0.6 {
+        if !may_be_subjects && likeness(&glance) < if is_discrete { 0.6 } else { 0.8 } {
             return None;
         }
         let by_value = ByValue::sampled(cells, &evidence.shuffled);
