@@ -112,6 +112,7 @@ fn a_subject_effect_gets_a_caution_that_names_the_column_and_the_fall_in_score()
 #[test]
 fn subjects_that_no_column_names_get_a_caution() {
     assert_cautioned(&visits(60, 5, 0.3), &["clusters"]);
+    assert_cautioned(&visits(40, 8, 0.9), &["successive rows", "AUC falls"]);
 }
 
 #[test]

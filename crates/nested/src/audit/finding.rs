@@ -32,6 +32,8 @@ pub(super) enum Kind {
     Subjects(Subjects),
     /// Rows come in clusters that no column names.
     Clusters(Clusters),
+    /// Successive rows are alike, and no column says why.
+    Runs(Probe),
     /// Many test rows have a copy among the training rows.
     PartedCopies { test_rows: usize, are_in_other_groups: bool },
 }
@@ -93,6 +95,11 @@ impl Kind {
                  the nearest outside its cluster, where chance gives 0",
                 100.0 * share
             ),
+            Self::Runs(Probe { measure, parted, whole, .. }) => format!(
+                "successive rows are alike, as in repeated measurements or a series in time: a quick \
+                 model's {measure} falls from {parted:.2} to {whole:.2} when it may not learn from \
+                 nearby rows"
+            ),
             Self::PartedCopies { test_rows, are_in_other_groups } => format!(
                 "{} had a copy or a near copy among the training rows{}",
                 count(*test_rows, "test row"),
@@ -128,6 +135,10 @@ impl Kind {
                     RunSetting::Group,
                 )]
             }
+            Self::Runs(_) => vec![
+                ("declare any subjects, sites or batches as groups", RunSetting::Group),
+                ("declare the rows' times", RunSetting::Time),
+            ],
             Self::PartedCopies { are_in_other_groups: true, .. } => vec![
                 ("delete the copies or give them their originals' group", RunSetting::Group),
                 ("switch the audit off", RunSetting::Audit),

@@ -10,6 +10,7 @@ mod giveaways;
 mod outcomes;
 mod points;
 mod probe;
+mod runs;
 mod subjects;
 mod values;
 
@@ -79,11 +80,25 @@ impl<'a> Audit<'a> {
                 findings.push(Finding { kind: Kind::Clusters(clusters.clone()), is_clear: false });
             }
         }
+        if findings.is_empty() && self.shuffles(splits) {
+            findings.extend(runs::judge(&self.evidence, &self.measurements, &self.units));
+        }
         findings.sort_by_key(|finding| !finding.is_clear);
         if findings.first().is_some_and(|finding| finding.is_clear) {
             return Err(finding::refusal(&findings));
         }
         Ok(finding::cautions(&findings, wording).into_iter().chain(notes).collect())
+    }
+
+    /// Whether the splits scatter single rows, and the user has said nothing about their structure.
+    fn shuffles(&self, splits: &[Split]) -> bool {
+        let (data, test) = (self.evidence.data, &splits[0].test);
+        let successive = test.windows(2).filter(|pair| pair[0] + 1 == pair[1]).count();
+        let is_declared = data.rows().groups().is_some() || data.rows().times().is_some();
+        !is_declared
+            && data.kept().is_empty()
+            && self.copies.near.is_empty()
+            && 5 * successive < 3 * test.len()
     }
 
     fn on_columns(&self, split: &Split, are_tied: bool) -> Vec<Finding> {

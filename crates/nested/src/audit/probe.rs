@@ -36,6 +36,8 @@ pub(super) enum Use {
     Nothing,
     Levels,
     Number,
+    /// Not at all, and its values are stretches of the table, so that a run can span two.
+    Position,
 }
 
 /// The sampled rows, and for each of them the position of its value.
@@ -60,7 +62,9 @@ pub(super) fn run(
     let neighbours = |at: usize| {
         let mut all = points.distances_from(at);
         all.retain(|&(_, other)| may_train(at, other));
-        let strangers = all.iter().copied().filter(|&(_, other)| value_of[other] != value_of[at]);
+        let reach = usize::from(used_as == Use::Position);
+        let is_stranger = |other: usize| value_of[other].abs_diff(value_of[at]) > reach;
+        let strangers = all.iter().copied().filter(|&(_, other)| is_stranger(other));
         [strangers.collect(), all].map(|distances| -> Vec<usize> {
             nearest(distances, NEIGHBOURS[2]).into_iter().map(|(_, other)| other).collect()
         })
@@ -86,7 +90,7 @@ pub(super) fn run(
         let correction = means(&(&truth - &smoothest), |at| with_values(at, wanted));
         [means(&truth, |at| with_values(at, wanted)), &smoothest + &correction]
     };
-    if used_as != Use::Nothing {
+    if matches!(used_as, Use::Levels | Use::Number) {
         parted.extend(by_column(&|apart| apart == 0));
     }
     if used_as == Use::Number {

@@ -89,7 +89,7 @@ impl SubjectRule<'_> {
         let within = outcomes.likeness(pairs);
         let between = match used_as {
             Use::Number => outcomes.likeness_along(&firsts).value(),
-            Use::Levels | Use::Nothing => 0.0,
+            Use::Levels | Use::Nothing | Use::Position => 0.0,
         };
         let is_named = names_an_identifier(name);
         let excess = within.value() - if is_named { 0.0 } else { between.max(0.0) };

@@ -65,7 +65,8 @@ fn a_counter_that_predicts_is_used_unless_its_name_or_the_sorting_explains_that(
 
 #[test]
 fn a_word_among_a_few_whole_numbers_is_one_more_level() {
-    let cylinders = |i| if i == 57 { "rotary".into() } else { (4 + 2 * (i % 3)).to_string() };
+    let cylinders =
+        |i: usize| if i == 57 { "rotary".into() } else { (4 + 2 * (i % 3)).to_string() };
     assert_eq!(levels(&beside("c", cylinders, &outcome()).unwrap(), 0).len(), 4);
     let unit_first = |i| if i == 0 { "count".into() } else { (i % 3).to_string() };
     assert_refused(beside("c", unit_first, &outcome()), &["\"count\""]);
