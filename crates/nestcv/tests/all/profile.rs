@@ -39,7 +39,7 @@ fn rows_of_the_same_kind_pass_in_any_number() {
 #[test]
 fn the_saved_model_refuses_another_unit_in_any_column() {
     let x = rows(300, 0);
-    let data = Dataset::regression(x.clone(), x.column(0).to_vec()).unwrap();
+    let data = Dataset::regression(x.clone(), rows(300, 2).column(0).to_vec()).unwrap();
     let cv = SpaceSpec::new().model("ridge alpha=1").nested_cv(&data).unwrap();
     let json = model_file::to_json(cv.run(&data).unwrap().model()).unwrap();
     let model = model_file::from_json(json.as_bytes()).unwrap();
