@@ -11,7 +11,7 @@ use smartcore::svm::svc::{SVC, SVCParameters};
 use crate::timing::{Outcome, fastest};
 
 pub(crate) fn measure(data: &Dataset, plan: &Plan) -> Outcome {
-    let number = |value: &nestcv::Value| value.number().expect("a number");
+    let number = |value: &nestcv::Value| value.factor().expect("a number");
     let grid = plan
         .outline()
         .candidates

@@ -12,6 +12,7 @@ use nestcv::{model_file, report};
 use nestcv_table::{Roles, Source, read_dataset, read_features, read_times};
 
 /// A parser under test.
+#[derive(Debug)]
 pub struct Target {
     /// Its name on the command line.
     pub name: &'static str,

@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 const GRID: &str = "svc c=0.1,1,10,100 gamma=0.001,0.01,0.1";
 const JOB: &str = "--target diagnosis --metric accuracy --no-scale --split kfold --outer 5 --inner 5 \
                    --seed 2 --inner-seed 1";
+
+/// The folders of `crates/` that are not libraries for Rust programs.
+const FRONT_ENDS: [&str; 2] = ["cli", "python"];
 
 pub(crate) fn every_way(sh: &Shell) -> Result<()> {
     let (root, folder) = (sh.current_dir(), sh.create_temp_dir()?);
@@ -19,6 +22,7 @@ pub(crate) fn every_way(sh: &Shell) -> Result<()> {
     sh.change_dir(folder.path());
     sh.copy_file(root.join("data/breast-cancer.csv"), sh.create_dir("data")?)?;
 
+    each_crate_alone(sh, &root, &url)?;
     cmd!(sh, "cargo install --debug --locked --git {url} --root . nestcv-cli").run()?;
     main_job(sh, &folder.path().join("bin/nestcv"))?;
 
@@ -59,6 +63,31 @@ pub(crate) fn every_way(sh: &Shell) -> Result<()> {
     main_job(sh, &root.join("target/install/debug/nestcv"))
 }
 
+/// Runs the example in each library's README as a program that depends on that library alone.
+fn each_crate_alone(sh: &Shell, root: &Path, url: &str) -> Result<()> {
+    for folder in sh.read_dir(root.join("crates"))? {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        if FRONT_ENDS.contains(&&*name) {
+            continue;
+        }
+        let package = if name == "nestcv" { name.to_string() } else { format!("nestcv-{name}") };
+        let program = first_example(&sh.read_file(folder.join("README.md"))?)
+            .with_context(|| format!("the README of {package} has no Rust example"))?;
+        new_crate(sh, &format!("only-{name}"), url, &[&package], &program)?;
+    }
+    Ok(())
+}
+
+/// The first Rust block of a page, made into a program as rustdoc would.
+fn first_example(page: &str) -> Option<String> {
+    let (block, _) = page.split_once("```rust\n")?.1.split_once("```")?;
+    let code = block.replace("\n# ", "\n");
+    if code.contains("fn main(") {
+        return Some(code);
+    }
+    Some(format!("fn main() -> impl std::process::Termination {{\n{code}}}\n"))
+}
+
 fn main_job(sh: &Shell, program: &Path) -> Result<()> {
     let job = JOB.split_whitespace();
     let printed =
@@ -71,7 +100,9 @@ fn main_job(sh: &Shell, program: &Path) -> Result<()> {
 fn new_crate(sh: &Shell, name: &str, url: &str, packages: &[&str], source: &str) -> Result<String> {
     cmd!(sh, "cargo new --vcs none {name}").run()?;
     let manifest = format!("--manifest-path={name}/Cargo.toml");
-    cmd!(sh, "cargo add {manifest} csv").run()?;
+    if source.contains("csv::") {
+        cmd!(sh, "cargo add {manifest} csv").run()?;
+    }
     cmd!(sh, "cargo add {manifest} --git {url} {packages...}").run()?;
     sh.write_file(format!("{name}/src/main.rs"), source)?;
     Ok(cmd!(sh, "cargo run {manifest}").read()?)

@@ -1,4 +1,5 @@
-use std::fmt::Display;
+use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,8 @@ pub enum ErrorKind {
     UndefinedScore,
     /// A model could not be fitted.
     FitFailed,
+    /// A sweep emitted a candidate that it was not given, so none of its results can be trusted.
+    FaultySweep,
     /// The job is larger than a stated [limit](crate::limits).
     LimitExceeded,
     /// A stored model or record is damaged, too new, or from another run.
@@ -41,8 +44,7 @@ pub enum ErrorKind {
 /// assert_eq!(error.kind(), ErrorKind::InvalidSetting);
 /// assert_eq!(error.to_string(), "knn: k is 0; use at least 1");
 /// ```
-#[derive(Clone, Debug, Eq, thiserror::Error, Serialize, Deserialize)]
-#[error("{problem}; {remedy}")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     kind: ErrorKind,
     problem: String,
@@ -50,9 +52,26 @@ pub struct Error {
     /// Each setting that the remedy speaks of, after the number of its bytes that come first.
     #[serde(skip)]
     settings: Vec<(usize, RunSetting)>,
+    #[serde(skip)]
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
-/// The settings are not stored, so they are not compared: an error equals its stored copy.
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}", self.problem, self.remedy)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_deref()?)
+    }
+}
+
+impl Eq for Error {}
+
+/// The settings and the source are not stored, so they are not compared: an error equals its
+/// stored copy.
 impl PartialEq for Error {
     fn eq(&self, other: &Self) -> bool {
         self.kind == other.kind && self.problem == other.problem && self.remedy == other.remedy
@@ -62,7 +81,8 @@ impl PartialEq for Error {
 impl Error {
     /// An error of any kind. Both texts are clauses: lower case, with no full stop.
     pub fn new(kind: ErrorKind, problem: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { kind, problem: problem.into(), remedy: remedy.into(), settings: Vec::new() }
+        let (problem, remedy) = (problem.into(), remedy.into());
+        Self { kind, problem, remedy, settings: Vec::new(), source: None }
     }
 
     /// An [`ErrorKind::InvalidData`] error.
@@ -85,11 +105,33 @@ impl Error {
         Self::new(ErrorKind::FitFailed, problem, remedy)
     }
 
+    /// An [`ErrorKind::FitFailed`] error in the words of another library's, which is its source.
+    ///
+    /// ```
+    /// use std::error::Error as _;
+    ///
+    /// let error = "x".parse::<f64>().map_err(nestcv_core::Error::foreign).unwrap_err();
+    /// assert!(error.source().unwrap().is::<std::num::ParseFloatError>());
+    /// ```
+    pub fn foreign(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let source = source.into();
+        Self::fit(source.to_string(), "check the learner's settings and the data")
+            .with_source(source)
+    }
+
+    /// Keeps the error that caused this one, as its [`source`](std::error::Error::source). A stored
+    /// error has none.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self { source: Some(source.into().into()), ..self }
+    }
+
     /// The error for a sweep that emits a candidate which it was not given.
     #[cfg(feature = "fit")]
     pub(crate) fn index_past_grid(index: usize, candidates: usize) -> Self {
         let problem = format!("the sweep emitted index {index}, but its grid has {candidates}");
-        Self::fit(problem, "emit each candidate's position in the grid that the sweep was given")
+        let remedy = "emit each candidate's position in the grid that the sweep was given";
+        Self::new(ErrorKind::FaultySweep, problem, remedy)
     }
 
     /// Says where the problem arose.

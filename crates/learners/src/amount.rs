@@ -44,6 +44,13 @@ impl Amount {
         }
     }
 
+    pub(crate) fn absolute(self) -> Option<f64> {
+        match self {
+            Self::Absolute(number) => Some(number),
+            Self::Relative(_) => None,
+        }
+    }
+
     pub(crate) fn value(self, unit: &str) -> Value {
         match self {
             Self::Absolute(number) => Value::Number(number),
@@ -65,5 +72,22 @@ impl Amount {
             return Ok(());
         }
         Err(Error::setting(format!("{name} is {number}"), remedy))
+    }
+}
+
+/// The numbers that a fit used for the settings that can be relative.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Resolved(pub(crate) Vec<(&'static str, f64)>);
+
+impl Resolved {
+    pub(crate) fn get(&self, setting: &str) -> Option<f64> {
+        self.0.iter().find(|(name, _)| *name == setting).map(|&(_, number)| number)
+    }
+}
+
+/// They are not stored, so they are not compared: a model equals its stored copy.
+impl PartialEq for Resolved {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }

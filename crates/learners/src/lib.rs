@@ -13,12 +13,15 @@ mod svm;
 mod trees;
 
 use nestcv_core::catalog::Family;
-use nestcv_core::{Error, ErrorKind, Model, Result, Saved};
 
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
 pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::{ElasticNet, LinearModel, Logistic, Ridge};
+pub use nestcv_core::{
+    Column, Context, Dataset, Description, Emit, Error, ErrorKind, Features, Learner, Model,
+    Output, Param, PerClass, Prediction, Raw, Result, Saved, Target, Task, Value, ndarray,
+};
 pub use svm::{Kernel, Svc, SvmModel, Svr};
 pub use trees::MaxFeatures;
 pub use trees::boosting::{Boosting, BoostingModel};

@@ -110,13 +110,31 @@ pub trait Metric: Send + Sync {
         self.score(&truth, &Prediction::from_values(predicted.to_vec()))
     }
 
-    /// Scores predicted classes. [`Target::from_labels`] says which class is positive.
+    /// Scores predicted classes. If the score depends on which of two is positive, their names must
+    /// tell, as `yes` and `no` or `1` and `0` do. Otherwise use [`of_class`](Self::of_class).
     fn of_labels<L: Ord + Display>(&self, truth: &[L], predicted: &[L]) -> Result<f64>
     where
         Self: Sized,
     {
-        let (truth, prediction) = slices::labels(truth, predicted)?;
+        let (truth, prediction) = slices::labels(self, truth, predicted)?;
         self.score(&truth, &prediction)
+    }
+
+    /// Scores the predictions of one class, the positive one, against all the others together.
+    ///
+    /// ```
+    /// use nestcv_metrics::{Metric, Recall};
+    ///
+    /// assert_eq!(Recall.of_class("spam", &["spam", "spam", "ham"], &["spam"; 3])?, 1.0);
+    /// # Ok::<(), nestcv_metrics::Error>(())
+    /// ```
+    fn of_class<P, L: PartialEq<P>>(&self, positive: P, truth: &[L], predicted: &[L]) -> Result<f64>
+    where
+        Self: Sized,
+    {
+        let truth: Vec<bool> = truth.iter().map(|label| *label == positive).collect();
+        let predicted = predicted.iter().map(|label| usize::from(*label == positive));
+        self.score(&slices::binary(&truth)?, &Prediction::from_labels(predicted.collect()))
     }
 
     /// Scores each row's probability of being `true`, which is predicted above 0.5.

@@ -1,8 +1,7 @@
 //! A learner of your own, tuned beside a built-in one: it predicts the mean target of the
 //! training rows that lie within a radius.
 
-use nestcv::Result;
-use nestcv::ndarray::{Array2, ArrayView1, ArrayView2};
+use nestcv::ndarray::{Array2, ArrayView1};
 use nestcv::prelude::*;
 
 #[derive(Clone)]

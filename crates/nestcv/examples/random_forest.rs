@@ -1,12 +1,10 @@
 //! smartcore's random forest competing with built-in learners, under the same loops and checks.
 
-use nestcv::ndarray::{Array2, ArrayView2};
+use nestcv::ndarray::Array2;
 use nestcv::prelude::*;
-use nestcv::{Error, Output, Result};
 use smartcore::ensemble::random_forest_classifier::{
     RandomForestClassifier, RandomForestClassifierParameters,
 };
-use smartcore::error::Failed;
 use smartcore::linalg::basic::matrix::DenseMatrix;
 
 #[derive(Clone)]
@@ -25,7 +23,7 @@ impl Learner for Forest {
         let labels = train.labels()?.to_vec();
         RandomForestClassifier::fit(&matrix(train.x())?, &labels, settings)
             .map(Trees)
-            .map_err(failed)
+            .map_err(Error::foreign)
     }
 
     fn describe(&self) -> Description {
@@ -41,16 +39,13 @@ impl Learner for Forest {
 
 impl Model for Trees {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
-        self.0.predict(&matrix(x)?).map(Prediction::from_labels).map_err(failed)
+        self.0.predict(&matrix(x)?).map(Prediction::from_labels).map_err(Error::foreign)
     }
 }
 
 fn matrix(x: ArrayView2<f64>) -> Result<DenseMatrix<f64>> {
-    DenseMatrix::new(x.nrows(), x.ncols(), x.iter().copied().collect(), false).map_err(failed)
-}
-
-fn failed(error: Failed) -> Error {
-    Error::fit(error.to_string(), "see smartcore's documentation")
+    DenseMatrix::new(x.nrows(), x.ncols(), x.iter().copied().collect(), false)
+        .map_err(Error::foreign)
 }
 
 fn main() -> Result<()> {

@@ -6,9 +6,9 @@ pub mod spec;
 pub use ndarray;
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
-    Learner, LeftOut, Mapping, Model, Moments, Notation, Output, Param, PerClass, Prediction, Raw,
-    Result, Rows, RunSetting, Saved, Scaling, Side, Split, Target, Task, Transform, Value,
-    check_sweep, limits, printable,
+    IntoMatrix, IntoValues, Learner, LeftOut, Mapping, Model, Moments, Notation, Output, Param,
+    PerClass, Prediction, Raw, Result, Rows, RunSetting, Saved, Scaling, Side, Split, Target, Task,
+    Transform, Value, check_sweep, limits, printable,
 };
 pub use nestcv_folds as folds;
 pub use nestcv_learners as learners;
@@ -18,11 +18,16 @@ pub use nestcv_prep as prep;
 #[cfg(feature = "report")]
 pub use nestcv_report as report;
 pub use nestcv_search as search;
+#[cfg(feature = "table")]
+pub use nestcv_table as table;
 
-/// All that most programs need: `use nestcv::prelude::*;`.
+/// All that most programs need, learners and steps of their own included: `use nestcv::prelude::*;`.
 pub mod prelude {
+    pub use ndarray::ArrayView2;
     pub use nestcv_core::{
-        Column, Context, Dataset, Description, Learner, Model, Param, Prediction, Side, Task,
+        Column, Context, Dataset, Description, Emit, EmitMapping, Error, Features, Learner,
+        Mapping, Model, Output, Param, Prediction, Raw, Result, Rows, Saved, Side, Split, Target,
+        Task, Transform,
     };
     pub use nestcv_folds::{
         Forward, GroupKFold, HoldOut, KFold, LeaveOneGroupOut, LeaveOneOut, Predefined,
@@ -30,7 +35,7 @@ pub mod prelude {
     };
     pub use nestcv_learners::{
         Amount, Boosting, ClassWeight, Criterion, DecisionTree, Distance, ElasticNet, ExtraTrees,
-        Forest, Kernel, Knn, Logistic, MaxFeatures, Ridge, Svc, Svr, Weights,
+        Forest, Kernel, Knn, LinearModel, Logistic, MaxFeatures, Ridge, Svc, Svr, Weights,
     };
     pub use nestcv_metrics::{
         Accuracy, AveragePrecision, BalancedAccuracy, Brier, Direction, F1, FnMetric, LogLoss, Mae,
@@ -38,7 +43,7 @@ pub mod prelude {
     };
     pub use nestcv_nested::{IntervalMethod, NestedCv, NestedResult, Scheme};
     pub use nestcv_prep::{Impute, OneHot, Pca, SelectBest, Standardize};
-    pub use nestcv_search::{Search, Selection, Space};
+    pub use nestcv_search::{Pipeline, Search, Selection, Space, Steps};
 
     pub use crate::spec::SpaceSpec;
 }

@@ -112,7 +112,7 @@ impl Plan {
                 return Err(from_another_version(&record));
             }
             if !self.owns(&record) {
-                return Err(wrong_records("a record is from other data or settings"));
+                return Err(self.not_owned());
             }
             if slots[job].replace(record.into_work()).is_some() {
                 return Err(wrong_records(format!("there are two records of job {job}")));
@@ -130,10 +130,19 @@ impl Plan {
     }
 
     /// A hash of the data, the splits of both loops, the candidates, every other setting and the
-    /// [`ARITHMETIC_VERSION`]. Learners and metrics of your own are told apart only by what they
-    /// say of themselves.
+    /// [`ARITHMETIC_VERSION`]. Learners, steps and metrics of your own are told apart by what
+    /// they say of themselves. A learner or step that has fields and no `describe` makes the
+    /// fingerprint unique to its space, and to the clones of that.
     pub fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| fingerprint(&self.procedure))
+    }
+
+    fn not_owned(&self) -> Error {
+        let error = wrong_records("a record is from other data or settings");
+        if self.procedure.search.space().undescribed_ids().is_empty() {
+            return error;
+        }
+        error.or("implement `describe` for your learners and steps, so that they are recognised")
     }
 
     /// Takes the work of every job, in order.

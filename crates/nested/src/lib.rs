@@ -26,6 +26,16 @@ mod statistics;
 pub mod text;
 
 pub use jobs::Plan;
+pub use nestcv_core::{
+    Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
+    Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, RunSetting, Saved, Side,
+    Split, Target, Task, Transform, Value, ndarray,
+};
+pub use nestcv_folds::{self as folds, Splitter};
+pub use nestcv_metrics::{self as metrics, Direction, Metric};
+pub use nestcv_search::{
+    self as search, Candidate, Pipeline, Selection, Space, Steps, Trial, UsedFeatures,
+};
 pub use nested_cv::NestedCv;
 pub use plan::{ARITHMETIC_VERSION, Scheme};
 pub use results::{

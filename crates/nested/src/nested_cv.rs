@@ -1,3 +1,4 @@
+use std::fmt;
 use std::sync::Arc;
 
 use nestcv_core::{Context, Dataset, Result, RunSetting};
@@ -163,6 +164,14 @@ impl NestedCv {
         self
     }
 
+    /// Keeps the model that each outer fold chose and was graded on, for
+    /// [`NestedResult::fold_models`]. No score changes.
+    #[must_use]
+    pub fn keep_fold_models(mut self) -> Self {
+        self.settings.keeps_fold_models = true;
+        self
+    }
+
     /// Skips the audit, which otherwise keeps repeated rows together, refuses a table that clearly
     /// leaks and notes one that may. To overrule it for one column, use [`Dataset::with_kept`].
     #[must_use]
@@ -196,5 +205,18 @@ impl NestedCv {
     /// Plans and runs on rayon's threads. To watch or cancel a run, use [`Plan::run`].
     pub fn run(&self, data: &Dataset) -> Result<NestedResult> {
         self.plan(data)?.run(&Context::new())
+    }
+}
+
+impl fmt::Debug for NestedCv {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Settings { space, metric, selection, splitting, .. } = &self.settings;
+        f.debug_struct("NestedCv")
+            .field("space", space)
+            .field("metric", &metric.as_ref().map(|metric| metric.name()))
+            .field("selection", selection)
+            .field("scheme", &splitting.scheme)
+            .field("seed", &splitting.seed)
+            .finish_non_exhaustive()
     }
 }

@@ -22,6 +22,7 @@ const JITTERS: [f64; 5] = [1e-12, 1e-9, 1e-6, 1e-3, 1.0];
 pub struct Breakdown;
 
 /// The factor `L` of a positive semidefinite matrix `L Lᵀ` that can gain and lose variables.
+#[derive(Debug)]
 pub struct Cholesky {
     /// The factor is the lower triangle of the top left corner. The rest is room to grow.
     cells: Mat<f64>,
@@ -130,6 +131,7 @@ impl Cholesky {
 
 /// A Cholesky factor with pivoting, which reveals the rank. It turns a matrix of dot products into
 /// points that have those products, in as few dimensions as possible.
+#[derive(Debug)]
 pub struct PivotedCholesky {
     /// A row for each dimension and a column for each point.
     pub coordinates: Array2<f64>,

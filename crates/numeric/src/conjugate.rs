@@ -4,7 +4,7 @@
 use crate::vectors::{add_scaled, dot, zip_with};
 
 /// When the steps end.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Stopping {
     /// The share of the first squared slope that may be left.
     pub reduction: f64,

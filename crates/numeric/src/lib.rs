@@ -17,3 +17,7 @@ pub mod vectors;
 pub use pages::prefer_huge_pages;
 pub use real::Real;
 pub use simd::{at_every_width, dispatch, vectorized};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -5,7 +5,7 @@ use crate::{Real, prefer_huge_pages, vectorized};
 
 /// A matrix whose rows start on a cache line and are padded to whole lines, so that loops over a
 /// row have no remainder. The padding is finite and has no meaning.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Padded<T = f32> {
     cells: Vec<T>,
     start: usize,

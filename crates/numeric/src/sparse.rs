@@ -4,6 +4,7 @@
 use crate::vectors::dot;
 
 /// A matrix in compressed sparse rows, less the mean of each column.
+#[derive(Debug)]
 pub struct SparseRows {
     entries: Vec<(usize, f64)>,
     starts: Vec<usize>,

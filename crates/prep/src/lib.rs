@@ -24,9 +24,12 @@ mod select;
 mod standardize;
 
 use nestcv_core::catalog::Step;
-use nestcv_core::{Column, Error, ErrorKind, Mapping, Result, Saved};
 
 pub use impute::Impute;
+pub use nestcv_core::{
+    Column, Context, Dataset, Description, EmitMapping, Error, ErrorKind, Features, Mapping, Param,
+    Raw, Result, Saved, Target, Task, Transform, Value, ndarray,
+};
 pub use one_hot::OneHot;
 pub use pca::Pca;
 pub use select::SelectBest;

@@ -134,7 +134,8 @@ impl Model {
         Self(self.0.clone().with_calibration(None))
     }
 
-    /// The coefficients and intercepts of a linear model.
+    /// The coefficients and intercepts of a linear model. As saved, those of two classes are for
+    /// the later one, as in scikit-learn.
     fn weights<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<f64>)> {
         let linear: LinearModel = self.0.model().save().and_then(|s| s.state()).map_err(raise)?;
         let coefficients = nestcv::Model::coefficients(&linear).expect("the model is linear");

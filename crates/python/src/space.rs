@@ -81,7 +81,7 @@ pub(crate) fn foreign(candidates: &[Vec<Part>], offers: &[u8], objects: &Objects
 /// or of a share, that nobody should be told to extend a grid past it.
 fn param(name: String, value: Value) -> Param {
     let param = Param::new(name, value);
-    if param.value.number() == Some(1.0) { param.within(1.0..=1.0) } else { param }
+    if param.value.factor() == Some(1.0) { param.within(1.0..=1.0) } else { param }
 }
 
 /// One candidate for each item, in order, where `build` makes those that have the same key.

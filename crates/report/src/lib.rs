@@ -5,7 +5,8 @@ mod sections;
 mod words;
 
 use maud::{DOCTYPE, PreEscaped, html};
-use nestcv_nested::{Findings, rounded};
+use nestcv_nested::rounded;
+pub use nestcv_nested::{self as nested, Findings};
 
 /// The findings as a complete HTML page.
 ///

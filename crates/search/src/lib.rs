@@ -12,17 +12,27 @@ mod random;
 mod search;
 mod selection;
 mod space;
+mod steps;
 mod sweep;
 mod trial;
+mod unoptimised;
 
 pub use calibration::{Calibrate, Calibration};
 pub use candidate::Candidate;
+pub use nestcv_core::{
+    Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
+    Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, Saved, Side, Split, Target,
+    Task, Transform, Value, ndarray,
+};
+pub use nestcv_folds::{self as folds, Splitter};
+pub use nestcv_metrics::{self as metrics, Metric};
 pub use pipeline::{Pipeline, UsedFeatures};
 pub use profile::Profile;
 pub use random::Draw;
 pub use search::{Search, Tuned};
 pub use selection::{Selection, at_least};
 pub use space::Space;
+pub use steps::Steps;
 pub use trial::{Trial, grade};
 
 #[cfg(doctest)]

@@ -1,8 +1,11 @@
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
-use ndarray::ArrayView2;
-use nestcv_core::{Classes, Column, Error, Features, Mapping, Model, Prediction, Result};
+use nestcv_core::{
+    AnyLearner, Classes, Column, Error, Features, IntoMatrix, Learner, Mapping, Model, Prediction,
+    Result,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Calibration, Profile};
@@ -14,6 +17,8 @@ pub struct Pipeline {
     columns: Vec<Arc<[Column]>>,
     classes: Option<Classes>,
     mappings: Arc<[Box<dyn Mapping>]>,
+    /// What fitted the model, unless that was loaded.
+    learner: Option<AnyLearner>,
     model: Arc<dyn Model>,
     calibration: Option<Calibration>,
     profile: Option<Arc<Profile>>,
@@ -46,10 +51,15 @@ impl Pipeline {
             columns,
             classes,
             mappings: mappings.into(),
+            learner: None,
             model: model.into(),
             calibration: None,
             profile: None,
         }
+    }
+
+    pub(crate) fn with_learner(self, learner: AnyLearner) -> Self {
+        Self { learner: Some(learner), ..self }
     }
 
     /// Sets what turns the model's scores into probabilities, or removes it.
@@ -81,8 +91,29 @@ impl Pipeline {
     }
 
     /// Predicts each row of `x`, which has the [`columns`](Self::columns) of the training data.
-    pub fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
-        self.predict_features(&Features::from_columns(x.to_owned(), self.columns[0].clone())?)
+    pub fn predict(&self, x: impl IntoMatrix) -> Result<Prediction> {
+        self.predict_features(&Features::from_columns(x.into_matrix()?, self.columns[0].clone())?)
+    }
+
+    /// Predicts each row's class as its own label: a `String`, or any type that the names of the
+    /// classes parse as, such as the `bool` or integer that they were given as.
+    pub fn predict_labels<L: FromStr>(&self, x: impl IntoMatrix) -> Result<Vec<L>> {
+        let Some(Classes { names, .. }) = &self.classes else {
+            return Err(Error::setting("the model predicts numbers, not classes", "use `predict`"));
+        };
+        let prediction = self.predict(x)?;
+        let no_class = || Error::fit("the model gave no class", "predict the index of a class");
+        let mut labels = Vec::new();
+        for &class in prediction.labels().ok_or_else(no_class)? {
+            let name = names.get(class).ok_or_else(no_class)?;
+            let Ok(label) = name.parse() else {
+                let problem =
+                    format!("the class {name:?} cannot be read as {}", std::any::type_name::<L>());
+                return Err(Error::setting(problem, "ask for the labels as `String`"));
+            };
+            labels.push(label);
+        }
+        Ok(labels)
     }
 
     /// As [`predict`](Self::predict), without copying the cells.
@@ -126,6 +157,17 @@ impl Pipeline {
     /// The model that follows the steps.
     pub fn model(&self) -> &dyn Model {
         &*self.model
+    }
+
+    /// The [`model`](Self::model) as its own type, if that is `M`. It takes what the steps give,
+    /// and knows nothing of a [`calibration`](Self::calibration).
+    pub fn model_as<M: Model>(&self) -> Option<&M> {
+        self.model.downcast_ref()
+    }
+
+    /// The learner that fitted the model, if its type is `L`. A loaded pipeline has none.
+    pub fn learner_as<L: Learner>(&self) -> Option<&L> {
+        self.learner.as_ref()?.downcast_ref()
     }
 
     /// The features that it relies on, unless it keeps all that it was offered.

@@ -1,3 +1,4 @@
+use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -177,5 +178,16 @@ impl Learner for Search {
 impl Model for Tuned {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
         self.pipeline.predict(x)
+    }
+}
+
+impl fmt::Debug for Search {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Search")
+            .field("space", &self.space)
+            .field("metric", &self.metric.name())
+            .field("selection", &self.selection)
+            .field("calibrate", &self.calibrate)
+            .finish_non_exhaustive()
     }
 }

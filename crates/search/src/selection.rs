@@ -88,8 +88,8 @@ fn ordered(param: &Param) -> Value {
 /// Numbers that, compared in order, are lower for a simpler candidate.
 fn complexity(params: &[Param]) -> Vec<f64> {
     let signed = |param: &Param| match param.simpler? {
-        Side::Lower => ordered(param).number(),
-        Side::Higher => ordered(param).number().map(|number| -number),
+        Side::Lower => ordered(param).factor(),
+        Side::Higher => ordered(param).factor().map(|number| -number),
     };
     params.iter().filter_map(signed).collect()
 }

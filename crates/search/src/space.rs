@@ -71,7 +71,8 @@ impl Space {
         Self::of(count, self.recipes.into_iter().chain(other.recipes))
     }
 
-    /// Puts a step before every candidate. The step added last runs first.
+    /// Puts a step before every candidate. The step added last runs first; to list steps in the
+    /// order in which they run, use [`after_all`](Self::after_all).
     #[must_use]
     pub fn after(self, step: impl Transform) -> Self {
         self.after_each([step])
@@ -80,7 +81,10 @@ impl Space {
     /// Tries every candidate after each setting of a step, the step changing slowest.
     #[must_use]
     pub fn after_each<T: Transform>(self, settings: impl IntoIterator<Item = T>) -> Self {
-        let steps = AnyStep::grid(up_to_limit(settings));
+        self.after_grid(&AnyStep::grid(up_to_limit(settings)))
+    }
+
+    pub(crate) fn after_grid(&self, steps: &[AnyStep]) -> Self {
         let all_after = |step| self.recipes.iter().map(move |recipe| recipe.after(step));
         Self::of(self.len().saturating_mul(steps.len()), steps.iter().flat_map(all_after))
     }
@@ -167,7 +171,21 @@ impl Space {
             earlier.push(step.name);
         }
         params.extend(learner.describe().params);
+        if learner.undescribed_id().is_some() && self.len() > 1 {
+            params.push(Param::new("candidate", format!("#{index}")));
+        }
         params
+    }
+
+    /// A random number for each use of a learner or step that has fields but does not describe
+    /// them. Nothing else tells such a space from another, and only its clones share the numbers.
+    pub fn undescribed_ids(&self) -> Vec<u64> {
+        let mut ids = Vec::new();
+        for Recipe { steps, learner } in &self.recipes {
+            ids.extend(steps.iter().filter_map(AnyStep::undescribed_id));
+            ids.extend(learner.undescribed_id());
+        }
+        ids
     }
 
     /// Refuses an empty or oversized space, and settings that are invalid or do not suit `task`.
@@ -239,7 +257,8 @@ impl Space {
             }
             let model = learner.fit(&prepared, cx)?;
             let (columns, classes) = (train.features().columns(), train.target().classes());
-            Ok(Pipeline::new(columns.clone(), classes.cloned(), mappings, model))
+            let pipeline = Pipeline::new(columns.clone(), classes.cloned(), mappings, model);
+            Ok(pipeline.with_learner(learner.clone()))
         };
         cx.check()?;
         let pipeline = fit().map_err(|error: Error| error.within(self.candidate(index)));

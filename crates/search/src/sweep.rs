@@ -1,24 +1,29 @@
 //! Every candidate of a space on one fold, with whatever they have in common done once.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexMap;
 use nestcv_core::{
-    AnyLearner, AnyStep, Context, Dataset, Emit, Error, Features, Learner, Mapping, Prediction,
-    Result, Transform,
+    AnyLearner, AnyStep, Context, Dataset, Emit, Error, ErrorKind, Features, Learner, Mapping,
+    Prediction, Result, Transform,
 };
 use rayon::prelude::*;
 
 use crate::Space;
+use crate::unoptimised::warn_if_slow;
 
 impl Space {
     /// Fits every candidate on `train` and emits, once each, its prediction for `x` or why it
-    /// failed. It fails as a whole only when cancelled.
+    /// failed. It fails as a whole only when cancelled, or when a sweep emits a candidate that it
+    /// was not given, since the rest may then have been given each other's predictions.
     pub fn sweep(&self, train: &Dataset, x: &Features, cx: &Context, emit: &Emit) -> Result<()> {
         let all: Vec<usize> = (0..self.recipes.len()).collect();
         let emitted = all.iter().map(|_| AtomicBool::new(false)).collect();
-        Sweep { space: self, cx, emit, emitted }.run(&all, 0, train, x);
-        cx.check()
+        let sweep = Sweep { space: self, cx, emit, emitted, fault: OnceLock::new() };
+        warn_if_slow(|| sweep.run(&all, 0, train, x));
+        cx.check()?;
+        sweep.fault.into_inner().map_or(Ok(()), Err)
     }
 }
 
@@ -27,6 +32,7 @@ struct Sweep<'a> {
     cx: &'a Context,
     emit: &'a Emit<'a>,
     emitted: Vec<AtomicBool>,
+    fault: OnceLock<Error>,
 }
 
 impl Sweep<'_> {
@@ -45,6 +51,11 @@ impl Sweep<'_> {
                     self.run_learners(branch, train, x)
                 }
             });
+            if let Err(error) = &ended
+                && error.kind() == ErrorKind::FaultySweep
+            {
+                self.fault.get_or_init(|| error.clone());
+            }
             let skipped = || Error::fit("the sweep skipped it", "emit every candidate once");
             self.fail(branch, &ended.err().unwrap_or_else(skipped));
         });

@@ -45,6 +45,7 @@ pub use cells::number::DecimalMark;
 pub use dataset::{Loaded, read_dataset};
 pub use ids::RowIds;
 pub use missing_codes::SuspectCode;
+pub use nestcv_core::{Column, Dataset, Error, ErrorKind, Features, Result, RunSetting, Task};
 pub use new_rows::{NewRows, read_features};
 pub use reading::{Reading, Reason};
 pub use roles::Roles;

@@ -5,8 +5,8 @@ use ndarray::{Array2, ArrayView2};
 
 use super::sums::{self, Blocks};
 use crate::{
-    Column, Context, Error, Features, LeftOut, Moments, Result, Rows, RunSetting, Scatter, Split,
-    Target, Task,
+    Column, Context, Error, Features, IntoMatrix, IntoValues, LeftOut, Moments, Result, Rows,
+    RunSetting, Scatter, Split, Target, Task,
 };
 
 /// Features and a target, with the groups and times that every split must respect.
@@ -84,15 +84,15 @@ impl Dataset {
 
     /// A dataset with a class for each row. See [`Target::from_labels`] for the positive class.
     pub fn classification(
-        x: Array2<f64>,
+        x: impl IntoMatrix,
         labels: impl IntoIterator<Item: Ord + Display>,
     ) -> Result<Self> {
         Self::new(Features::new(x)?, Target::from_labels(labels)?)
     }
 
     /// A dataset with a number for each row.
-    pub fn regression(x: Array2<f64>, values: impl IntoIterator<Item = f64>) -> Result<Self> {
-        Self::new(Features::new(x)?, Target::from_values(values)?)
+    pub fn regression<Item>(x: impl IntoMatrix, values: impl IntoValues<Item>) -> Result<Self> {
+        Self::new(Features::new(x)?, Target::from_values(values.into_values())?)
     }
 
     /// Declares the rows that belong together. No split, in any loop, may then part them.

@@ -2,6 +2,8 @@
 
 mod column;
 #[cfg(feature = "fit")]
+mod convert;
+#[cfg(feature = "fit")]
 mod dataset;
 #[cfg(feature = "fit")]
 mod features;
@@ -18,11 +20,17 @@ mod sums;
 mod target;
 
 pub use self::column::{Column, LeftOut, Notation, Raw};
+pub use self::positive::positive_by_name;
 pub use self::prediction::{Output, Prediction};
 pub use self::rows::Rows;
 pub use self::split::Split;
 pub use self::target::{Classes, Target, Task};
 #[cfg(feature = "fit")]
 pub use self::{
-    dataset::Dataset, features::Features, moments::Moments, scaling::Scaling, sums::Scatter,
+    convert::{IntoMatrix, IntoValues},
+    dataset::Dataset,
+    features::Features,
+    moments::Moments,
+    scaling::Scaling,
+    sums::Scatter,
 };

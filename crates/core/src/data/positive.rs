@@ -1,6 +1,6 @@
 //! Which class is the positive one, when the user has not said.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 /// Words that deny the next one, or mean "no" alone.
 const DENIALS: &[&str] = &["no", "non", "not", "never", "without"];
@@ -13,11 +13,29 @@ const YES: &str = "true yes positive pos present presence case cases";
 /// The class whose name says "yes" the most, or "no" the least. If the names do not tell, it is
 /// the rarer class, and then the later one.
 pub(super) fn default_positive(names: &[String], counts: &[usize]) -> usize {
-    let assent = |class: usize| match names {
-        [_, _] => assent(&names[class].to_lowercase(), &names[1 - class].to_lowercase()),
-        _ => 0,
-    };
-    (0..names.len()).max_by_key(|&class| (assent(class), Reverse(counts[class]))).unwrap_or(0)
+    if let [first, second] = names
+        && let Some(positive) = positive_by_name([first, second])
+    {
+        return positive;
+    }
+    (0..names.len()).max_by_key(|&class| Reverse(counts[class])).unwrap_or(0)
+}
+
+/// Which of two classes is the positive one, if their names tell.
+///
+/// ```
+/// use nestcv_core::positive_by_name;
+///
+/// assert_eq!(positive_by_name(["case", "control"]), Some(0));
+/// assert_eq!(positive_by_name(["cat", "dog"]), None);
+/// ```
+pub fn positive_by_name(names: [&str; 2]) -> Option<usize> {
+    let [first, second] = names.map(str::to_lowercase);
+    match assent(&first, &second).cmp(&assent(&second, &first)) {
+        Ordering::Greater => Some(0),
+        Ordering::Less => Some(1),
+        Ordering::Equal => None,
+    }
 }
 
 /// How often `name` says "yes", less how often it says "no", given the name of the `other` class.

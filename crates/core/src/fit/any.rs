@@ -1,13 +1,15 @@
 //! Learners and steps with their types erased, so that one list can hold any mix.
 
 use std::fmt;
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, OnceLock};
 
 use ndarray::ArrayView2;
 
+use super::grid::{LearnerGrid, StepGrid};
 use crate::{
-    Context, Dataset, Description, Emit, EmitMapping, Error, Learner, Mapping, Model, Output, Raw,
-    Result, Task, Transform,
+    Context, Dataset, Description, Emit, EmitMapping, Error, Learner, Mapping, Model, Output,
+    Param, Raw, Result, Task, Transform,
 };
 
 /// A learner of any type. Those that were made by one call of [`grid`](Self::grid) still share
@@ -16,6 +18,7 @@ use crate::{
 pub struct AnyLearner {
     grid: Arc<dyn LearnerGrid>,
     index: usize,
+    undescribed_id: Option<u64>,
 }
 
 /// A step of any type. Those that were made by one call of [`grid`](Self::grid) still share work
@@ -24,14 +27,30 @@ pub struct AnyLearner {
 pub struct AnyStep {
     grid: Arc<dyn StepGrid>,
     index: usize,
+    undescribed_id: Option<u64>,
 }
 
 impl AnyLearner {
     /// One for each of `learners`, in order.
     pub fn grid<L: Learner>(learners: Vec<L>) -> Vec<Self> {
-        let count = learners.len();
+        let ids = undescribed_ids(&learners, L::describe);
         let grid: Arc<dyn LearnerGrid> = Arc::new(learners);
-        (0..count).map(|index| Self { grid: grid.clone(), index }).collect()
+        let member = |(index, undescribed_id)| Self { grid: grid.clone(), index, undescribed_id };
+        ids.into_iter().enumerate().map(member).collect()
+    }
+
+    /// The learner as its own type, if that is `L`.
+    pub fn downcast_ref<L: Learner>(&self) -> Option<&L> {
+        let any = self.grid.get(self.index);
+        match any.downcast_ref::<Self>() {
+            Some(erased_twice) => erased_twice.downcast_ref(),
+            None => any.downcast_ref(),
+        }
+    }
+
+    /// If it has fields but no description of them, a random number that only its clones share.
+    pub fn undescribed_id(&self) -> Option<u64> {
+        self.undescribed_id
     }
 
     /// A number that is the same for the members of one grid, and for no others.
@@ -43,9 +62,15 @@ impl AnyLearner {
 impl AnyStep {
     /// One for each of `steps`, in order.
     pub fn grid<T: Transform>(steps: Vec<T>) -> Vec<Self> {
-        let count = steps.len();
+        let ids = undescribed_ids(&steps, T::describe);
         let grid: Arc<dyn StepGrid> = Arc::new(steps);
-        (0..count).map(|index| Self { grid: grid.clone(), index }).collect()
+        let member = |(index, undescribed_id)| Self { grid: grid.clone(), index, undescribed_id };
+        ids.into_iter().enumerate().map(member).collect()
+    }
+
+    /// If it has fields but no description of them, a random number that only its clones share.
+    pub fn undescribed_id(&self) -> Option<u64> {
+        self.undescribed_id
     }
 
     /// A number that is the same for the members of one grid, and for no others.
@@ -57,6 +82,16 @@ impl AnyStep {
     pub fn index(&self) -> usize {
         self.index
     }
+}
+
+fn undescribed_ids<T>(all: &[T], describe: fn(&T) -> Description) -> Vec<Option<u64>> {
+    let (default, random) = (Description::of_type::<T>(), RandomState::new());
+    let mut ids = Vec::new();
+    for (index, one) in all.iter().enumerate() {
+        let is_undescribed = size_of::<T>() > 0 && describe(one) == default;
+        ids.push(is_undescribed.then(|| random.hash_one(index)));
+    }
+    ids
 }
 
 impl Learner for AnyLearner {
@@ -76,13 +111,18 @@ impl Learner for AnyLearner {
         let mut start = 0;
         for members in all.chunk_by(|a, b| a.grid_id() == b.grid_id()) {
             let indices: Vec<usize> = members.iter().map(|member| member.index).collect();
-            members[0].grid.sweep(&indices, train, x, cx, &|position, outcome| {
+            let stray = OnceLock::new();
+            let ended = members[0].grid.sweep(&indices, train, x, cx, &|position, outcome| {
                 if position < members.len() {
                     emit(start + position, outcome);
                 } else {
-                    emit(start, Err(Error::index_past_grid(position, members.len())));
+                    stray.get_or_init(|| Error::index_past_grid(position, members.len()));
                 }
-            })?;
+            });
+            if let Some(error) = stray.into_inner() {
+                return Err(error.within(members[0].describe().name));
+            }
+            ended?;
             start += members.len();
         }
         Ok(())
@@ -118,20 +158,29 @@ impl Transform for AnyStep {
         let mut start = 0;
         for members in all.chunk_by(|a, b| a.grid_id() == b.grid_id()) {
             let indices: Vec<usize> = members.iter().map(|member| member.index).collect();
-            members[0].grid.sweep(&indices, train, cx, &mut |position, mapping| {
+            let stray = OnceLock::new();
+            let ended = members[0].grid.sweep(&indices, train, cx, &mut |position, mapping| {
                 if position < members.len() {
                     emit(start + position, mapping);
                 } else {
-                    emit(start, Err(Error::index_past_grid(position, members.len())));
+                    stray.get_or_init(|| Error::index_past_grid(position, members.len()));
                 }
-            })?;
+            });
+            if let Some(error) = stray.into_inner() {
+                return Err(error.within(members[0].describe().name));
+            }
+            ended?;
             start += members.len();
         }
         Ok(())
     }
 
     fn describe(&self) -> Description {
-        self.grid.describe(self.index)
+        let description = self.grid.describe(self.index);
+        if self.undescribed_id.is_some() && self.grid.len() > 1 {
+            return description.with(Param::new("setting", format!("#{}", self.index)));
+        }
+        description
     }
 
     fn validate(&self, task: Task) -> Result<()> {
@@ -157,111 +206,4 @@ impl fmt::Debug for AnyStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "AnyStep({})", self.describe())
     }
-}
-
-/// [`Learner`] for a list of learners of one type, in a form that can be a trait object.
-trait LearnerGrid: Send + Sync {
-    fn describe(&self, index: usize) -> Description;
-    fn validate(&self, index: usize, task: Task) -> Result<()>;
-    fn output(&self, index: usize) -> Output;
-    fn gives_votes(&self, index: usize) -> bool;
-    fn accepts(&self, index: usize) -> Raw;
-    fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Box<dyn Model>>;
-    fn sweep(
-        &self,
-        indices: &[usize],
-        train: &Dataset,
-        x: ArrayView2<f64>,
-        cx: &Context,
-        emit: &Emit,
-    ) -> Result<()>;
-}
-
-impl<L: Learner> LearnerGrid for Vec<L> {
-    fn describe(&self, index: usize) -> Description {
-        self[index].describe()
-    }
-
-    fn validate(&self, index: usize, task: Task) -> Result<()> {
-        self[index].validate(task)
-    }
-
-    fn output(&self, index: usize) -> Output {
-        self[index].output()
-    }
-
-    fn gives_votes(&self, index: usize) -> bool {
-        self[index].gives_votes()
-    }
-
-    fn accepts(&self, index: usize) -> Raw {
-        self[index].accepts()
-    }
-
-    fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Box<dyn Model>> {
-        Ok(Box::new(self[index].fit(train, cx)?))
-    }
-
-    fn sweep(
-        &self,
-        indices: &[usize],
-        train: &Dataset,
-        x: ArrayView2<f64>,
-        cx: &Context,
-        emit: &Emit,
-    ) -> Result<()> {
-        L::sweep(&picked(self, indices), train, x, cx, emit)
-    }
-}
-
-/// The same for [`Transform`].
-trait StepGrid: Send + Sync {
-    fn describe(&self, index: usize) -> Description;
-    fn validate(&self, index: usize, task: Task) -> Result<()>;
-    fn accepts(&self, index: usize) -> Raw;
-    fn removes(&self, index: usize) -> Raw;
-    fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>>;
-    fn sweep(
-        &self,
-        indices: &[usize],
-        train: &Dataset,
-        cx: &Context,
-        emit: &mut EmitMapping,
-    ) -> Result<()>;
-}
-
-impl<T: Transform> StepGrid for Vec<T> {
-    fn describe(&self, index: usize) -> Description {
-        self[index].describe()
-    }
-
-    fn validate(&self, index: usize, task: Task) -> Result<()> {
-        self[index].validate(task)
-    }
-
-    fn accepts(&self, index: usize) -> Raw {
-        self[index].accepts()
-    }
-
-    fn removes(&self, index: usize) -> Raw {
-        self[index].removes()
-    }
-
-    fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
-        self[index].fit(train, cx)
-    }
-
-    fn sweep(
-        &self,
-        indices: &[usize],
-        train: &Dataset,
-        cx: &Context,
-        emit: &mut EmitMapping,
-    ) -> Result<()> {
-        T::sweep(&picked(self, indices), train, cx, emit)
-    }
-}
-
-fn picked<T: Clone>(all: &[T], indices: &[usize]) -> Vec<T> {
-    indices.iter().map(|&index| all[index].clone()).collect()
 }

@@ -128,8 +128,17 @@ impl Value {
             .unwrap_or_else(|| Self::Text(text.into()))
     }
 
-    /// The number or the multiple, unless this is text.
+    /// The number, if it is a plain one. A fitted model knows what a relative value
+    /// [came to](crate::Model::resolved).
     pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Relative(..) | Self::Text(_) => None,
+        }
+    }
+
+    /// The multiple of its [`unit`](Self::unit), which orders the values that share one.
+    pub fn factor(&self) -> Option<f64> {
         match self {
             Self::Number(number) | Self::Relative(number, _) => Some(*number),
             Self::Text(_) => None,
@@ -177,6 +186,31 @@ impl From<usize> for Value {
 impl From<i32> for Value {
     fn from(number: i32) -> Self {
         Self::Number(number.into())
+    }
+}
+
+impl From<u32> for Value {
+    fn from(count: u32) -> Self {
+        Self::Number(count.into())
+    }
+}
+
+/// By its digits, so that `0.1_f32` does not show as 0.10000000149011612.
+impl From<f32> for Value {
+    fn from(number: f32) -> Self {
+        Self::Number(number.to_string().parse().expect("a float reads as it prints"))
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::Text(flag.to_string())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
     }
 }
 

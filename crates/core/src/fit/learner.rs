@@ -1,3 +1,5 @@
+use std::any::Any;
+
 use ndarray::ArrayView2;
 
 use crate::{Context, Dataset, Description, Output, Prediction, Raw, Result, Saved, Task};
@@ -53,7 +55,8 @@ pub trait Learner: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// The family name and hyperparameters. By default, the type's name alone.
+    /// The family name and hyperparameters. By default, the type's name alone: results then tell
+    /// candidates apart by position, and another process cannot use the records of their jobs.
     fn describe(&self) -> Description {
         Description::of_type::<Self>()
     }
@@ -83,18 +86,38 @@ pub trait Learner: Clone + Send + Sync + 'static {
 }
 
 /// A fitted model.
-pub trait Model: Send + Sync + 'static {
+pub trait Model: Any + Send + Sync {
     /// Predicts each row of `x`, which has the columns of the training data.
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction>;
 
-    /// For linear models, a row of feature weights for each output.
+    /// For linear models, a row of feature weights for each output. With two classes there is one
+    /// row, and a weight above 0 favours the positive class.
     fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
+        None
+    }
+
+    /// The number that the fit used for a setting that can be relative, such as `alpha`. A model
+    /// file does not keep it.
+    fn resolved(&self, setting: &str) -> Option<f64> {
+        let _ = setting;
         None
     }
 
     /// The state to put in a model file.
     fn save(&self) -> Result<Saved> {
         Err(Saved::unsupported())
+    }
+}
+
+impl dyn Model {
+    /// The model as its own type, if that is `M`.
+    pub fn downcast_ref<M: Model>(&self) -> Option<&M> {
+        let any: &dyn Any = self;
+        // Each erasure of a learner's type puts its model in one more box.
+        match any.downcast_ref::<Box<dyn Model>>() {
+            Some(boxed) => boxed.downcast_ref(),
+            None => any.downcast_ref(),
+        }
     }
 }
 
@@ -105,6 +128,10 @@ impl Model for Box<dyn Model> {
 
     fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
         (**self).coefficients()
+    }
+
+    fn resolved(&self, setting: &str) -> Option<f64> {
+        (**self).resolved(setting)
     }
 
     fn save(&self) -> Result<Saved> {

@@ -4,6 +4,7 @@ mod any;
 mod check_sweep;
 mod context;
 mod description;
+mod grid;
 mod learner;
 mod per_class;
 mod saved;

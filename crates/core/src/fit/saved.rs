@@ -48,7 +48,8 @@ impl Saved {
     }
 
     pub(crate) fn unsupported() -> Error {
-        Error::setting("a model or step of your own cannot be saved", "implement its `save` method")
+        let remedy = "implement its `save` method, and read the file with a `model_file::Loader`";
+        Error::setting("a model or step of your own cannot be saved", remedy)
     }
 }
 

@@ -7,8 +7,8 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    Context, Dataset, Description, Emit, Learner, Moments, Output, Param, Prediction, Result, Side,
-    Task,
+    Context, Dataset, Description, Emit, Learner, Model, Moments, Output, Param, Prediction,
+    Result, Side, Task,
 };
 use nestcv_numeric::cholesky::PivotedCholesky;
 use rayon::prelude::*;
@@ -162,14 +162,18 @@ impl Learner for ElasticNet {
         let moments = train.moments();
         let squares = LeastSquares::new(train, &moments, 1, cx)?;
         if !self.has_l1_term() {
-            return squares.ridges(&[self])[0].fit(train, cx);
+            let ridge = squares.ridges(&[self])[0].fit(train, cx)?;
+            // Ridge's penalty is against the summed loss, and this one against the mean.
+            let summed = ridge.resolved("alpha").expect("ridge has an alpha");
+            let alpha = self.alpha.absolute().unwrap_or(summed / squares.rows);
+            return Ok(ridge.with_resolved("alpha", alpha));
         }
         let mut solved = None;
-        squares.walk(&[self], |_, solution| solved = Some(solution))?;
-        let solution = solved.expect("the path has one candidate");
+        squares.walk(&[self], |_, alpha, solution| solved = Some((alpha, solution)))?;
+        let (alpha, solution) = solved.expect("the path has one candidate");
         let coefficients = solution.coefficients(train.ncols()).remove_axis(Axis(0));
         let model = LinearModel::for_values(coefficients, solution.intercepts[0]);
-        Ok(model.with_converged(solution.converged))
+        Ok(model.with_converged(solution.converged).with_resolved("alpha", alpha))
     }
 
     fn sweep(
@@ -192,7 +196,7 @@ impl Learner for ElasticNet {
                 return Ridge::sweep(&squares.ridges(&chain.candidates), train, x, cx, &emit);
             }
             chain.run(emit, |emit| {
-                squares.walk(&chain.candidates, |at, solution| {
+                squares.walk(&chain.candidates, |at, _, solution| {
                     let values = solution.outputs(x).into_raw_vec_and_offset().0;
                     emit(
                         at,
@@ -263,23 +267,29 @@ impl<'a> LeastSquares<'a> {
 
     /// Alpha against the summed loss, given the `steepest` slope of that loss at 0.
     fn strength(&self, candidate: &ElasticNet, steepest: f64) -> f64 {
-        let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
-        self.rows * candidate.alpha.resolve(|| (steepest / ratio / self.rows).min(f64::MAX))
+        self.rows * self.alpha(candidate, steepest)
     }
 
+    fn alpha(&self, candidate: &ElasticNet, steepest: f64) -> f64 {
+        let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
+        candidate.alpha.resolve(|| (steepest / ratio / self.rows).min(f64::MAX))
+    }
+
+    /// Gives `found` each candidate's position, its alpha as a number, and its solution.
     fn walk(
         &self,
         candidates: &[&ElasticNet],
-        mut found: impl FnMut(usize, Solution),
+        mut found: impl FnMut(usize, f64, Solution),
     ) -> Result<()> {
         let problem = self.problem();
         let mut path = L1Path::new(&problem);
+        let steepest = path.l1();
         let penalty =
-            |one: &&ElasticNet| Penalty::mixed(self.strength(one, path.l1()), one.l1_ratio);
+            |one: &&ElasticNet| Penalty::mixed(self.strength(one, steepest), one.l1_ratio);
         for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
             let mut solution = path.solve(penalty, candidates[at].stop)?;
             solution.intercepts[0] += self.target_mean;
-            found(at, solution);
+            found(at, self.alpha(candidates[at], steepest), solution);
         }
         Ok(())
     }

@@ -5,14 +5,15 @@ use nestcv_core::{Model, Prediction, Result, Saved};
 use nestcv_numeric::linalg;
 use serde::{Deserialize, Serialize};
 
+use crate::amount::Resolved;
 use crate::input::check_rows;
 use crate::output::{class_prediction, finite, seen_classes};
 
 /// A fitted ridge, elastic net or logistic regression.
 ///
 /// Each output is a weighted sum of the features plus an intercept. Regression has one output. So
-/// has a classifier trained on two classes, which scores the later one; otherwise there is one for
-/// each class that had training rows.
+/// has a classifier of two classes: the log-odds of the positive one. Otherwise there is one for
+/// each class that had training rows or, if only two had any, one for the later of those.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LinearModel {
     coefficients: Array2<f64>,
@@ -21,6 +22,18 @@ pub struct LinearModel {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     classes_seen: Option<Vec<bool>>,
     converged: bool,
+    /// The weights above are for the later of two classes, as files hold them. These are for the
+    /// earlier one, if that is the positive class.
+    #[serde(skip)]
+    negated: Option<Negated>,
+    #[serde(skip)]
+    resolved: Resolved,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Negated {
+    coefficients: Array2<f64>,
+    intercepts: Vec<f64>,
 }
 
 impl LinearModel {
@@ -28,7 +41,7 @@ impl LinearModel {
 
     pub(crate) fn for_values(coefficients: impl Into<Array1<f64>>, intercept: f64) -> Self {
         let coefficients = coefficients.into().insert_axis(Axis(0));
-        Self { coefficients, intercepts: vec![intercept], classes_seen: None, converged: true }
+        Self::new(coefficients, vec![intercept], None)
     }
 
     /// Takes a row of `coefficients` and an intercept for each output.
@@ -39,7 +52,36 @@ impl LinearModel {
     ) -> Self {
         // One layout, so that a model predicts the same bits once saved and loaded.
         let coefficients = coefficients.as_standard_layout().into_owned();
-        Self { coefficients, intercepts, classes_seen: Some(classes_seen), converged: true }
+        Self::new(coefficients, intercepts, Some(classes_seen))
+    }
+
+    fn new(
+        coefficients: Array2<f64>,
+        intercepts: Vec<f64>,
+        classes_seen: Option<Vec<bool>>,
+    ) -> Self {
+        let resolved = Resolved::default();
+        Self { coefficients, intercepts, classes_seen, converged: true, negated: None, resolved }
+    }
+
+    pub(crate) fn with_resolved(mut self, setting: &'static str, number: f64) -> Self {
+        self.resolved = Resolved(vec![(setting, number)]);
+        self
+    }
+
+    /// Signs the weights of a model of two classes for the class at this index. No prediction
+    /// changes. Fitting does this, and so does reading a model file; [`Model::save`] alone keeps
+    /// the weights for the later class.
+    #[must_use]
+    pub fn with_positive(mut self, class: usize) -> Self {
+        self.negated = None;
+        if class == 0 && self.classes_seen.as_deref() == Some(&[true, true]) {
+            // Subtracted from 0, so that no weight becomes -0.
+            let coefficients = 0.0 - &self.coefficients;
+            let intercepts = vec![0.0 - self.intercepts[0]];
+            self.negated = Some(Negated { coefficients, intercepts });
+        }
+        self
     }
 
     pub(crate) fn with_converged(self, converged: bool) -> Self {
@@ -48,7 +90,7 @@ impl LinearModel {
 
     /// The intercept of each output. The weights are [`Model::coefficients`].
     pub fn intercepts(&self) -> &[f64] {
-        &self.intercepts
+        self.negated.as_ref().map_or(&self.intercepts, |negated| &negated.intercepts)
     }
 
     pub(crate) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
@@ -81,7 +123,11 @@ impl Model for LinearModel {
     }
 
     fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
-        Some(self.coefficients.view())
+        Some(self.negated.as_ref().map_or(&self.coefficients, |it| &it.coefficients).view())
+    }
+
+    fn resolved(&self, setting: &str) -> Option<f64> {
+        self.resolved.get(setting)
     }
 
     fn save(&self) -> Result<Saved> {

@@ -10,7 +10,7 @@ use super::dual::Budget;
 use super::kernel::{Kernel, KernelFunction};
 use super::model::SvmModel;
 use super::train::{self, Candidate};
-use crate::amount::Amount;
+use crate::amount::{Amount, Resolved};
 use crate::class_weight::ClassWeight;
 use crate::input::{check_task, check_training};
 
@@ -219,7 +219,10 @@ impl Learner for Svc {
     type Model = SvmModel;
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<SvmModel> {
-        train::fit(&self.candidate(train, &Units::of(train)?)?, train, cx)
+        let units = Units::of(train)?;
+        let mut model = train::fit(&self.candidate(train, &units)?, train, cx)?;
+        model.resolved = self.common.resolved(&units);
+        Ok(model)
     }
 
     fn sweep(
@@ -252,7 +255,11 @@ impl Learner for Svr {
     type Model = SvmModel;
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<SvmModel> {
-        train::fit(&self.candidate(train, &Units::of(train)?)?, train, cx)
+        let units = Units::of(train)?;
+        let mut model = train::fit(&self.candidate(train, &units)?, train, cx)?;
+        model.resolved = self.common.resolved(&units);
+        model.resolved.0.push(("epsilon", self.epsilon.resolve(|| units.sd)));
+        Ok(model)
     }
 
     fn sweep(
@@ -325,8 +332,17 @@ impl Common {
         params.into_iter().flatten().fold(Description::new(family), Description::with)
     }
 
+    fn c_and_gamma(&self, units: &Units) -> (f64, f64) {
+        (self.c.resolve(|| units.sd), self.gamma.resolve(|| units.scale))
+    }
+
+    fn resolved(&self, units: &Units) -> Resolved {
+        let (c, gamma) = self.c_and_gamma(units);
+        Resolved(vec![("c", c), ("gamma", gamma)])
+    }
+
     fn candidate(&self, units: &Units, mut bounds: Vec<f64>) -> Result<Candidate> {
-        let (c, gamma) = (self.c.resolve(|| units.sd), self.gamma.resolve(|| units.scale));
+        let (c, gamma) = self.c_and_gamma(units);
         bounds.iter_mut().for_each(|bound| *bound *= c);
         if !bounds.iter().all(|bound| bound.is_normal()) || !gamma.is_finite() {
             return Err(Error::setting(

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kernel::{KernelFunction, LANES, Lanes};
 use super::points::{BLOCK, Points, grain, weighted_sum};
+use crate::amount::Resolved;
 use crate::input::check_rows;
 use crate::output::{UNSEEN_MARGIN, finite, seen_classes};
 
@@ -47,6 +48,8 @@ pub struct SvmModel {
     basis: Basis,
     #[serde(flatten)]
     solution: DualSolution,
+    #[serde(skip)]
+    pub(super) resolved: Resolved,
 }
 
 /// Every two of that many classes, in the order (0, 1), (0, 2), .., (1, 2), ..
@@ -66,12 +69,13 @@ impl SvmModel {
         for row in solution.machines.iter_mut().flat_map(|machine| &mut machine.support) {
             *row = used.partition_point(|other| other < row);
         }
-        Self { basis: Basis { vectors: basis.vectors.select(&used), ..basis }, solution }
+        let basis = Basis { vectors: basis.vectors.select(&used), ..basis };
+        Self { basis, solution, resolved: Resolved::default() }
     }
 
     pub(crate) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
         let model: Self = saved.state()?;
-        let Self { basis, solution } = &model;
+        let Self { basis, solution, .. } = &model;
         let is_sound = |machine: &Machine| {
             machine.support.len() == machine.weights.len()
                 && machine.support.iter().all(|&row| row < basis.vectors.norms.len())
@@ -99,6 +103,10 @@ impl Model for SvmModel {
         check_rows(x, self.basis.origin.len())?;
         let solutions = std::slice::from_ref(&self.solution);
         self.basis.predict(solutions, x, &Context::new())?.next().expect("one for each solution")
+    }
+
+    fn resolved(&self, setting: &str) -> Option<f64> {
+        self.resolved.get(setting)
     }
 
     fn save(&self) -> Result<Saved> {

@@ -313,7 +313,7 @@ fn degenerate_data_gets_the_closed_form() {
 /// Whether a candidate is so extreme that it may fail on cells of up to 1e4.
 fn may_overflow(svc: &Svc) -> bool {
     let params = svc.describe().params;
-    let number = |name: &str| params.iter().find(|param| param.name == name)?.value.number();
+    let number = |name: &str| params.iter().find(|param| param.name == name)?.value.factor();
     let has_huge_kernel =
         number("degree").is_some_and(|degree| degree > 3.0 || number("gamma") > Some(1.0));
     has_huge_kernel || number("c") > Some(1e20)

@@ -177,7 +177,7 @@ fn the_one_standard_error_rule_ignores_the_order_of_the_grid() -> Result<()> {
     let chosen = |alphas: [f64; 5], selection| {
         let result =
             NestedCv::new(Space::grid(alphas.map(Ridge::new))).selection(selection).run(&data);
-        result.map(|result| result.flat.chosen.params["alpha"].number().unwrap())
+        result.map(|result| result.flat.chosen.params["alpha"].factor().unwrap())
     };
     let (up, down) = ([0.01, 0.1, 1.0, 5.0, 1e3], [1e3, 5.0, 1.0, 0.1, 0.01]);
     assert!(chosen(up, Selection::Best)? < 5.0);

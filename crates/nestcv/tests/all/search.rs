@@ -97,7 +97,7 @@ fn random_draws_are_seeded_cover_their_range_and_repeat_on_the_costly_axis() {
         let space = Space::random(400, seed, |draw| {
             Svc::rbf().c(draw.log_uniform(0.01..=100.0)).gamma(draw.costly().uniform(1.0..=2.0))
         });
-        (0..400).map(|index| space.candidate(index).params[name].number().unwrap()).collect()
+        (0..400).map(|index| space.candidate(index).params[name].factor().unwrap()).collect()
     };
     assert!(drawn(1, "c") == drawn(1, "c") && drawn(1, "c") != drawn(2, "c"));
     for decade in [0.01..0.1, 0.1..1.0, 1.0..10.0, 10.0..100.0] {

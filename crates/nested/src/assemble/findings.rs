@@ -20,7 +20,7 @@ pub(crate) fn result(
     second: SecondStage,
 ) -> NestedResult {
     let FirstStage { folds, bates: bates_folds, permutations, .. } = first;
-    let SecondStage { candidate, trials, model, other_grades } = second;
+    let SecondStage { candidate, trials, model, fold_models, other_grades } = second;
     let Outline { data, design, mut notes, candidates } = procedure.outline.clone();
     let (metric, uncertainty) = (procedure.loops.headline(), &procedure.uncertainty);
 
@@ -77,7 +77,7 @@ pub(crate) fn result(
     let is_calibrated = model.calibration().is_some();
     findings.methods = text::methods(&findings, calibrates_folds, is_calibrated);
     let model = model.with_profile(Profile::of(procedure.data.features()));
-    NestedResult { findings, model }
+    NestedResult { findings, model, fold_models }
 }
 
 /// The outer folds' scores by the tuned metric, if that is not the headline.

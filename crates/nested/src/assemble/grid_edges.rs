@@ -47,7 +47,7 @@ impl<'a> Edge<'a> {
             (*points.first()?, points.iter().map(at).collect());
         let params = search.space().params(candidates[0][0]);
         let range = &params.iter().find(|param| param.name == axis.name)?.range;
-        let number = end.value.number()?;
+        let number = end.value.factor()?;
         let has_room = if is_upper { number < *range.end() } else { number > *range.start() };
         has_room.then_some(Self { name: axis.name, value: end.value, is_upper, candidates })
     }

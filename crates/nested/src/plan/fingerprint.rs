@@ -38,6 +38,8 @@ struct Fingerprint<'a> {
     gap: usize,
 
     candidates: &'a [Candidate],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    undescribed: Vec<u64>,
     /// For each candidate, whether each parameter makes it simpler by being lower.
     simpler_when_lower: Vec<Vec<Option<bool>>>,
     selection: Selection,
@@ -98,6 +100,7 @@ pub(crate) fn fingerprint(procedure: &Procedure) -> String {
         shuffled_splits: shuffled_splits(procedure),
         gap: loops.outer.gap(),
         candidates: &outline.candidates,
+        undescribed: procedure.search.space().undescribed_ids(),
         simpler_when_lower: simpler_when_lower(procedure),
         selection: design.selection,
         metrics: loops.metrics.iter().map(|metric| MetricFacts::of(metric)).collect(),

@@ -21,6 +21,7 @@ pub(crate) struct Procedure {
     pub(crate) uncertainty: Uncertainty,
     pub(crate) bates: Option<Bates>,
     pub(crate) permuter: Option<Permuter>,
+    pub(crate) keeps_fold_models: bool,
     pub(crate) outline: Outline,
 }
 
@@ -58,6 +59,7 @@ impl Procedure {
         let search = search.selection(*selection);
         Ok(Self {
             data: data.clone(),
+            keeps_fold_models: settings.keeps_fold_models,
             final_search: search.clone().calibrate(tuning.in_final),
             search: search.calibrate(tuning.in_folds),
             uncertainty: Uncertainty::new(data, &loops.splits, *level, seed),

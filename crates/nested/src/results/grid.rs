@@ -40,13 +40,13 @@ impl<'a> GridAxis<'a> {
 
     /// Whether its values are numbers, plain or relative, and not text.
     pub fn is_numeric(&self) -> bool {
-        self.points[0].value.number().is_some()
+        self.points[0].value.factor().is_some()
     }
 
     /// The same axis with its numbers in rising order. Text keeps its order.
     #[must_use]
     pub fn sorted(mut self) -> Self {
-        let number = |point: &GridPoint| point.value.number().unwrap_or(0.0);
+        let number = |point: &GridPoint| point.value.factor().unwrap_or(0.0);
         self.points.sort_by(|a, b| number(a).total_cmp(&number(b)));
         self
     }

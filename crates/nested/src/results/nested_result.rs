@@ -10,12 +10,19 @@ use super::Findings;
 pub struct NestedResult {
     pub(crate) findings: Findings,
     pub(crate) model: Pipeline,
+    pub(crate) fold_models: Vec<Pipeline>,
 }
 
 impl NestedResult {
     /// The winner of the search on all rows, fitted on all rows.
     pub fn model(&self) -> &Pipeline {
         &self.model
+    }
+
+    /// The model of each of the [`folds`](Findings::folds), fitted on its training rows. There are
+    /// none unless they were [asked for](crate::NestedCv::keep_fold_models).
+    pub fn fold_models(&self) -> &[Pipeline] {
+        &self.fold_models
     }
 
     /// The findings and the final model.

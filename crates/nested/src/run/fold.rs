@@ -60,7 +60,17 @@ pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> 
     let baselines = baseline::predictions(data, split, loops.outer.gap());
     let baselines = baselines.into_iter().map(grade).collect();
     let used_features = pipeline.used_features();
-    Ok(FoldWork { trials, chosen, used_features, prediction, by_metric, families, baselines })
+    let model = procedure.keeps_fold_models.then_some(pipeline);
+    Ok(FoldWork {
+        trials,
+        chosen,
+        used_features,
+        prediction,
+        by_metric,
+        families,
+        baselines,
+        model,
+    })
 }
 
 /// The same search on all rows. It gives the flat score, and nearly always the final model.

@@ -1,4 +1,5 @@
-//! The second stage: the jobs that fit the final candidate, on all rows and in each outer fold.
+//! The second stage: the jobs that fit the final candidate, on all rows and in each outer fold,
+//! and those that give each outer fold's own model if that is to be kept.
 
 use nestcv_core::{Context, Result, Split};
 use nestcv_search::{Pipeline, Trial};
@@ -15,6 +16,7 @@ pub(crate) struct SecondStage {
     /// The trials of the final search that it was chosen from.
     pub(crate) trials: Vec<Trial>,
     pub(crate) model: Pipeline,
+    pub(crate) fold_models: Vec<Pipeline>,
     /// Its grades in each outer fold, by each metric but the headline. There are none if no
     /// interval needs them, or if it cannot be fitted in some fold.
     pub(crate) other_grades: Option<Vec<Vec<Graded>>>,
@@ -22,8 +24,9 @@ pub(crate) struct SecondStage {
 
 /// The number of jobs, each of which is one fit.
 pub(crate) fn fits(procedure: &Procedure) -> usize {
-    let in_folds = if needs_other_grades(procedure) { procedure.loops.splits.len() } else { 0 };
-    1 + in_folds
+    let in_each_fold =
+        usize::from(needs_other_grades(procedure)) + usize::from(procedure.keeps_fold_models);
+    1 + in_each_fold * procedure.loops.splits.len()
 }
 
 fn needs_other_grades(procedure: &Procedure) -> bool {
@@ -37,7 +40,25 @@ pub(crate) fn run(procedure: &Procedure, first: &FirstStage, cx: &Context) -> Re
         || counted(1, cx, |cx| final_model(procedure, first, candidate, cx)),
         || other_grades(procedure, &first.folds, candidate, cx),
     );
-    Ok(SecondStage { candidate, trials, model: model?, other_grades: other_grades? })
+    let fold_models = fold_models(procedure, &first.folds, cx)?;
+    Ok(SecondStage { candidate, trials, model: model?, fold_models, other_grades: other_grades? })
+}
+
+/// A model that was lost when its job was stored is fitted again, to the same bits.
+fn fold_models(procedure: &Procedure, folds: &[FoldWork], cx: &Context) -> Result<Vec<Pipeline>> {
+    if !procedure.keeps_fold_models {
+        return Ok(Vec::new());
+    }
+    let job = |(split, fold): (&Split, &FoldWork)| {
+        counted(1, cx, |cx| match &fold.model {
+            Some(model) => Ok(model.clone()),
+            None => {
+                let train = procedure.data.subset(&split.train);
+                procedure.search.refit(fold.chosen, &fold.trials, &train, cx)
+            }
+        })
+    };
+    procedure.loops.splits.par_iter().zip(folds).map(job).collect()
 }
 
 /// A candidate that needs more rows than any outer fold had, such as a large k, was never part of

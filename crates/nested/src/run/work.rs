@@ -44,6 +44,9 @@ pub(crate) struct FoldWork {
     pub(crate) families: Vec<Result<Graded>>,
     /// Each baseline, by the headline metric.
     pub(crate) baselines: Vec<Result<Graded>>,
+    /// The chosen model, if it is to be kept. Storage drops it.
+    #[serde(skip)]
+    pub(crate) model: Option<Pipeline>,
 }
 
 /// What all the jobs gave, by kind.

@@ -10,6 +10,7 @@ use crate::results::{Findings, GridAxis};
 const MOST_LISTED: usize = 8;
 
 /// Names candidates by what tells them apart.
+#[derive(Debug)]
 pub struct Labels<'a> {
     families: IndexMap<&'a str, AxesByName<'a>>,
     steps: IndexSet<&'a str>,

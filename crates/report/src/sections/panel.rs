@@ -86,7 +86,7 @@ impl<'a> Parameter<'a> {
     /// The value of this rank, without its unit.
     pub(super) fn label(&self, rank: usize) -> String {
         let value = self.values[rank];
-        value.number().map_or_else(|| value.clone(), |number| short(&number.into())).to_string()
+        value.factor().map_or_else(|| value.clone(), |number| short(&number.into())).to_string()
     }
 
     /// The rank of the value of the member at this position in the panel.

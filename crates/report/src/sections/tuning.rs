@@ -94,7 +94,7 @@ fn final_position(findings: &Findings, panel: &Panel) -> Option<usize> {
 /// An axis that suits the spacing of the values, and each value's place on it.
 fn axis(parameter: &Parameter) -> (Axis, Vec<f64>) {
     let (title, ranks) = (parameter.title(), 0..parameter.values.len());
-    let numbers: Vec<f64> = parameter.values.iter().filter_map(|value| value.number()).collect();
+    let numbers: Vec<f64> = parameter.values.iter().filter_map(|value| value.factor()).collect();
     let [low, high] = extent(numbers.iter().copied());
     let geometric = numbers.get(ranks.len() / 2).is_some_and(|mid| mid - low < (high - low) / 4.0);
     if numbers.len() <= 2 || (geometric && low <= 0.0) {

@@ -6,11 +6,12 @@ use ndarray::Array2;
 use nestcv_numeric::vectorized;
 
 use super::Features;
-use crate::{Column, Error, Result, limits};
+use crate::{Column, Error, IntoMatrix, Result, limits};
 
 impl Features {
     /// Takes a matrix of any layout, as numeric columns called `x0`, `x1` and so on.
-    pub fn new(cells: Array2<f64>) -> Result<Self> {
+    pub fn new(cells: impl IntoMatrix) -> Result<Self> {
+        let cells = cells.into_matrix()?;
         let columns = (0..cells.ncols()).map(|j| Column::numeric(format!("x{j}")));
         Self::from_columns(cells, columns.collect::<Arc<[_]>>())
     }

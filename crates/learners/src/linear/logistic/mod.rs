@@ -172,8 +172,8 @@ impl Learner for Logistic {
         let row_space = rows.row_space(self.has_l1_term(), 1, no_rows.view())?;
         let design = rows.design(self.has_l1_term(), &row_space)?;
         let mut solved = None;
-        rows.walk(&design, &[self], |_, solution| solved = Some(solution))?;
-        let solution = solved.expect("the path has one candidate");
+        rows.walk(&design, &[self], |_, c, solution| solved = Some((c, solution)))?;
+        let (c, solution) = solved.expect("the path has one candidate");
         let mut coefficients = solution.coefficients(design.width());
         let mut intercepts = solution.intercepts;
         if let Some(row_space) = &row_space {
@@ -181,7 +181,13 @@ impl Learner for Logistic {
             intercepts =
                 (&aview1(&intercepts) - coefficients.dot(&aview1(&rows.moments.mean))).to_vec();
         }
-        let model = LinearModel::for_classes(coefficients, intercepts, rows.seen.clone());
+        let mut model = LinearModel::for_classes(coefficients, intercepts, rows.seen.clone());
+        if let Some(classes) = train.target().classes() {
+            model = model.with_positive(classes.positive);
+        }
+        if let Some(c) = c {
+            model = model.with_resolved("c", c);
+        }
         Ok(model.with_converged(solution.converged))
     }
 
@@ -211,7 +217,7 @@ impl Learner for Logistic {
             let x = row_space.as_ref().map_or(x.view(), |space| space.new_rows.view());
             chains.into_par_iter().try_for_each(|chain| {
                 chain.run(emit, |emit| {
-                    rows.walk(&design, &chain.candidates, |at, solution| {
+                    rows.walk(&design, &chain.candidates, |at, _, solution| {
                         let prediction = class_prediction(solution.outputs(x).view(), &rows.seen);
                         emit(at, finite(prediction.with_converged(solution.converged)));
                     })
@@ -298,35 +304,36 @@ impl<'a> LabelledRows<'a> {
         })
     }
 
-    /// Solves candidates that share their class weights and their kind of penalty.
+    /// Solves candidates that share their class weights and their kind of penalty. `found` gets
+    /// each one's position, its C as a number if it was needed, and its solution.
     fn walk(
         &self,
         design: &DesignMatrix,
         candidates: &[&Logistic],
-        mut found: impl FnMut(usize, Solution),
+        mut found: impl FnMut(usize, Option<f64>, Solution),
     ) -> Result<()> {
         let problem =
             Problem { design, loss: self.loss(&candidates[0].class_weight)?, cx: self.cx };
         if self.seen.iter().filter(|&&seen| seen).count() == 1 {
-            (0..candidates.len()).for_each(|at| found(at, problem.solution(&[], &[], true)));
+            (0..candidates.len()).for_each(|at| found(at, None, problem.solution(&[], &[], true)));
         } else if candidates[0].has_l1_term() {
             let mut path = L1Path::new(&problem);
             let steepest = path.l1();
-            let penalty = |one: &&Logistic| {
-                Penalty::mixed(1.0 / one.c.resolve(|| one.l1_ratio / steepest), one.l1_ratio)
-            };
+            let c = |one: &Logistic| one.c.resolve(|| one.l1_ratio / steepest);
+            let penalty = |one: &&Logistic| Penalty::mixed(1.0 / c(one), one.l1_ratio);
             for (at, penalty) in Penalty::in_order(candidates.iter().map(penalty)) {
-                found(at, path.solve(penalty, candidates[at].stop)?);
+                found(at, Some(c(candidates[at])), path.solve(penalty, candidates[at].stop)?);
             }
         } else {
             let cells = (self.train.nrows() * self.train.ncols()) as f64;
             let scale = cells / self.moments.squares.iter().sum::<f64>();
-            let penalty = |one: &&Logistic| Penalty::mixed(1.0 / one.c.resolve(|| scale), 0.0);
+            let c = |one: &Logistic| one.c.resolve(|| scale);
+            let penalty = |one: &&Logistic| Penalty::mixed(1.0 / c(one), 0.0);
             let penalties = Penalty::in_order(candidates.iter().map(penalty));
             let first = (penalties[0].1, candidates[penalties[0].0].stop);
             let mut path = SmoothPath::new(&problem, candidates.len(), first);
             for (at, penalty) in penalties {
-                found(at, path.solve(penalty, candidates[at].stop)?);
+                found(at, Some(c(candidates[at])), path.solve(penalty, candidates[at].stop)?);
             }
         }
         Ok(())

@@ -104,7 +104,7 @@ impl Learner for Ridge {
         let coefficients = coefficients.remove_axis(Axis(0));
         let feature_means = Array1::from(train.moments().mean);
         let intercept = equations.target_mean - coefficients.dot(&feature_means);
-        Ok(LinearModel::for_values(coefficients, intercept))
+        Ok(LinearModel::for_values(coefficients, intercept).with_resolved("alpha", alpha))
     }
 
     fn sweep(

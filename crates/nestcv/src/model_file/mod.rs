@@ -10,17 +10,20 @@
 //! # Ok::<(), nestcv::Error>(())
 //! ```
 
+mod kinds;
+
 use std::fs;
 use std::path::Path;
 
 use ndarray::Array2;
 use nestcv_core::{
-    Classes, Column, Error, ErrorKind, Features, Result, Saved, limits, read_versioned,
+    Classes, Column, Error, ErrorKind, Features, Mapping, Model, Result, Saved, limits,
+    read_versioned,
 };
-use nestcv_learners::load_model;
-use nestcv_prep::load_mapping;
 use nestcv_search::{Calibration, Pipeline, Profile};
 use serde::{Deserialize, Serialize};
+
+use self::kinds::Kinds;
 
 /// Format 2 adds a calibration, a profile and the notation of columns. A model with none of them is
 /// still written as format 1.
@@ -39,7 +42,7 @@ struct ModelFile {
     profile: Option<Profile>,
 }
 
-/// The contents of a `model.json`. Only the built-in learners and steps can be read back.
+/// The contents of a `model.json`. Reading back a model or step of your own takes a [`Loader`].
 pub fn to_json(pipeline: &Pipeline) -> Result<String> {
     let is_plain = pipeline.columns().iter().all(|column| column.notation.is_plain());
     let file = ModelFile {
@@ -61,6 +64,10 @@ pub fn to_json(pipeline: &Pipeline) -> Result<String> {
 
 /// Reads what [`to_json`] wrote, in this or any earlier release. It predicts the same bits.
 pub fn from_json(json: &[u8]) -> Result<Pipeline> {
+    Loader::new().read(json)
+}
+
+fn read(json: &[u8], kinds: &Kinds) -> Result<Pipeline> {
     limits::MODEL_BYTES.check(json.len())?;
     let ModelFile { columns, classes, steps, model, calibration, profile, .. } =
         read_versioned(json, "model", FORMAT)?;
@@ -77,12 +84,12 @@ pub fn from_json(json: &[u8]) -> Result<Pipeline> {
     let input = Features::from_columns(Array2::zeros((0, columns.len())), columns)?;
     let (mut x, mut mappings) = (input.clone(), Vec::new());
     for step in &steps {
-        let mapping = load_mapping(step, x.columns())?;
+        let mapping = kinds.load_mapping(step, x.columns())?;
         x = mapping.apply(&x).map_err(|error| inconsistent(error.problem()))?;
         mappings.push((mapping, x.columns().clone()));
     }
     let class_count = classes.as_ref().map(|classes| classes.names.len());
-    let model = load_model(&model, x.ncols(), class_count)?;
+    let model = kinds.load_model(&model, x.ncols(), classes.as_ref())?;
     if let Some(calibration) = &calibration {
         calibration.check(class_count)?;
     }
@@ -96,12 +103,88 @@ pub fn from_json(json: &[u8]) -> Result<Pipeline> {
 
 /// Reads a `model.json`.
 pub fn load(path: impl AsRef<Path>) -> Result<Pipeline> {
-    let unreadable = |error: std::io::Error| {
-        Error::new(ErrorKind::InvalidFile, error.to_string(), "give the path of a model.json")
-    };
-    let read = |path: &Path| {
-        limits::MODEL_BYTES.check(fs::metadata(path).map_err(unreadable)?.len() as usize)?;
-        from_json(&fs::read(path).map_err(unreadable)?)
-    };
-    read(path.as_ref()).map_err(|error| error.within(path.as_ref().display()))
+    Loader::new().load(path)
+}
+
+/// Reads files that have models or steps of your own, beside the built-in ones.
+///
+/// ```
+/// use nestcv::{model_file, prelude::*};
+///
+/// #[derive(Clone)]
+/// struct First;
+/// struct Constant(f64);
+///
+/// impl Learner for First {
+///     type Model = Constant;
+///     fn fit(&self, train: &Dataset, _: &Context) -> Result<Constant> {
+///         Ok(Constant(train.values()?[0]))
+///     }
+/// }
+///
+/// impl Model for Constant {
+///     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
+///         Ok(Prediction::from_values(vec![self.0; x.nrows()]))
+///     }
+///     fn save(&self) -> Result<Saved> {
+///         Saved::new("constant", &self.0)
+///     }
+/// }
+///
+/// let data = Dataset::regression([[1.0], [2.0]], [7.0, 9.0])?;
+/// let json = model_file::to_json(&Space::grid([First]).fit(0, &data, &Context::new())?)?;
+/// let loader = model_file::Loader::new().model("constant", |saved| Ok(Constant(saved.state()?)));
+/// assert_eq!(loader.read(json.as_bytes())?.model_as::<Constant>().unwrap().0, 7.0);
+/// # Ok::<(), nestcv::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Loader {
+    kinds: Kinds,
+}
+
+impl Loader {
+    /// A loader of the built-in models and steps.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Says how to restore the models that [`Model::save`] stores under the name `kind`.
+    #[must_use]
+    pub fn model<M: Model>(
+        mut self,
+        kind: impl Into<String>,
+        load: impl Fn(&Saved) -> Result<M> + Send + Sync + 'static,
+    ) -> Self {
+        self.kinds.models.insert(kind.into(), Box::new(move |saved| Ok(Box::new(load(saved)?))));
+        self
+    }
+
+    /// Says how to restore the steps that [`Mapping::save`] stores under the name `kind`.
+    #[must_use]
+    pub fn step<M: Mapping>(
+        mut self,
+        kind: impl Into<String>,
+        load: impl Fn(&Saved) -> Result<M> + Send + Sync + 'static,
+    ) -> Self {
+        self.kinds.steps.insert(kind.into(), Box::new(move |saved| Ok(Box::new(load(saved)?))));
+        self
+    }
+
+    /// Reads what [`to_json`] wrote.
+    pub fn read(&self, json: &[u8]) -> Result<Pipeline> {
+        read(json, &self.kinds)
+    }
+
+    /// Reads a `model.json`.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Pipeline> {
+        let unreadable = |error: std::io::Error| {
+            let remedy = "give the path of a model.json";
+            Error::new(ErrorKind::InvalidFile, error.to_string(), remedy)
+        };
+        let read = |path: &Path| {
+            limits::MODEL_BYTES.check(fs::metadata(path).map_err(unreadable)?.len() as usize)?;
+            self.read(&fs::read(path).map_err(unreadable)?)
+        };
+        read(path.as_ref()).map_err(|error| error.within(path.as_ref().display()))
+    }
 }
