@@ -68,9 +68,9 @@ fn a_word_among_a_few_whole_numbers_is_one_more_level() {
     let cylinders =
         |i: usize| if i == 57 { "rotary".into() } else { (4 + 2 * (i % 3)).to_string() };
     assert_eq!(levels(&beside("c", cylinders, &outcome()).unwrap(), 0).len(), 4);
-    let unit_first = |i| if i == 0 { "count".into() } else { (i % 3).to_string() };
+    let unit_first = |i: usize| if i == 0 { "count".into() } else { (i % 3).to_string() };
     assert_refused(beside("c", unit_first, &outcome()), &["\"count\""]);
-    let measured = |i| if i == 57 { "high".into() } else { (i % 40).to_string() };
+    let measured = |i: usize| if i == 57 { "high".into() } else { (i % 40).to_string() };
     assert_refused(beside("c", measured, &outcome()), &["\"high\""]);
 }
 
