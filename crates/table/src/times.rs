@@ -48,10 +48,20 @@ fn or_other_column(error: Error) -> Error {
 fn numbers_or_packed_dates(table: &RawTable, column: usize) -> Result<Vec<f64>> {
     let numbers = typing::numbers(table, column, or_other_column);
     let cells = DistinctCells::of(table, column);
-    let Some(unpacked) = packed_dates::unpack(&cells.texts) else {
-        return numbers;
-    };
-    let Ok(dates) = DateColumn::new(&cells, &unpacked.texts) else {
+    let unpacked = packed_dates::unpack(&cells.texts);
+    let dates = unpacked.as_ref().and_then(|it| DateColumn::new(&cells, &it.texts).ok());
+    let (Some(unpacked), Some(dates)) = (&unpacked, dates) else {
+        let is_said_to_be_dates = table.date_order.is_some_and(|it| it != DateOrder::YearFirst);
+        if packed_dates::may_be_day_first(&cells.texts, is_said_to_be_dates)
+            && table.date_order != Some(DateOrder::YearFirst)
+        {
+            let problem =
+                "looks like a date that cannot be read, and as a number would be out of order";
+            let error = table.fault(0, column, problem, "write the dates as 2024-01-31");
+            return Err(error
+                .or("say that the order is year-first, as in a number")
+                .about(RunSetting::DateOrder));
+        }
         return numbers;
     };
     let numbers = match (numbers, table.date_order) {

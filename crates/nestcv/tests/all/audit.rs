@@ -110,6 +110,34 @@ fn a_subject_effect_gets_a_caution_that_names_the_column_and_the_fall_in_score()
 }
 
 #[test]
+fn a_strong_predictor_does_not_hide_the_subjects() -> Result<()> {
+    // Each chick grows at its own rate.
+    let (rates, noise) = (normal(50, 1, 3), normal(600, 1, 4));
+    let day = |row: usize| (row % 12) as f64;
+    let y = (0..600).map(|row| day(row) * (10.0 + 3.0 * rates[[row / 12, 0]]) + noise[[row, 0]]);
+    let data = Dataset::regression(Array2::from_shape_fn((600, 1), |(row, _)| day(row)), y)?;
+    assert_cautioned(&with_numbers(&data, "Chick", |row| (row / 12) as f64), &["\"Chick\""]);
+    Ok(())
+}
+
+#[test]
+fn even_four_subjects_are_offered_groups() -> Result<()> {
+    let mice = visits(4, 30, 0.2);
+    let mice = Dataset::classification(mice.x().to_owned(), (0..120).map(|row| row / 30 % 2))?;
+    let error = search().plan(&with_levels(&mice, "mouse", |row| row / 30)).unwrap_err();
+    assert_eq!(error.settings().next(), Some(RunSetting::Group));
+    Ok(())
+}
+
+#[test]
+fn evenly_spaced_doses_are_not_refused_as_row_numbers() -> Result<()> {
+    let dose = |row: usize| 5.0 * (row + 1) as f64;
+    let data = Dataset::regression(normal(40, 1, 1), (0..40).map(|row| dose(row).sqrt()))?;
+    search().plan(&with_numbers(&data, "dose", dose))?;
+    Ok(())
+}
+
+#[test]
 fn subjects_that_no_column_names_get_a_caution() {
     assert_cautioned(&visits(60, 5, 0.3), &["clusters"]);
     assert_cautioned(&visits(40, 8, 0.9), &["successive rows", "AUC falls"]);
@@ -128,6 +156,12 @@ fn copies_stay_in_one_fold() -> Result<()> {
     }
     assert_tied(&twice.with_features(Features::new(rounded)?)?, |row| row / 2);
     assert_tied(&with_numbers(&twice, "ref", |row| (7000 + row * 77 % 300) as f64), |row| row / 2);
+    assert_tied(&with_levels(&twice, "eye", |row| row % 2), |row| row / 2);
+    let mut blanked = twice.x().to_owned();
+    for row in (0..300).step_by(2) {
+        blanked[[row, row / 2 % 6]] = f64::NAN;
+    }
+    assert_tied(&twice.with_features(Features::new(blanked)?)?, |row| row / 2);
     assert_near(search().run(&twice)?.estimate.mean, 0.5, 0.12);
     Ok(())
 }

@@ -35,6 +35,16 @@ impl Copies {
             Some(clusters) if clusters.are_copies => copies.near = close.pairs(),
             clusters => copies.clusters = clusters,
         }
+        if copies.near.is_empty() && copies.clusters.is_none() {
+            // Rows may be equal but for a label or two. Beside many labels, that means little.
+            let unlabelled = evidence.without_labels(measurements);
+            let labels = measurements.len() - unlabelled.len();
+            if copies.exact.is_empty() && (1..=3).contains(&labels) && unlabelled.len() >= 2 {
+                let alike = EqualRows::in_columns(evidence, &unlabelled);
+                copies.near = alike.copies();
+                copies.clusters = alike.clusters().filter(|_| copies.near.is_empty());
+            }
+        }
         copies
     }
 

@@ -3,6 +3,7 @@
 use nestcv_folds::Shuffler;
 use statrs::distribution::{DiscreteCDF, Poisson};
 
+use super::close_rows::Clusters;
 use super::evidence::Evidence;
 use super::outcomes::consecutive;
 use super::points::{Points, nearest};
@@ -76,7 +77,7 @@ impl<'a> EqualRows<'a> {
             pairs.iter().copied().filter(|&(a, b)| outcomes.agree(a, b)).collect();
 
         if self.columns.len() < self.evidence.x().ncols() {
-            // They differ in what looks like a reference number, so the target must vouch for them.
+            // They differ in a reference number or a label, so the target must vouch for them.
             let is_vouched = likeness >= 0.95 && 20 * agreeing.len() >= 19 * pairs.len();
             return if are_surprising && is_vouched { pairs } else { Vec::new() };
         }
@@ -92,6 +93,26 @@ impl<'a> EqualRows<'a> {
         let are_twice = (pairs.len() <= 5 || agrees_by_chance < 0.02)
             && is_beyond(agreeing.len(), WIDE_MARGIN * expected * agrees_by_chance);
         if are_twice { agreeing } else { Vec::new() }
+    }
+
+    /// The sets as clusters, if chance cannot have made them and they give away much of the target.
+    pub(super) fn clusters(&self) -> Option<Clusters> {
+        let pairs: Vec<_> = self.sets.iter().flat_map(|set| consecutive(set)).collect();
+        if pairs.is_empty() || !is_beyond(pairs.len(), WIDE_MARGIN * self.pairs_by_chance()) {
+            return None;
+        }
+        let outcomes = &self.evidence.outcomes;
+        let inside = outcomes.likeness(pairs.iter().copied());
+        let outside = outcomes.likeness(self.nearest_others()).value().max(0.0);
+        let share = (pairs.len() + self.sets.len()) as f64 / self.evidence.x().nrows() as f64;
+        let matters = inside.exceeds(outside + 0.3) && share * (inside.value() - outside) >= 0.12;
+        matters.then(|| Clusters {
+            share,
+            inside: inside.value(),
+            outside,
+            are_copies: false,
+            pairs,
+        })
     }
 
     /// The number of equal pairs that independent columns would give.

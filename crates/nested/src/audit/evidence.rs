@@ -50,6 +50,14 @@ impl<'a> Evidence<'a> {
         self.column(j).is_date || are_whole(self.cells(j), &self.glance)
     }
 
+    /// The `columns` apart from those of a few values, such as the eye or the replicate.
+    pub(super) fn without_labels(&self, columns: &[usize]) -> Vec<usize> {
+        let is_label = |j: usize| {
+            self.is_discrete(j) && ByValue::new(self.cells(j), &self.glance).values() <= 6
+        };
+        columns.iter().copied().filter(|&j| !is_label(j)).collect()
+    }
+
     /// The columns by which rows are compared: all but names and reference numbers, which differ
     /// even between a row and its copy. Many columns of that look are measurements after all.
     pub(super) fn measurements(&self) -> Vec<usize> {

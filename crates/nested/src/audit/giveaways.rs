@@ -67,12 +67,17 @@ fn order(evidence: &Evidence, j: usize, by_value: &ByValue) -> Option<Finding> {
         Target::Values(values) => is_monotone(by_value.rows.iter().map(|&row| values[row])),
     };
     let cells = evidence.cells(j);
-    let are_years = by_value.rows.iter().all(|&row| (1500.0..2200.0).contains(&cells[row]))
-        && evidence.outcomes.classes().is_none();
+    let cell = |position: usize| cells[by_value.rows[position]];
+    let are_years = (0..by_value.rows.len()).all(|at| (1500.0..2200.0).contains(&cell(at)));
+    // Even steps of more than one are the settings of an experiment, such as doses.
+    let step = cell(1) - cell(0);
+    let are_doses =
+        step > 1.0 && (1..by_value.rows.len()).all(|at| cell(at) - cell(at - 1) == step);
+    let may_be_cause = (are_years || are_doses) && evidence.outcomes.classes().is_none();
     let kind = Kind::Order { column: column.name.clone(), likeness: likeness.value() };
     Some(Finding {
         kind,
-        is_clear: (is_named && likeness.value() >= 0.3) || (is_sorted_by_target && !are_years),
+        is_clear: (is_named && likeness.value() >= 0.3) || (is_sorted_by_target && !may_be_cause),
     })
 }
 

@@ -103,7 +103,11 @@ impl<'a> Audit<'a> {
 
     fn on_columns(&self, split: &Split, are_tied: bool) -> Vec<Finding> {
         let (data, x) = (self.evidence.data, self.evidence.x());
-        let rule = SubjectRule { evidence: &self.evidence, units: &self.units };
+        let differs = |&&(one, other): &&(usize, usize)| !self.evidence.outcomes.agree(one, other);
+        let units_are_replicates = data.rows().groups().is_none()
+            && 2 * self.copies.exact.iter().filter(differs).count() > self.copies.exact.len();
+        let rule =
+            SubjectRule { evidence: &self.evidence, units: &self.units, units_are_replicates };
         let features = (0..x.ncols()).into_par_iter();
         let mut screened: Vec<_> = features.filter_map(|j| self.screen(j, &rule)).collect();
         for column in data.left_out() {
@@ -164,7 +168,7 @@ impl<'a> Audit<'a> {
             return None;
         }
         let glance = ByValue::new(cells, &evidence.glance);
-        let may_be_subjects = is_discrete && (glance.values() > 4 || !glance.missing.is_empty());
+        let may_be_subjects = is_discrete && (glance.values() >= 4 || !glance.missing.is_empty());
         if !may_be_subjects && likeness(&glance) < if is_discrete { 0.6 } else { 0.8 } {
             return None;
         }

@@ -56,7 +56,7 @@ pub(super) fn run(
 ) -> Probe {
     let SampledRows { rows, value_of } = sample(by_value);
     let target = evidence.data.target().subset(&rows);
-    let truth = outputs(evidence, &rows);
+    let truth = outputs(&target);
     let points = Points::new(evidence, &rows, columns);
     let may_train = |at: usize, other: usize| units[rows[at]] != units[rows[other]];
     let neighbours = |at: usize| {
@@ -123,14 +123,20 @@ fn sample(by_value: &ByValue) -> SampledRows {
     sample
 }
 
-/// What is predicted for each row: an indicator for each class, or the rank of the value.
-fn outputs(evidence: &Evidence, rows: &[usize]) -> Array2<f64> {
-    let code = |at: usize| evidence.outcomes.code(rows[at]);
-    match evidence.outcomes.classes() {
-        Some(classes) => Array2::from_shape_fn((rows.len(), classes), |(at, class)| {
-            f64::from(code(at) == class as f64)
-        }),
-        None => Array2::from_shape_fn((rows.len(), 1), |(at, _)| code(at)),
+/// What is predicted for each row: an indicator for each class, or the value without its extremes.
+fn outputs(target: &Target) -> Array2<f64> {
+    match target {
+        Target::Classes { labels, classes } => {
+            let shape = (labels.len(), classes.names.len());
+            Array2::from_shape_fn(shape, |(row, class)| f64::from(labels[row] == class))
+        }
+        Target::Values(values) => {
+            let mut sorted = values.clone();
+            sorted.sort_unstable_by(f64::total_cmp);
+            let extremes = sorted.len() / 50;
+            let (low, high) = (sorted[extremes], sorted[sorted.len() - 1 - extremes]);
+            Array2::from_shape_fn((values.len(), 1), |(row, _)| values[row].clamp(low, high))
+        }
     }
 }
 
@@ -174,7 +180,8 @@ fn score(target: &Target, truth: &Array2<f64>, outputs: Array2<f64>) -> Option<f
                 |cells: ArrayView1<f64>| -> Option<Array1<f64>> { Some(&cells - cells.mean()?) };
             let (truth, outputs) = (centred(truth.column(0))?, centred(outputs.column(0))?);
             let product = truth.dot(&outputs);
-            (product > 0.0).then(|| product.powi(2) / (truth.dot(&truth) * outputs.dot(&outputs)))
+            (product > 0.0)
+                .then(|| (product / truth.dot(&truth)) * (product / outputs.dot(&outputs)))
         }
     }
 }

@@ -12,7 +12,7 @@ use super::probe::{self, Use};
 use super::values::ByValue;
 
 /// Fewer values than this are categories, however much they say.
-const FEWEST_SUBJECTS: usize = 5;
+const FEWEST_SUBJECTS: usize = 4;
 /// With this many values, a large effect of the value is worth a note without further evidence.
 /// Half as many are enough if the other columns tell them apart.
 const MANY_SUBJECTS: usize = 20;
@@ -51,6 +51,8 @@ pub(super) struct SubjectRule<'a> {
     pub(super) evidence: &'a Evidence<'a>,
     /// The same number for rows that are not separate evidence: those of a group, and copies.
     pub(super) units: &'a [usize],
+    /// Whether the units are rows with equal features but other outcomes.
+    pub(super) units_are_replicates: bool,
 }
 
 impl SubjectRule<'_> {
@@ -93,7 +95,13 @@ impl SubjectRule<'_> {
         };
         let is_named = names_an_identifier(name);
         let excess = within.value() - if is_named { 0.0 } else { between.max(0.0) };
-        let is_alike = firsts.len() >= FEWEST_SUBJECTS && within.exceeds(FALL) && excess >= FALL;
+        let are_many = firsts.len() >= if is_named { FEWEST_SUBJECTS } else { MANY_SUBJECTS / 2 };
+        // A strong predictor, such as age in a growth curve, hides the likeness within subjects.
+        // So a column that is named or laid out as subjects are gets the probe in any case.
+        let looks_the_part =
+            || firsts.len() >= MANY_SUBJECTS / 2 && (is_named || comes_in_runs(cells));
+        let is_alike = are_many
+            && ((within.exceeds(FALL) && excess >= FALL) || (between < 0.8 && looks_the_part()));
         (is_pure || is_alike).then(|| Suspect {
             name: name.into(),
             feature,
@@ -146,8 +154,12 @@ impl SubjectRule<'_> {
         }
         let mut others = measurements.to_vec();
         others.retain(|&j| Some(j) != suspect.feature);
-        let probe =
-            probe::run(self.evidence, &suspect.by_value, suspect.used_as, &others, self.units);
+        // What looked like replicates may be the members of these very subjects, such as siblings.
+        let has_members = self.units_are_replicates
+            && suspect.used_as == Use::Levels
+            && values >= 2 * MANY_SUBJECTS;
+        let units = if has_members { &Vec::from_iter(0..self.units.len()) } else { self.units };
+        let probe = probe::run(self.evidence, &suspect.by_value, suspect.used_as, &others, units);
         let (fall, is_named) = (probe.parted - probe.whole, names_an_identifier(&suspect.name));
         let is_clear = if suspect.is_dropped {
             false
@@ -155,7 +167,7 @@ impl SubjectRule<'_> {
             // A measurement that the target is cut from is pure too.
             !suspect.is_smooth || is_named || probe.is_recognisable
         } else {
-            (is_named || suspect.is_pure) && fall >= FALL / 2.0
+            ((is_named && values >= MANY_SUBJECTS / 2) || suspect.is_pure) && fall >= FALL / 2.0
         };
         let are_subjects = is_named
             || values >= MANY_SUBJECTS
@@ -175,6 +187,11 @@ impl SubjectRule<'_> {
         };
         Some(Finding { kind: Kind::Subjects(subjects), is_clear })
     }
+}
+
+/// Whether most rows have the value of the row above.
+fn comes_in_runs(cells: ArrayView1<f64>) -> bool {
+    2 * (1..cells.len()).filter(|&row| cells[row] == cells[row - 1]).count() >= cells.len()
 }
 
 /// Each missing cell takes the value above it.

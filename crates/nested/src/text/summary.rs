@@ -149,14 +149,13 @@ impl Findings {
         )
     }
 
-    /// The adjusted p-value of a pair, in either order, in words.
+    /// The p-value of a pair, in either order, in words. That between two families is adjusted for
+    /// the number of pairs. The test against a baseline is planned in advance, so it is not.
     pub fn versus(&self, one: &str, other: &str) -> Option<String> {
         let names = [(one, other), (other, one)];
-        let mut pairs = self.comparisons.iter();
-        pairs
-            .find(|pair| names.contains(&(&pair.first, &pair.second)))?
-            .adjusted_p_value
-            .map(p_value)
+        let pair =
+            self.comparisons.iter().find(|pair| names.contains(&(&pair.first, &pair.second)))?;
+        if pair.first == PROCEDURE { pair.p_value } else { pair.adjusted_p_value }.map(p_value)
     }
 
     fn scores_line(&self) -> String {

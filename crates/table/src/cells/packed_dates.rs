@@ -52,6 +52,28 @@ pub(crate) fn unpack(cells: &[impl AsRef<str>]) -> Option<Unpacked> {
     None
 }
 
+/// Whether all cells start with a day and a month, in either order, but are no whole dates: `31.01`
+/// with no year, or `310120241530` with a time. Unless they `are_dates` for sure, that takes a
+/// leading zero or a year, which plain numbers lack.
+pub(crate) fn may_be_day_first(cells: &[impl AsRef<str>], are_dates: bool) -> bool {
+    let mut has_sign = are_dates;
+    let mut fits = |cell: &str| {
+        let (first, second) = match cell.split_once('.') {
+            Some((first, second)) => (first, second.trim_end_matches('.')),
+            None if matches!(cell.len(), 12 | 14) && cell.is_ascii() => {
+                digits(&cell[4..8], 4..=4).filter(|year| LIKELY_YEARS.contains(year))?;
+                has_sign = true;
+                (&cell[..2], &cell[2..4])
+            }
+            None => return None,
+        };
+        has_sign |= first.len() == 2 && first.starts_with('0');
+        let (first, second) = (digits(first, 1..=2)?, digits(second, 1..=2)?);
+        ((1..=12).contains(&first.min(second)) && first.max(second) <= 31).then_some(())
+    };
+    cells.iter().all(|cell| fits(cell.as_ref()).is_some()) && has_sign
+}
+
 /// Whether the cell is like `03.2021`, whose point is then no proof of a decimal mark.
 pub(crate) fn is_month_and_year(cell: &str) -> bool {
     cell.split_once('.').is_some_and(|(_, year)| year.len() == 4) && period_and_year(cell).is_some()

@@ -169,3 +169,13 @@ fn durations_and_times_of_day_are_days() {
     let dilutions = read(with_x(&["1:10", "1:20", "1:40"].repeat(9))).unwrap();
     assert_eq!(levels(&dilutions, 0), ["1:10", "1:20", "1:40"]);
 }
+
+#[test]
+fn days_with_no_year_or_a_packed_time_are_not_taken_for_numbers() {
+    for cells in [["30.01", "31.01", "01.02"], ["300120211200", "310120211200", "010220211200"]] {
+        let error = nestcv_table::read_times(cells).unwrap_err();
+        assert!(error.problem().contains("looks like a date"), "{error}");
+    }
+    assert_eq!(nestcv_table::read_times(["1.5", "2.5", "3.1"]).unwrap(), [1.5, 2.5, 3.1]);
+    assert_eq!(nestcv_table::read_times(["202101301200"]).unwrap(), [202_101_301_200.0]);
+}
