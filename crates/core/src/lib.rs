@@ -33,4 +33,4 @@ pub use fit::*;
 pub use identifier::names_an_identifier;
 pub use ndarray;
 pub use run_setting::RunSetting;
-pub use text::{count, printable};
+pub use text::{count, printable, short_type_name};

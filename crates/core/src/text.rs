@@ -21,3 +21,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     let escape = |c: char| if controls(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escape).collect()
 }
+
+/// The name of the type `T`, without its path or its parameters.
+pub fn short_type_name<T: ?Sized>() -> &'static str {
+    let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or_default()
+}

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use nestcv_core::limits::{self, Limit};
-use nestcv_core::{Description, RunSetting};
+use nestcv_core::{RunSetting, short_type_name};
 
 use crate::{Error, Result, Rows, Split};
 
@@ -30,7 +30,7 @@ pub trait Splitter: Send + Sync {
     /// A noun phrase for a methods paragraph. The default is the name of the type.
     fn describe(&self, rows: &Rows) -> String {
         let _ = rows;
-        Description::of_type::<Self>().name
+        short_type_name::<Self>().into()
     }
 
     /// The number of distinct times left out before each test period.

@@ -29,8 +29,7 @@ impl Description {
 
     /// The name of the type `T`, without its path.
     pub fn of_type<T: ?Sized>() -> Self {
-        let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
-        Self::new(path.rsplit("::").next().unwrap_or_default())
+        Self::new(crate::short_type_name::<T>())
     }
 
     /// Adds a parameter.
