@@ -44,9 +44,11 @@ fn threads_change_no_byte() {
 #[test]
 fn a_target_alone_gives_a_summary_that_fits_a_screen() {
     let ended = Desk::new().run("run penguins.csv --target sex").with_status(0);
-    assert_eq!(ended.stderr, "", "there is no progress bar off a terminal");
+    assert!(ended.stderr.starts_with("Expect about "), "{}", ended.stderr);
+    assert_eq!(ended.stderr.lines().count(), 1, "there is no progress bar off a terminal");
     assert!(ended.stdout.starts_with("Report this  roc_auc 0.9"), "{}", ended.stdout);
-    assert_has(&ended.stdout, &["logistic", "knn", "svc", "positive: female", "11 rows left out"]);
+    assert_has(&ended.stdout, &["logistic", "knn", "svc", "forest", "boosting"]);
+    assert_has(&ended.stdout, &["positive: female", "11 rows left out"]);
     assert!(ended.stdout.lines().count() <= 32, "{}", ended.stdout);
     assert!(ended.stdout.lines().all(|line| line.chars().count() <= 100), "{}", ended.stdout);
 }
