@@ -17,7 +17,7 @@ const USAGE: &str = "\
 cargo xtask test                               every check that CI runs
 cargo xtask bench [--quick] [--shapes|--wide]  time nestcv beside its peers
 cargo xtask bench --trees [--shapes]           the same for forests and boosting
-cargo xtask study [NAME]                       rerun the simulations: audit, bias, coverage, null, published
+cargo xtask study [NAME]                       rerun the simulations: audit, bias, coverage, null, published, risks
 cargo xtask study defaults [--settling]        compare default runs with untuned trees on real tables
 cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cells, model, folder
 cargo xtask install                            try each way of installing, outside the checkout";

@@ -12,12 +12,11 @@ mod output;
 mod svm;
 mod trees;
 
-use nestcv_core::catalog::Family;
-
 pub use amount::Amount;
 pub use class_weight::ClassWeight;
 pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::{ElasticNet, LinearModel, Logistic, Ridge};
+pub use nestcv_core::catalog::Family;
 pub use nestcv_core::{
     Column, Context, Dataset, Description, Emit, Error, ErrorKind, Features, Learner, Model,
     Output, Param, PerClass, Prediction, Raw, Result, Saved, Target, Task, Value, ndarray,
@@ -46,6 +45,9 @@ pub static FAMILIES: &[&Family] = &[
 ///
 /// The state must suit that many `features` and `classes` (`None` for regression), and is checked
 /// throughout, so a damaged file gives an error here and never a panic later.
+///
+/// The state does not say which class is positive, so a logistic model of two classes comes back
+/// signed for the later one. [`LinearModel::with_positive`] changes that.
 pub fn load_model(
     saved: &Saved,
     features: usize,

@@ -28,8 +28,8 @@ pub mod text;
 pub use jobs::Plan;
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
-    Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, RunSetting, Saved, Side,
-    Split, Target, Task, Transform, Value, ndarray,
+    IntoMatrix, Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, RunSetting, Saved,
+    Side, Split, Target, Task, Transform, Value, ndarray,
 };
 pub use nestcv_folds::{self as folds, Splitter};
 pub use nestcv_metrics::{self as metrics, Direction, Metric};

@@ -23,9 +23,8 @@ mod relevance;
 mod select;
 mod standardize;
 
-use nestcv_core::catalog::Step;
-
 pub use impute::Impute;
+pub use nestcv_core::catalog::Step;
 pub use nestcv_core::{
     Column, Context, Dataset, Description, EmitMapping, Error, ErrorKind, Features, Mapping, Param,
     Raw, Result, Saved, Target, Task, Transform, Value, ndarray,

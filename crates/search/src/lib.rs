@@ -21,8 +21,8 @@ pub use calibration::{Calibrate, Calibration};
 pub use candidate::Candidate;
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
-    Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, Saved, Side, Split, Target,
-    Task, Transform, Value, ndarray,
+    IntoMatrix, Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, Saved, Side,
+    Split, Target, Task, Transform, Value, ndarray,
 };
 pub use nestcv_folds::{self as folds, Splitter};
 pub use nestcv_metrics::{self as metrics, Metric};

@@ -3,9 +3,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use ndarray::ArrayView2;
-use nestcv_core::{
-    Context, Dataset, Description, Learner, Model, Output, Prediction, Raw, Result, Split, Task,
-};
+use nestcv_core::{Context, Dataset, Learner, Model, Output, Prediction, Raw, Result, Split, Task};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 
@@ -153,10 +151,6 @@ impl Learner for Search {
         let calibration = trials[chosen].calibration.clone();
         let pipeline = self.space.fit(chosen, &train, cx)?.with_calibration(calibration);
         Ok(Tuned { pipeline, trials, chosen })
-    }
-
-    fn describe(&self) -> Description {
-        Description::new("search")
     }
 
     fn validate(&self, task: Task) -> Result<()> {

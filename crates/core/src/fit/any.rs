@@ -86,9 +86,11 @@ impl AnyStep {
 
 fn undescribed_ids<T>(all: &[T], describe: fn(&T) -> Description) -> Vec<Option<u64>> {
     let (default, random) = (Description::of_type::<T>(), RandomState::new());
+    // The default description shows neither fields nor generic arguments, such as `Power<2>`'s.
+    let has_settings = size_of::<T>() > 0 || std::any::type_name::<T>().contains('<');
     let mut ids = Vec::new();
     for (index, one) in all.iter().enumerate() {
-        let is_undescribed = size_of::<T>() > 0 && describe(one) == default;
+        let is_undescribed = has_settings && describe(one) == default;
         ids.push(is_undescribed.then(|| random.hash_one(index)));
     }
     ids

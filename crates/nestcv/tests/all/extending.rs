@@ -121,7 +121,11 @@ fn records_of_undescribed_candidates_stay_with_their_own_space() -> Result<()> {
     let (data, cx) = (data(), Context::new());
     let learners = |number| Space::grid([1.0, number].map(Times));
     let steps = |number| Space::grid([Ridge::new(1.0)]).after(Times(number));
-    for (one, other) in [(learners(2.0), learners(3.0)), (steps(2.0), steps(3.0))] {
+    let search =
+        |alpha| Space::grid([Search::new(Space::grid([Ridge::new(alpha)]), KFold::new(2), Rmse)]);
+    let pairs =
+        [(learners(2.0), learners(3.0)), (steps(2.0), steps(3.0)), (search(2.0), search(3.0))];
+    for (one, other) in pairs {
         let plan = |space: &Space| NestedCv::new(space.clone()).plan(&data);
         let record = plan(&one)?.run_job(0, &cx)?;
         assert!(plan(&one)?.owns(&record));
