@@ -31,6 +31,8 @@ fn lints_and_rust_tests(sh: &Shell, python: &Path) -> Result<()> {
     cmd!(sh, "{python} -m mypy").run()?;
     let extension = ["--features", "nestcv-python/extension"];
     cmd!(sh, "cargo clippy --workspace --all-targets {extension...} -- -D warnings").run()?;
+    // These two must build without the features that the rest of the workspace turns on.
+    cmd!(sh, "cargo check -p nestcv-folds -p nestcv-metrics").run()?;
     cmd!(sh, "cargo test --workspace --no-fail-fast").run()?;
     manual::check(sh)?;
     Ok(())
