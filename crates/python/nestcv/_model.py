@@ -16,6 +16,7 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, r2_score
+from sklearn.svm import SVC
 
 from . import _native
 from ._data import Array, NotNative, Table, column_names, dense_cells, refusal
@@ -74,8 +75,9 @@ class NativeModel(Predictor):
         """The same model as a real scikit-learn estimator. `X` and `y` are the data of the run.
 
         The estimator is fitted by scikit-learn, except that a linear model takes the native
-        coefficients. If it then predicts otherwise than this model, that is an error. The
-        calibration of an SVC or of nearest neighbours is left out, as those estimators have none.
+        coefficients, and an SVC the native intercept where many are optimal. If it then predicts
+        otherwise than this model, that is an error. The calibration of an SVC or of nearest
+        neighbours is left out, as those estimators have none.
         """
         estimator = configured(*self._candidate)
         *steps, learner = parts_of(estimator)
@@ -92,7 +94,13 @@ class NativeModel(Predictor):
                 _interruptibly(lambda: estimator.fit(X, y))
         if isinstance(learner, ElasticNet | LogisticRegression | Ridge):
             self._give_weights(learner, learner.coef_.dtype)
-        if not self._uncalibrated(X)._agrees(estimator, X, y):
+        bare = self._uncalibrated(X)
+        if isinstance(learner, SVC) and _has_loose_intercept(learner):
+            shift = np.median(bare.decision_function(X) - estimator.decision_function(X))
+            learner.intercept_ = learner.intercept_ + shift
+            # libsvm predicts from this copy, which has the other sign.
+            learner._intercept_ = -learner.intercept_
+        if not bare._agrees(estimator, X, y):
             problem = (
                 f"scikit-learn's {type(learner).__name__} predicts otherwise than the native one"
             )
@@ -117,6 +125,15 @@ class NativeModel(Predictor):
         )
         scale = max(np.ptp(ours), np.std(np.asarray(y, float)) if self._classes is None else 1)
         return bool((abs(ours - theirs) <= _CLOSE * scale).all(axis=1).mean() >= _NEARLY_ALL)
+
+
+def _has_loose_intercept(svc: SVC) -> bool:
+    """Whether it has two classes and no support vector between its bounds to fix the intercept."""
+    if len(svc.classes_) != 2:
+        return False
+    bounds = svc.C * np.repeat(svc.class_weight_, svc.n_support_)
+    shares = abs(svc.dual_coef_[0]) / bounds
+    return bool(np.allclose(shares, shares.round(), rtol=0, atol=1e-9))
 
 
 @contextmanager

@@ -196,3 +196,18 @@ def test_refit_and_verbose_follow_scikit_learn(capsys):
     search = GridSearchCV(Ridge(), grid, scoring={"fit": "r2"}, refit=False).fit(X, y)
     assert not hasattr(search, "best_index_")
     assert list(pd.DataFrame(search.cv_results_)["rank_test_fit"]) == [1, 2]
+
+
+@pytest.mark.parametrize("scale", [False, True])
+def test_a_balanced_svc_with_a_loose_intercept_gives_one_answer_on_every_route(scale):
+    X, y = load_breast_cancer(return_X_y=True)
+    X = StandardScaler().fit_transform(X) if scale else X
+    svc, grid = SVC(class_weight="balanced"), {"C": [0.001]}
+    refitted = GridSearchCV(svc, grid).fit(X, y)
+    assert refitted.best_score_ == GridSearchCV(svc, grid, refit=False).fit(X, y).best_score_
+
+    # Only the intercept departs from scikit-learn's, and labels follow the moved margins.
+    margins = refitted.decision_function(X)
+    theirs = clone(svc).set_params(C=0.001).fit(X, y).decision_function(X)
+    assert np.ptp(margins - theirs) < 1e-9
+    assert_array_equal(refitted.predict(X), margins > 0)
