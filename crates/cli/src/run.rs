@@ -30,10 +30,14 @@ impl Display for DryRun<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.outline)?;
         match self.forecast {
-            Some(it) => writeln!(f, "\nExpect {}.", it.describe(rayon::current_num_threads())),
+            Some(forecast) => writeln!(f, "\n{}", expectation(forecast)),
             None => Ok(()),
         }
     }
+}
+
+fn expectation(forecast: Forecast) -> String {
+    format!("Expect {}.", forecast.describe(rayon::current_num_threads()))
 }
 
 pub(crate) fn run(args: &RunArgs) -> Result<()> {
@@ -45,7 +49,7 @@ pub(crate) fn run(args: &RunArgs) -> Result<()> {
         return show(args, &DryRun { outline: plan.outline(), forecast }, &table.reading);
     }
     if let Some(forecast) = forecast.filter(|it| it.core_seconds >= WORTH_ANNOUNCING) {
-        terminal::tell(format_args!("Expect {}.", forecast.describe(rayon::current_num_threads())));
+        terminal::tell(expectation(forecast));
     }
     let Some(path) = &args.out else {
         return show(args, &run_in_memory(&plan)?, &table.reading);

@@ -96,6 +96,35 @@ fn undescribed_ids<T>(all: &[T], describe: fn(&T) -> Description) -> Vec<Option<
     ids
 }
 
+/// Turns a position among the members of one grid into a position in the whole list.
+type Place<'a> = dyn Fn(usize) -> Option<usize> + Sync + 'a;
+
+/// Calls `sweep` on each run of members of one grid. Placing a position past the run is an error.
+fn for_each_grid<T>(
+    all: &[T],
+    grid_id: fn(&T) -> usize,
+    describe: fn(&T) -> Description,
+    mut sweep: impl FnMut(&[T], &Place) -> Result<()>,
+) -> Result<()> {
+    let mut start = 0;
+    for members in all.chunk_by(|a, b| grid_id(a) == grid_id(b)) {
+        let (count, stray) = (members.len(), OnceLock::new());
+        let ended = sweep(members, &|position| {
+            if position >= count {
+                stray.get_or_init(|| Error::index_past_grid(position, count));
+                return None;
+            }
+            Some(start + position)
+        });
+        if let Some(error) = stray.into_inner() {
+            return Err(error.within(describe(&members[0]).name));
+        }
+        ended?;
+        start += count;
+    }
+    Ok(())
+}
+
 impl Learner for AnyLearner {
     type Model = Box<dyn Model>;
 
@@ -110,24 +139,14 @@ impl Learner for AnyLearner {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        let mut start = 0;
-        for members in all.chunk_by(|a, b| a.grid_id() == b.grid_id()) {
+        for_each_grid(all, Self::grid_id, Self::describe, |members, place| {
             let indices: Vec<usize> = members.iter().map(|member| member.index).collect();
-            let stray = OnceLock::new();
-            let ended = members[0].grid.sweep(&indices, train, x, cx, &|position, outcome| {
-                if position < members.len() {
-                    emit(start + position, outcome);
-                } else {
-                    stray.get_or_init(|| Error::index_past_grid(position, members.len()));
+            members[0].grid.sweep(&indices, train, x, cx, &|position, outcome| {
+                if let Some(position) = place(position) {
+                    emit(position, outcome);
                 }
-            });
-            if let Some(error) = stray.into_inner() {
-                return Err(error.within(members[0].describe().name));
-            }
-            ended?;
-            start += members.len();
-        }
-        Ok(())
+            })
+        })
     }
 
     fn describe(&self) -> Description {
@@ -157,24 +176,14 @@ impl Transform for AnyStep {
     }
 
     fn sweep(all: &[Self], train: &Dataset, cx: &Context, emit: &mut EmitMapping) -> Result<()> {
-        let mut start = 0;
-        for members in all.chunk_by(|a, b| a.grid_id() == b.grid_id()) {
+        for_each_grid(all, Self::grid_id, Self::describe, |members, place| {
             let indices: Vec<usize> = members.iter().map(|member| member.index).collect();
-            let stray = OnceLock::new();
-            let ended = members[0].grid.sweep(&indices, train, cx, &mut |position, mapping| {
-                if position < members.len() {
-                    emit(start + position, mapping);
-                } else {
-                    stray.get_or_init(|| Error::index_past_grid(position, members.len()));
+            members[0].grid.sweep(&indices, train, cx, &mut |position, mapping| {
+                if let Some(position) = place(position) {
+                    emit(position, mapping);
                 }
-            });
-            if let Some(error) = stray.into_inner() {
-                return Err(error.within(members[0].describe().name));
-            }
-            ended?;
-            start += members.len();
-        }
-        Ok(())
+            })
+        })
     }
 
     fn describe(&self) -> Description {
