@@ -27,6 +27,11 @@ const CLEAR: f32 = 2.0;
 /// The least at which they are as good as copies, differing by a quarter of the usual distance:
 const TIGHT: f32 = 4.0;
 
+/// Clusters matter if this much likeness is lost just outside them, and if that loss times their
+/// share of the rows is this much.
+pub(super) const LEAST_LOSS: f64 = 0.3;
+pub(super) const LEAST_EFFECT: f64 = 0.12;
+
 /// What the clusters of a table say of the target.
 #[derive(Clone, Debug)]
 pub(super) struct Clusters {
@@ -136,7 +141,8 @@ impl CloseRows<'_> {
         firsts.dedup();
         // Copies have the same outcome too. Tying them costs nothing, so a small effect is enough.
         let are_copies = jump >= TIGHT && inside >= 0.9;
-        let (least_loss, least_effect) = if are_copies { (0.15, 0.03) } else { (0.3, 0.12) };
+        let (least_loss, least_effect) =
+            if are_copies { (0.15, 0.03) } else { (LEAST_LOSS, LEAST_EFFECT) };
         let matters = loss >= least_loss && share * loss >= least_effect;
         let is_sure = loss * (firsts.len() as f64).sqrt() >= errors;
         let pairs = clusters.iter().map(|cluster| (cluster.row, cluster.others[0])).collect();

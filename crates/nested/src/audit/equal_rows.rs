@@ -3,7 +3,7 @@
 use nestcv_folds::Shuffler;
 use statrs::distribution::{DiscreteCDF, Poisson};
 
-use super::close_rows::Clusters;
+use super::close_rows::{Clusters, LEAST_EFFECT, LEAST_LOSS};
 use super::evidence::Evidence;
 use super::outcomes::consecutive;
 use super::points::{Points, nearest};
@@ -56,7 +56,7 @@ impl<'a> EqualRows<'a> {
             return Vec::new();
         }
         let outcomes = &self.evidence.outcomes;
-        let pairs: Vec<_> = self.sets.iter().flat_map(|set| consecutive(set)).collect();
+        let pairs = self.pairs();
         let found = self.sets.iter().map(|set| set.len() * (set.len() - 1) / 2).sum();
         let expected = self.pairs_by_chance();
         let likeness = outcomes.likeness(pairs.iter().copied()).value();
@@ -97,7 +97,7 @@ impl<'a> EqualRows<'a> {
 
     /// The sets as clusters, if chance cannot have made them and they give away much of the target.
     pub(super) fn clusters(&self) -> Option<Clusters> {
-        let pairs: Vec<_> = self.sets.iter().flat_map(|set| consecutive(set)).collect();
+        let pairs = self.pairs();
         if pairs.is_empty() || !is_beyond(pairs.len(), WIDE_MARGIN * self.pairs_by_chance()) {
             return None;
         }
@@ -105,7 +105,8 @@ impl<'a> EqualRows<'a> {
         let inside = outcomes.likeness(pairs.iter().copied());
         let outside = outcomes.likeness(self.nearest_others()).value().max(0.0);
         let share = (pairs.len() + self.sets.len()) as f64 / self.evidence.x().nrows() as f64;
-        let matters = inside.exceeds(outside + 0.3) && share * (inside.value() - outside) >= 0.12;
+        let matters = inside.exceeds(outside + LEAST_LOSS)
+            && share * (inside.value() - outside) >= LEAST_EFFECT;
         matters.then(|| Clusters {
             share,
             inside: inside.value(),
@@ -113,6 +114,11 @@ impl<'a> EqualRows<'a> {
             are_copies: false,
             pairs,
         })
+    }
+
+    /// Each row of a set with the next.
+    fn pairs(&self) -> Vec<(usize, usize)> {
+        self.sets.iter().flat_map(|set| consecutive(set)).collect()
     }
 
     /// The number of equal pairs that independent columns would give.
