@@ -46,6 +46,7 @@ pub(super) fn scores(
         other_metrics.push(scorer.other_estimate(index, of_final));
     }
 
+    let comparisons = compare(&whole_search, competing, &baselines, level);
     let summed_up = |measured: &Measured| ModelScores {
         model: measured.name.clone(),
         mean: measured.score,
@@ -58,8 +59,8 @@ pub(super) fn scores(
         families: families.iter().map(summed_up).collect(),
         baseline: baseline.as_ref().map(summed_up),
         no_change: no_change.as_ref().map(summed_up),
-        comparisons: compare(&whole_search, competing, &baselines, level),
-        verdict: verdict(procedure, &whole_search, &baselines),
+        verdict: verdict(procedure, &whole_search, &baselines, &comparisons),
+        comparisons,
         method: if procedure.bates.is_some() { IntervalMethod::Bates } else { method },
         notes: scorer.notes,
     }
@@ -70,15 +71,17 @@ fn verdict(
     procedure: &Procedure,
     whole_search: &Measured,
     baselines: &[Measured],
+    comparisons: &[Comparison],
 ) -> Option<Verdict> {
     let (metric, uncertainty) = (procedure.loops.headline(), &procedure.uncertainty);
     let merit = |baseline: &Measured| metric.direction().orient(baseline.score);
-    let hardest = baselines
+    let (hardest, comparison) = baselines
         .iter()
-        .reduce(|best, next| if merit(next) > merit(best) { next } else { best })?;
+        .zip(comparisons)
+        .reduce(|best, next| if merit(next.0) > merit(best.0) { next } else { best })?;
     let chance = metric.chance(procedure.data.target());
-    let contest =
-        Contest::new(whole_search, hardest, chance, uncertainty.level, uncertainty.why_none());
+    let (level, why_none) = (uncertainty.level, uncertainty.why_none());
+    let contest = Contest::new(comparison.clone(), whole_search, hardest, chance, level, why_none);
     Some(Verdict::new(metric, contest))
 }
 

@@ -2,7 +2,7 @@
 
 use nestcv_core::Target;
 
-use crate::statistics::Tested;
+use crate::statistics::{Tested, count_distinct};
 
 /// One prediction of one class for one row.
 #[derive(Clone, Copy, Debug)]
@@ -40,8 +40,5 @@ impl Case {
 
 /// The number of rows among some cases, each counted once.
 pub(super) fn distinct_rows<'a>(cases: impl IntoIterator<Item = &'a Case>) -> usize {
-    let mut rows: Vec<usize> = cases.into_iter().map(|case| case.row).collect();
-    rows.sort_unstable();
-    rows.dedup();
-    rows.len()
+    count_distinct(cases.into_iter().map(|case| case.row))
 }

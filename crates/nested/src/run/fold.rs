@@ -4,8 +4,8 @@ use nestcv_core::{Context, Dataset, Learner, Prediction, Result, Split};
 use nestcv_search::{Search, Tuned, grade};
 use rayon::prelude::*;
 
-use super::baseline;
 use super::work::{FinalSearch, FoldWork};
+use super::{baseline, family};
 use crate::plan::Procedure;
 use crate::statistics::Graded;
 
@@ -38,8 +38,7 @@ pub(crate) fn outer_loop(
 /// One turn of the outer loop, with each family and each baseline graded beside the choice.
 pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> Result<FoldWork> {
     let Procedure { data, search, loops, .. } = procedure;
-    let (Tuned { trials, chosen, pipeline }, prediction) =
-        tune_and_predict(search, data, split, cx)?;
+    let (tuned, prediction) = tune_and_predict(search, data, split, cx)?;
     let (train, test) = (data.subset(&split.train), data.subset(&split.test));
     let mut by_metric = Vec::new();
     for metric in &loops.metrics {
@@ -48,19 +47,15 @@ pub(super) fn outer_fold(procedure: &Procedure, split: &Split, cx: &Context) -> 
 
     let grade =
         |prediction: Prediction| Graded::keeping(loops.headline(), test.target(), &prediction);
-    let grade_family = |&(_, members): &(&str, &[usize])| {
-        let own_choice = search.choose(members, &trials)?;
-        if own_choice == chosen {
-            return Ok(by_metric[0].clone());
-        }
-        grade(search.refit(own_choice, &trials, &train, cx)?.predict_features(test.features())?)
-    };
-    let families: Vec<_> = search.families().collect();
-    let families = families.par_iter().map(grade_family).collect();
+    let families = family::each_winner(search, &tuned, &train, cx, |model| match model {
+        Some(model) => grade(model.predict_features(test.features())?),
+        None => Ok(by_metric[0].clone()),
+    });
     cx.check()?;
 
     let baselines = baseline::predictions(data, split, loops.outer.gap());
     let baselines = baselines.into_iter().map(grade).collect();
+    let Tuned { trials, chosen, pipeline } = tuned;
     let used_features = pipeline.used_features();
     let resolved = procedure.outline.candidates[chosen].resolved_in(pipeline.model());
     let drops = procedure.shuffling().map(|shuffling| shuffling.drops(&pipeline, split, cx));

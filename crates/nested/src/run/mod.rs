@@ -4,6 +4,7 @@
 //! of the second fit the final candidate, which is known only when the first is done.
 
 pub(crate) mod baseline;
+mod family;
 mod fold;
 mod job;
 mod progress;

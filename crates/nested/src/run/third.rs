@@ -1,11 +1,10 @@
 //! The job that searches on a third of the table, and predicts the other two.
 
 use nestcv_core::{Context, Learner, Prediction, Result, Split};
-use nestcv_search::{Pipeline, Tuned};
-use rayon::prelude::*;
+use nestcv_search::Pipeline;
 use serde::{Deserialize, Serialize};
 
-use super::baseline;
+use super::{baseline, family};
 use crate::plan::{Procedure, ThirdSearches};
 use crate::statistics::{OfOthers, reduced};
 
@@ -65,24 +64,18 @@ fn attempt(procedure: &Procedure, third: usize, cx: &Context) -> Result<ThirdWor
         Ok([predict(next)?, predict(last)?])
     };
 
-    let Tuned { trials, chosen, pipeline } = search.fit(&train, cx)?;
-    let fit_family = |members: &[usize]| -> Result<FamilyInThird> {
-        let own_choice = search.choose(members, &trials)?;
-        if own_choice == chosen {
-            return Ok(FamilyInThird::Chosen);
-        }
-        let model = search.refit(own_choice, &trials, &train, cx)?;
-        Ok(FamilyInThird::Predicted(Box::new(predict(&model)?)))
-    };
-    let families: Vec<_> = search.families().map(|(_, members)| members).collect();
-    let families =
-        families.par_iter().map(|members| fit_family(members).unwrap_or(FamilyInThird::Failed));
+    let tuned = search.fit(&train, cx)?;
+    let families = family::each_winner(search, &tuned, &train, cx, |model| match model {
+        Some(model) => Ok(FamilyInThird::Predicted(Box::new(predict(&model)?))),
+        None => Ok(FamilyInThird::Chosen),
+    });
+    let families = families.into_iter().map(|family| family.unwrap_or(FamilyInThird::Failed));
     let constant = |test: &[usize]| {
         let split = Split::new(rows.clone(), test.to_vec());
         reduced(&baseline::predictions(data, &split, 0)[0], loops.headline().needs())
     };
     Ok(ThirdWork {
-        chosen: predict(&pipeline)?,
+        chosen: predict(&tuned.pipeline)?,
         families: families.collect(),
         baseline: [next, last].map(constant),
     })

@@ -32,6 +32,16 @@ pub(crate) fn tested_rows(splits: &[Split], rows: usize) -> Vec<usize> {
     (0..rows).filter(|&row| is_tested[row]).collect()
 }
 
+/// How many different rows, or groups, there are among these positions.
+pub(crate) fn count_distinct(positions: impl IntoIterator<Item = usize>) -> usize {
+    let mut is_seen = Vec::new();
+    for position in positions {
+        is_seen.resize(is_seen.len().max(position + 1), false);
+        is_seen[position] = true;
+    }
+    is_seen.into_iter().filter(|&is_seen| is_seen).count()
+}
+
 /// The smallest interval that holds both.
 pub(crate) fn hull([low, high]: [f64; 2], [other_low, other_high]: [f64; 2]) -> [f64; 2] {
     [low.min(other_low), high.max(other_high)]

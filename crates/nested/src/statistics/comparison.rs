@@ -30,7 +30,7 @@ pub struct Comparison {
     pub adjusted_p_value: Option<f64>,
 }
 
-/// The procedure against each baseline. If families competed, also each of them against each
+/// The procedure against each baseline, in their order. If families competed, also each of them against each
 /// other and each baseline.
 pub(crate) fn compare(
     procedure: &Measured,
@@ -38,10 +38,8 @@ pub(crate) fn compare(
     baselines: &[Measured],
     level: f64,
 ) -> Vec<Comparison> {
-    let mut comparisons: Vec<_> = baselines
-        .iter()
-        .map(|baseline| Pair::new(procedure, &procedure.yardstick(baseline)).alone(level))
-        .collect();
+    let mut comparisons: Vec<_> =
+        baselines.iter().map(|baseline| against_baseline(procedure, baseline, level)).collect();
     let mut pairs = Vec::new();
     for (index, family) in families.iter().enumerate() {
         pairs.extend(families[index + 1..].iter().map(|other| Pair::new(family, other)));
@@ -54,6 +52,13 @@ pub(crate) fn compare(
         comparisons.push(pair.adjusted(adjusted, level));
     }
     comparisons
+}
+
+/// A test that is planned in advance, and so is not adjusted.
+pub(super) fn against_baseline(model: &Measured, baseline: &Measured, level: f64) -> Comparison {
+    let pair = Pair::new(model, &model.yardstick(baseline));
+    let p_value = pair.p_value;
+    pair.adjusted(p_value, level)
 }
 
 struct Pair {
@@ -81,11 +86,6 @@ impl Pair {
             p_value: test.as_ref().map(Test::p_value),
             test,
         }
-    }
-
-    fn alone(self, level: f64) -> Comparison {
-        let p_value = self.p_value;
-        self.adjusted(p_value, level)
     }
 
     fn adjusted(self, adjusted_p_value: Option<f64>, level: f64) -> Comparison {
@@ -176,8 +176,10 @@ pub(crate) struct Contest {
 }
 
 impl Contest {
-    /// `why_none` says why the design would give no interval.
+    /// Takes the `comparison` of the two from [`compare`]. `why_none` says why the design would give
+    /// no interval.
     pub(crate) fn new(
+        comparison: Comparison,
         model: &Measured,
         baseline: &Measured,
         chance: Option<f64>,
@@ -187,7 +189,7 @@ impl Contest {
         let baseline = &*model.yardstick(baseline);
         let has_noise = model.noise.is_some() && baseline.noise.is_some();
         Self {
-            comparison: Pair::new(model, baseline).alone(level),
+            comparison,
             scores: [model.score, baseline.score],
             chance: chance.filter(|_| has_noise),
             level,

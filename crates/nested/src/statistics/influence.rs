@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashMap};
 use nestcv_core::{Output, Prediction, Result, Target};
 use nestcv_metrics::Metric;
 
-use super::hull;
 use super::leave_out::{Jackknife, MOST_RESCORES, TestSet};
 use super::predictions::joined;
+use super::{count_distinct, hull};
 
 /// One model's prediction for some rows, such as those of an outer fold.
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +51,7 @@ impl Units {
 
     /// The number of units among some rows.
     pub(super) fn among(&self, rows: impl IntoIterator<Item = usize>) -> usize {
-        let mut is_seen = Vec::new();
-        for unit in rows.into_iter().map(|row| self.of(row)) {
-            is_seen.resize(is_seen.len().max(unit + 1), false);
-            is_seen[unit] = true;
-        }
-        is_seen.into_iter().filter(|&is_seen| is_seen).count()
+        count_distinct(rows.into_iter().map(|row| self.of(row)))
     }
 
     /// The rows of several predictions together.

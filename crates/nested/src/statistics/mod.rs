@@ -18,7 +18,7 @@ mod unseen;
 #[cfg(test)]
 mod vectors;
 
-pub(crate) use basics::{hull, mean, sample_variance, tested_rows, units};
+pub(crate) use basics::{count_distinct, hull, mean, sample_variance, tested_rows, units};
 pub use comparison::Comparison;
 pub(crate) use comparison::{Contest, compare};
 pub(crate) use guessing::GUESSING;

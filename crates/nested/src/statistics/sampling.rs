@@ -6,14 +6,14 @@ use nestcv_core::{Error, Output, Prediction, Result, Target};
 use nestcv_metrics::Metric;
 use serde::{Deserialize, Serialize};
 
-use super::comparison::Contest;
+use super::comparison::{Contest, against_baseline};
 use super::guessing::Guess;
 use super::influence::{Influences, Tested, Units};
 use super::instability::Instability;
 use super::noise::{Measured, Noise};
 use super::predictions::rows_of;
 use super::spread::Spread;
-use super::unseen;
+use super::{count_distinct, unseen};
 
 /// Fewer groups than this say too little about how groups vary.
 pub(super) const FEWEST_GROUPS: usize = 10;
@@ -144,7 +144,7 @@ impl Sampling {
         let influence =
             |&(row, outcome): &(usize, bool)| (row, (f64::from(outcome) - share) / count);
         let influences: Vec<_> = outcomes.iter().map(influence).collect();
-        let rows = Units::default().among(outcomes.iter().map(|&(row, _)| row)) as f64;
+        let rows = count_distinct(outcomes.iter().map(|&(row, _)| row)) as f64;
         let units = self.units.among(outcomes.iter().map(|&(row, _)| row)) as f64;
         let steps = [share, 1.0 - share].map(|room| room / (rows + 1.0));
         let steps = unseen::for_groups(steps, rows / units);
@@ -215,7 +215,9 @@ impl Sampling {
         let (mut model, baseline) = (measure(prediction)?, measure(baseline)?.named(name));
         model.guess =
             Guess::of(metric, truth, || self.units.test_set(truth, &tested, Output::Plain));
-        Ok(Contest::new(&model, &baseline, None, self.level, why_withheld.unwrap_or(TOO_FEW_ROWS)))
+        let comparison = against_baseline(&model, &baseline, self.level);
+        let why_none = why_withheld.unwrap_or(TOO_FEW_ROWS);
+        Ok(Contest::new(comparison, &model, &baseline, None, self.level, why_none))
     }
 
     fn why_withheld(&self, units: usize) -> Option<&str> {
