@@ -20,6 +20,8 @@ fn option(setting: RunSetting) -> &'static str {
         RunSetting::Id => "--id",
         RunSetting::Drop => "--drop",
         RunSetting::Keep => "--keep",
+        RunSetting::Always => "--always",
+        RunSetting::Confounds => "--confounds",
         RunSetting::Categorical => "--categorical",
         RunSetting::Audit => "--no-audit",
         RunSetting::Out => "--out",

@@ -18,6 +18,10 @@ pub enum RunSetting {
     Drop,
     /// The columns to use, whatever they look like.
     Keep,
+    /// The columns that are in every model, unpenalised.
+    Always,
+    /// The columns whose effect is removed from the features.
+    Confounds,
     /// The columns whose cells are levels.
     Categorical,
     /// Whether the table is audited for leaks.

@@ -5,11 +5,11 @@ pub mod spec;
 
 pub use ndarray;
 pub use nestcv_core::{
-    Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Equation, Error, ErrorKind,
-    Features, IntoMatrix, IntoValues, Learner, LeftOut, LevelWeights, Linear, Mapping, Method,
-    Model, Moments, Notation, Output, Param, PerClass, Prediction, Provenance, Raw, Reference,
-    Result, Rows, RunSetting, Saved, Scaling, Side, Split, Subgroups, Target, Task, Transform,
-    Value, check_sweep, limits, printable,
+    Classes, Column, ColumnRole, Context, Dataset, Description, Emit, EmitMapping, Equation, Error,
+    ErrorKind, Features, IntoMatrix, IntoValues, Learner, LeftOut, LevelWeights, Linear, Mapping,
+    Method, Model, Moments, Notation, Output, Param, PerClass, Prediction, Provenance, Raw,
+    Reference, Result, Rows, RunSetting, Saved, Scaling, Side, Split, Subgroups, Target, Task,
+    Transform, Value, check_sweep, limits, printable,
 };
 pub use nestcv_folds as folds;
 pub use nestcv_learners as learners;

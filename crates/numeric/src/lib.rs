@@ -11,6 +11,7 @@ mod pages;
 mod real;
 mod simd;
 pub mod slices;
+pub mod span;
 pub mod sparse;
 pub mod vectors;
 

@@ -150,7 +150,8 @@ impl Encoder {
             for slot in levels.iter().copied().chain(missing.then_some(names.len())) {
                 targets[slot] = Some(output.len());
                 let level = level_name(names, slot);
-                output.push(Column::numeric(format!("{}={level}", column.name)));
+                let indicator = Column::numeric(format!("{}={level}", column.name));
+                output.push(indicator.with_role(column.role));
             }
             routes.push(Route::Level(targets));
         }

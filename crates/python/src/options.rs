@@ -80,6 +80,8 @@ pub(crate) fn argument(setting: RunSetting) -> Option<&'static str> {
         RunSetting::Time => "time=",
         RunSetting::Drop => "drop=",
         RunSetting::Keep => "keep=",
+        RunSetting::Always => "always=",
+        RunSetting::Confounds => "confounds=",
         RunSetting::Categorical => "categorical=",
         RunSetting::Audit => "audit=False",
         RunSetting::Out => "out=",

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::{Cost, Effort, ParamSpec, Settings};
-use crate::{AnyLearner, Dataset, Error, Learner, Model, Result, Saved, Task, Value};
+use crate::{AnyLearner, ColumnRole, Dataset, Error, Learner, Model, Result, Saved, Task, Value};
 
 /// Restores a saved model, given its number of features and, for a classifier, of classes. It
 /// checks the state throughout, so that a damaged file gives an error and never a panic later.
@@ -90,9 +90,10 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// The shape of `data`.
+    /// The shape of `data`, whose confounds are no features.
     pub fn of(data: &Dataset) -> Self {
-        let columns = data.features().columns();
+        let columns = data.features().columns().iter();
+        let columns: Vec<_> = columns.filter(|it| it.role != ColumnRole::Confound).collect();
         let levels = columns.iter().map(|column| column.levels.as_ref());
         Self {
             task: data.task(),

@@ -21,6 +21,29 @@ pub struct Column {
     /// What else a reader must know to give new rows the same meaning.
     #[serde(default, skip_serializing_if = "Notation::is_plain")]
     pub notation: Notation,
+    /// The part that it plays. A step hands it on to the columns that it makes from this one.
+    #[serde(default, skip_serializing_if = "ColumnRole::is_ordinary")]
+    pub role: ColumnRole,
+}
+
+/// The part that a column plays in a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ColumnRole {
+    /// A feature, which may be penalised or left out.
+    #[default]
+    Ordinary,
+    /// A feature that passes every selection and PCA, and that linear models do not penalise.
+    Always,
+    /// No feature: its effect is removed from the features.
+    Confound,
+}
+
+impl ColumnRole {
+    /// Whether it is the default.
+    pub fn is_ordinary(&self) -> bool {
+        *self == Self::Ordinary
+    }
 }
 
 /// How a column's cells were written in the table that they came from.
@@ -45,7 +68,13 @@ impl Notation {
 impl Column {
     /// A column of numbers.
     pub fn numeric(name: impl Into<String>) -> Self {
-        Self { name: name.into(), levels: None, is_date: false, notation: Notation::default() }
+        Self {
+            name: name.into(),
+            levels: None,
+            is_date: false,
+            notation: Notation::default(),
+            role: ColumnRole::Ordinary,
+        }
     }
 
     /// A column of dates, held as days since the start of 1970.
@@ -59,6 +88,12 @@ impl Column {
         levels: impl IntoIterator<Item: Into<String>>,
     ) -> Self {
         Self { levels: Some(levels.into_iter().map(Into::into).collect()), ..Self::numeric(name) }
+    }
+
+    /// Gives it a role.
+    #[must_use]
+    pub fn with_role(self, role: ColumnRole) -> Self {
+        Self { role, ..self }
     }
 }
 

@@ -1,3 +1,5 @@
+mod roles;
+
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
@@ -170,7 +172,8 @@ impl Dataset {
 
     /// Names the features.
     pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
-        self.with_columns(names.into_iter().map(Column::numeric))
+        let blocks = Blocks::single(self.nrows());
+        Ok(Self { features: self.features.with_names(names)?, blocks, ..self })
     }
 
     /// Names the features and says which are categorical.

@@ -21,7 +21,7 @@ mod subgroups;
 mod sums;
 mod target;
 
-pub use self::column::{Column, LeftOut, Notation, Raw};
+pub use self::column::{Column, ColumnRole, LeftOut, Notation, Raw};
 pub use self::positive::positive_by_name;
 pub use self::prediction::{Output, Prediction};
 pub use self::provenance::Provenance;

@@ -86,9 +86,13 @@ impl Features {
         }
     }
 
-    /// Names the columns.
+    /// Names the columns, which keep their roles.
     pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
-        self.with_columns(names.into_iter().map(Column::numeric))
+        let mut columns: Vec<_> = names.into_iter().map(Column::numeric).collect();
+        for (column, before) in columns.iter_mut().zip(self.columns.iter()) {
+            column.role = before.role;
+        }
+        self.with_columns(columns)
     }
 
     /// Names the columns and says which are categorical.

@@ -1,6 +1,7 @@
 mod build;
 mod copy;
 mod equal_rows;
+mod roles;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
