@@ -73,10 +73,10 @@ pub fn breast_cancer() -> Dataset {
     Dataset::classification(Array2::from(cells), labels).expect("the table is sound")
 }
 
-/// The class indices or the values, as numbers.
+/// The class indices, the values or the times, as numbers.
 pub fn target_numbers(target: &Target) -> Vec<f64> {
     match target {
         Target::Classes { labels, .. } => labels.iter().map(|&label| label as f64).collect(),
-        Target::Values(values) => values.clone(),
+        Target::Values(values) | Target::Survival { times: values, .. } => values.clone(),
     }
 }

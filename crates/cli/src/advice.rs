@@ -50,6 +50,12 @@ fn option(setting: RunSetting) -> &'static str {
         RunSetting::Threshold => "--threshold",
         RunSetting::By => "--by",
         RunSetting::Importance => "--importance",
+        RunSetting::Event => "--event",
+        RunSetting::Horizon => "--horizon",
+        RunSetting::At => "--at",
+        RunSetting::Transpose => "--transpose",
+        RunSetting::Join => "--join",
+        RunSetting::On => "--on",
     }
 }
 

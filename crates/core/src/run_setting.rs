@@ -4,6 +4,8 @@
 pub enum RunSetting {
     /// The column to predict.
     Target,
+    /// The column that says whether the target's time ended in the event.
+    Event,
     /// Whether the target holds classes or values.
     Task,
     /// The positive class.
@@ -44,6 +46,12 @@ pub enum RunSetting {
     CenturyStart,
     /// The codes for a missing value.
     Missing,
+    /// Whether the samples are in columns.
+    Transpose,
+    /// A second table, with the outcomes.
+    Join,
+    /// The column that names the samples there.
+    On,
 
     /// The families and their grids.
     Model,
@@ -83,4 +91,8 @@ pub enum RunSetting {
     By,
     /// The shuffles behind the importance of each column.
     Importance,
+    /// The time at which predicted survival is compared with the observed.
+    Horizon,
+    /// The times at which survival is predicted.
+    At,
 }

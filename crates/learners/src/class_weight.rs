@@ -50,7 +50,7 @@ impl ClassWeight {
     pub(crate) fn weights(&self, target: &Target) -> Result<Vec<f64>> {
         let classes = match target {
             Target::Classes { classes, .. } => classes,
-            Target::Values(_) => return Ok(Vec::new()),
+            Target::Values(_) | Target::Survival { .. } => return Ok(Vec::new()),
         };
         match self {
             Self::None => Ok(vec![1.0; classes.names.len()]),

@@ -9,8 +9,21 @@ pub(crate) fn check_task(family: &str, suits: Task, task: Task) -> Result<()> {
     if task == suits {
         return Ok(());
     }
+    check_uncensored(task)?;
     let problem = format!("{family} is for {suits}, not {task}");
+    if suits == Task::Survival {
+        let error = Error::setting(problem, "say which times ended in the event");
+        return Err(error.about(RunSetting::Event).or(format_args!("use a model for {task}")));
+    }
     Err(Error::setting(problem, format!("use a model for {task}")).about(RunSetting::Task))
+}
+
+/// Refuses times to an event, for a learner of classes or values.
+pub(crate) fn check_uncensored(task: Task) -> Result<()> {
+    match task {
+        Task::Classification | Task::Regression => Ok(()),
+        Task::Survival => Err(Error::setting("this family cannot take censored times", "use cox")),
+    }
 }
 
 /// Refuses training data that has no rows, or missing or categorical cells.

@@ -7,13 +7,15 @@ use nestcv_core::RunSetting;
 
 use crate::chance::Chance;
 use crate::checks::{Requires, check_prediction, finite};
+use crate::metric::ALL_REALS;
 use crate::{Direction, Metric};
 use crate::{Error, Output, Prediction, Result, Target};
-use crate::{counts, leave_one_out, losses, ranking};
+use crate::{concordance, counts, leave_one_out, losses, partial_likelihood, ranking};
 
 /// Each entry declares a type and all its facts. It `needs` something of a prediction and
 /// `requires` something of the truth. Its formula is the `mean` of a term for each row, or of the
 /// `counts` of each class, or of the `whole` test set, with a second one that leaves each row out.
+/// A bare `score` has no such second one.
 macro_rules! metrics {
     ($(
         $(#[$doc:meta])*
@@ -277,5 +279,31 @@ metrics! {
         name: "r2", title: "R²", in_full: "coefficient of determination",
         direction: Maximize, range: f64::NEG_INFINITY..=1.0, chance: Chance::Unknown,
         needs: Plain, requires: TwoValues, formula: whole(losses::r2, leave_one_out::r2),
+    }
+
+    /// Harrell's C: of the pairs of rows in which one is known to have had its event first, the
+    /// share in which that one has the higher risk score. Tied scores count half.
+    CIndex {
+        name: "c_index", title: "C index", in_full: "Harrell's concordance index",
+        direction: Maximize, range: UNIT, chance: Chance::Fixed(0.5),
+        needs: Margins, requires: ComparablePair, formula: whole(concordance::harrell, concordance::harrell_without_each),
+    }
+
+    /// Uno's C, which weighs each of Harrell's pairs by 1/G(t)², so that it depends less on how the
+    /// rows were censored. G is the chance of still being followed at the time of the pair's event,
+    /// [in the training rows](Prediction::censoring), or in the scored rows if those are not known.
+    /// An event at which G is 0 is the first of no pair.
+    UnoC {
+        name: "uno_c", title: "Uno's C", in_full: "Uno's concordance index",
+        direction: Maximize, range: UNIT, chance: Chance::Fixed(0.5),
+        needs: Margins, requires: ComparablePair, formula: whole(concordance::uno, concordance::uno_without_each),
+    }
+
+    /// Cox's log partial likelihood of the scored rows, less that of equal risks, for each event.
+    /// The risk scores must be log hazard ratios. Unlike a C index, it sees how far they are shrunk.
+    PartialLikelihood {
+        name: "partial_likelihood", title: "partial likelihood", in_full: "gain in log partial likelihood per event",
+        direction: Maximize, range: ALL_REALS, chance: Chance::Unknown,
+        needs: Margins, requires: ComparablePair, formula: score(partial_likelihood::gain_per_event),
     }
 }

@@ -13,18 +13,15 @@ pub(crate) enum Chance {
 
 impl Chance {
     pub(crate) fn level(self, truth: &Target) -> Option<f64> {
-        let classes = match truth {
-            Target::Classes { classes, .. } => classes,
-            Target::Values(_) => return None,
-        };
+        let classes = truth.classes();
         match self {
             Self::Unknown => None,
             Self::Fixed(level) => Some(level),
-            Self::Prevalence if classes.names.len() == 2 => {
-                let positives = *truth.class_counts().get(classes.positive)?;
+            Self::Prevalence if classes?.names.len() == 2 => {
+                let positives = *truth.class_counts().get(classes?.positive)?;
                 (!truth.is_empty()).then(|| positives as f64 / truth.len() as f64)
             }
-            Self::Prevalence | Self::OneClassInAll => Some(1.0 / classes.names.len() as f64),
+            Self::Prevalence | Self::OneClassInAll => Some(1.0 / classes?.names.len() as f64),
         }
     }
 }

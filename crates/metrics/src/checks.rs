@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use nestcv_core::{Classes, RunSetting, Task};
 
+use crate::concordance::has_comparable_pair;
 use crate::{Error, ErrorKind, Output, Prediction, Result, Target};
 
 /// How far from 1 a row's probabilities may sum. Those computed in `f32` pass.
@@ -21,12 +22,15 @@ pub(crate) enum Requires {
     EveryClass,
     AnyValue,
     TwoValues,
+    /// An event, and a row that is known to outlast it.
+    ComparablePair,
 }
 
 impl Requires {
     fn task(self) -> Task {
         match self {
             Self::AnyValue | Self::TwoValues => Task::Regression,
+            Self::ComparablePair => Task::Survival,
             Self::AnyClass
             | Self::Positives
             | Self::Negatives
@@ -40,7 +44,18 @@ impl Requires {
         let instead = match task {
             Task::Classification => "accuracy, roc_auc or log_loss",
             Task::Regression => "rmse, mae or r2",
+            Task::Survival => "c_index or uno_c",
         };
+        if task == Task::Survival && self.task() != task {
+            let problem = format!("{metric} cannot take censored times");
+            return Err(Error::setting(problem, format!("use {instead}")).about(RunSetting::Metric));
+        }
+        if self.task() == Task::Survival && self.task() != task {
+            let problem = format!("{metric} is a metric for times to an event, not for {task}");
+            let error = Error::setting(problem, format!("use one such as {instead}"));
+            let error = error.about(RunSetting::Metric).or("say which times ended in the event");
+            return Err(error.about(RunSetting::Event));
+        }
         if self.task() != task {
             let problem = format!("{metric} is not a metric for {task}");
             let error = Error::setting(problem, format!("use one such as {instead}"));
@@ -56,6 +71,7 @@ impl Requires {
                 Err(error.or("mse or mae").about(RunSetting::Metric))
             }
             Target::Values(_) => Ok(()),
+            Target::Survival { times, events } => check_follow_up(metric, times, events),
         }
     }
 
@@ -84,6 +100,21 @@ impl Requires {
             None => Ok(()),
         }
     }
+}
+
+fn check_follow_up(metric: &str, times: &[f64], events: &[bool]) -> Result<()> {
+    if times.len() != events.len() || times.iter().any(|time| !time.is_finite()) {
+        let remedy = "make the target with `Target::from_events`";
+        return Err(Error::data("a time is not finite, or has no event of its own", remedy));
+    }
+    if !events.contains(&true) {
+        return Err(undefined(metric, "no row has the event", "give rows with events"));
+    }
+    if !has_comparable_pair(times, events) {
+        let reason = "no pair of rows is comparable: none is known to outlast an event";
+        return Err(undefined(metric, reason, "give rows that were followed past an event"));
+    }
+    Ok(())
 }
 
 /// The classes that a per-class metric averages over: the positive one of two, or all of more.
@@ -115,6 +146,14 @@ pub(crate) fn check_prediction(
             .or("a metric such as accuracy")
             .about(RunSetting::Metric)
     };
+    if prediction.risk_scores().is_some() {
+        let lacks_curves = needs == Output::Probabilities && prediction.curves().is_none();
+        if lacks_curves {
+            let error = lacks("survival curves").with_remedy("use a model that gives them");
+            return Err(error.about(RunSetting::Model));
+        }
+        return Ok(());
+    }
     match needs {
         Output::Plain => Ok(()),
         Output::Margins => prediction.ranking().map(drop).ok_or_else(|| lacks("class scores")),

@@ -1,4 +1,4 @@
-//! Classification and regression scores that are never NaN.
+//! Classification, regression and survival scores that are never NaN.
 //!
 //! A [`Metric`] scores a [`Prediction`] against a [`Target`], or one plain slice against another.
 //! A score that the true labels leave undefined is an error.
@@ -15,11 +15,13 @@
 mod builtin;
 mod chance;
 mod checks;
+mod concordance;
 mod counts;
 mod custom;
 mod leave_one_out;
 mod losses;
 mod metric;
+mod partial_likelihood;
 mod ranking;
 mod slices;
 

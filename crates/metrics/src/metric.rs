@@ -165,6 +165,21 @@ pub trait Metric: Send + Sync {
         self.score(&slices::binary(truth)?, &slices::probabilities(probabilities))
     }
 
+    /// Scores risk scores, which are higher where the event is expected sooner, against each row's
+    /// time and whether that ended in the event.
+    ///
+    /// ```
+    /// use nestcv_metrics::{CIndex, Metric};
+    ///
+    /// let (times, events) = ([2.0, 5.0, 9.0], [true, false, true]);
+    /// assert_eq!(CIndex.of_risk_scores(&times, &events, &[0.7, 0.9, 0.1])?, 0.5);
+    /// # Ok::<(), nestcv_metrics::Error>(())
+    /// ```
+    fn of_risk_scores(&self, times: &[f64], events: &[bool], scores: &[f64]) -> Result<f64> {
+        let truth = Target::from_events(times.iter().copied(), events.iter().copied())?;
+        self.score(&truth, &Prediction::from_risk_scores(scores.to_vec()))
+    }
+
     /// Scores margins that rise with the chance of `true`, which is predicted above 0.
     fn of_margins(&self, truth: &[bool], margins: &[f64]) -> Result<f64> {
         self.score(&slices::binary(truth)?, &slices::margins(margins))

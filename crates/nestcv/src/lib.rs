@@ -5,10 +5,11 @@ pub mod spec;
 
 pub use ndarray;
 pub use nestcv_core::{
-    Classes, Column, ColumnRole, Context, Dataset, Description, Emit, EmitMapping, Equation, Error,
-    ErrorKind, Features, IntoMatrix, IntoValues, Learner, LeftOut, LevelWeights, Linear, Mapping,
-    Method, Model, Moments, Notation, Output, Param, PerClass, Prediction, Provenance, Raw,
-    Reference, Result, Rows, RunSetting, Saved, Scaling, Side, Split, Subgroups, Target, Task,
+    Classes, Column, ColumnRole, Context, CumulativeHazard, Dataset, Description, Emit,
+    EmitMapping, Equation, Error, ErrorKind, EventColumn, Features, IntoMatrix, IntoValues,
+    KaplanMeier, KaplanMeierStep, Learner, LeftOut, LevelWeights, Linear, Mapping, Method, Model,
+    Moments, Notation, Output, Param, PerClass, Prediction, Provenance, Raw, Reference, Result,
+    Rows, RunSetting, Saved, Scaling, Side, Split, Subgroups, SurvivalCurves, Target, Task,
     Transform, Value, check_sweep, limits, printable,
 };
 pub use nestcv_folds as folds;
@@ -40,8 +41,9 @@ pub mod prelude {
         RidgeClassifier, Svc, Svr, Weights,
     };
     pub use nestcv_metrics::{
-        Accuracy, AveragePrecision, BalancedAccuracy, Brier, Direction, F1, FnMetric, LogLoss, Mae,
-        Mcc, Metric, Mse, Precision, R2, Recall, Rmse, RocAuc, Specificity,
+        Accuracy, AveragePrecision, BalancedAccuracy, Brier, CIndex, Direction, F1, FnMetric,
+        LogLoss, Mae, Mcc, Metric, Mse, PartialLikelihood, Precision, R2, Recall, Rmse, RocAuc,
+        Specificity, UnoC,
     };
     pub use nestcv_nested::{Evaluator, IntervalMethod, NestedCv, NestedResult, Scheme};
     pub use nestcv_prep::{Impute, OneHot, Pca, SelectBest, Standardize};

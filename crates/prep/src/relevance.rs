@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use nestcv_core::{Context, Dataset, Result, Target};
+use nestcv_core::{Context, Dataset, Error, Result, Target};
 use nestcv_numeric::vectorized;
 
 /// A tile of this many columns and cells stays in the fastest caches, together with its sums.
@@ -18,7 +18,7 @@ const STEPS: f64 = 1e12;
 
 /// The `count` most relevant columns, best first. On a tie the later column is the better.
 pub(crate) fn best_columns(train: &Dataset, count: usize, cx: &Context) -> Result<Vec<usize>> {
-    let contrasts = Contrasts::new(train.target());
+    let contrasts = Contrasts::new(train.target())?;
     let mean = train.moments().mean;
     let mut ranked = Vec::with_capacity(mean.len());
     for start in (0..mean.len()).step_by(TILE_COLUMNS) {
@@ -45,7 +45,7 @@ struct Contrasts {
 }
 
 impl Contrasts {
-    fn new(target: &Target) -> Self {
+    fn new(target: &Target) -> Result<Self> {
         let (mut entries, vectors): (Vec<_>, _) = match target {
             Target::Classes { labels, classes } => {
                 (labels.iter().map(|&label| (label, 1.0)).collect(), classes.names.len())
@@ -54,6 +54,9 @@ impl Contrasts {
                 let distances = values.iter().map(|value| value - values[0]);
                 let mean = distances.clone().sum::<f64>() / values.len() as f64;
                 (distances.map(|distance| (0, distance - mean)).collect(), 1)
+            }
+            Target::Survival { .. } => {
+                return Err(Error::setting("select cannot take censored times", "leave it out"));
             }
         };
         let (mut squares, mut totals) = (vec![0.0; vectors], vec![0.0; vectors]);
@@ -64,7 +67,7 @@ impl Contrasts {
             *entry /= squares[*vector].max(f64::MIN_POSITIVE).sqrt();
             totals[*vector] += *entry;
         }
-        Self { entries, totals }
+        Ok(Self { entries, totals })
     }
 }
 

@@ -130,7 +130,7 @@ impl ReadFrame {
     fn class_names(&self) -> Option<Vec<String>> {
         match self.loaded.dataset.target() {
             Target::Classes { classes, .. } => Some(classes.names.clone()),
-            Target::Values(_) => None,
+            Target::Values(_) | Target::Survival { .. } => None,
         }
     }
 

@@ -108,6 +108,12 @@ pub(crate) fn argument(setting: RunSetting) -> Option<&'static str> {
         RunSetting::Threshold => "threshold=",
         RunSetting::Importance => "importance=",
         RunSetting::By => "by=",
+        RunSetting::Event => "event=",
+        RunSetting::Horizon => "horizon=",
+        RunSetting::At => "times=",
+        RunSetting::Transpose => "transpose=",
+        RunSetting::Join => "join=",
+        RunSetting::On => "on=",
         RunSetting::Id | RunSetting::Sheet | RunSetting::Encoding => return None,
     })
 }

@@ -6,6 +6,7 @@
 
 mod calibration;
 mod candidate;
+mod censoring;
 mod pipeline;
 mod profile;
 mod random;

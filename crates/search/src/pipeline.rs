@@ -3,11 +3,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use nestcv_core::{
-    AnyLearner, Classes, Column, Equation, Error, Features, IntoMatrix, Learner, Mapping, Model,
-    Prediction, Result,
+    AnyLearner, Classes, Column, CumulativeHazard, Equation, Error, Features, IntoMatrix, Learner,
+    Mapping, Model, Prediction, Result, Task,
 };
 use serde::{Deserialize, Serialize};
 
+use crate::censoring::with_censoring;
 use crate::threshold::cut;
 use crate::{Calibration, Profile, Training};
 
@@ -23,6 +24,7 @@ pub struct Pipeline {
     model: Arc<dyn Model>,
     calibration: Option<Calibration>,
     threshold: Option<f64>,
+    censoring: Option<Arc<CumulativeHazard>>,
     profile: Option<Arc<Profile>>,
     training: Option<Arc<Training>>,
 }
@@ -40,7 +42,7 @@ pub struct UsedFeatures {
 }
 
 impl Pipeline {
-    /// Joins fitted parts. Each step comes with the columns that it gives. Regression has no
+    /// Joins fitted parts. Each step comes with the columns that it gives. Only classification has
     /// `classes`.
     pub fn new(
         columns: Arc<[Column]>,
@@ -58,6 +60,7 @@ impl Pipeline {
             model: model.into(),
             calibration: None,
             threshold: None,
+            censoring: None,
             profile: None,
             training: None,
         }
@@ -88,6 +91,29 @@ impl Pipeline {
     /// The least risk at which a row is predicted to be of the positive class, if one was set.
     pub fn threshold(&self) -> Option<f64> {
         self.threshold
+    }
+
+    /// Sets how the training rows [were censored](Prediction::with_censoring), which makes it a
+    /// model of survival, or removes that.
+    #[must_use]
+    pub fn with_censoring(self, censoring: Option<Arc<CumulativeHazard>>) -> Self {
+        Self { censoring, ..self }
+    }
+
+    /// How the training rows were censored, for a model of survival.
+    pub fn censoring(&self) -> Option<&Arc<CumulativeHazard>> {
+        self.censoring.as_ref()
+    }
+
+    /// What it predicts.
+    pub fn task(&self) -> Task {
+        if self.classes.is_some() {
+            Task::Classification
+        } else if self.censoring.is_some() {
+            Task::Survival
+        } else {
+            Task::Regression
+        }
     }
 
     /// Remembers what the training rows were like. The final model of a nested run does.
@@ -176,7 +202,7 @@ impl Pipeline {
             let rows = 0..prediction.len();
             prediction = cut(prediction, rows, positive, threshold)?;
         }
-        Ok(prediction)
+        Ok(with_censoring(prediction, self.censoring()))
     }
 
     /// The columns that it takes.
@@ -189,7 +215,7 @@ impl Pipeline {
         &self.columns[self.mappings.len()]
     }
 
-    /// The classes that predicted labels are indices into; none for regression.
+    /// The classes that predicted labels are indices into; only classification has any.
     pub fn classes(&self) -> Option<&Classes> {
         self.classes.as_ref()
     }
@@ -213,6 +239,11 @@ impl Pipeline {
     /// The learner that fitted the model, if its type is `L`. A loaded pipeline has none.
     pub fn learner_as<L: Learner>(&self) -> Option<&L> {
         self.learner.as_ref()?.downcast_ref()
+    }
+
+    /// Whether the learner that fitted it says that its risk scores are log hazard ratios.
+    pub fn gives_log_hazards(&self) -> bool {
+        self.learner.as_ref().is_some_and(Learner::gives_log_hazards)
     }
 
     /// For a linear model, its equation in the columns of the table. If a step

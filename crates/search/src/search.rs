@@ -209,6 +209,10 @@ impl Learner for Search {
         }
     }
 
+    fn gives_log_hazards(&self) -> bool {
+        self.space.gives_log_hazards()
+    }
+
     fn accepts(&self) -> Raw {
         self.space.accepts()
     }

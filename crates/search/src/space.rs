@@ -6,6 +6,7 @@ use nestcv_core::{
 };
 use nestcv_metrics::Metric;
 
+use crate::censoring::censoring_of;
 use crate::{Calibrate, Candidate, Pipeline};
 
 /// The candidates of a search, in order: each is a learner, after any number of steps.
@@ -260,6 +261,11 @@ impl Space {
         outputs.min().unwrap_or(Output::Probabilities)
     }
 
+    /// Whether every candidate's risk scores [are log hazard ratios](Learner::gives_log_hazards).
+    pub fn gives_log_hazards(&self) -> bool {
+        self.recipes.iter().all(|recipe| recipe.learner.gives_log_hazards())
+    }
+
     /// The kinds of raw cell that every candidate can deal with.
     pub fn accepts(&self) -> Raw {
         let refused = self.recipes.iter().map(|recipe| Raw::ALL.without(recipe.accepts()));
@@ -283,7 +289,7 @@ impl Space {
             let model = learner.fit(&prepared, cx)?;
             let (columns, classes) = (train.features().columns(), train.target().classes());
             let pipeline = Pipeline::new(columns.clone(), classes.cloned(), mappings, model);
-            Ok(pipeline.with_learner(learner.clone()))
+            Ok(pipeline.with_learner(learner.clone()).with_censoring(censoring_of(train.target())))
         };
         cx.check()?;
         let pipeline = fit().map_err(|error: Error| error.within(self.candidate(index)));

@@ -11,6 +11,7 @@ use nestcv_core::{
 use rayon::prelude::*;
 
 use crate::Space;
+use crate::censoring::{censoring_of, with_censoring};
 use crate::unoptimised::warn_if_slow;
 
 impl Space {
@@ -20,6 +21,13 @@ impl Space {
     pub fn sweep(&self, train: &Dataset, x: &Features, cx: &Context, emit: &Emit) -> Result<()> {
         let all: Vec<usize> = (0..self.recipes.len()).collect();
         let emitted = all.iter().map(|_| AtomicBool::new(false)).collect();
+        let censoring = censoring_of(train.target());
+        let emit = &|candidate, outcome: Result<Prediction>| {
+            emit(
+                candidate,
+                outcome.map(|prediction| with_censoring(prediction, censoring.as_ref())),
+            );
+        };
         let sweep = Sweep { space: self, cx, emit, emitted, fault: OnceLock::new() };
         warn_if_slow(|| sweep.run(&all, 0, train, x));
         cx.check()?;

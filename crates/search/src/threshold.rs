@@ -54,6 +54,7 @@ impl Threshold {
             Target::Classes { classes, .. } if classes.names.len() == 2 => return Ok(()),
             Target::Classes { classes, .. } => format!("has {}", classes.names.len()),
             Target::Values(_) => "is numeric".into(),
+            Target::Survival { .. } => "is a time to an event".into(),
         };
         Err(refusal(
             format!("a threshold parts two classes, and the target {kind}"),

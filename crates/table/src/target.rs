@@ -50,6 +50,12 @@ pub(crate) fn read(
             }
             (Target::from_values(values)?, rows)
         }
+        Task::Survival => {
+            let problem = format!("{name} does not say which of its times ended in the event");
+            return Err(
+                Error::setting(problem, "name the column that does").about(RunSetting::Event)
+            );
+        }
         Task::Classification => {
             let levels =
                 Levels::of(table, column, LevelRules { as_typed, na_may_be_code: as_typed })?;
@@ -98,7 +104,7 @@ fn task_of(values: impl Iterator<Item = f64>, name: &str) -> Result<Task> {
 fn with_positive(target: Target, positive: &str, name: &str) -> Result<Target> {
     let classes = match &target {
         Target::Classes { classes, .. } => classes,
-        Target::Values(_) => {
+        Target::Values(_) | Target::Survival { .. } => {
             let problem = format!("{name} is read as amounts, so it has no positive class");
             return Err(Error::setting(problem, "name none")
                 .about(RunSetting::Positive)

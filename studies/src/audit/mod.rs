@@ -97,6 +97,7 @@ fn quick_search(data: &Dataset) -> Result<NestedCv> {
         Task::Regression => {
             SpaceSpec::new().model("ridge alpha=10").model(knn).nested_cv(data)?.metric(R2)
         }
+        Task::Survival => unreachable!("no table of this study is censored"),
     };
     Ok(cv.outer_folds(4).inner_folds(2))
 }
@@ -105,7 +106,7 @@ fn quick_search(data: &Dataset) -> Result<NestedCv> {
 fn score(cv: &NestedCv, data: &Dataset) -> Result<f64> {
     let scores = cv.plan(data)?.fold_scores(&Context::new())?;
     let chance = match data.task() {
-        Task::Classification => 0.5,
+        Task::Classification | Task::Survival => 0.5,
         Task::Regression => 0.0,
     };
     Ok(crate::study::mean(scores).max(chance))

@@ -40,6 +40,7 @@ impl Table {
     pub(super) fn set_target(&mut self, scores: Vec<f64>) {
         self.target = match self.task {
             Task::Regression => scores,
+            Task::Survival => unreachable!("no table of this study is censored"),
             Task::Classification => {
                 let mut sorted = scores.clone();
                 sorted.sort_by(f64::total_cmp);
@@ -110,6 +111,7 @@ impl Table {
                 Dataset::classification(x, self.target.iter().map(|&y| y as u8))
             }
             Task::Regression => Dataset::regression(x, self.target.clone()),
+            Task::Survival => unreachable!("no table of this study is censored"),
         };
         Ok(data?.with_columns(self.columns.iter().map(|(column, _)| column.clone()))?)
     }

@@ -62,7 +62,7 @@ impl Dataset {
             return Err(Error::data(problem, "give rows of at least two classes"));
         }
         let mut rows = Rows::new(nrows);
-        rows.labels = target.labels().map(<[usize]>::to_vec);
+        rows.labels = target.strata();
         let blocks = Blocks::single(nrows);
         Ok(Self {
             features,
@@ -103,6 +103,16 @@ impl Dataset {
     /// A dataset with a number for each row.
     pub fn regression<Item>(x: impl IntoMatrix, values: impl IntoValues<Item>) -> Result<Self> {
         Self::new(Features::new(x)?, Target::from_values(values.into_values())?)
+    }
+
+    /// A dataset with a time to an event for each row: how long it was followed, and whether that
+    /// time ended in the event or is censored.
+    pub fn survival(
+        x: impl IntoMatrix,
+        times: impl IntoIterator<Item = f64>,
+        events: impl IntoIterator<Item = bool>,
+    ) -> Result<Self> {
+        Self::new(Features::new(x)?, Target::from_events(times, events)?)
     }
 
     /// Declares the rows that belong together. No split, in any loop, may then part them.
@@ -281,7 +291,7 @@ impl Dataset {
     /// when cancelled.
     pub fn scatter(&self, cx: &Context) -> Result<Scatter> {
         let values = match &self.target {
-            Target::Classes { .. } => None,
+            Target::Classes { .. } | Target::Survival { .. } => None,
             Target::Values(values) => Some(values.as_slice()),
         };
         let unscaled = sums::unscaled_scatter(&self.blocks, &self.features, values, cx)?;
@@ -298,21 +308,33 @@ impl Dataset {
         &self.rows
     }
 
-    /// Whether classes or values are predicted.
+    /// Whether classes, values or times to an event are predicted.
     pub fn task(&self) -> Task {
         self.target.task()
     }
 
-    /// Each row's class index, or an error if the target is numeric.
+    /// Each row's class index, or an error if the target is not classes.
     pub fn labels(&self) -> Result<&[usize]> {
-        let wrong = || Error::setting("the target is not classes", "use a regression model");
-        self.target.labels().ok_or_else(wrong)
+        self.target.labels().ok_or_else(|| self.other_task("classes"))
     }
 
-    /// Each row's value, or an error if the target is classes.
+    /// Each row's value, or an error if the target is not numeric.
     pub fn values(&self) -> Result<&[f64]> {
-        let wrong = || Error::setting("the target is not numeric", "use a classifier");
-        self.target.values().ok_or_else(wrong)
+        self.target.values().ok_or_else(|| self.other_task("numeric"))
+    }
+
+    /// Each row's time and whether it ended in the event, or an error if the task is not survival.
+    pub fn follow_up(&self) -> Result<(&[f64], &[bool])> {
+        self.target.follow_up().ok_or_else(|| self.other_task("a time to an event"))
+    }
+
+    fn other_task(&self, wanted: &str) -> Error {
+        let remedy = match self.task() {
+            Task::Classification => "use a classifier",
+            Task::Regression => "use a regression model",
+            Task::Survival => "use a model that can take censored times",
+        };
+        Error::setting(format!("the target is not {wanted}"), remedy)
     }
 
     /// The number of rows.

@@ -19,6 +19,7 @@ mod split;
 mod subgroups;
 #[cfg(feature = "fit")]
 mod sums;
+mod survival;
 mod target;
 
 pub use self::column::{Column, ColumnRole, LeftOut, Notation, Raw};
@@ -28,6 +29,7 @@ pub use self::provenance::Provenance;
 pub use self::rows::Rows;
 pub use self::split::Split;
 pub use self::subgroups::Subgroups;
+pub use self::survival::{CumulativeHazard, KaplanMeier, KaplanMeierStep, SurvivalCurves};
 pub use self::target::{Classes, Target, Task};
 #[cfg(feature = "fit")]
 pub use self::{

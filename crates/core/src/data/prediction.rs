@@ -3,16 +3,16 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Target};
+use crate::{CumulativeHazard, Error, Result, SurvivalCurves, Target};
 
-/// The most that a classifier says about each row. Later kinds serve wherever earlier ones do.
+/// The most that a model says about each row. Later kinds serve wherever earlier ones do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Output {
     /// A class, or for regression a value.
     Plain,
-    /// Also scores that rank the rows, such as distances from a boundary.
+    /// Also scores that rank the rows, such as distances from a boundary. For survival, risk scores.
     Margins,
-    /// Also the probability of each class.
+    /// Also the probability of each class, or of surviving past any time.
     Probabilities,
 }
 
@@ -38,16 +38,21 @@ pub struct Prediction {
     /// Whether the margins rank the rows even with more than two classes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     ranks_by_margins: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    curves: Option<SurvivalCurves>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    censoring: Option<Arc<CumulativeHazard>>,
     converged: bool,
     #[serde(skip)]
     key: Option<Arc<u64>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum Best {
     Labels(Vec<usize>),
     Values(Vec<f64>),
+    RiskScores(Vec<f64>),
 }
 
 impl Prediction {
@@ -57,6 +62,8 @@ impl Prediction {
             probabilities: None,
             margins: None,
             ranks_by_margins: false,
+            curves: None,
+            censoring: None,
             converged: true,
             key: None,
         }
@@ -70,6 +77,21 @@ impl Prediction {
     /// A class index for each row.
     pub fn from_labels(labels: Vec<usize>) -> Self {
         Self::new(Best::Labels(labels))
+    }
+
+    /// A risk score for each row, which is higher where the event is expected sooner.
+    ///
+    /// ```
+    /// use nestcv_core::{CumulativeHazard, Prediction, SurvivalCurves};
+    ///
+    /// let (scores, baseline) = (vec![0.0, 1.5], CumulativeHazard::new(vec![3.0], vec![0.2])?);
+    /// let curves = SurvivalCurves::proportional(baseline.into(), scores.clone());
+    /// let survival = Prediction::from_risk_scores(scores).with_curves(curves).survival_at(4.0);
+    /// assert!(survival.is_some_and(|survival| survival[1] < survival[0]));
+    /// # Ok::<(), nestcv_core::Error>(())
+    /// ```
+    pub fn from_risk_scores(scores: Vec<f64>) -> Self {
+        Self::new(Best::RiskScores(scores))
     }
 
     /// Predicts each row's most probable class, the lowest on a tie.
@@ -110,6 +132,19 @@ impl Prediction {
         Self { margins: Some(margins), ..self }
     }
 
+    /// Adds each row's survival curve to its risk score.
+    #[must_use]
+    pub fn with_curves(self, curves: SurvivalCurves) -> Self {
+        Self { curves: Some(curves), ..self }
+    }
+
+    /// Adds how the training rows [were censored](crate::KaplanMeier::of_censoring), by which Uno's
+    /// C weighs its pairs. A search and a pipeline add it, so a learner need not.
+    #[must_use]
+    pub fn with_censoring(self, censoring: Arc<CumulativeHazard>) -> Self {
+        Self { censoring: Some(censoring), ..self }
+    }
+
     /// Records whether the solver behind this prediction reached its tolerance.
     #[must_use]
     pub fn with_converged(self, converged: bool) -> Self {
@@ -133,16 +168,40 @@ impl Prediction {
     pub fn labels(&self) -> Option<&[usize]> {
         match &self.best {
             Best::Labels(labels) => Some(labels),
-            Best::Values(_) => None,
+            Best::Values(_) | Best::RiskScores(_) => None,
         }
     }
 
     /// Each row's value, for regression.
     pub fn values(&self) -> Option<&[f64]> {
         match &self.best {
-            Best::Labels(_) => None,
+            Best::Labels(_) | Best::RiskScores(_) => None,
             Best::Values(values) => Some(values),
         }
+    }
+
+    /// Each row's risk score, for survival.
+    pub fn risk_scores(&self) -> Option<&[f64]> {
+        match &self.best {
+            Best::Labels(_) | Best::Values(_) => None,
+            Best::RiskScores(scores) => Some(scores),
+        }
+    }
+
+    /// Each row's survival curve, if the model gives them.
+    pub fn curves(&self) -> Option<&SurvivalCurves> {
+        self.curves.as_ref()
+    }
+
+    /// Each row's probability of having had no event by `time`, if there are curves.
+    pub fn survival_at(&self, time: f64) -> Option<Vec<f64>> {
+        let curves = self.curves()?;
+        Some((0..curves.len()).map(|row| curves.at(row, time)).collect())
+    }
+
+    /// How the training rows [were censored](Self::with_censoring), if that is known.
+    pub fn censoring(&self) -> Option<&Arc<CumulativeHazard>> {
+        self.censoring.as_ref()
     }
 
     /// Probabilities, rows by classes.
@@ -172,7 +231,7 @@ impl Prediction {
     pub fn len(&self) -> usize {
         match &self.best {
             Best::Labels(labels) => labels.len(),
-            Best::Values(values) => values.len(),
+            Best::Values(numbers) | Best::RiskScores(numbers) => numbers.len(),
         }
     }
 
@@ -185,7 +244,8 @@ impl Prediction {
     pub fn is_finite(&self) -> bool {
         // With no early exit, this is vector code.
         let finite = |all, number: &f64| all & number.is_finite();
-        self.values().unwrap_or_default().iter().fold(true, finite)
+        self.values().or(self.risk_scores()).unwrap_or_default().iter().fold(true, finite)
+            && self.curves().is_none_or(SurvivalCurves::is_finite)
             && self.probabilities.iter().chain(&self.margins).all(|all| all.fold(true, finite))
     }
 
@@ -196,6 +256,7 @@ impl Prediction {
         let is_for_task = match truth {
             Target::Classes { .. } => matches!(self.best, Best::Labels(_)),
             Target::Values(_) => matches!(self.best, Best::Values(_)),
+            Target::Survival { .. } => matches!(self.best, Best::RiskScores(_)),
         };
         let (problem, remedy) = if !is_for_task {
             (format!("the prediction is not for {}", truth.task()), "use a model for this task")
@@ -207,6 +268,8 @@ impl Prediction {
         {
             let problem = format!("the prediction does not fit the {classes} classes");
             (problem, "give indices into the whole class list, and a score column for each class")
+        } else if self.curves().is_some_and(|curves| curves.len() != truth.len()) {
+            ("the survival curves are not those of the rows".into(), "give one for each row")
         } else if !self.is_finite() {
             ("the prediction is not finite".into(), "standardise the features or raise the penalty")
         } else {

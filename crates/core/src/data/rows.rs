@@ -66,7 +66,7 @@ impl Rows {
         self.len == 0
     }
 
-    /// The rank of each row's class.
+    /// The rank of each row's class, or for survival 1 if it had the event and 0 if not.
     pub fn labels(&self) -> Option<&[usize]> {
         self.labels.as_deref()
     }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::positive::default_positive;
 use super::rows::{gather, ranks};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, RunSetting, limits};
 
-/// Whether classes or values are predicted.
+/// Whether classes, values or times to an event are predicted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
@@ -16,6 +16,8 @@ pub enum Task {
     Classification,
     /// The target is a number.
     Regression,
+    /// The target is the time to an event, which some rows were not followed long enough to have.
+    Survival,
 }
 
 impl Display for Task {
@@ -23,6 +25,7 @@ impl Display for Task {
         f.write_str(match self {
             Self::Classification => "classification",
             Self::Regression => "regression",
+            Self::Survival => "survival",
         })
     }
 }
@@ -59,6 +62,13 @@ pub enum Target {
     },
     /// A number for each row.
     Values(Vec<f64>),
+    /// A time to an event for each row, which may be right-censored.
+    Survival {
+        /// How long each row was followed.
+        times: Vec<f64>,
+        /// Whether that time ended in the event. If not, it is censored.
+        events: Vec<bool>,
+    },
 }
 
 impl Target {
@@ -86,11 +96,33 @@ impl Target {
         Self::Values(values.into_iter().collect()).checked()
     }
 
+    /// Takes how long each row was followed, and whether that time ended in the event.
+    ///
+    /// ```
+    /// let target = nestcv_core::Target::from_events([5.0, 12.0, 30.0], [true, false, true])?;
+    /// assert_eq!(target.event_count(), 2);
+    /// # Ok::<(), nestcv_core::Error>(())
+    /// ```
+    pub fn from_events(
+        times: impl IntoIterator<Item = f64>,
+        events: impl IntoIterator<Item = bool>,
+    ) -> Result<Self> {
+        let (times, events) = (times.into_iter().collect(), events.into_iter().collect());
+        let target = Self::Survival { times, events }.checked()?;
+        if target.event_count() == 0 {
+            let problem = "no row has the event, so every time is censored";
+            let error = Error::data(problem, "see that the events are marked as such");
+            return Err(error.about(RunSetting::Event));
+        }
+        Ok(target)
+    }
+
     /// Makes the class of this name the positive one.
     pub fn with_positive(mut self, name: impl Display) -> Result<Self> {
         let name = name.to_string();
         let Self::Classes { classes, .. } = &mut self else {
-            return Err(Error::setting("a numeric target has no positive class", "leave it out"));
+            let problem = format!("a target for {} has no positive class", self.task());
+            return Err(Error::setting(problem, "leave it out"));
         };
         let Some(positive) = classes.names.iter().position(|known| *known == name) else {
             let remedy = format!("use one of {:?}", classes.names);
@@ -110,6 +142,10 @@ impl Target {
                 .iter()
                 .position(|&label| label >= classes.names.len())
                 .map(|row| format!("the label in row {row} is not the index of a class")),
+            Self::Survival { times, events } => {
+                check_follow_up(times, events)?;
+                None
+            }
         };
         match fault {
             Some(problem) => Err(Error::data(problem, "correct that row or leave it out")),
@@ -122,6 +158,7 @@ impl Target {
         match self {
             Self::Classes { labels, .. } => labels.len(),
             Self::Values(values) => values.len(),
+            Self::Survival { times, .. } => times.len(),
         }
     }
 
@@ -130,11 +167,12 @@ impl Target {
         self.len() == 0
     }
 
-    /// Whether this is classes or values.
+    /// Whether this is classes, values or times to an event.
     pub fn task(&self) -> Task {
         match self {
             Self::Classes { .. } => Task::Classification,
             Self::Values(_) => Task::Regression,
+            Self::Survival { .. } => Task::Survival,
         }
     }
 
@@ -142,7 +180,7 @@ impl Target {
     pub fn labels(&self) -> Option<&[usize]> {
         match self {
             Self::Classes { labels, .. } => Some(labels),
-            Self::Values(_) => None,
+            Self::Values(_) | Self::Survival { .. } => None,
         }
     }
 
@@ -150,23 +188,45 @@ impl Target {
     pub fn classes(&self) -> Option<&Classes> {
         match self {
             Self::Classes { classes, .. } => Some(classes),
-            Self::Values(_) => None,
+            Self::Values(_) | Self::Survival { .. } => None,
         }
     }
 
     /// Each row's value, for regression.
     pub fn values(&self) -> Option<&[f64]> {
         match self {
-            Self::Classes { .. } => None,
+            Self::Classes { .. } | Self::Survival { .. } => None,
             Self::Values(values) => Some(values),
         }
     }
 
-    /// The rows of each class in the class list; empty for regression.
+    /// Each row's time and whether it ended in the event, for survival.
+    pub fn follow_up(&self) -> Option<(&[f64], &[bool])> {
+        match self {
+            Self::Classes { .. } | Self::Values(_) => None,
+            Self::Survival { times, events } => Some((times, events)),
+        }
+    }
+
+    /// The number of rows whose time ended in the event; 0 unless the task is survival.
+    pub fn event_count(&self) -> usize {
+        self.follow_up().map_or(0, |(_, events)| events.iter().filter(|&&event| event).count())
+    }
+
+    /// What folds are stratified by: each row's class, or 1 for an event and 0 for censoring.
+    pub fn strata(&self) -> Option<Vec<usize>> {
+        match self {
+            Self::Classes { labels, .. } => Some(labels.clone()),
+            Self::Values(_) => None,
+            Self::Survival { events, .. } => Some(events.iter().map(|&it| it.into()).collect()),
+        }
+    }
+
+    /// The rows of each class in the class list; empty if there are no classes.
     pub fn class_counts(&self) -> Vec<usize> {
         match self {
             Self::Classes { labels, classes } => count(labels, classes.names.len()),
-            Self::Values(_) => Vec::new(),
+            Self::Values(_) | Self::Survival { .. } => Vec::new(),
         }
     }
 
@@ -181,8 +241,30 @@ impl Target {
                 Self::Classes { labels: gather(labels, rows), classes: classes.clone() }
             }
             Self::Values(values) => Self::Values(gather(values, rows)),
+            Self::Survival { times, events } => {
+                Self::Survival { times: gather(times, rows), events: gather(events, rows) }
+            }
         }
     }
+}
+
+fn check_follow_up(times: &[f64], events: &[bool]) -> Result<()> {
+    if times.len() != events.len() {
+        let problem = format!("there are {} events for {} times", events.len(), times.len());
+        return Err(Error::data(problem, "say of each time whether it ended in the event"));
+    }
+    for (row, &time) in times.iter().enumerate() {
+        if time.is_nan() || time.abs() > limits::MAGNITUDE {
+            let problem = format!("the time is {time:e} in row {row}");
+            return Err(Error::data(problem, "correct that row or leave it out"));
+        }
+        if time < 0.0 {
+            let problem = format!("the time is negative in row {row}: {time}");
+            let remedy = "count each time from the start of its row's follow-up";
+            return Err(Error::data(problem, remedy).or("leave that row out"));
+        }
+    }
+    Ok(())
 }
 
 fn count(labels: &[usize], classes: usize) -> Vec<usize> {

@@ -165,6 +165,10 @@ impl Learner for AnyLearner {
         self.grid.gives_votes(self.index)
     }
 
+    fn gives_log_hazards(&self) -> bool {
+        self.grid.gives_log_hazards(self.index)
+    }
+
     fn accepts(&self) -> Raw {
         self.grid.accepts(self.index)
     }

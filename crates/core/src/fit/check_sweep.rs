@@ -2,13 +2,13 @@ use std::sync::Mutex;
 
 use ndarray::ArrayView2;
 
-use crate::{Context, Dataset, Error, Learner, Model, Prediction, Result};
+use crate::{Context, Dataset, Error, Learner, Model, Prediction, Result, SurvivalCurves};
 
 /// Checks that [`Learner::sweep`] gives, once for each candidate, what fitting and predicting do.
 ///
-/// Values, probabilities and margins may differ by `tolerance`. Labels must be equal, except in
-/// rows where the two classes are that close to a tie. A candidate that fails must fail with the
-/// same error both ways, and at least one must succeed, or nothing would have been compared.
+/// Values, risk scores, probabilities and margins may differ by `tolerance`. Labels must be equal,
+/// except in rows where the two classes are that close to a tie. A candidate that fails must fail
+/// with the same error both ways, and at least one must succeed, or nothing would have been compared.
 pub fn check_sweep<L: Learner>(
     grid: &[L],
     train: &Dataset,
@@ -103,14 +103,24 @@ fn prediction_difference(
     None
 }
 
-/// Whether it has labels, and the shapes of its probabilities and margins.
+/// Which kinds of output it has, and the shapes of its probabilities and margins.
 fn layout(prediction: &Prediction) -> impl PartialEq {
     let scores = [prediction.probabilities(), prediction.margins()];
-    (prediction.labels().is_some(), scores.map(|scores| scores.map(|scores| scores.dim())))
+    let kinds = [prediction.labels().is_some(), prediction.risk_scores().is_some()];
+    (
+        kinds,
+        prediction.curves().map(SurvivalCurves::len),
+        scores.map(|scores| scores.map(|scores| scores.dim())),
+    )
 }
 
 fn numbers(prediction: &Prediction) -> Vec<f64> {
-    let mut numbers = prediction.values().unwrap_or_default().to_vec();
+    let mut numbers = prediction.values().or(prediction.risk_scores()).unwrap_or_default().to_vec();
+    if let Some(last) = prediction.curves().and_then(SurvivalCurves::last_time) {
+        for share in [0.1, 0.25, 0.5, 1.0] {
+            numbers.extend(prediction.survival_at(share * last).unwrap_or_default());
+        }
+    }
     for scores in [prediction.probabilities(), prediction.margins()].into_iter().flatten() {
         numbers.extend(scores);
     }

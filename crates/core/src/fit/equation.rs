@@ -6,8 +6,8 @@ use crate::Prediction;
 
 /// A model whose prediction follows from weighted sums of its features.
 pub trait Linear {
-    /// Its sums. Regression has one. So have two classes, and it rises towards the later one.
-    /// More classes have one each.
+    /// Its sums. Regression has one, and survival one: the risk score. So have two classes, and it
+    /// rises towards the later one. More classes have one each.
     fn equation(&self) -> Equation;
 
     /// The prediction for rows that have these `sums`, rows by sums.

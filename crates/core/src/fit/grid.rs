@@ -16,6 +16,7 @@ pub(super) trait LearnerGrid: Send + Sync {
     fn validate(&self, index: usize, task: Task) -> Result<()>;
     fn output(&self, index: usize) -> Output;
     fn gives_votes(&self, index: usize) -> bool;
+    fn gives_log_hazards(&self, index: usize) -> bool;
     fn accepts(&self, index: usize) -> Raw;
     fn fit(&self, index: usize, train: &Dataset, cx: &Context) -> Result<Box<dyn Model>>;
     fn sweep(
@@ -47,6 +48,10 @@ impl<L: Learner> LearnerGrid for Vec<L> {
 
     fn gives_votes(&self, index: usize) -> bool {
         self[index].gives_votes()
+    }
+
+    fn gives_log_hazards(&self, index: usize) -> bool {
+        self[index].gives_log_hazards()
     }
 
     fn accepts(&self, index: usize) -> Raw {

@@ -79,6 +79,12 @@ pub trait Learner: Clone + Send + Sync + 'static {
         false
     }
 
+    /// Whether its risk scores are log hazard ratios, as those of a Cox model are. If every
+    /// candidate's are, a nested run chooses among them by their partial likelihood.
+    fn gives_log_hazards(&self) -> bool {
+        false
+    }
+
     /// The kinds of raw cell that it can use as they are.
     fn accepts(&self) -> Raw {
         Raw::NONE

@@ -13,6 +13,8 @@
 pub struct Method {
     /// What it is called in the middle of a sentence.
     pub title: &'static str,
+    /// What it is called instead when the target is a time to an event.
+    pub survival_title: Option<&'static str>,
     /// The papers that a reader is sent to.
     pub references: &'static [Reference],
     /// What it does with missing cells, to follow "Missing values were".
@@ -22,13 +24,19 @@ pub struct Method {
 impl Method {
     /// A method with no references.
     pub const fn new(title: &'static str) -> Self {
-        Self { title, references: &[], missing_cells: None }
+        Self { title, survival_title: None, references: &[], missing_cells: None }
     }
 
     /// Gives its references.
     #[must_use]
     pub const fn citing(self, references: &'static [Reference]) -> Self {
         Self { references, ..self }
+    }
+
+    /// Gives it [another title](Self::survival_title) for survival.
+    #[must_use]
+    pub const fn for_survival(self, title: &'static str) -> Self {
+        Self { survival_title: Some(title), ..self }
     }
 
     /// Says what it does with [missing cells](Self::missing_cells).

@@ -24,7 +24,7 @@ pub use self::model::KnnModel;
 pub use self::settings::{Distance, Weights};
 use self::vote::Poll;
 use self::voters::{Outcomes, Voters};
-use crate::input::{check_rows, check_training};
+use crate::input::{check_rows, check_training, check_uncensored};
 use crate::methods;
 
 /// The predicted numbers that a sweep holds at a time, unless the training set is larger.
@@ -145,6 +145,7 @@ impl Learner for Knn {
         emit: &Emit,
     ) -> Result<()> {
         check_training(train)?;
+        check_uncensored(train.task())?;
         check_rows(x, train.ncols())?;
         let mut valid = Vec::new();
         for (position, knn) in grid.iter().enumerate() {
@@ -194,7 +195,8 @@ impl Learner for Knn {
         true
     }
 
-    fn validate(&self, _: Task) -> Result<()> {
+    fn validate(&self, task: Task) -> Result<()> {
+        check_uncensored(task)?;
         if self.k == 0 {
             return Err(Error::setting("k is 0", "use at least 1"));
         }

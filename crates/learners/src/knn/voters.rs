@@ -23,6 +23,7 @@ impl Outcomes {
                 Self::Classes { labels: labels.clone(), count: classes.names.len() }
             }
             Target::Values(values) => Self::Values(values.clone()),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 

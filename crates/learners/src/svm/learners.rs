@@ -13,7 +13,7 @@ use super::model::SvmModel;
 use super::train::{self, Candidate};
 use crate::amount::{Amount, Resolved};
 use crate::class_weight::ClassWeight;
-use crate::input::{check_task, check_training};
+use crate::input::{check_task, check_training, check_uncensored};
 use crate::methods;
 
 /// A support vector classifier. More than two classes are settled by a vote of all their pairs.
@@ -442,12 +442,14 @@ struct Units {
 impl Units {
     fn of(train: &Dataset) -> Result<Self> {
         check_training(train)?;
+        check_uncensored(train.task())?;
         let moments = train.moments();
         let within = moments.squares.iter().sum::<f64>() / train.nrows() as f64;
         let between = aview1(&moments.mean).var(0.0) * train.ncols() as f64;
         let sd = match train.target() {
             Target::Classes { .. } => 1.0,
             Target::Values(values) => aview1(values).std(0.0),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         };
         let or_one = |spread: f64| if spread.is_normal() { spread } else { 1.0 };
         Ok(Self {

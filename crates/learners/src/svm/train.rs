@@ -133,6 +133,7 @@ impl<'a> Trainer<'a> {
                 }
                 Some(target.class_counts().iter().map(|&count| count > 0).collect())
             }
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         };
         let origin = if first.kernel.ignores_origin() {
             central_origin(train.features())
@@ -167,6 +168,7 @@ impl<'a> Trainer<'a> {
         let pairs: Vec<_> = match self.target {
             Target::Values(_) => vec![(0, 0)],
             Target::Classes { .. } => pairs(self.classes.len()).collect(),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         };
         let paths: Vec<_> = candidates.chunk_by(|a, b| a.kernel == b.kernel).collect();
         let rows = 2 * self.basis.vectors.norms.len() / self.classes.len();
@@ -221,6 +223,7 @@ impl<'a> Trainer<'a> {
         let level = match self.target {
             Target::Values(values) => values[0],
             Target::Classes { .. } => 0.0,
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         };
         let targets = match self.target {
             Target::Values(values) => values.iter().map(|value| value - level).enumerate().unzip(),
@@ -228,6 +231,7 @@ impl<'a> Trainer<'a> {
                 let earlier = earlier_rows.clone().map(|row| (row, -1.0));
                 earlier.chain(later_rows.clone().map(|row| (row, 1.0))).unzip()
             }
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         };
         let geometry = Geometry {
             points: &self.basis.vectors,
@@ -242,6 +246,7 @@ impl<'a> Trainer<'a> {
                 Target::Values(_) => (low, high),
                 Target::Classes { .. } if target < 0.0 => (low, 0.0),
                 Target::Classes { .. } => (0.0, high),
+                Target::Survival { .. } => unreachable!("censored times were refused"),
             };
             if candidate.kernel.is_indefinite() {
                 // Which local optimum is reached depends on the start.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use nestcv_core::{Classes, Column, Error, ErrorKind, Mapping, Model, Result, Saved};
+use nestcv_core::{Classes, Column, Error, ErrorKind, Mapping, Model, Result, Saved, Task};
 use nestcv_learners::{FAMILIES, LinearModel};
 use nestcv_prep::STEPS;
 
@@ -36,6 +36,15 @@ impl Kinds {
             return Ok(Box::new(linear.clone().with_positive(classes.positive)));
         }
         Ok(model)
+    }
+
+    /// Whether a built-in model predicts survival. One of the user's own may or may not.
+    pub(super) fn is_for_survival(&self, saved: &Saved) -> Option<bool> {
+        if self.models.contains_key(saved.kind()) {
+            return None;
+        }
+        let family = FAMILIES.iter().find(|family| family.saved_as == saved.kind())?;
+        Some(family.tasks.contains(&Task::Survival))
     }
 
     pub(super) fn load_mapping(&self, saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {

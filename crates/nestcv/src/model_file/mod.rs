@@ -14,11 +14,12 @@ mod kinds;
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use ndarray::Array2;
 use nestcv_core::{
-    Classes, Column, Error, ErrorKind, Features, Mapping, Model, Result, Saved, limits,
-    read_versioned,
+    Classes, Column, CumulativeHazard, Error, ErrorKind, Features, Mapping, Model, Result, Saved,
+    limits, read_versioned,
 };
 use nestcv_search::{Calibration, Pipeline, Profile, Training};
 use serde::{Deserialize, Serialize};
@@ -26,8 +27,8 @@ use serde::{Deserialize, Serialize};
 use self::kinds::Kinds;
 
 /// Format 2 adds a calibration, the notation of columns and what is known of the training rows.
-/// Format 3 adds a threshold.
-const FORMAT: u32 = 3;
+/// Format 3 adds a threshold, and format 4 models of survival.
+const FORMAT: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
 struct ModelFile {
@@ -44,6 +45,9 @@ struct ModelFile {
     threshold: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     training: Option<Training>,
+    /// Every model of survival has it, and no other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    censoring: Option<Arc<CumulativeHazard>>,
 }
 
 /// The earliest format that holds all of a model. Older programs then read what they can, and
@@ -51,7 +55,9 @@ struct ModelFile {
 fn format_of(pipeline: &Pipeline) -> u32 {
     let is_plain = pipeline.columns().iter().all(|column| column.notation.is_plain());
     let knows_its_rows = pipeline.profile().is_some() || pipeline.training().is_some();
-    if pipeline.threshold().is_some() {
+    if pipeline.censoring().is_some() {
+        4
+    } else if pipeline.threshold().is_some() {
         3
     } else if is_plain && !knows_its_rows && pipeline.calibration().is_none() {
         1
@@ -72,6 +78,7 @@ pub fn to_json(pipeline: &Pipeline) -> Result<String> {
         profile: pipeline.profile().cloned(),
         threshold: pipeline.threshold(),
         training: pipeline.training().cloned(),
+        censoring: pipeline.censoring().cloned(),
     };
     let json = serde_json::to_string(&file).expect("a model file is plain data");
     limits::MODEL_BYTES.check(json.len()).map(|()| json)
@@ -85,7 +92,16 @@ pub fn from_json(json: &[u8]) -> Result<Pipeline> {
 fn read(json: &[u8], kinds: &Kinds) -> Result<Pipeline> {
     limits::MODEL_BYTES.check(json.len())?;
     let ModelFile {
-        columns, classes, steps, model, calibration, profile, threshold, training, ..
+        columns,
+        classes,
+        steps,
+        model,
+        calibration,
+        profile,
+        threshold,
+        training,
+        censoring,
+        ..
     } = read_versioned(json, "model", FORMAT)?;
     let inconsistent = |problem: &str| {
         let problem = format!("the model file is inconsistent: {problem}");
@@ -107,6 +123,11 @@ fn read(json: &[u8], kinds: &Kinds) -> Result<Pipeline> {
         x = mapping.apply(&x).map_err(|error| inconsistent(error.problem()))?;
         mappings.push((mapping, x.columns().clone()));
     }
+    if kinds.is_for_survival(&model).is_some_and(|it| it != censoring.is_some())
+        || (censoring.is_some() && classes.is_some())
+    {
+        return Err(inconsistent("its model is for another task"));
+    }
     let class_count = classes.as_ref().map(|classes| classes.names.len());
     let model = kinds.load_model(&model, x.ncols(), classes.as_ref())?;
     if let Some(calibration) = &calibration {
@@ -117,6 +138,7 @@ fn read(json: &[u8], kinds: &Kinds) -> Result<Pipeline> {
     }
     let pipeline = Pipeline::new(input.columns().clone(), classes, mappings, model);
     let mut pipeline = pipeline.with_calibration(calibration).with_threshold(threshold);
+    pipeline = pipeline.with_censoring(censoring);
     if let Some(profile) = profile {
         pipeline = pipeline.with_profile(profile);
     }

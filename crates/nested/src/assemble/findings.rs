@@ -121,7 +121,7 @@ fn stability(folds: &[FoldWork], candidates: &[Candidate]) -> Stability {
 fn confusion(procedure: &Procedure, folds: &[FoldWork]) -> Option<Vec<Vec<usize>>> {
     let classes = match procedure.data.target() {
         Target::Classes { classes, .. } => classes.names.len(),
-        Target::Values(_) => return None,
+        Target::Values(_) | Target::Survival { .. } => return None,
     };
     let mut counts = ndarray::Array2::zeros((classes, classes));
     for (truth, prediction) in procedure.uncertainty.pools(&predictions(folds)) {

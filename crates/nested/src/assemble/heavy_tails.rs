@@ -12,7 +12,7 @@ pub(super) fn note(findings: &Findings) -> Option<Note> {
     findings.estimate.interval?;
     let values = match &findings.data.target {
         Target::Values(values) => values,
-        Target::Classes { .. } => return None,
+        Target::Classes { .. } | Target::Survival { .. } => return None,
     };
     let mut squares = Vec::new();
     for fold in findings.folds.iter().filter(|fold| fold.repeat == findings.folds[0].repeat) {

@@ -64,7 +64,9 @@ fn order(evidence: &Evidence, j: usize, by_value: &ByValue) -> Option<Finding> {
     // A table may well be sorted by a real predictor, which the target then follows loosely.
     let is_sorted_by_target = match evidence.outcomes.target {
         Target::Classes { .. } => likeness.value() >= 0.9,
-        Target::Values(values) => is_monotone(by_value.rows.iter().map(|&row| values[row])),
+        Target::Values(values) | Target::Survival { times: values, .. } => {
+            is_monotone(by_value.rows.iter().map(|&row| values[row]))
+        }
     };
     let cells = evidence.cells(j);
     let cell = |position: usize| cells[by_value.rows[position]];
@@ -93,7 +95,7 @@ fn is_monotone(numbers: impl Iterator<Item = f64>) -> bool {
 fn is_rescaled_target(evidence: &Evidence, j: usize, by_value: &ByValue) -> bool {
     let values = match evidence.outcomes.target {
         Target::Classes { .. } => return false,
-        Target::Values(values) => values,
+        Target::Values(values) | Target::Survival { times: values, .. } => values,
     };
     let firsts = by_value.firsts();
     if firsts.len() < 5 || by_value.missing.len() > by_value.rows.len() {

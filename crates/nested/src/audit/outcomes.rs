@@ -1,7 +1,7 @@
 //! The target as the audit sees it. Every rule asks one question of it: how alike are the outcomes
 //! of some pairs of rows?
 
-use nestcv_core::Target;
+use nestcv_core::{KaplanMeier, Target};
 
 /// The pairs must be alike by this many standard errors. Chance gives that about once in 30,000.
 const CONVINCING: f64 = 4.0;
@@ -39,36 +39,42 @@ impl Likeness {
 
 impl<'a> Outcomes<'a> {
     pub(super) fn of(target: &'a Target) -> Self {
-        let rows = target.len() as f64;
         match target {
             Target::Classes { labels, .. } => {
+                let rows = labels.len() as f64;
                 let counts = target.class_counts();
                 let codes = labels.iter().map(|&label| label as f64).collect();
                 let shares = labels.iter().map(|&label| counts[label] as f64 / rows).collect();
                 Self { target, codes, shares }
             }
-            Target::Values(values) => {
-                let mut sorted: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
-                sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-                let (mut codes, mut shares) = (vec![0.0; values.len()], vec![0.0; values.len()]);
-                let mut below = 0.0;
-                for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
-                    let share = equal.len() as f64 / rows;
-                    for &(_, row) in equal {
-                        (codes[row], shares[row]) = (below + share / 2.0, share);
-                    }
-                    below += share;
-                }
-                Self { target, codes, shares }
+            Target::Values(values) => Self::ranked(target, values),
+            Target::Survival { times, events } => {
+                Self::ranked(target, &log_rank_scores(times, events))
             }
         }
+    }
+
+    fn ranked(target: &'a Target, values: &[f64]) -> Self {
+        let rows = values.len() as f64;
+        let mut sorted: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
+        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut codes, mut shares) = (vec![0.0; values.len()], vec![0.0; values.len()]);
+        let mut below = 0.0;
+        for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
+            let share = equal.len() as f64 / rows;
+            for &(_, row) in equal {
+                (codes[row], shares[row]) = (below + share / 2.0, share);
+            }
+            below += share;
+        }
+        Self { target, codes, shares }
     }
 
     /// The number of classes, if the target has any.
     pub(super) fn classes(&self) -> Option<usize> {
         match self.target {
             Target::Classes { classes, .. } => Some(classes.names.len()),
-            Target::Values(_) => None,
+            Target::Values(_) | Target::Survival { .. } => None,
         }
     }
 
@@ -93,7 +99,7 @@ impl<'a> Outcomes<'a> {
                 Target::Classes { .. } => {
                     (f64::from(!self.agree(one, other)), 1.0 - self.shares[one])
                 }
-                Target::Values(_) => {
+                Target::Values(_) | Target::Survival { .. } => {
                     // Ranks have a mean of 1/2, and a variance of 1/12 less what ties take away.
                     let variance = (1.0 - self.shares[one].powi(2)) / 12.0;
                     let rank = self.codes[one];
@@ -131,6 +137,22 @@ impl<'a> Outcomes<'a> {
         }
         taken
     }
+}
+
+/// A censored time as one number: the row's events less those that were to be expected in its time.
+/// It is higher for an earlier event, and lowest for a row that was long followed without one.
+pub(super) fn log_rank_scores(times: &[f64], events: &[bool]) -> Vec<f64> {
+    let curve = KaplanMeier::new(times, events);
+    let (steps, mut hazard) = (curve.steps(), 0.0);
+    let mut expected = Vec::with_capacity(steps.len());
+    for step in steps {
+        hazard += step.events as f64 / step.at_risk as f64;
+        expected.push(hazard);
+    }
+    let score = |(&time, &event): (&f64, &bool)| {
+        f64::from(event) - expected[steps.partition_point(|step| step.time < time)]
+    };
+    times.iter().zip(events).map(score).collect()
 }
 
 /// Each row with the next.

@@ -5,10 +5,11 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use nestcv_core::{Prediction, Target};
-use nestcv_metrics::{BalancedAccuracy, Metric, RocAuc};
+use nestcv_metrics::{BalancedAccuracy, CIndex, Metric, RocAuc};
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
+use super::outcomes::log_rank_scores;
 use super::points::{Points, nearest};
 use super::values::ByValue;
 
@@ -123,7 +124,8 @@ fn sample(by_value: &ByValue) -> SampledRows {
     sample
 }
 
-/// What is predicted for each row: an indicator for each class, or the value without its extremes.
+/// What is predicted for each row: an indicator for each class, the value without its extremes, or
+/// the log-rank score.
 fn outputs(target: &Target) -> Array2<f64> {
     match target {
         Target::Classes { labels, classes } => {
@@ -136,6 +138,9 @@ fn outputs(target: &Target) -> Array2<f64> {
             let extremes = sorted.len() / 50;
             let (low, high) = (sorted[extremes], sorted[sorted.len() - 1 - extremes]);
             Array2::from_shape_fn((values.len(), 1), |(row, _)| values[row].clamp(low, high))
+        }
+        Target::Survival { times, events } => {
+            Array1::from(log_rank_scores(times, events)).insert_axis(Axis(1))
         }
     }
 }
@@ -162,6 +167,7 @@ fn measure(target: &Target) -> (&'static str, f64) {
         Target::Classes { classes, .. } if classes.names.len() == 2 => ("AUC", 0.5),
         Target::Classes { classes, .. } => ("balanced accuracy", 1.0 / classes.names.len() as f64),
         Target::Values(_) => ("R²", 0.0),
+        Target::Survival { .. } => ("C index", 0.5),
     }
 }
 
@@ -182,6 +188,9 @@ fn score(target: &Target, truth: &Array2<f64>, outputs: Array2<f64>) -> Option<f
             let product = truth.dot(&outputs);
             (product > 0.0)
                 .then(|| (product / truth.dot(&truth)) * (product / outputs.dot(&outputs)))
+        }
+        Target::Survival { .. } => {
+            CIndex.score(target, &Prediction::from_risk_scores(outputs.column(0).to_vec())).ok()
         }
     }
 }

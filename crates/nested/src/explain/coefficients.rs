@@ -16,7 +16,7 @@ pub struct Coefficients {
     /// What the equation gives.
     pub scale: CoefficientScale,
     /// The class that each equation rises towards: the positive one of two, or each of more.
-    /// Regression has one equation and no class.
+    /// Any other task has one equation and no class.
     pub classes: Vec<String>,
     /// Whether the terms are the table's own columns. If not, they are those that a step of the
     /// user's own gives.
@@ -38,6 +38,11 @@ pub enum CoefficientScale {
     LogOdds,
     /// A score that is higher for a likelier class.
     Margin,
+    /// The log of a row's hazard over the baseline hazard. The exponential of a coefficient is a
+    /// hazard ratio.
+    LogHazard,
+    /// A score that is higher where the event is expected sooner.
+    RiskScore,
 }
 
 /// A numeric column, or one level of a categorical column, whose cell counts as 1 or 0.
@@ -147,6 +152,10 @@ impl Coefficients {
 fn scale(model: &Pipeline, data: &Dataset, equations: usize) -> Option<CoefficientScale> {
     match data.target() {
         Target::Values(_) => return Some(CoefficientScale::Value),
+        Target::Survival { .. } if model.gives_log_hazards() => {
+            return Some(CoefficientScale::LogHazard);
+        }
+        Target::Survival { .. } => return Some(CoefficientScale::RiskScore),
         Target::Classes { .. } => {}
     }
     let linear = model.model().linear()?;

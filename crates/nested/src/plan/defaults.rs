@@ -64,13 +64,16 @@ impl Loops {
         let mut planner = Planner { data, metrics, tuned, chooses_threshold, candidates };
         let mut outcome = planner.most_folds(splitting, Given::Keep);
         let tests_lone_units = outcome.as_ref().is_err_and(|flaw| flaw.cause == Cause::LoneUnit);
-        if tests_lone_units && settings.metric.is_none() {
+        if tests_lone_units
+            && settings.metric.is_none()
+            && let Some(row_mean) = row_mean_metric(target)
+        {
             let reason = match data.rows().groups() {
                 Some(_) => "some test set is a single group with only one class or one row",
                 None => "some test set is a single row",
             };
-            note = Some(changed_metric(settings, target, reason));
-            planner.metrics[0] = row_mean_metric(target);
+            note = Some(changed_metric(&row_mean, &planner.metrics[0], reason));
+            planner.metrics[0] = row_mean;
             outcome = planner.most_folds(splitting, Given::Keep);
         }
         let loops = outcome.map_err(|flaw| planner.explain(flaw, splitting))?;
@@ -174,27 +177,29 @@ impl Planner<'_> {
             return error;
         }
         let with_splits = self.with_working_splits(error.clone(), cause, splitting);
-        let metric = row_mean_metric(self.data.target());
-        let name = metric.name().to_string();
-        let with_row_mean = Planner { metrics: vec![metric], ..*self };
-        let metric_works = with_row_mean.most_folds(splitting, Given::Keep).is_ok();
-        let other_metric = metric_works.then_some(name.as_str());
+        let row_mean = row_mean_metric(self.data.target()).filter(|metric| {
+            let with_row_mean = Planner { metrics: vec![metric.clone()], ..*self };
+            with_row_mean.most_folds(splitting, Given::Keep).is_ok()
+        });
+        let other_metric = row_mean.as_ref().map(|metric| metric.name());
         if cause != Cause::WrongKind
             && let Some(error) =
                 lone_class::refusal(self.data.target(), &self.metrics, other_metric)
         {
             return error;
         }
-        match (with_splits, metric_works) {
-            (Some(error), true) => error.or(format!("the metric {name}")).about(RunSetting::Metric),
-            (Some(error), false) => error,
-            (None, true) => {
+        match (with_splits, other_metric) {
+            (Some(error), Some(name)) => {
+                error.or(format!("the metric {name}")).about(RunSetting::Metric)
+            }
+            (Some(error), None) => error,
+            (None, Some(name)) => {
                 error.with_remedy(format!("use the metric {name}")).about(RunSetting::Metric)
             }
-            (None, false) if self.works_with_fixed_threshold(splitting) => {
+            (None, None) if self.works_with_fixed_threshold(splitting) => {
                 error.with_remedy("give the threshold as a number").about(RunSetting::Threshold)
             }
-            (None, false) => with_too_little_data(error, self.data.rows(), splitting),
+            (None, None) => with_too_little_data(error, self.data.rows(), splitting),
         }
     }
 

@@ -14,7 +14,7 @@ pub(super) fn refusal(
 ) -> Option<Error> {
     let (labels, classes) = match target {
         Target::Classes { labels, classes } => (labels, classes),
-        Target::Values(_) => return None,
+        Target::Values(_) | Target::Survival { .. } => return None,
     };
     let counts = target.class_counts();
     let (lone_rows, other_rows): (Vec<usize>, Vec<usize>) =

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use nestcv_core::{Output, Result, RunSetting, Target};
-use nestcv_metrics::{Accuracy, BalancedAccuracy, LogLoss, Metric, Mse, Rmse, RocAuc};
+use nestcv_core::{Output, Result, RunSetting, Target, Task};
+use nestcv_metrics::{
+    Accuracy, BalancedAccuracy, CIndex, LogLoss, Metric, Mse, PartialLikelihood, Rmse, RocAuc,
+};
 use nestcv_search::Calibrate;
 
 use super::settings::Settings;
@@ -25,20 +27,21 @@ pub(crate) fn usual_for(target: &Target, ranks: bool) -> Arc<dyn Metric> {
             }
         }
         Target::Values(_) => Arc::new(Rmse),
+        Target::Survival { .. } => Arc::new(CIndex),
     }
 }
 
-/// The default where rows are graded one by one.
-pub(super) fn row_mean_metric(target: &Target) -> Arc<dyn Metric> {
+/// The default where rows are graded one by one. A censored time can only be graded beside others.
+pub(super) fn row_mean_metric(target: &Target) -> Option<Arc<dyn Metric>> {
     match target {
-        Target::Classes { .. } => Arc::new(Accuracy),
-        Target::Values(_) => Arc::new(Mse),
+        Target::Classes { .. } => Some(Arc::new(Accuracy)),
+        Target::Values(_) => Some(Arc::new(Mse)),
+        Target::Survival { .. } => None,
     }
 }
 
 /// Says why the [`row_mean_metric`] took the place of the usual one.
-pub(super) fn changed_metric(settings: &Settings, target: &Target, reason: &str) -> Note {
-    let (used, usual) = (row_mean_metric(target), usual_metric(settings, target));
+pub(super) fn changed_metric(used: &dyn Metric, usual: &dyn Metric, reason: &str) -> Note {
     let (used, usual) = (used.title(), usual.title());
     let message = format!("The metric is {used}, not the usual {usual}, because {reason}.");
     Note::new(NoteKind::DefaultMetric, message)
@@ -75,10 +78,14 @@ impl Tuning {
     pub(super) fn new(settings: &Settings, target: &Target, reported: &[Arc<dyn Metric>]) -> Self {
         let has_classes = match target {
             Target::Classes { .. } => true,
-            Target::Values(_) => false,
+            Target::Values(_) | Target::Survival { .. } => false,
         };
         let (mut separate, mut note) = (settings.tuned.clone(), None);
-        if has_classes && settings.tuned.is_none() && settings.metric.is_none() {
+        let is_default = settings.tuned.is_none() && settings.metric.is_none();
+        if is_default && target.task() == Task::Survival && settings.space.gives_log_hazards() {
+            separate = Some(Arc::new(PartialLikelihood));
+        }
+        if is_default && has_classes {
             match check(&LogLoss, settings, target) {
                 Ok(()) => separate = Some(Arc::new(LogLoss)),
                 Err(error) => {

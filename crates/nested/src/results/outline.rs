@@ -82,13 +82,15 @@ impl MissingCells {
 }
 
 impl DataSummary {
-    /// Whether every label is the index of a class, as it may not be in a damaged file.
+    /// Whether every label is the index of a class, and every time has its event, as may not be so
+    /// in a damaged file.
     pub(super) fn knows_its_classes(&self) -> bool {
         match &self.target {
             Target::Classes { labels, classes } => {
                 labels.iter().chain([&classes.positive]).all(|&class| class < classes.names.len())
             }
             Target::Values(_) => true,
+            Target::Survival { times, events } => times.len() == events.len(),
         }
     }
 

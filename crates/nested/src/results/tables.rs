@@ -175,8 +175,8 @@ pub fn out_of_fold(findings: &Findings) -> Columns {
     table.columns
 }
 
-/// A row for each row of each prediction: the class or value, and then a column a class for each
-/// kind of score that any of them has.
+/// A row for each row of each prediction: the class, value or risk score, and then a column a class
+/// for each kind of score that any of them has.
 ///
 /// # Panics
 /// If there are `classes`, and a prediction is not of those.
@@ -186,6 +186,10 @@ pub fn predictions(parts: &[&Prediction], classes: Option<&Classes>) -> Columns 
         rows.extend((0..part.len()).map(|row| (part, row)));
     }
     let mut table = Builder::new(&rows);
+    if parts.iter().any(|part| part.risk_scores().is_some()) {
+        table.add("risk", Cells::Numbers, |&(part, row)| Some(part.risk_scores()?[row]));
+        return table.columns;
+    }
     let Some(classes) = classes else {
         table.add("prediction", Cells::Numbers, |&(part, row)| Some(part.values()?[row]));
         return table.columns;
@@ -235,6 +239,10 @@ impl<'a, Row> Builder<'a, Row> {
                 self.add("truth", Cells::Classes, |it| labels[row(it)])
             }
             Target::Values(values) => self.add("truth", Cells::Numbers, |it| Some(values[row(it)])),
+            Target::Survival { times, events } => {
+                self.add("time", Cells::Numbers, |it| Some(times[row(it)]));
+                self.add("event", Cells::Integers, |it| Some(events[row(it)].into()));
+            }
         }
     }
 

@@ -95,7 +95,7 @@ impl Risks {
     ) -> Option<Self> {
         let classes = match truth {
             Target::Classes { classes, .. } => classes,
-            Target::Values(_) => return None,
+            Target::Values(_) | Target::Survival { .. } => return None,
         };
         let sorted_cases = |class: usize| {
             let mut cases = Case::all(truth, folds, class).filter(|cases| !cases.is_empty())?;

@@ -128,25 +128,27 @@ impl TestSet {
     }
 }
 
-/// Measures how much of each class a unit holds. Values count as one class.
-struct ClassShares<'a> {
-    labels: Option<&'a [usize]>,
+/// Measures how much of each class a unit holds. Values count as one class, and censored times as
+/// two: those with an event and those without.
+struct ClassShares {
+    labels: Vec<usize>,
     totals: Vec<usize>,
     in_unit: Vec<usize>,
 }
 
-impl<'a> ClassShares<'a> {
-    fn new(truth: &'a Target) -> Self {
-        let (labels, totals) = match truth {
-            Target::Classes { labels, .. } => (Some(&labels[..]), truth.class_counts()),
-            Target::Values(values) => (None, vec![values.len()]),
-        };
+impl ClassShares {
+    fn new(truth: &Target) -> Self {
+        let labels = truth.strata().unwrap_or_else(|| vec![0; truth.len()]);
+        let mut totals = vec![0; labels.iter().max().map_or(0, |last| last + 1)];
+        for &label in &labels {
+            totals[label] += 1;
+        }
         Self { labels, in_unit: vec![0; totals.len()], totals }
     }
 
     /// The unit's share of each of its rows' classes: the mean and the largest.
     fn of(&mut self, unit: &[usize]) -> (f64, f64) {
-        let classes = || unit.iter().map(|&row| self.labels.map_or(0, |labels| labels[row]));
+        let classes = || unit.iter().map(|&row| self.labels[row]);
         for class in classes() {
             self.in_unit[class] += 1;
         }

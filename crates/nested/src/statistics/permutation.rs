@@ -131,6 +131,11 @@ fn keys(target: &Target) -> Vec<u64> {
         Target::Classes { labels, .. } => labels.iter().map(|&label| label as u64).collect(),
         // Adding 0 turns -0 into 0.
         Target::Values(values) => values.iter().map(|value| (value + 0.0).to_bits()).collect(),
+        // No time is negative, so its sign is free to stand for the event.
+        Target::Survival { times, events } => {
+            let key = |(time, &event): (&f64, &bool)| time.abs().to_bits() << 1 | u64::from(event);
+            times.iter().zip(events).map(key).collect()
+        }
     }
 }
 

@@ -1,10 +1,20 @@
 //! Cuts predictions up and joins them.
 
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
-use nestcv_core::{Output, Prediction};
+use nestcv_core::{Output, Prediction, SurvivalCurves};
 
 /// The prediction for some of its rows, with only what a metric `needs`.
 pub(crate) fn rows_of(all: &Prediction, rows: &[usize], needs: Output) -> Prediction {
+    if let Some(scores) = all.risk_scores() {
+        let mut part = Prediction::from_risk_scores(rows.iter().map(|&row| scores[row]).collect());
+        if let Some(curves) = all.curves().filter(|_| needs == Output::Probabilities) {
+            part = part.with_curves(curves.subset(rows));
+        }
+        if let Some(censoring) = all.censoring() {
+            part = part.with_censoring(censoring.clone());
+        }
+        return part;
+    }
     let mut part = match all.labels() {
         Some(labels) => Prediction::from_labels(rows.iter().map(|&row| labels[row]).collect()),
         None => {
@@ -45,6 +55,9 @@ pub(super) fn joined(parts: &[&Prediction], needs: Output) -> Prediction {
     if let [only] = parts {
         return reduced(only, needs);
     }
+    if parts.iter().any(|part| part.risk_scores().is_some()) {
+        return joined_risk_scores(parts, needs);
+    }
     let whole = if parts.iter().all(|part| part.labels().is_some()) {
         let labels = parts.iter().filter_map(|part| part.labels());
         Prediction::from_labels(labels.flatten().copied().collect())
@@ -65,5 +78,17 @@ pub(super) fn joined(parts: &[&Prediction], needs: Output) -> Prediction {
         whole.with_margins(margins)
     } else {
         whole
+    }
+}
+
+/// The models had different training rows, so the whole has no one curve of censoring. A metric
+/// then takes that of the joined rows.
+fn joined_risk_scores(parts: &[&Prediction], needs: Output) -> Prediction {
+    let scores = parts.iter().filter_map(|part| part.risk_scores());
+    let whole = Prediction::from_risk_scores(scores.flatten().copied().collect());
+    let curves: Option<Vec<_>> = parts.iter().map(|part| part.curves()).collect();
+    match curves.filter(|_| needs == Output::Probabilities) {
+        Some(curves) => whole.with_curves(SurvivalCurves::joined(curves)),
+        None => whole,
     }
 }

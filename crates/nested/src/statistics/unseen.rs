@@ -25,6 +25,9 @@ pub(super) fn steps(metric: &dyn Metric, set: &TestSet, score: f64, instability:
             let [down, up] = of_values(metric, set, values).unwrap_or_default();
             [down.max(by_range[0]), up.max(by_range[1])]
         }
+        Target::Survival { times, events } => {
+            of_follow_up(metric, set, times, events).unwrap_or(by_range)
+        }
     };
     // A perfect row closes its share of the gap to the best score, and also trains the model.
     let perfect = |gap: f64| finite(gap) * share * (1.0 + instability);
@@ -73,6 +76,29 @@ fn of_classes(metric: &dyn Metric, set: &TestSet, labels: &[usize]) -> Option<[f
             let change = grade(metric, &truth, &prediction).ok()? - score;
             steps = [steps[0].max(-change), steps[1].max(change)];
         }
+    }
+    Some(steps)
+}
+
+/// Tries a row whose event is as early as the first, with the lowest risk score and the highest.
+fn of_follow_up(
+    metric: &dyn Metric,
+    set: &TestSet,
+    times: &[f64],
+    events: &[bool],
+) -> Option<[f64; 2]> {
+    let score = grade(metric, &set.truth, &set.prediction).ok()?;
+    let (risks, rows) = (set.prediction.risk_scores()?, 0..times.len());
+    let first_event =
+        rows.clone().filter(|&row| events[row]).min_by(|&a, &b| times[a].total_cmp(&times[b]))?;
+    let by_risk = |&a: &usize, &b: &usize| risks[a].total_cmp(&risks[b]);
+    let with_a_copy_of = |row: usize| Vec::from_iter(rows.clone().chain([row]));
+    let truth = set.truth.subset(&with_a_copy_of(first_event));
+    let mut steps = [0.0_f64; 2];
+    for boldest in [rows.clone().min_by(by_risk)?, rows.clone().max_by(by_risk)?] {
+        let prediction = rows_of(&set.prediction, &with_a_copy_of(boldest), metric.needs());
+        let change = grade(metric, &truth, &prediction).ok()? - score;
+        steps = [steps[0].max(-change), steps[1].max(change)];
     }
     Some(steps)
 }

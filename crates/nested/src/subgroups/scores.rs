@@ -140,6 +140,7 @@ pub(crate) fn metric_for_any_rows(target: &Target) -> Arc<dyn Metric> {
     match target {
         Target::Classes { .. } => Arc::new(Accuracy),
         Target::Values(_) => Arc::new(Mae),
+        Target::Survival { .. } => Arc::new(nestcv_metrics::CIndex),
     }
 }
 

@@ -18,6 +18,8 @@ pub fn what_terms_add_to(coefficients: &Coefficients) -> String {
         CoefficientScale::Value => "the prediction".into(),
         CoefficientScale::LogOdds => format!("the log odds of {class}"),
         CoefficientScale::Margin => format!("the margin towards {class}"),
+        CoefficientScale::LogHazard => "the log hazard ratio".into(),
+        CoefficientScale::RiskScore => "the risk score".into(),
     }
 }
 

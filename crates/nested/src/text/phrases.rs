@@ -15,6 +15,9 @@ pub fn described(data: &DataSummary) -> String {
         }
         Target::Classes { classes, .. } => format!("{} classes", classes.names.len()),
         Target::Values(_) => "a numeric target".into(),
+        Target::Survival { .. } => {
+            format!("a time to an event; {}", count(data.target.event_count(), "event"))
+        }
     };
     let groups = data.groups.map(|groups| format!("; {}", count(groups, "group")));
     let times = data.times.map(|times| format!("; {}", count(times, "distinct time")));

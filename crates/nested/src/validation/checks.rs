@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use nestcv_core::{Dataset, Error, Result, RunSetting, Target, count, printable};
+use nestcv_core::{Dataset, Error, Result, RunSetting, Target, Task, count, printable};
 use nestcv_search::{ColumnSummary, Pipeline, TableSummary, Training};
 
 use crate::results::{ColumnShift, Note, NoteKind, Shift};
@@ -24,11 +24,13 @@ pub(super) fn in_terms_of(model: &Pipeline, data: &Dataset) -> Result<Dataset> {
         let remedy = "give the model's columns, with the same names and levels and in order";
         return Err(Error::data("the columns are not those that the model knows", remedy));
     }
-    let (labels, given, known) = match (data.target(), model.classes()) {
-        (Target::Values(_), None) => return Ok(data.clone()),
-        (Target::Classes { labels, classes }, Some(known)) => (labels, classes, known),
-        (Target::Values(_), Some(_)) => return Err(other_task("classes", "numbers")),
-        (Target::Classes { .. }, None) => return Err(other_task("numbers", "classes")),
+    if data.task() != model.task() {
+        return Err(other_task(model.task(), data.task()));
+    }
+    let (Target::Classes { labels, classes: given }, Some(known)) =
+        (data.target(), model.classes())
+    else {
+        return Ok(data.clone());
     };
     let matched = |name: &String| known.names.iter().position(|other| other == name);
     let class_of: Vec<Option<usize>> = given.names.iter().map(matched).collect();
@@ -47,7 +49,12 @@ pub(super) fn in_terms_of(model: &Pipeline, data: &Dataset) -> Result<Dataset> {
     data.with_target(Target::Classes { labels: matched_labels, classes: Arc::new(known.clone()) })
 }
 
-fn other_task(predicted: &str, given: &str) -> Error {
+fn other_task(predicted: Task, given: Task) -> Error {
+    let [predicted, given] = [predicted, given].map(|task| match task {
+        Task::Classification => "classes",
+        Task::Regression => "numbers",
+        Task::Survival => "times to an event",
+    });
     let problem = format!("the model predicts {predicted}, but the outcome holds {given}");
     Error::data(problem, "give the outcome that it was trained on").about(RunSetting::Target)
 }

@@ -194,6 +194,7 @@ fn against_baseline(
     let varies = match truth {
         Target::Classes { labels, .. } => labels.iter().any(|&label| label != labels[0]),
         Target::Values(values) => values.iter().any(|&value| value != values[0]),
+        Target::Survival { events, .. } => events.contains(&true),
     };
     if !varies {
         return None;
@@ -217,6 +218,14 @@ fn on_errors(truth: &Target, prediction: &Prediction, verdict: Option<&Verdict>)
             let is_backwards = is_worse && usual.score(truth, prediction).ok()? < 0.5;
             let message = "The model is wrong more often than chance would be. See whether the \
                            outcome is coded the other way round than in training.";
+            is_backwards.then(|| Note::new(NoteKind::UnlikeTraining, message))
+        }
+        Target::Survival { .. } => {
+            let is_worse = verdict?.outcome == Outcome::Worse;
+            let is_backwards =
+                is_worse && usual_for(truth, true).score(truth, prediction).ok()? < 0.5;
+            let message = "The rows with higher risk scores had their events later. See whether \
+                           the events and the features are coded as in training.";
             is_backwards.then(|| Note::new(NoteKind::UnlikeTraining, message))
         }
     }

@@ -34,6 +34,7 @@ impl ReadEquation<'_> {
             Task::Regression => CoefficientScale::Value,
             Task::Classification if self.is_log_odds => CoefficientScale::LogOdds,
             Task::Classification => CoefficientScale::Margin,
+            Task::Survival => CoefficientScale::RiskScore,
         };
         let columns: Option<Vec<Column>> =
             self.names.map(|names| names.into_iter().map(Column::numeric).collect());

@@ -67,5 +67,15 @@ fn outcome(target: &Target) -> String {
             let [low, high] = extent(values.iter().copied()).map(rounded);
             format!("a number, from {low} to {high}")
         }
+        Target::Survival { times, .. } => {
+            let [low, high] = extent(times.iter().copied()).map(rounded);
+            let (events, rows) = (target.event_count(), target.len());
+            let share = 100.0 * events as f64 / rows.max(1) as f64;
+            format!(
+                "a time to an event, from {low} to {high}; {} ({share:.1}%), and {} censored",
+                count(events, "event"),
+                count(rows - events, "row"),
+            )
+        }
     }
 }

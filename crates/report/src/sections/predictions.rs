@@ -35,6 +35,7 @@ pub(crate) fn predictions(findings: &Findings) -> Section {
             section.figure(agreement(&pairs, outcome));
             section.figure(residuals(&pairs, outcome));
         }
+        Target::Survival { .. } => {}
     }
     section
 }

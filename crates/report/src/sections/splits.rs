@@ -41,11 +41,14 @@ fn period_cell(period: Option<&[String; 2]>) -> Markup {
     }
 }
 
-/// The number of the fold's test rows that are positive, if there are two classes.
+/// The number of the fold's test rows that are of the positive class of two, or had the event.
 fn positives(target: &Target, fold: &Fold) -> Option<usize> {
     match target {
         Target::Classes { labels, classes } if classes.names.len() == 2 => {
             Some(fold.test.iter().filter(|&&row| labels[row] == classes.positive).count())
+        }
+        Target::Survival { events, .. } => {
+            Some(fold.test.iter().filter(|&&row| events[row]).count())
         }
         Target::Classes { .. } | Target::Values(_) => None,
     }
@@ -58,7 +61,8 @@ fn list(findings: &Findings) -> Markup {
     let mut headings = vec!["Split"];
     headings.extend(has_periods.then_some("Test period"));
     headings.extend(["Train", "Test"]);
-    headings.extend(positives(&data.target, &folds[0]).map(|_| "Positive"));
+    let counted = if data.target.follow_up().is_some() { "Events" } else { "Positive" };
+    headings.extend(positives(&data.target, &folds[0]).map(|_| counted));
     headings.extend([&metric, "Winner"]);
 
     let labels = Labels::new(&findings.candidates);

@@ -82,6 +82,7 @@ pub(crate) fn predictions(evaluation: &Evaluation) -> Section {
             section.figure(agreement(&pairs, outcome));
             section.figure(residuals(&pairs, outcome));
         }
+        Target::Survival { .. } => {}
     }
     section
 }

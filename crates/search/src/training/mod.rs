@@ -96,11 +96,11 @@ fn sample(features: &Features) -> Features {
     features.subset(&spread_rows(features.nrows(), SAMPLED_ROWS))
 }
 
-/// A numeric outcome as a table of one column.
+/// A numeric outcome, or the times of follow-up, as a table of one column.
 fn as_column(target: &Target) -> Option<Features> {
     match target {
         Target::Classes { .. } => None,
-        Target::Values(values) => {
+        Target::Values(values) | Target::Survival { times: values, .. } => {
             Features::new(Array2::from_shape_fn((values.len(), 1), |(row, _)| values[row])).ok()
         }
     }

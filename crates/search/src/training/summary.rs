@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct TableSummary {
     /// The number of rows.
     pub rows: usize,
-    /// The outcome. Its levels are the classes.
+    /// The outcome. Its levels are the classes, and for survival its numbers are the times.
     pub outcome: ColumnSummary,
     /// The features, in order.
     pub columns: Vec<ColumnSummary>,
@@ -88,7 +88,7 @@ impl ColumnSummary {
                 counts.push(0);
                 Self::Levels { missing: 0.0, shares: shares(&counts) }
             }
-            Target::Values(values) => {
+            Target::Values(values) | Target::Survival { times: values, .. } => {
                 let rows = values.len() as f64;
                 let mean = values.iter().sum::<f64>() / rows;
                 let squares = values.iter().map(|value| (value - mean).powi(2)).sum();

@@ -11,7 +11,7 @@ use super::loss::Loss;
 use super::model::BoostingModel;
 use super::rounds::{Objective, Wanted};
 use super::settings::{RoundSettings, Ties};
-use crate::input::{check_raw_rows, check_raw_training};
+use crate::input::{check_raw_rows, check_raw_training, check_uncensored};
 use crate::methods;
 use crate::trees::params::{TREES, depth_param, leaves_param, require_at_least, seed_param};
 use crate::{Amount, ClassWeight, MaxFeatures};
@@ -245,6 +245,7 @@ impl Learner for Boosting {
     }
 
     fn validate(&self, task: Task) -> Result<()> {
+        check_uncensored(task)?;
         require_at_least("trees", self.trees, 1)?;
         TREES.check(self.trees)?;
         require_at_least("max_leaves", self.max_leaves.unwrap_or(usize::MAX), 2)?;

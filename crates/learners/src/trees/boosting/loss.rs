@@ -46,6 +46,7 @@ impl Loss {
     pub(super) fn new(target: &Target, class_weights: &[f64]) -> Self {
         match target {
             Target::Values(values) => Self::squared(values),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
             Target::Classes { labels, .. } => {
                 Self::log(labels, &target.class_counts(), class_weights)
             }

@@ -84,7 +84,7 @@ impl<'a> Bagging<'a> {
         let sampling = if bootstrap { Sampling::Bootstrap { size } } else { Sampling::All };
         let labels = match target {
             Target::Classes { labels, .. } if *class_weight != ClassWeight::None => labels,
-            Target::Classes { .. } | Target::Values(_) => {
+            Target::Classes { .. } | Target::Values(_) | Target::Survival { .. } => {
                 return Ok(Self { sampling, weights: TreeWeights::Equal });
             }
         };

@@ -27,6 +27,7 @@ impl Outputs {
         match target {
             Target::Values(_) => Self::Values,
             Target::Classes { classes, .. } => Self::Classes(classes.names.len()),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 

@@ -63,6 +63,7 @@ impl<'a> NodeTarget<'a> {
                 self.visit_two_classes(rows, labels)
             }
             Target::Classes { labels, .. } => self.visit_classes(rows, labels),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 
@@ -139,6 +140,7 @@ impl<'a> NodeTarget<'a> {
                 sample_deviations(rows, sample, impurity);
             }
             Target::Classes { labels, .. } => self.sample_classes(rows, labels, impurity),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 

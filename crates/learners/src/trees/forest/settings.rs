@@ -5,6 +5,7 @@ use nestcv_core::limits::Limit;
 use nestcv_core::{Error, Result, Task, Value};
 
 use super::bagging::BagSettings;
+use crate::input::check_uncensored;
 use crate::trees::params::{TREES, require_at_least};
 use crate::{MaxFeatures, RowCount};
 
@@ -40,6 +41,7 @@ impl Criterion {
         match task {
             Task::Classification => self != Self::SquaredError,
             Task::Regression => matches!(self, Self::Auto | Self::SquaredError),
+            Task::Survival => false,
         }
     }
 }
@@ -120,7 +122,7 @@ impl ForestSettings {
 
     pub(super) fn limits(&self, rows: usize, features: usize, task: Task) -> GrowthLimits {
         let usual = match task {
-            Task::Classification => MaxFeatures::Sqrt,
+            Task::Classification | Task::Survival => MaxFeatures::Sqrt,
             Task::Regression => MaxFeatures::Share(1.0),
         };
         let min_samples_leaf = self.min_samples_leaf.of(rows);
@@ -136,6 +138,7 @@ impl ForestSettings {
     }
 
     pub(super) fn validate(&self, task: Task) -> Result<()> {
+        check_uncensored(task)?;
         require_at_least("trees", self.trees, 1)?;
         require_at_least("max_depth", self.max_depth.unwrap_or(usize::MAX), 1)?;
         self.min_samples_split.validate("min_samples_split", 2)?;

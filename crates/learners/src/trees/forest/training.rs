@@ -3,6 +3,7 @@
 use nestcv_core::{Context, Features, Result, Target};
 
 use super::column::SortedColumn;
+use crate::input::check_uncensored;
 use crate::trees::ranks::rank_columns;
 
 /// What all the trees on one training set share.
@@ -13,6 +14,7 @@ pub(super) struct Training<'a> {
 
 impl<'a> Training<'a> {
     pub(super) fn new(features: &Features, target: &'a Target, cx: &Context) -> Result<Self> {
+        check_uncensored(target.task())?;
         let columns = rank_columns(features, cx, |_, ranks| SortedColumn::new(ranks))?;
         Ok(Self { columns, target })
     }

@@ -75,6 +75,11 @@ fn outcomes(target: &Target) -> String {
             format!("in {} classes ({})", names.len(), listed(&each.collect::<Vec<_>>()))
         }
         Target::Values(_) => "with a numeric outcome".into(),
+        Target::Survival { .. } => {
+            let events = target.event_count();
+            let share = share(events, target.len());
+            format!("with a right-censored time to an event ({}, {share})", count(events, "event"))
+        }
     }
 }
 

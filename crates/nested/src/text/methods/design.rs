@@ -60,6 +60,9 @@ fn describe_tested_rows(text: &mut Paragraph, Findings { data, folds, .. }: &Fin
             let events = tested.iter().filter(|&&row| labels[row] == classes.positive);
             format!(", with {}", count(events.count(), "event"))
         }
+        Target::Survival { events, .. } => {
+            format!(", with {}", count(tested.iter().filter(|&&row| events[row]).count(), "event"))
+        }
         Target::Classes { .. } | Target::Values(_) => String::new(),
     };
     text.say(format!("The outer loop tested {} of the {} rows{events}.", tested.len(), data.rows));

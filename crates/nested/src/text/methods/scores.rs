@@ -97,6 +97,7 @@ fn against_baselines(findings: &Findings) -> String {
     let constant = match findings.data.target.task() {
         Task::Classification => "predicting the training rows' class proportions",
         Task::Regression => "predicting the training rows' mean",
+        Task::Survival => "giving every row the same risk",
     };
     let against = |habit: &str, ModelScores { model, mean, .. }: &ModelScores| {
         let test = findings.versus(PROCEDURE, model).map(|p| format!(" ({p})"));

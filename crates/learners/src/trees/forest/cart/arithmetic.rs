@@ -86,6 +86,7 @@ impl<'a> Referee<'a> {
         match self.target {
             Target::Values(_) => squares / weight - (sums[0] / weight).powi(2),
             Target::Classes { .. } => self.class_impurity(sums.iter().copied(), weight),
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 
@@ -115,6 +116,7 @@ impl<'a> Referee<'a> {
                 self.left.weight += weight;
                 self.left.sums[labels[row]] += weight;
             }
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 
@@ -131,6 +133,7 @@ impl<'a> Referee<'a> {
                 -right_weight * self.class_impurity(right, right_weight)
                     - left.weight * self.impurity(left)
             }
+            Target::Survival { .. } => unreachable!("censored times were refused"),
         }
     }
 
