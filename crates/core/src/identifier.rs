@@ -40,7 +40,7 @@ const NUMBERINGS: &[&str] = &["", "id", "no", "nr", "num", "number", "code", "na
 /// assert!(names_an_identifier("sampleId") && !names_an_identifier("patient_age"));
 /// ```
 pub fn names_an_identifier(name: &str) -> bool {
-    let words = words(name);
+    let words = words_of_name(name);
     let joined = words.concat();
     let is_id = |word: Option<&String>| word.is_some_and(|word| ID_WORDS.contains(&word.as_str()));
     let mut endings = THINGS.iter().filter_map(|thing| joined.strip_prefix(thing));
@@ -48,7 +48,7 @@ pub fn names_an_identifier(name: &str) -> bool {
 }
 
 /// The words of `visit_id`, `Visit ID` or `visitId`, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub fn words_of_name(name: &str) -> Vec<String> {
     let (mut spaced, mut previous) = (String::new(), ' ');
     for c in name.chars() {
         if previous.is_lowercase() && c.is_uppercase() {

@@ -30,7 +30,7 @@ pub use data::*;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "fit")]
 pub use fit::*;
-pub use identifier::names_an_identifier;
+pub use identifier::{names_an_identifier, words_of_name};
 pub use ndarray;
 pub use run_setting::RunSetting;
 pub use text::{count, printable, short_type_name};

@@ -108,6 +108,7 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let provenance = Provenance {
         outcome: Some(name(assigned.target)),
         outcome_notation,
+        event: None,
         group: assigned.group.map(name),
         time: assigned.time.map(name),
         folds: assigned.folds.map(name),

@@ -5,6 +5,7 @@ mod column;
 mod convert;
 #[cfg(feature = "fit")]
 mod dataset;
+mod event_column;
 #[cfg(feature = "fit")]
 mod features;
 #[cfg(feature = "fit")]
@@ -23,6 +24,7 @@ mod survival;
 mod target;
 
 pub use self::column::{Column, ColumnRole, LeftOut, Notation, Raw};
+pub use self::event_column::{EventColumn, event_by_name};
 pub use self::positive::positive_by_name;
 pub use self::prediction::{Output, Prediction};
 pub use self::provenance::Provenance;

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Notation;
+use crate::{EventColumn, Notation};
 
 /// Where a dataset came from, in its user's own terms. Results repeat it, and no score depends on it.
 ///
@@ -20,6 +20,9 @@ pub struct Provenance {
     /// How that column was written, which a table to validate the model on is read by too.
     #[serde(skip_serializing_if = "Notation::is_plain")]
     pub outcome_notation: Notation,
+    /// The column of events, if the target is the time to one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<EventColumn>,
     /// The name of the column of groups.
     pub group: Option<String>,
     /// The name of the column of times.
