@@ -57,6 +57,7 @@ fn loss(boosting: &Boosting, train: &Dataset, test: &Dataset) -> f64 {
         Target::Classes { labels, .. } => {
             -prediction.probabilities().unwrap()[[row, labels[row]]].ln()
         }
+        Target::Survival { .. } => unreachable!("boosting takes no censored times"),
     };
     (0..test.nrows()).map(of_row).sum::<f64>() / test.nrows() as f64
 }

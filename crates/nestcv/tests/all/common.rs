@@ -88,6 +88,7 @@ pub(crate) fn every_learner(task: Task) -> Space {
         Task::Regression => Space::grid([Ridge::new(1.0), Ridge::new(relative(0.1))])
             .or(Space::grid([ElasticNet::lasso(relative(0.3)), ElasticNet::new(0.1)]))
             .or(Space::grid([Svr::rbf().epsilon(relative(0.1)), Svr::linear().c(0.1)])),
+        Task::Survival => unreachable!("these families take no censored times"),
     })
 }
 

@@ -18,6 +18,7 @@ fn spoiled(data: &Dataset, rows: &[usize]) -> Dataset {
         match &mut target {
             Target::Classes { labels, .. } => labels[row] = 1 - labels[row],
             Target::Values(values) => values[row] = -1e9,
+            Target::Survival { times, events } => (times[row], events[row]) = (1e9, !events[row]),
         }
     }
     let data = data.with_features(data.features().with_cells(x).unwrap()).unwrap();
@@ -32,6 +33,7 @@ fn fitted(space: &Space, data: &Dataset, split: &Split) -> (Value, Value, Vec<St
     // threshold.
     let cv = match data.task() {
         Task::Regression => cv.metric(Mse),
+        Task::Survival => cv.metric(UnoC),
         Task::Classification => cv.metric(Accuracy).tune(LogLoss).threshold(Threshold::Youden),
     };
     let record = cv.plan(data).unwrap().run_job(1, &cx).unwrap().to_bytes();

@@ -51,6 +51,10 @@ fn target(task: Task, numbers: &[f64]) -> Target {
     match task {
         Task::Classification => Target::from_indices(labels, vec!["a".into(), "b".into()]).unwrap(),
         Task::Regression => Target::from_values(numbers.to_vec()).unwrap(),
+        Task::Survival => Target::Survival {
+            times: numbers.iter().map(|number| number.abs()).collect(),
+            events: labels.iter().map(|&label| label == 1).collect(),
+        },
     }
 }
 
