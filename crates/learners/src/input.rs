@@ -1,7 +1,7 @@
 //! The checks that every learner makes of what it is given.
 
 use ndarray::ArrayView2;
-use nestcv_core::{Dataset, Error, Raw, Result, RunSetting, Task, limits};
+use nestcv_core::{ColumnRole, Dataset, Error, Raw, Result, RunSetting, Task, limits};
 use nestcv_numeric::vectorized;
 
 /// Refuses a task other than the one that the learner of this `family` is for.
@@ -32,10 +32,14 @@ pub(crate) fn check_training(train: &Dataset) -> Result<()> {
     train.features().require(Raw::NONE)
 }
 
-/// Refuses training data that has no rows.
+/// Refuses training data that has no rows, or still has its confounds.
 pub(crate) fn check_raw_training(train: &Dataset) -> Result<()> {
     if train.nrows() == 0 {
         return Err(Error::data("there are no training rows", "give at least one"));
+    }
+    if train.features().has(ColumnRole::Confound) {
+        let remedy = "fit it in a `Space` or a `Search`, which removes them";
+        return Err(Error::setting("a learner was given confounds, which are no features", remedy));
     }
     Ok(())
 }

@@ -15,6 +15,7 @@
 //! ```
 
 mod axes;
+mod bypass;
 mod checks;
 mod impute;
 mod one_hot;

@@ -12,9 +12,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::axes::{Axes, Size};
+use crate::bypass::{around, ordinary_part};
 use crate::checks::{
     check_saved_cells, check_saved_len, check_size, check_width, read_size, size_param,
 };
+use crate::select::Selection;
 
 pub(crate) static STEP: Step = Step {
     name: "pca",
@@ -30,7 +32,8 @@ const TILE_CELLS: usize = 1 << 16;
 /// Replaces the columns by their leading principal components, `pc1`, `pc2` and so on.
 ///
 /// The columns are centred but not scaled. The decomposition is exact, and each component's largest
-/// loading is positive. A component past the rank of the training rows is all zeros.
+/// loading is positive. A component past the rank of the training rows is all zeros. Always-kept
+/// columns take no part: they pass through, and come first.
 ///
 /// ```
 /// use nestcv_core::{Context, Dataset, Transform, ndarray::array};
@@ -82,12 +85,19 @@ impl Pca {
 
 impl Transform for Pca {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<Box<dyn Mapping>> {
-        self.check(train)?;
-        let (axes, counts) = Axes::new(train, &[self.components], cx)?;
-        Ok(Box::new(Projection { axes: Arc::new(axes), count: counts[0] }))
+        let mut fitted = None;
+        Self::sweep(&[*self], train, cx, &mut |_, mapping| fitted = Some(mapping))?;
+        fitted.expect("the sweep emits its one setting")
     }
 
     fn sweep(grid: &[Self], train: &Dataset, cx: &Context, emit: &mut EmitMapping) -> Result<()> {
+        let input = train.features().columns();
+        let Some(train) = &ordinary_part(train)? else {
+            for index in 0..grid.len() {
+                emit(index, Ok(Box::new(Selection::all(input.len()))));
+            }
+            return Ok(());
+        };
         let mut possible = Vec::new();
         for (index, step) in grid.iter().enumerate() {
             match step.check(train) {
@@ -103,7 +113,7 @@ impl Transform for Pca {
         let axes = Arc::new(axes);
         for (index, count) in indices.into_iter().zip(counts) {
             cx.check()?;
-            emit(index, Ok(Box::new(Projection { axes: axes.clone(), count })));
+            emit(index, Ok(around(Box::new(Projection { axes: axes.clone(), count }), input)));
         }
         Ok(())
     }
@@ -186,13 +196,15 @@ impl Mapping for Projection {
 fn load(saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
     let State { mean, components } = saved.state()?;
     let count = components.len();
-    if !(1..=input.len()).contains(&count) {
+    let width = input.iter().filter(|column| column.role.is_ordinary()).count();
+    if !(1..=width).contains(&count) {
         return Err(saved.damaged(format_args!("it has {count} components")));
     }
     for numbers in components.iter().chain([&mean]) {
-        check_saved_len(saved, numbers.len(), input.len())?;
+        check_saved_len(saved, numbers.len(), width)?;
         check_saved_cells(saved, numbers)?;
     }
-    let components = Array2::from_shape_fn((count, input.len()), |(i, j)| components[i][j]);
-    Ok(Box::new(Projection { axes: Arc::new(Axes { mean: mean.into(), components }), count }))
+    let components = Array2::from_shape_fn((count, width), |(i, j)| components[i][j]);
+    let axes = Arc::new(Axes { mean: mean.into(), components });
+    Ok(around(Box::new(Projection { axes, count }), input))
 }

@@ -1,11 +1,12 @@
 use ndarray::Array2;
 use nestcv_core::catalog::{FromValue, ParamSpec, Settings, Step, one_of};
 use nestcv_core::{
-    Column, Context, Dataset, Description, EmitMapping, Equation, Features, Mapping, Method, Param,
-    Raw, Result, Saved, Task, Transform, Value,
+    Column, ColumnRole, Context, Dataset, Description, EmitMapping, Equation, Features, Mapping,
+    Method, Param, Raw, Result, Saved, Task, Transform, Value,
 };
 use serde::{Deserialize, Serialize};
 
+use crate::bypass::ordinary_part;
 use crate::checks::{check_size, check_width, read_size, size_param};
 use crate::relevance::best_columns;
 
@@ -20,7 +21,8 @@ pub(crate) static STEP: Step = Step {
 /// Keeps the `k` columns with the highest F statistic against the target, in their old order.
 ///
 /// A perfect predictor ranks first and a constant column last. Ties favour the later column. If
-/// there are no more than `k` columns, all are kept.
+/// there are no more than `k` columns, all are kept. Always-kept columns are kept too, and do not
+/// count towards `k`.
 ///
 /// ```
 /// use nestcv_core::{Context, Dataset, Transform, ndarray::array};
@@ -54,17 +56,21 @@ impl SelectBest {
         Self { k }
     }
 
-    /// The columns, best first, as far as any step in `grid` needs them ranked.
+    /// The ordinary columns, best first, as far as any step in `grid` needs them ranked.
     fn rank(grid: &[Self], train: &Dataset, cx: &Context) -> Result<Vec<usize>> {
         train.features().require(Raw::NONE)?;
-        let most = grid.iter().map(|step| step.k).filter(|&k| k < train.ncols()).max();
-        most.map_or(Ok(Vec::new()), |most| best_columns(train, most, cx))
+        let ordinary = train.features().positions(ColumnRole::Ordinary);
+        let most = grid.iter().map(|step| step.k).filter(|&k| k < ordinary.len()).max();
+        let (Some(most), Some(part)) = (most, ordinary_part(train)?) else { return Ok(Vec::new()) };
+        Ok(best_columns(&part, most, cx)?.into_iter().map(|j| ordinary[j]).collect())
     }
 
     fn take(&self, ranked: &[usize], train: &Dataset) -> Result<Box<dyn Mapping>> {
         self.validate(train.task())?;
         let width = train.ncols();
-        let mut kept = ranked.get(..self.k).map_or_else(|| (0..width).collect(), <[_]>::to_vec);
+        let Some(best) = ranked.get(..self.k) else { return Ok(Box::new(Selection::all(width))) };
+        let mut kept = train.features().positions(ColumnRole::Always);
+        kept.extend(best);
         kept.sort_unstable();
         Ok(Box::new(Selection { kept, width }))
     }
@@ -105,6 +111,12 @@ pub(crate) struct Selection {
     /// The number of input columns, which a model file already knows.
     #[serde(skip)]
     pub(crate) width: usize,
+}
+
+impl Selection {
+    pub(crate) fn all(width: usize) -> Self {
+        Self { kept: (0..width).collect(), width }
+    }
 }
 
 impl Mapping for Selection {

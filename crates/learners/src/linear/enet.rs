@@ -7,8 +7,8 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    Context, Dataset, Description, Emit, Learner, Model, Moments, Output, Param, Prediction,
-    Result, Side, Task,
+    ColumnRole, Context, Dataset, Description, Emit, Learner, Model, Moments, Output, Param,
+    Prediction, Result, Side, Task,
 };
 use nestcv_numeric::cholesky::PivotedCholesky;
 use rayon::prelude::*;
@@ -17,6 +17,7 @@ use crate::amount::Amount;
 use crate::chain::chains;
 use crate::input::{check_rows, check_task, check_training};
 use crate::linear::model::LinearModel;
+use crate::linear::partial;
 use crate::linear::path::{
     self, DesignMatrix, L1Path, Loss, Penalty, Problem, Solution, Stop, breakdown,
 };
@@ -160,11 +161,14 @@ impl Learner for ElasticNet {
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
+        if train.features().has(ColumnRole::Always) {
+            return partial::fit(self, train, cx);
+        }
         check_training(train)?;
         let moments = train.moments();
         let squares = LeastSquares::new(train, &moments, 1, cx)?;
         if !self.has_l1_term() {
-            let ridge = squares.ridges(&[self])[0].fit(train, cx)?;
+            let ridge = squares.ridges(&[self])?[0].fit(train, cx)?;
             // Ridge's penalty is against the summed loss, and this one against the mean.
             let summed = ridge.resolved("alpha").expect("ridge has an alpha");
             let alpha = self.alpha.absolute().unwrap_or(summed / squares.rows);
@@ -185,6 +189,9 @@ impl Learner for ElasticNet {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
+        if train.features().has(ColumnRole::Always) {
+            return partial::sweep(grid, train, x, cx, emit);
+        }
         let chains = chains(grid, train.task(), emit, |a, b| {
             a.has_l1_term() == b.has_l1_term() && path::similar_mix(a.l1_ratio, b.l1_ratio)
         });
@@ -195,7 +202,7 @@ impl Learner for ElasticNet {
         chains.par_iter().try_for_each(|chain| {
             if !chain.candidates[0].has_l1_term() {
                 let emit = |at: usize, outcome| emit(chain.places[at], outcome);
-                return Ridge::sweep(&squares.ridges(&chain.candidates), train, x, cx, &emit);
+                return Ridge::sweep(&squares.ridges(&chain.candidates)?, train, x, cx, &emit);
             }
             chain.run(emit, |emit| {
                 squares.walk(&chain.candidates, |at, _, solution| {
@@ -269,8 +276,8 @@ impl<'a> LeastSquares<'a> {
         Ok(Self { design, targets, target_mean, rows, cx })
     }
 
-    fn problem(&self) -> Problem<'_> {
-        Problem { design: &self.design, loss: Loss::Squares(self.targets.clone()), cx: self.cx }
+    fn problem(&self) -> Result<Problem<'_>> {
+        Problem::new(&self.design, Loss::Squares(self.targets.clone()), self.cx)
     }
 
     /// Alpha against the summed loss, given the `steepest` slope of that loss at 0.
@@ -289,7 +296,7 @@ impl<'a> LeastSquares<'a> {
         candidates: &[&ElasticNet],
         mut found: impl FnMut(usize, f64, Solution),
     ) -> Result<()> {
-        let problem = self.problem();
+        let problem = self.problem()?;
         let mut path = L1Path::new(&problem);
         let steepest = path.l1();
         let penalty =
@@ -302,9 +309,9 @@ impl<'a> LeastSquares<'a> {
         Ok(())
     }
 
-    fn ridges(&self, candidates: &[&ElasticNet]) -> Vec<Ridge> {
-        let steepest = L1Path::new(&self.problem()).l1();
-        candidates.iter().map(|one| Ridge::new(self.strength(one, steepest))).collect()
+    fn ridges(&self, candidates: &[&ElasticNet]) -> Result<Vec<Ridge>> {
+        let steepest = L1Path::new(&self.problem()?).l1();
+        Ok(candidates.iter().map(|one| Ridge::new(self.strength(one, steepest))).collect())
     }
 }
 

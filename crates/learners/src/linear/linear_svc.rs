@@ -249,10 +249,10 @@ impl LinearSvc {
         cx: &Context,
     ) -> Result<Vec<Solution>> {
         if self.loss == MarginLoss::Hinge {
-            let mut path = HingePath::new(design, hinge, cx);
+            let mut path = HingePath::new(design, hinge, cx)?;
             return steps.iter().map(|&(penalty, stop)| path.solve(penalty, stop)).collect();
         }
-        let problem = Problem { design, loss: Loss::Hinge(hinge), cx };
+        let problem = Problem::new(design, Loss::Hinge(hinge), cx)?;
         if self.l1_ratio > 0.0 {
             let mut path = L1Path::new(&problem);
             return steps.iter().map(|&(penalty, stop)| path.solve(penalty, stop)).collect();

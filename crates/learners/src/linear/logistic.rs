@@ -10,7 +10,9 @@ use ndarray::ArrayView2;
 use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
 };
-use nestcv_core::{Context, Dataset, Description, Emit, Learner, Param, Result, Side, Task};
+use nestcv_core::{
+    ColumnRole, Context, Dataset, Description, Emit, Learner, Param, Result, Side, Task,
+};
 
 use crate::amount::Amount;
 use crate::class_weight::ClassWeight;
@@ -241,7 +243,7 @@ impl PathClassifier for Logistic {
         found: &mut Found,
     ) -> Result<()> {
         let loss = log_loss(rows, &candidates[0].class_weight)?;
-        let problem = Problem { design, loss, cx: rows.cx };
+        let problem = Problem::new(design, loss, rows.cx)?;
         if rows.seen.iter().filter(|&&seen| seen).count() == 1 {
             (0..candidates.len()).for_each(|at| found(at, None, problem.solution(&[], &[], true)));
         } else if candidates[0].has_l1_term() {
@@ -253,8 +255,7 @@ impl PathClassifier for Logistic {
                 found(at, Some(c(candidates[at])), path.solve(penalty, candidates[at].stop)?);
             }
         } else {
-            let cells = (rows.train.nrows() * rows.train.ncols()) as f64;
-            let scale = cells / rows.train.moments().squares.iter().sum::<f64>();
+            let scale = inverse_variance(rows.train);
             let c = |one: &Logistic| one.c.resolve(|| scale);
             let penalty = |one: &&Logistic| Penalty::mixed(1.0 / c(one), 0.0);
             let penalties = Penalty::in_order(candidates.iter().map(penalty));
@@ -266,6 +267,16 @@ impl PathClassifier for Logistic {
         }
         Ok(())
     }
+}
+
+/// One over the mean variance of the penalised features.
+fn inverse_variance(train: &Dataset) -> f64 {
+    let penalized = train.features().positions(ColumnRole::Ordinary);
+    if penalized.is_empty() {
+        return 1.0;
+    }
+    let squares = train.moments().squares;
+    (train.nrows() * penalized.len()) as f64 / penalized.iter().map(|&j| squares[j]).sum::<f64>()
 }
 
 /// The loss over the classes that have training rows.

@@ -2,7 +2,8 @@
 //!
 //! `ridge` solves its equations directly. `enet`, `logistic` and `linear_svc` follow a `path` of
 //! penalties, the last two through `classifier`. `wide` and `row_space` serve tables with more
-//! columns than rows, and `nonzeros` tables of mostly zeros.
+//! columns than rows, and `nonzeros` tables of mostly zeros. Always-kept columns are not
+//! penalised: least squares regresses them out in `partial`, and a `path` leaves them free.
 
 mod classifier;
 mod enet;
@@ -10,6 +11,7 @@ mod linear_svc;
 mod logistic;
 mod model;
 mod nonzeros;
+mod partial;
 mod path;
 mod ridge;
 mod row_space;

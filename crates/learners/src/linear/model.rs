@@ -107,6 +107,11 @@ impl LinearModel {
         Self { converged, ..self }
     }
 
+    /// With what the fit of `other` found out: whether it converged, and its relative settings.
+    pub(crate) fn with_facts_of(self, other: &Self) -> Self {
+        Self { converged: other.converged, resolved: other.resolved.clone(), ..self }
+    }
+
     /// The intercept of each output. The weights are [`Model::coefficients`].
     pub fn intercepts(&self) -> &[f64] {
         self.negated.as_ref().map_or(&self.intercepts, |negated| &negated.intercepts)

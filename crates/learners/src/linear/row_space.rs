@@ -1,22 +1,23 @@
 //! Fewer rows than features: with an L2 penalty the coefficients are a combination of the training
 //! rows, so the problem is solved in coordinates of the space that those span (Hastie and
-//! Tibshirani, 2004).
+//! Tibshirani, 2004). Always-kept columns have no penalty, so they stay as they are, before the axes.
 
 use faer::Par;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
-use ndarray::{Array2, ArrayView2, Axis};
-use nestcv_core::{Context, Features, Moments, Result};
+use ndarray::{Array2, ArrayView2, Axis, aview1, concatenate};
+use nestcv_core::{ColumnRole, Context, Features, Moments, Result};
 use nestcv_numeric::cholesky::{LARGEST_FACTOR, PivotedCholesky};
 use nestcv_numeric::linalg::{as_faer_mut, with_faer};
 
-use crate::linear::path::{DesignMatrix, breakdown};
+use crate::linear::path::{DesignMatrix, FreeColumns, breakdown};
 use crate::linear::wide::{Rotation, Wide};
 
 pub(super) struct RowSpace<'a> {
     axes: Axes<'a>,
-    /// The coordinates of the training rows, an axis a row.
+    free: FreeColumns,
+    /// The coordinates of the training rows, an axis a row, after room for the free columns.
     coordinates: Array2<f64>,
     /// What the design takes off each coordinate, which is 0.
     origin: Vec<f64>,
@@ -36,7 +37,8 @@ impl<'a> RowSpace<'a> {
     /// Whether it takes less time to find than it saves on so many coefficient vectors.
     pub(super) fn pays(features: &Features, vectors: usize) -> bool {
         let rows = features.nrows();
-        rows < features.ncols() && rows <= LARGEST_FACTOR.min(500 * vectors)
+        rows < features.positions(ColumnRole::Ordinary).len()
+            && rows <= LARGEST_FACTOR.min(500 * vectors)
     }
 
     pub(super) fn new(
@@ -45,8 +47,9 @@ impl<'a> RowSpace<'a> {
         x: ArrayView2<f64>,
         cx: &Context,
     ) -> Result<Self> {
-        let wide = Wide::about(features, moments.clone());
-        let (axes, coordinates, new_rows) = if wide.is_badly_scaled(&[0.0]) {
+        let free = FreeColumns::of(features, &moments.mean);
+        let wide = Wide::about(features, moments.clone()).ignoring(&free.places)?;
+        let (axes, mut coordinates, mut new_rows) = if wide.is_badly_scaled(&[0.0]) {
             let rotation = wide.rotation();
             let (coordinates, new_rows) = (rotation.apply(features.view()), rotation.apply(x));
             (Axes::Formed(rotation), coordinates.reversed_axes(), new_rows)
@@ -70,15 +73,31 @@ impl<'a> RowSpace<'a> {
             });
             (Axes::Implied { wide, pivots, triangle }, coordinates, new_rows)
         };
-        Ok(Self { axes, origin: vec![0.0; coordinates.nrows()], coordinates, new_rows })
+        if !free.places.is_empty() {
+            let room = Array2::zeros((free.places.len(), features.nrows()));
+            coordinates = concatenate![Axis(0), room, coordinates];
+            let means = aview1(&moments.mean).select(Axis(0), &free.places);
+            new_rows = concatenate![Axis(1), x.select(Axis(1), &free.places) - means, new_rows];
+        }
+        Ok(Self { axes, free, origin: vec![0.0; coordinates.nrows()], coordinates, new_rows })
     }
 
     pub(super) fn design(&self) -> DesignMatrix<'_> {
         DesignMatrix::of_columns(self.coordinates.view(), &self.origin)
+            .with_free(self.free.moved_to_front())
     }
 
     /// Turns rows of coefficients of the axes into coefficients of the features.
-    pub(super) fn expand(&self, mut of_axes: Array2<f64>, cx: &Context) -> Result<Array2<f64>> {
+    pub(super) fn expand(&self, of_design: Array2<f64>, cx: &Context) -> Result<Array2<f64>> {
+        let (of_free, of_axes) = of_design.view().split_at(Axis(1), self.free.places.len());
+        let mut coefficients = self.expand_axes(of_axes.as_standard_layout().into_owned(), cx)?;
+        for (&place, values) in self.free.places.iter().zip(of_free.columns()) {
+            coefficients.column_mut(place).assign(&values);
+        }
+        Ok(coefficients)
+    }
+
+    fn expand_axes(&self, mut of_axes: Array2<f64>, cx: &Context) -> Result<Array2<f64>> {
         match &self.axes {
             Axes::Formed(rotation) => Ok(rotation.coefficients(of_axes.view())),
             Axes::Implied { wide, pivots, triangle } => {

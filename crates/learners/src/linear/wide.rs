@@ -1,5 +1,6 @@
 //! Brings a table with more columns than rows down to a problem the size of its rows.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, aview1, s};
@@ -14,7 +15,7 @@ const TILE_COLUMNS: usize = 256;
 const TASK_SIZE: usize = 1 << 28;
 
 pub(crate) struct Wide<'a> {
-    features: &'a Features,
+    features: Cow<'a, Features>,
     moments: Moments,
 }
 
@@ -25,7 +26,20 @@ impl<'a> Wide<'a> {
 
     /// With the rows centred on the means of these `moments`, whatever their own are.
     pub(crate) fn about(features: &'a Features, moments: Moments) -> Self {
-        Self { features, moments }
+        Self { features: Cow::Borrowed(features), moments }
+    }
+
+    /// With the columns at these `places` taken as all zeros.
+    pub(crate) fn ignoring(mut self, places: &[usize]) -> Result<Self> {
+        if places.is_empty() {
+            return Ok(self);
+        }
+        let mut cells = self.features.as_ref().clone().into_array();
+        for &j in places {
+            cells.column_mut(j).fill(0.0);
+            (self.moments.mean[j], self.moments.squares[j]) = (0.0, 0.0);
+        }
+        Ok(Self { features: Cow::Owned(self.features.with_cells(cells)?), ..self })
     }
 
     /// The centred training rows' products with each other, and those of `x` with them.

@@ -1,5 +1,6 @@
 //! The learners against scikit-learn, closed forms and their own sweeps.
 
+mod always;
 mod boosting;
 mod cart;
 mod common;

@@ -27,8 +27,8 @@ use serde::{Deserialize, Serialize};
 use self::kinds::Kinds;
 
 /// Format 2 adds a calibration, the notation of columns and what is known of the training rows.
-/// Format 3 adds a threshold, and format 4 models of survival.
-const FORMAT: u32 = 4;
+/// Format 3 adds a threshold, format 4 models of survival, and format 5 the roles of columns.
+const FORMAT: u32 = 5;
 
 #[derive(Serialize, Deserialize)]
 struct ModelFile {
@@ -55,7 +55,9 @@ struct ModelFile {
 fn format_of(pipeline: &Pipeline) -> u32 {
     let is_plain = pipeline.columns().iter().all(|column| column.notation.is_plain());
     let knows_its_rows = pipeline.profile().is_some() || pipeline.training().is_some();
-    if pipeline.censoring().is_some() {
+    if pipeline.columns().iter().any(|column| !column.role.is_ordinary()) {
+        5
+    } else if pipeline.censoring().is_some() {
         4
     } else if pipeline.threshold().is_some() {
         3

@@ -1,5 +1,6 @@
 //! The steps against scikit-learn, closed forms and their own guarantees.
 
+mod always;
 mod common;
 mod every_step;
 mod impute;

@@ -12,6 +12,7 @@ use nestcv_numeric::sparse::SparseRows;
 use nestcv_numeric::vectors::{convert, dot, dots};
 use nestcv_numeric::{prefer_huge_pages, vectorized};
 
+use super::free_columns::FreeColumns;
 use super::intercept::Intercept;
 use crate::linear::nonzeros::sparse_rows;
 
@@ -41,6 +42,7 @@ pub(crate) struct DesignMatrix<'a> {
     /// The mean that was taken off each feature.
     pub(crate) means: &'a [f64],
     pub(super) intercept: Intercept,
+    pub(super) free: FreeColumns,
 }
 
 /// A type in which a design keeps its columns.
@@ -99,19 +101,35 @@ impl<'a> DesignMatrix<'a> {
             norms,
             means,
             intercept: Intercept::Free,
+            free: FreeColumns::default(),
         }
+    }
+
+    /// Puts `free` columns in their places, in a design that was made [`of_columns`](Self::of_columns).
+    pub(crate) fn with_free(mut self, free: FreeColumns) -> Self {
+        let doubles = self.doubles.get_mut().expect("the columns were given");
+        for (index, &place) in free.places.iter().enumerate() {
+            free.write(index, doubles.row_mut(place));
+        }
+        free.write_norms(&mut self.norms);
+        Self { free, ..self }
     }
 
     /// For models that use every column.
     pub(crate) fn for_all_columns(features: &'a Features, moments: &'a Moments) -> Self {
-        let is_wide = features.ncols() > 4 * PANEL;
-        let nonzeros = is_wide.then(|| sparse_rows(features, f64::INFINITY)).flatten();
-        Self { nonzeros, ..Self::ungathered(features, moments) }
+        let mut design = Self::ungathered(features, moments);
+        if features.ncols() > 4 * PANEL && design.free.places.is_empty() {
+            design.nonzeros = sparse_rows(features, f64::INFINITY);
+        }
+        design
     }
 
     fn ungathered(features: &'a Features, moments: &'a Moments) -> Self {
         let (rows, means) = (features.nrows(), &moments.mean);
-        let norms = moments.squares.iter().chain([&(rows as f64)]).map(|sum| sum.sqrt()).collect();
+        let mut norms: Vec<_> =
+            moments.squares.iter().chain([&(rows as f64)]).map(|sum| sum.sqrt()).collect();
+        let free = FreeColumns::of(features, means);
+        free.write_norms(&mut norms);
         let (doubles, singles) = Default::default();
         Self {
             features: Some(features),
@@ -123,6 +141,7 @@ impl<'a> DesignMatrix<'a> {
             norms,
             means,
             intercept: Intercept::Free,
+            free,
         }
     }
 
@@ -146,6 +165,11 @@ impl<'a> DesignMatrix<'a> {
                         *cell = T::nearest(row[offset] - mean);
                     }
                 }
+            }
+        }
+        for (index, place) in self.free.places.iter().enumerate() {
+            if columns.contains(place) {
+                self.free.write(index, table.row_mut(place - columns.start));
             }
         }
         if columns.end > self.width() {
@@ -210,7 +234,8 @@ impl<'a> DesignMatrix<'a> {
         Self { intercept, ..self }
     }
 
-    /// The number of columns, from the first on, whose coefficients are penalised.
+    /// The number of columns, from the first on, whose coefficients are penalised unless they are
+    /// `free`.
     pub(super) fn penalized_columns(&self) -> usize {
         self.width() + usize::from(self.intercept != Intercept::Free)
     }
@@ -227,6 +252,11 @@ impl<'a> DesignMatrix<'a> {
     #[inline]
     pub(crate) fn column(&self, j: usize) -> &[f64] {
         ColumnType::column(self, j)
+    }
+
+    /// A feature less its mean, which is what a [`Solution`](super::Solution) has a coefficient for.
+    pub(crate) fn centred_feature(&self, j: usize) -> &[f64] {
+        self.free.centred_at(j).unwrap_or_else(|| self.column(j))
     }
 
     /// For each feature, a close upper bound on the size of its dot product with `vector`.

@@ -15,7 +15,7 @@ const LEAST_CURVATURE: f64 = 1e-8;
 #[derive(Clone)]
 pub(crate) struct Hinge {
     /// 1 or -1, for the side that each row belongs on.
-    signs: Vec<f64>,
+    pub(super) signs: Vec<f64>,
     pub(super) weights: Vec<f64>,
     pub(super) reaches: Vec<f64>,
     pub(super) width: f64,

@@ -40,18 +40,16 @@ pub(crate) struct L1Path<'a> {
 }
 
 impl<'a> L1Path<'a> {
-    /// Starts with every coefficient at 0.
+    /// Starts with every penalised coefficient at 0.
     pub(crate) fn new(problem: &'a Problem<'a>) -> Self {
-        let (values, column) = (problem.first_intercepts(), problem.design.width());
-        let variables: Vec<_> =
-            (0..values.len()).map(|output| Variable { output, column }).collect();
-        let intercepts = values.len();
+        let (variables, values): (Vec<_>, Vec<_>) = problem.start.iter().copied().unzip();
+        let unpenalized = values.len();
         let point = problem.evaluate(&variables, &values, Precision::Double);
         let mut path = Self {
             problem,
             set: WorkingSet { variables, values, point },
             active_set: ActiveSet::new(),
-            bounds: vec![0.0; column * problem.loss.outputs()],
+            bounds: vec![0.0; problem.design.width() * problem.loss.outputs()],
             has_moved: true,
             l1: 0.0,
             passes: 0.0,
@@ -59,13 +57,14 @@ impl<'a> L1Path<'a> {
         };
         // Bounds only point to the steepest variable. Its exact slope comes from the working set.
         while path.admit(path.l1) {
-            let slopes = &path.set.point.gradient[intercepts..];
+            let slopes = &path.set.point.gradient[unpenalized..];
             path.l1 = slopes.iter().fold(0.0, |most, slope| slope.abs().max(most));
         }
         path
     }
 
-    /// The L1 penalty that was solved last: at first, the smallest that zeroes every coefficient.
+    /// The L1 penalty that was solved last: at first, the smallest that zeroes every coefficient
+    /// but those of the free columns.
     pub(crate) fn l1(&self) -> f64 {
         self.l1
     }
@@ -158,9 +157,10 @@ impl<'a> L1Path<'a> {
 
     fn drop_zeros(&mut self) {
         let WorkingSet { variables, values, point } = &mut self.set;
-        let width = self.problem.design.width();
+        // The variables that the path started with come first, and stay.
+        let unpenalized = self.problem.start.len();
         let mut kept: Vec<_> =
-            (0..values.len()).map(|i| values[i] != 0.0 || variables[i].column == width).collect();
+            (0..values.len()).map(|i| values[i] != 0.0 || i < unpenalized).collect();
         self.active_set.renumber(&mut kept);
         keep(variables, &kept);
         keep(values, &kept);

@@ -8,6 +8,7 @@
 mod active_set;
 mod descent;
 mod design_matrix;
+mod free_columns;
 mod gradient;
 mod hessian;
 mod hinge;
@@ -21,10 +22,12 @@ mod preconditioner;
 mod problem;
 mod smooth;
 mod solution;
+mod start;
 mod stop;
 mod working_set;
 
 pub(super) use design_matrix::DesignMatrix;
+pub(super) use free_columns::FreeColumns;
 pub(super) use hinge::Hinge;
 pub(super) use intercept::Intercept;
 pub(super) use l1::L1Path;

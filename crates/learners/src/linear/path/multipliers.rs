@@ -32,11 +32,11 @@ pub(crate) struct HingePath<'a> {
 
 impl<'a> HingePath<'a> {
     /// For the rows of this `hinge`, whatever its shape.
-    pub(crate) fn new(design: &'a DesignMatrix, mut hinge: Hinge, cx: &'a Context) -> Self {
+    pub(crate) fn new(design: &'a DesignMatrix, mut hinge: Hinge, cx: &'a Context) -> Result<Self> {
+        let problem = Problem::new(design, Loss::Hinge(hinge.clone()), cx)?;
         hinge.steepest = 1.0;
-        let problem = Problem { design, loss: Loss::Hinge(hinge.clone()), cx };
         let (values, slopes) = (vec![0.0; design.width() + 1], vec![0.0; design.rows()]);
-        Self { problem, hinge, values, slopes }
+        Ok(Self { problem, hinge, values, slopes })
     }
 
     /// Solves until no row's margin is further than `tol` from one that suits its slope.

@@ -8,6 +8,7 @@ use nestcv_core::Result;
 use nestcv_numeric::cholesky::{Cholesky, LARGEST_FACTOR};
 
 use super::loss::Point;
+use super::penalty::Penalty;
 use super::problem::{Problem, breakdown};
 use super::solution::Variable;
 
@@ -78,7 +79,6 @@ impl Preconditioner {
         }
         if renew || l2 != self.l2 || (point.curvature / self.curvature).ln().abs() > 0.5 {
             (self.curvature, self.l2) = (point.curvature, l2);
-            let penalized = problem.design.penalized_columns();
             // Blocks leave out the coupling of classes, which adds to the curvature of a contrast.
             let classes = self.blocks.len() as f64;
             let scale =
@@ -86,8 +86,8 @@ impl Preconditioner {
             for (hessian, factor) in &mut self.blocks {
                 problem.cx.check()?;
                 let mut matrix = &*hessian * scale;
-                for i in (0..matrix.nrows()).filter(|&i| variables[i].column < penalized) {
-                    matrix[[i, i]] += l2;
+                for (cell, &variable) in matrix.diag_mut().iter_mut().zip(variables) {
+                    *cell += problem.penalty_on(variable, Penalty { l1: 0.0, l2 }).l2;
                 }
                 factor.clear();
                 factor.extend(matrix.view()).map_err(breakdown)?;
@@ -112,9 +112,10 @@ impl Preconditioner {
         let (design, outputs) = (problem.design, problem.loss.outputs());
         if self.blocks.is_empty() {
             let mean_curvature = self.curvature / (design.rows() * outputs) as f64;
+            let penalty = Penalty { l1: 0.0, l2: self.l2 };
             for part in vector.chunks_mut(design.width() + 1) {
-                for (j, (cell, norm)) in part.iter_mut().zip(&design.norms).enumerate() {
-                    let l2 = if j < design.penalized_columns() { self.l2 } else { 0.0 };
+                for (column, (cell, norm)) in part.iter_mut().zip(&design.norms).enumerate() {
+                    let l2 = problem.penalty_on(Variable { output: 0, column }, penalty).l2;
                     *cell /= (mean_curvature * norm * norm + l2).max(f64::MIN_POSITIVE);
                 }
             }

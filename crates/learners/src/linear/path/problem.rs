@@ -8,7 +8,6 @@ use nestcv_numeric::vectors::dots;
 use rayon::prelude::*;
 
 use super::design_matrix::{ColumnType, DesignMatrix};
-use super::intercept::Intercept;
 use super::loss::{Loss, TILE};
 use super::penalty::Penalty;
 use super::solution::{Solution, Variable};
@@ -23,6 +22,10 @@ pub(crate) struct Problem<'a> {
     pub(crate) design: &'a DesignMatrix<'a>,
     pub(crate) loss: Loss,
     pub(crate) cx: &'a Context,
+    /// The intercepts and the free coefficients under the strongest penalty, where a path starts.
+    pub(super) start: Vec<(Variable, f64)>,
+    /// The L2 penalty on the free columns, which is 0 unless they separate the classes.
+    pub(super) free_l2: f64,
 }
 
 /// The variables of one output: where they stand in a list, and their columns.
@@ -49,16 +52,14 @@ impl OutputColumns<'_> {
 }
 
 impl<'a> Problem<'a> {
-    /// The part of `penalty` that falls on a variable: none, for a free intercept.
+    /// The part of `penalty` that falls on a variable: none, for a free intercept or column.
     pub(crate) fn penalty_on(&self, variable: Variable, penalty: Penalty) -> Penalty {
-        if variable.column < self.design.penalized_columns() { penalty } else { Penalty::NONE }
-    }
-
-    /// The intercepts under the strongest penalty, where a path starts.
-    pub(super) fn first_intercepts(&self) -> Vec<f64> {
-        match self.design.intercept {
-            Intercept::Free => self.loss.intercepts(),
-            Intercept::Penalized { .. } => vec![0.0; self.loss.outputs()],
+        if self.design.free.axis_at(variable.column).is_some() {
+            Penalty { l1: 0.0, l2: self.free_l2 }
+        } else if variable.column < self.design.penalized_columns() {
+            penalty
+        } else {
+            Penalty::NONE
         }
     }
 
@@ -109,13 +110,24 @@ impl<'a> Problem<'a> {
     ) -> Solution {
         let mut intercepts = vec![0.0; self.loss.outputs()];
         let mut terms = Vec::with_capacity(variables.len());
+        let free = &self.design.free;
+        let mut of_axes = vec![vec![0.0; free.axis_places().len()]; intercepts.len()];
         for (&variable, &value) in variables.iter().zip(values).filter(|(_, v)| **v != 0.0) {
             if variable.column == self.design.width() {
                 intercepts[variable.output] += value * self.design.intercept.cell();
+            } else if let Some(axis) = free.axis_at(variable.column) {
+                of_axes[variable.output][axis] = value;
             } else {
-                intercepts[variable.output] -= value * self.design.means[variable.column];
                 terms.push((variable, value));
             }
+        }
+        for (output, of_axes) in of_axes.iter().enumerate() {
+            for (&column, value) in free.places.iter().zip(free.coefficients(of_axes)) {
+                terms.push((Variable { output, column }, value));
+            }
+        }
+        for &(Variable { output, column }, value) in &terms {
+            intercepts[output] -= value * self.design.means[column];
         }
         if intercepts.len() > 1 {
             // Adding the same to every class changes no probability, so their mean is made 0.

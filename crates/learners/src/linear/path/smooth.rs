@@ -54,11 +54,12 @@ struct Secant {
 }
 
 impl<'a> SmoothPath<'a> {
-    /// Starts with every coefficient at 0, on a path of so many `penalties` from the `first` on.
+    /// Starts with every penalised coefficient at 0, on a path of so many `penalties` from the `first` on.
     pub(crate) fn new(problem: &'a Problem<'a>, penalties: usize, first: (Penalty, Stop)) -> Self {
-        let mut values = Vec::new();
-        for intercept in problem.first_intercepts() {
-            values.extend(std::iter::repeat_n(0.0, problem.design.width()).chain([intercept]));
+        let each = problem.design.width() + 1;
+        let mut values = vec![0.0; problem.loss.outputs() * each];
+        for &(Variable { output, column }, value) in &problem.start {
+            values[output * each + column] = value;
         }
         Self::at(problem, values, penalties, precision_for(problem, first.0, first.1))
     }
@@ -192,10 +193,16 @@ impl<'a> SmoothPath<'a> {
 
     /// Adds the gradient of the penalty at `values` to `gradient`.
     fn add_penalty(&self, gradient: &mut [f64], values: &[f64], l2: f64) {
-        let (width, penalized) =
-            (self.problem.design.width(), self.problem.design.penalized_columns());
-        for (gradient, values) in gradient.chunks_mut(width + 1).zip(values.chunks(width + 1)) {
-            add_scaled(&mut gradient[..penalized], l2, values);
+        let design = self.problem.design;
+        let (each, penalized) = (design.width() + 1, design.penalized_columns());
+        for (gradient, values) in gradient.chunks_mut(each).zip(values.chunks(each)) {
+            let mut start = 0;
+            for &free in design.free.axis_places() {
+                add_scaled(&mut gradient[start..free], l2, &values[start..]);
+                gradient[free] += self.problem.free_l2 * values[free];
+                start = free + 1;
+            }
+            add_scaled(&mut gradient[start..penalized], l2, &values[start..]);
         }
     }
 

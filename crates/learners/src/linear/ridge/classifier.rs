@@ -2,7 +2,9 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use nestcv_core::catalog::{Competes, Family, ParamSpec, Settings};
-use nestcv_core::{Context, Dataset, Description, Emit, Learner, Model, Output, Result, Task};
+use nestcv_core::{
+    ColumnRole, Context, Dataset, Description, Emit, Learner, Model, Output, Result, Task,
+};
 use nestcv_numeric::linalg::{add_gram, mirror, product};
 use rayon::prelude::*;
 
@@ -11,6 +13,7 @@ use super::{RIDGE, Ridge, scale};
 use crate::chain::chains;
 use crate::input::{check_rows, check_task, check_training};
 use crate::linear::model::LinearModel;
+use crate::linear::partial::{self, Partial};
 use crate::output::scored_classes;
 use crate::{Amount, ClassWeight, methods};
 
@@ -68,7 +71,7 @@ impl Learner for RidgeClassifier {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
         check_training(train)?;
-        let alpha = self.ridge.penalty(scale(train));
+        let alpha = self.ridge.penalty(penalized_scale(train)?);
         let equations = WeightedEquations::new(train, &self.class_weight, 1, cx)?;
         Ok(equations.models(&[alpha], cx)?.remove(0).with_resolved("alpha", alpha))
     }
@@ -82,7 +85,7 @@ impl Learner for RidgeClassifier {
     ) -> Result<()> {
         check_training(train)?;
         check_rows(x, train.ncols())?;
-        let scale = scale(train);
+        let scale = penalized_scale(train)?;
         let chains = chains(grid, train.task(), emit, |a, b| a.class_weight == b.class_weight);
         chains.par_iter().try_for_each(|chain| {
             let alphas: Vec<_> =
@@ -117,6 +120,15 @@ impl Learner for RidgeClassifier {
     }
 }
 
+/// The unit of a relative alpha, from what the always-kept columns leave of the others.
+fn penalized_scale(train: &Dataset) -> Result<f64> {
+    if !train.features().has(ColumnRole::Always) {
+        return Ok(scale(train));
+    }
+    let Some(left) = partial::residual_features(train)? else { return Ok(1.0) };
+    Ok(scale(&train.with_features(left)?))
+}
+
 /// The equations of one training set, whose matrix serves every class and every alpha.
 struct WeightedEquations<'a> {
     train: &'a Dataset,
@@ -125,6 +137,7 @@ struct WeightedEquations<'a> {
     rights: Array2<f64>,
     /// If the unknowns are weights on the rows, those rows.
     dual_rows: Option<Array2<f64>>,
+    partial: Partial,
     feature_means: Array1<f64>,
     target_means: Array1<f64>,
 }
@@ -154,6 +167,7 @@ impl<'a> WeightedEquations<'a> {
             *table *= &roots;
             means
         });
+        let partial = Partial::remove(train, &mut rows, &mut targets)?;
 
         let is_dual = rows.ncols() > rows.nrows();
         let vectors = if is_dual { rows.view() } else { rows.t() };
@@ -171,7 +185,7 @@ impl<'a> WeightedEquations<'a> {
         };
         let system = System::new(matrix, alphas * classes.len());
         let dual_rows = is_dual.then_some(rows);
-        Ok(Self { train, system, rights, dual_rows, feature_means, target_means })
+        Ok(Self { train, system, rights, dual_rows, partial, feature_means, target_means })
     }
 
     fn models(&self, alphas: &[f64], cx: &Context) -> Result<Vec<LinearModel>> {
@@ -185,7 +199,8 @@ impl<'a> WeightedEquations<'a> {
         }
         let model = |alpha: usize| {
             let shape = (by_output.len(), self.train.ncols());
-            let coefficients = Array2::from_shape_fn(shape, |(k, j)| by_output[k][[alpha, j]]);
+            let mut coefficients = Array2::from_shape_fn(shape, |(k, j)| by_output[k][[alpha, j]]);
+            self.partial.complete(&mut coefficients);
             let intercepts = (&self.target_means - coefficients.dot(&self.feature_means)).to_vec();
             LinearModel::for_classes(coefficients, intercepts, self.train.target(), Output::Margins)
         };

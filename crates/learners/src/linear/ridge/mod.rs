@@ -15,8 +15,8 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    Context, Dataset, Description, Emit, Learner, Output, Param, Prediction, Result, Scatter, Side,
-    Task,
+    ColumnRole, Context, Dataset, Description, Emit, Learner, Output, Param, Prediction, Result,
+    Scatter, Side, Task,
 };
 use nestcv_numeric::linalg::product;
 use rayon::prelude::*;
@@ -27,6 +27,7 @@ use self::system::System;
 use crate::amount::Amount;
 use crate::input::{check_rows, check_task, check_training};
 use crate::linear::model::LinearModel;
+use crate::linear::partial;
 use crate::linear::wide::{Rotation, Wide};
 use crate::methods;
 use crate::output::finite;
@@ -95,6 +96,9 @@ impl Learner for Ridge {
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
+        if train.features().has(ColumnRole::Always) {
+            return partial::fit(self, train, cx);
+        }
         check_training(train)?;
         let alpha = self.penalty(scale(train));
         let no_rows = Array2::zeros((0, train.ncols()));
@@ -118,6 +122,9 @@ impl Learner for Ridge {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
+        if train.features().has(ColumnRole::Always) {
+            return partial::sweep(grid, train, x, cx, emit);
+        }
         check_training(train)?;
         check_rows(x, train.ncols())?;
         let scale = scale(train);
