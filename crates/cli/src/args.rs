@@ -34,6 +34,7 @@ Metrics:
 Examples:
   nestcv run penguins.csv --target species
   nestcv run visits.xlsx --target outcome --group patient --out run/
+  nestcv run trial.csv --target months --event died
   nestcv run sales.csv --target units --time date --gap 7 --metric mae,r2
   nestcv run genes.parquet --target relapse --step 'select k=10,50' --model logistic \\
       --model 'svc c=0.1,1,10 gamma=log:1e-3..1:4' --permutations 999";
@@ -41,12 +42,14 @@ Examples:
 const PREDICT_EXAMPLES: &str = "\
 Examples:
   nestcv predict run/model.json new.csv
-  nestcv predict run/ new.xlsx --sheet March --id patient --out predictions.csv";
+  nestcv predict run/ new.xlsx --sheet March --id patient --out predictions.csv
+  nestcv predict survival-run/ new.csv --at 12,36,60";
 
 const EVALUATE_EXAMPLES: &str = "\
 Examples:
   nestcv evaluate run/model.json cohort.csv
-  nestcv evaluate run/ cohort.xlsx --metric roc_auc,brier --by site --out validation/";
+  nestcv evaluate run/ cohort.xlsx --metric roc_auc,brier --by site --out validation/
+  nestcv evaluate survival-run/ cohort.csv --target futime --event status";
 
 /// The families and steps, as they declare themselves, and then the rest of the reference.
 fn run_reference() -> String {
@@ -125,6 +128,9 @@ pub(crate) struct PredictArgs {
     /// Write the predictions there [default: standard output]
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,
+    /// For a time to an event, also give the probability of surviving past each of these times
+    #[arg(long, value_name = "TIMES", value_delimiter = ',', allow_hyphen_values = true, value_parser = time)]
+    pub(crate) at: Vec<f64>,
     /// Predict even rows that are plainly not like those of training
     #[arg(long)]
     pub(crate) force: bool,
@@ -145,9 +151,15 @@ pub(crate) struct EvaluateArgs {
     /// Print the result as JSON, and nothing else
     #[arg(long)]
     pub(crate) json: bool,
-    /// The column of outcomes [default: that of training]
+    /// The column of outcomes, or of times to an event [default: that of training]
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     pub(crate) target: Option<String>,
+    /// The column that says whether each row had the event [default: that of training]
+    #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
+    pub(crate) event: Option<String>,
+    /// The values there that are the event [default: as in training, or by their names]
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true, help_heading = "Columns")]
+    pub(crate) positive: Option<String>,
     /// Rows with the same value are not independent [default: that of training]
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     pub(crate) group: Option<String>,
@@ -185,22 +197,27 @@ impl SavedModel {
 #[derive(Args)]
 #[command(next_help_heading = "Columns")]
 pub(crate) struct ColumnArgs {
-    /// The column to predict
+    /// The column to predict; with --event, how long each row was followed
     #[arg(long, value_name = "COLUMN")]
     pub(crate) target: String,
-    /// Whether the target holds classes or values [default: from the target]
+    /// For survival analysis: the column that says whether each row had the event or was censored
+    #[arg(long, value_name = "COLUMN")]
+    pub(crate) event: Option<String>,
+    /// Whether the target holds classes, values or times to an event [default: from the target]
     #[arg(long, value_parser = one_of([
         ("classification", Task::Classification),
         ("regression", Task::Regression),
+        ("survival", Task::Survival),
     ]))]
     pub(crate) task: Option<Task>,
-    /// The positive class [default: never one that means "no"; else the rarer one]
+    /// The positive class [default: never one that means "no"; else the rarer one]; with --event,
+    /// the values that are the event [default: by their names]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     pub(crate) positive: Option<String>,
     /// Keep rows with the same value together, in both loops
     #[arg(long, value_name = "COLUMN")]
     pub(crate) group: Option<String>,
-    /// Train on the past and test on the future, in both loops
+    /// Train on the past and test on the future, in both loops; for follow-up times see --event
     #[arg(long, value_name = "COLUMN")]
     pub(crate) time: Option<String>,
     /// Leave these columns out
@@ -358,6 +375,12 @@ fn strategy(text: &str) -> Result<Strategy, &'static str> {
         _ if text == "grid" => Ok(Strategy::Grid),
         _ => Err("use grid, or random and a number of candidates, as in random:50"),
     }
+}
+
+fn time(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .map_err(|_| "give numbers in the unit of the training table, as in 12,36,60")
 }
 
 /// The names in one use of an option.

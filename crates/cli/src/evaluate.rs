@@ -2,7 +2,8 @@
 
 use nestcv::nested::Evaluator;
 use nestcv::{Result, model_file};
-use nestcv_frontend::{folder, validation};
+use nestcv_frontend::folder;
+use nestcv_frontend::validation::{self, Outcome};
 use nestcv_table::{Cohort, read_cohort};
 
 use crate::advice::{self, WORDING};
@@ -17,10 +18,15 @@ pub(crate) fn evaluate(args: &EvaluateArgs) -> Result<()> {
     }
     let evaluator = evaluator(args)?;
     let model = model_file::load(args.model.path())?;
+    let outcome = Outcome {
+        target: args.target.clone(),
+        event: args.event.clone(),
+        positive: args.positive.clone(),
+    };
     let cohort = Cohort {
         group: args.group.clone(),
         categorical: args.categorical.concat(),
-        ..validation::cohort(&model, args.target.as_deref())?
+        ..validation::cohort(&model, outcome)?
     };
     let mut source = args.table.source();
     source.by = args.by.concat();

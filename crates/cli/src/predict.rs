@@ -12,7 +12,7 @@ use nestcv_table::{NewRows, read_features};
 use crate::args::PredictArgs;
 use crate::{advice, terminal};
 
-pub(crate) fn predict(PredictArgs { model, out, force, table }: &PredictArgs) -> Result<()> {
+pub(crate) fn predict(PredictArgs { model, out, force, at, table }: &PredictArgs) -> Result<()> {
     let model = &model.path();
     let out = out.as_deref().filter(|&out| out != Path::new("-"));
     if let Some(out) = out {
@@ -28,7 +28,9 @@ pub(crate) fn predict(PredictArgs { model, out, force, table }: &PredictArgs) ->
     }
     warn_of_odd_cells(&new);
     let prediction = model.predict_features(&new.features)?;
-    let write = |out: &mut dyn Write| sheets::new_rows(out, &prediction, model.classes(), &new);
+    let survival = sheets::survival(&prediction, at)?;
+    let write =
+        |out: &mut dyn Write| sheets::new_rows(out, &prediction, model.classes(), survival, &new);
     match out {
         Some(path) => write_file(path, write),
         None => terminal::print(write),

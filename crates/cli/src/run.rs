@@ -50,6 +50,7 @@ pub(crate) fn run(args: &RunArgs) -> Result<()> {
 fn roles(RunArgs { columns, splits, .. }: &RunArgs) -> Roles {
     Roles {
         target: columns.target.clone(),
+        event: columns.event.clone(),
         task: columns.task,
         positive: columns.positive.clone(),
         group: columns.group.clone(),

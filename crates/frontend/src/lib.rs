@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+pub mod curves;
 mod dry_run;
 mod figures;
 pub mod files;

@@ -2,15 +2,34 @@
 
 use nestcv::nested::{Note, NoteKind};
 use nestcv::{RunSetting, printable};
-use nestcv_table::{Loaded, NewRows, SuspectCode};
+use nestcv_table::{EventReading, Loaded, NewRows, SuspectCode};
 
 use crate::Wording;
 
 /// The notes on a table to learn from.
 pub fn on_table(table: &Loaded, wording: Wording) -> Vec<Note> {
-    let messages =
-        [on_dates(table, wording), on_suspect_codes(&table.reading.suspect_codes, wording)];
+    let on_dates = on_dates(table, wording).map(|message| Note::new(NoteKind::Data, message));
+    on_dates.into_iter().chain(on_cohort(table, wording)).collect()
+}
+
+/// The notes on any table with outcomes.
+pub fn on_cohort(table: &Loaded, wording: Wording) -> Vec<Note> {
+    let messages = [
+        table.reading.event.as_ref().and_then(|events| on_events(events, wording)),
+        on_suspect_codes(&table.reading.suspect_codes, wording),
+    ];
     messages.into_iter().flatten().map(|message| Note::new(NoteKind::Data, message)).collect()
+}
+
+/// Only the user knows whether events of 1 and 2 follow R's custom.
+pub fn on_events(events: &EventReading, wording: Wording) -> Option<String> {
+    let column = events.column.name.as_deref().filter(|_| events.is_by_custom)?;
+    Some(format!(
+        "In column \"{}\", 2 is taken for the event and 1 for censoring, as in R's survival \
+         package. If 1 is the event, name it in {}.",
+        printable(column),
+        wording(RunSetting::Positive)?,
+    ))
 }
 
 /// Only the user knows whether a date, which may be one of birth, orders the rows.

@@ -11,14 +11,32 @@ use nestcv::{Classes, Prediction, printable};
 use nestcv_table::{Loaded, NewRows, RowIds};
 use serde::Serialize;
 
-/// A row for each row of the table, so that the two can be laid side by side.
+use crate::curves;
+
+/// A column for each of the `times`, with the probability of surviving past it.
+pub fn survival(prediction: &Prediction, times: &[f64]) -> nestcv::Result<Columns> {
+    let mut columns = Columns::new();
+    if times.is_empty() {
+        return Ok(columns);
+    }
+    for (time, cells) in times.iter().zip(curves::survival_at(prediction, times)?.columns()) {
+        let cells = cells.iter().copied().map(Some).collect();
+        columns.insert(format!("survival_{time}"), Cells::Numbers(cells));
+    }
+    Ok(columns)
+}
+
+/// A row for each row of the table, so that the two can be laid side by side. Any columns of
+/// [`survival`] come last.
 pub fn new_rows(
     out: &mut dyn Write,
     prediction: &Prediction,
     classes: Option<&Classes>,
+    survival: Columns,
     table: &NewRows,
 ) -> io::Result<()> {
     let mut columns = tables::predictions(&[prediction], classes);
+    columns.extend(survival);
     if let Some(ids) = &table.ids {
         insert_ids(&mut columns, ids, 0..prediction.len());
     }

@@ -2,24 +2,52 @@
 
 use std::path::Path;
 
-use nestcv::nested::{Evaluation, Evaluator, Note, NoteKind};
+use nestcv::nested::{Evaluation, Evaluator};
 use nestcv::search::Pipeline;
-use nestcv::{Column, Error, Result, RunSetting, report};
+use nestcv::{Column, Error, Result, RunSetting, Task, report};
 use nestcv_table::{Cohort, Loaded};
 
 use crate::folder::{self, Folder};
 use crate::{Wording, notes, sheets, write_json};
 
-/// What the reader must know of a model. `outcome` is needed if the model does not remember its
-/// name, or if the new table has another.
-pub fn cohort<'a>(model: &'a Pipeline, outcome: Option<&str>) -> Result<Cohort<'a>> {
+/// What the user says of a new table's outcome. Each part is needed only if the model does not
+/// remember it, or if the table differs.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The column of outcomes, or of times.
+    pub target: Option<String>,
+    /// The column of events.
+    pub event: Option<String>,
+    /// The value there that is the event.
+    pub positive: Option<String>,
+}
+
+/// What the reader must know of a model.
+pub fn cohort(model: &Pipeline, outcome: Outcome) -> Result<Cohort<'_>> {
     let remembered = model.training().and_then(|training| training.outcome.as_ref());
-    let Some(name) = outcome.or(remembered.map(|column| column.name.as_str())) else {
+    let Some(name) = outcome.target.as_deref().or(remembered.map(|column| column.name.as_str()))
+    else {
         let problem = "the model does not record the name of its outcome";
         return Err(Error::setting(problem, "name that column").about(RunSetting::Target));
     };
     let notation = remembered.map(|column| column.notation.clone()).unwrap_or_default();
+    let event_in_training = model.training().and_then(|training| training.event.as_ref());
+    let event = outcome.event.or_else(|| event_in_training?.name.clone());
+    if model.task() == Task::Survival {
+        if event.is_none() {
+            let problem = "the model does not record the name of its column of events";
+            return Err(Error::setting(problem, "name that column").about(RunSetting::Event));
+        }
+    } else if event.is_some() || outcome.positive.is_some() {
+        let problem =
+            format!("the model is for {}, and not for the time to an event", model.task());
+        let setting = if event.is_some() { RunSetting::Event } else { RunSetting::Positive };
+        return Err(Error::setting(problem, "name no event").about(setting));
+    }
     Ok(Cohort {
+        event,
+        positive: outcome.positive,
+        event_in_training,
         outcome: Column { notation, ..Column::numeric(name) },
         group_in_training: model.training().and_then(|training| training.group.clone()),
         ..Cohort::new(model.columns(), model.classes(), name)
@@ -31,8 +59,8 @@ pub fn with_table(mut evaluator: Evaluator, table: &Loaded, wording: Wording) ->
     for subgroups in &table.subgroups {
         evaluator = evaluator.by(subgroups.clone());
     }
-    if let Some(message) = notes::on_suspect_codes(&table.reading.suspect_codes, wording) {
-        evaluator = evaluator.note(Note::new(NoteKind::Data, message));
+    for note in notes::on_cohort(table, wording) {
+        evaluator = evaluator.note(note);
     }
     evaluator
 }

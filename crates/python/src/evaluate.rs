@@ -47,7 +47,10 @@ impl ReadCohort {
         let CohortRoles { outcome, group, by, categorical } = roles;
         source.by = by;
         let read = move || {
-            let known = validation::cohort(&model, outcome.as_deref())?;
+            let known = validation::cohort(
+                &model,
+                validation::Outcome { target: outcome, ..Default::default() },
+            )?;
             read_cohort(&source, &Cohort { group, categorical, ..known })
         };
         let worded = move |_: &_| read().map_err(|error| error.worded(argument));

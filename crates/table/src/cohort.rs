@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use nestcv_core::{Classes, Column, Dataset, Error, Provenance, Result, RunSetting, Target};
+use nestcv_core::{
+    Classes, Column, Dataset, Error, EventColumn, Provenance, Result, RunSetting, Target,
+};
 
 use crate::dataset::{Loaded, ranks, summarise};
+use crate::event_codes::Known;
+use crate::follow_up;
 use crate::guards::stray_rows;
 use crate::ids::RowIds;
 use crate::message::{count, joined, listed, quoted};
@@ -26,10 +30,16 @@ const FEWEST_GROUPS: usize = 10;
 pub struct Cohort<'a> {
     /// The model's features.
     pub columns: &'a [Column],
-    /// The model's classes; none for regression.
+    /// The model's classes; none for regression or survival.
     pub classes: Option<&'a Classes>,
     /// The name of the outcome in the new table, and how it was written in training.
     pub outcome: Column,
+    /// The column of events, if the outcome is the time to one.
+    pub event: Option<String>,
+    /// The value there that is the event, or several with commas between them.
+    pub positive: Option<String>,
+    /// How the events were written in training. The same values in the same column mean the same.
+    pub event_in_training: Option<&'a EventColumn>,
     /// The column that says which rows belong together.
     pub group: Option<String>,
     /// The column that did so in training. It stands in for `group` if the table has it with at
@@ -47,6 +57,9 @@ impl<'a> Cohort<'a> {
             columns,
             classes,
             outcome,
+            event: None,
+            positive: None,
+            event_in_training: None,
             group: None,
             group_in_training: None,
             categorical: Vec::new(),
@@ -76,7 +89,8 @@ pub fn read_cohort(source: &Source, cohort: &Cohort) -> Result<Loaded> {
 
 fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
     let expected = cohort.columns.iter().chain([&cohort.outcome]).map(|it| it.name.as_str());
-    let mut header = Header::find(source, expected.chain(cohort.group.as_deref()))?;
+    let expected = expected.chain(cohort.event.as_deref()).chain(cohort.group.as_deref());
+    let mut header = Header::find(source, expected)?;
     let model = ModelColumns::find(&mut header, cohort.columns)?;
     let places = Places::find(header.names(), source, cohort, &model)?;
     if cohort.outcome.notation.points_between_thousands {
@@ -91,6 +105,11 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
     model.clear_missing_codes(&mut table, &codes);
     missing_codes::clear(&mut table, places.outcome, &cohort.outcome.notation.missing_codes);
     missing_codes::clear(&mut table, places.outcome, &codes[places.outcome]);
+    if let Some(event) = places.event {
+        let remembered = cohort.event_in_training.map(|column| &column.missing_codes[..]);
+        missing_codes::clear(&mut table, event, remembered.unwrap_or_default());
+        missing_codes::clear(&mut table, event, &codes[event]);
+    }
     let mut by = Vec::new();
     for &column in &places.by {
         if Some(column) != places.group.or(places.group_in_training) {
@@ -100,11 +119,27 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
     }
 
     stray_rows::check_labels(&table)?;
-    let (target, rows) = read_outcome(&mut table, places.outcome, cohort)?;
+    let (target, rows, event) = match places.event {
+        None => {
+            let (target, rows) = read_outcome(&mut table, places.outcome, cohort)?;
+            (target, rows, None)
+        }
+        Some(event) => {
+            let (time, time_in_training) = (places.outcome, Some(&cohort.outcome));
+            let known = Known {
+                positive: cohort.positive.as_deref(),
+                in_training: cohort.event_in_training,
+            };
+            let read =
+                follow_up::Columns { time, event, time_in_training }.read(&mut table, known)?;
+            (read.target, read.rows, Some(read.events))
+        }
+    };
     let mut reading = Reading {
         sheet: table.sheet.clone(),
         title_rows: table.title_rows,
         target: table.names()[places.outcome].clone(),
+        event,
         rows: rows.len(),
         rows_without_target: table.rows() - rows.len(),
         ..Reading::default()
@@ -129,6 +164,7 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
     reading.suspect_codes = missing_codes::suspects(&table, &numeric);
     let provenance = Provenance {
         outcome: Some(reading.target.clone()),
+        event: reading.event.as_ref().map(|event| event.column.clone()),
         group: group.map(|column| table.names()[column].clone()),
         rows_without_outcome: reading.rows_without_target,
         ..Provenance::default()
@@ -154,6 +190,7 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
 /// Where the columns that the user names are in the header.
 struct Places {
     outcome: usize,
+    event: Option<usize>,
     group: Option<usize>,
     group_in_training: Option<usize>,
     id: Option<usize>,
@@ -169,20 +206,34 @@ impl Places {
         model: &ModelColumns,
     ) -> Result<Self> {
         let names = NameIndex::new("column", header);
-        let Some(outcome) = names.get(&cohort.outcome.name)? else {
-            let (name, nearest) = (&cohort.outcome.name, names.nearest(&cohort.outcome.name));
-            let problem = format!("there is no column {} for the outcome", quoted(name));
-            let remedy = format!("the nearest names are {}, so name its column", listed(nearest));
-            return Err(Error::setting(problem, remedy).about(RunSetting::Target));
+        let find = |name: &str, what: &str, setting| {
+            let Some(column) = names.get(name)? else {
+                let problem = format!("there is no column {} for {what}", quoted(name));
+                let nearest = listed(names.nearest(name));
+                let remedy = format!("the nearest names are {nearest}, so name its column");
+                return Err(Error::setting(problem, remedy).about(setting));
+            };
+            if model.places.contains(&column) {
+                let problem =
+                    format!("column {} is a feature of the model", quoted(&header[column]));
+                return Err(
+                    Error::setting(problem, format!("name the column of {what}")).about(setting)
+                );
+            }
+            Ok(column)
         };
+        let outcome = find(&cohort.outcome.name, "the outcome", RunSetting::Target)?;
+        let event = cohort.event.as_ref().map(|name| find(name, "the event", RunSetting::Event));
+        let event = event.transpose()?;
         let group = names.find_all(cohort.group.as_slice(), RunSetting::Group)?.pop();
         if group == Some(outcome) {
             return Err(two_roles(&header[outcome], Role::Target, Role::Group));
         }
-        if model.places.contains(&outcome) {
-            let problem = format!("column {} is a feature of the model", quoted(&header[outcome]));
-            let remedy = "name the column of the outcome";
-            return Err(Error::setting(problem, remedy).about(RunSetting::Target));
+        if event == Some(outcome) {
+            return Err(two_roles(&header[outcome], Role::Target, Role::Event));
+        }
+        if let Some(event) = event.filter(|&event| group == Some(event)) {
+            return Err(two_roles(&header[event], Role::Event, Role::Group));
         }
         let group_in_training = match &cohort.group_in_training {
             Some(name) if group.is_none() => names.get(name)?,
@@ -190,6 +241,7 @@ impl Places {
         };
         Ok(Self {
             outcome,
+            event,
             group,
             group_in_training: group_in_training.filter(|&column| column != outcome),
             id: names.find_all(source.id.as_slice(), RunSetting::Id)?.pop(),
@@ -203,7 +255,7 @@ impl Places {
         if column == self.outcome && cohort.classes.is_none() {
             return Storage::Value;
         }
-        let named = [Some(self.outcome), self.group, self.group_in_training, self.id];
+        let named = [Some(self.outcome), self.event, self.group, self.group_in_training, self.id];
         if named.contains(&Some(column)) || self.by.contains(&column) {
             Storage::Spelling
         } else {

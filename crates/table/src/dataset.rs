@@ -84,7 +84,15 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     stray_rows::check_sums(&table)?;
     let is_duration = typing::kind(&table, assigned.target) == ColumnKind::Durations;
     let outcome_notation = Notation { is_duration, ..notations[assigned.target].clone() };
-    let (target, rows) = target::read(&mut table, &assigned, roles)?;
+    let (target, rows) = match assigned.event {
+        None => target::read(&mut table, &assigned, roles)?,
+        Some(event) => {
+            let mut read = target::read_time_to_event(&mut table, assigned.target, event, roles)?;
+            read.events.column.missing_codes.clone_from(&notations[event].missing_codes);
+            reading.event = Some(read.events);
+            (read.target, read.rows)
+        }
+    };
     reading.rows = rows.len();
     reading.rows_without_target = table.rows() - rows.len();
     let positions_in_table = rows.iter().map(|&row| table.position(row)).collect();
@@ -108,7 +116,7 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let provenance = Provenance {
         outcome: Some(name(assigned.target)),
         outcome_notation,
-        event: None,
+        event: reading.event.as_ref().map(|event| event.column.clone()),
         group: assigned.group.map(name),
         time: assigned.time.map(name),
         folds: assigned.folds.map(name),
@@ -147,7 +155,7 @@ fn clear_missing_codes(
     let mut notations = Vec::new();
     for (column, missing_codes) in codes.into_iter().enumerate() {
         let has_codes = match assigned.roles[column] {
-            Role::Target | Role::Time | Role::Feature | Role::Keep => true,
+            Role::Target | Role::Event | Role::Time | Role::Feature | Role::Keep => true,
             Role::Drop => assigned.by.contains(&column),
             // Subject 999 is a subject like any other.
             Role::Group | Role::Folds | Role::Id => false,
@@ -188,7 +196,7 @@ fn choose_features(
     let mut features = Vec::new();
     for (column, &role) in assigned.roles.iter().enumerate() {
         let reason = match role {
-            Role::Target | Role::Group | Role::Time | Role::Folds => continue,
+            Role::Target | Role::Event | Role::Group | Role::Time | Role::Folds => continue,
             Role::Drop => Reason::Dropped,
             Role::Feature if table.column(column).all(|cell| table.is_missing(cell)) => {
                 if table.is_unnamed(column) {

@@ -3,7 +3,8 @@
 //! [`read_dataset`] reads a table to learn from, and [`read_features`] reads new rows in the same
 //! way; [`read_cohort`] reads them with their outcomes. What cannot be read with certainty is an error that names the row, the column and the
 //! [setting](nestcv_core::RunSetting) that helps. Each such setting is a field of [`Source`] or
-//! [`Roles`]. [`read_times`] applies the rules for times to a column that is already in memory.
+//! [`Roles`]. [`read_times`] applies the rules for times to a column that is already in memory, and
+//! [`read_follow_up`] those for a time to an event.
 //!
 //! Without the default feature `binary-formats`, only text files are read, and the crate builds
 //! much faster.
@@ -25,6 +26,8 @@ mod cells;
 mod cohort;
 mod dataset;
 mod dates;
+mod event_codes;
+mod follow_up;
 mod guards;
 mod ids;
 mod levels;
@@ -46,6 +49,7 @@ pub use cells::date::DateOrder;
 pub use cells::number::DecimalMark;
 pub use cohort::{Cohort, read_cohort};
 pub use dataset::{Loaded, read_dataset};
+pub use follow_up::{EventReading, FollowUp, read_follow_up};
 pub use ids::RowIds;
 pub use missing_codes::SuspectCode;
 pub use nestcv_core::{Column, Dataset, Error, ErrorKind, Features, Result, RunSetting, Task};

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use nestcv_core::RunSetting;
 use serde::{Deserialize, Serialize};
 
+use crate::follow_up::EventReading;
 use crate::message::{count, joined, listed, quoted};
 use crate::missing_codes::SuspectCode;
 
@@ -24,6 +25,9 @@ pub struct Reading {
     pub rows: usize,
     /// The target's name, as the header spells it.
     pub target: String,
+    /// The events, if the target is the time to one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<EventReading>,
     /// The number of numeric features.
     pub numeric: usize,
     /// The categorical features, each with its number of levels.
@@ -40,7 +44,7 @@ pub struct Reading {
     pub left_out: Vec<(String, Reason)>,
     /// The features that have missing cells, each with their number.
     pub missing: Vec<(String, usize)>,
-    /// The rows that were left out for having no target.
+    /// The rows that were left out for having no target, or no event.
     pub rows_without_target: usize,
 }
 
@@ -104,6 +108,9 @@ impl Reading {
         let features = count(self.numeric + others, "feature");
         write!(f, ": target {} and {features}, {} numeric", quoted(&self.target), self.numeric)?;
 
+        if let Some(event) = &self.event {
+            write!(f, "\n  {event}")?;
+        }
         if !self.categorical.is_empty() {
             let levels = annotated(&self.categorical, |&levels| count(levels, "level"));
             write!(f, "\n  categorical: {levels}")?;
@@ -126,7 +133,8 @@ impl Reading {
             write!(f, "\n  missing cells: {}", annotated(&self.missing, usize::to_string))?;
         }
         if self.rows_without_target > 0 {
-            write!(f, "\n  no target: {} left out", count(self.rows_without_target, "row"))?;
+            let absent = if self.event.is_some() { "no time or no event" } else { "no target" };
+            write!(f, "\n  {absent}: {} left out", count(self.rows_without_target, "row"))?;
         }
         Ok(())
     }

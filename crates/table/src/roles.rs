@@ -21,9 +21,15 @@ use crate::source::Source;
 pub struct Roles {
     /// The column to predict.
     pub target: String,
+    /// The column that says whether each row had the event. The target is then the time to it, or
+    /// to the end of the row's follow-up.
+    ///
+    /// The values must say which is the event, as `dead` and `alive`, `yes` and `no`, 1 and 0, or
+    /// R's 2 and 1 do. Otherwise `positive` must.
+    pub event: Option<String>,
     /// Whether the target holds classes or values. If unset, the target must make it plain.
     pub task: Option<Task>,
-    /// The positive class.
+    /// The positive class; or the value that is the event, or several with commas between them.
     pub positive: Option<String>,
     /// The column that says which rows belong together.
     pub group: Option<String>,
@@ -46,6 +52,7 @@ impl Roles {
     pub fn new(target: impl Into<String>) -> Self {
         Self {
             target: target.into(),
+            event: None,
             task: None,
             positive: None,
             group: None,
@@ -62,6 +69,7 @@ impl Roles {
     pub(crate) fn named(&self) -> impl Iterator<Item = (&str, Role)> {
         let lists = [
             (std::slice::from_ref(&self.target), Role::Target),
+            (self.event.as_slice(), Role::Event),
             (self.group.as_slice(), Role::Group),
             (self.time.as_slice(), Role::Time),
             (self.folds.as_slice(), Role::Folds),
@@ -75,6 +83,7 @@ impl Roles {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Target,
+    Event,
     Group,
     Time,
     Folds,
@@ -89,6 +98,7 @@ impl Role {
     pub(crate) fn setting(self) -> RunSetting {
         match self {
             Self::Target => RunSetting::Target,
+            Self::Event => RunSetting::Event,
             Self::Group => RunSetting::Group,
             Self::Time => RunSetting::Time,
             Self::Folds => RunSetting::Folds,
@@ -102,6 +112,7 @@ impl Role {
     pub(crate) fn noun(self) -> &'static str {
         match self {
             Self::Target => "the target",
+            Self::Event => "the event",
             Self::Group => "the group",
             Self::Time => "the time",
             Self::Folds => "the fold",
@@ -125,6 +136,7 @@ pub(crate) struct ColumnRoles {
     pub(crate) roles: Vec<Role>,
     pub(crate) is_categorical: Vec<bool>,
     pub(crate) target: usize,
+    pub(crate) event: Option<usize>,
     pub(crate) group: Option<usize>,
     pub(crate) time: Option<usize>,
     pub(crate) folds: Option<usize>,
@@ -148,7 +160,7 @@ impl ColumnRoles {
         let id = names.find_all(source.id.as_slice(), RunSetting::Id)?.pop();
         if let Some(column) = id {
             match roles[column] {
-                Role::Target | Role::Keep => {
+                Role::Target | Role::Event | Role::Keep => {
                     return Err(two_roles(&header[column], roles[column], Role::Id));
                 }
                 Role::Feature => roles[column] = Role::Id,
@@ -168,6 +180,7 @@ impl ColumnRoles {
             roles,
             is_categorical,
             target: names.find(&given.target, RunSetting::Target)?,
+            event: column(&given.event)?,
             group: column(&given.group)?,
             time: column(&given.time)?,
             folds: column(&given.folds)?,
@@ -181,7 +194,7 @@ impl ColumnRoles {
             _ if self.id == Some(column) => Storage::Spelling,
             Role::Drop if self.by.contains(&column) => Storage::Spelling,
             Role::Drop => Storage::ValueIfAny,
-            Role::Group | Role::Time | Role::Folds => Storage::Spelling,
+            Role::Event | Role::Group | Role::Time | Role::Folds => Storage::Spelling,
             _ if self.is_categorical[column] => Storage::Spelling,
             Role::Target => Storage::SpellingIfFew,
             _ => Storage::Value,

@@ -4,6 +4,8 @@ use foldhash::HashSet;
 use nestcv_core::{Error, Result, RunSetting, Target, Task};
 
 use crate::cells::number;
+use crate::event_codes::Known;
+use crate::follow_up::{self, FollowUp};
 use crate::levels::{LevelRules, Levels, Lookup};
 use crate::message::{listed, quoted};
 use crate::raw::{RawTable, Stored};
@@ -72,6 +74,22 @@ pub(crate) fn read(
         Some(positive) => Ok((with_positive(target, positive, &name)?, rows)),
         None => Ok((target, rows)),
     }
+}
+
+/// The target of a table with a column of events.
+pub(crate) fn read_time_to_event(
+    table: &mut RawTable,
+    time: usize,
+    event: usize,
+    roles: &Roles,
+) -> Result<FollowUp> {
+    if let Some(task) = roles.task.filter(|&task| task != Task::Survival) {
+        let problem = format!("the task is {task}, but a column of events makes it survival");
+        let error = Error::setting(problem, "name no task").about(RunSetting::Task);
+        return Err(error.or("name no event").about(RunSetting::Event));
+    }
+    let known = Known { positive: roles.positive.as_deref(), in_training: None };
+    follow_up::Columns { time, event, time_in_training: None }.read(table, known)
 }
 
 fn or_as_classes(error: Error) -> Error {

@@ -4,7 +4,7 @@ mod marks;
 mod summary;
 
 use ndarray::Array2;
-use nestcv_core::{Column, Dataset, Features, Provenance, Target};
+use nestcv_core::{Column, Dataset, EventColumn, Features, Provenance, Target};
 use serde::{Deserialize, Serialize};
 
 use self::marks::Marks;
@@ -32,6 +32,9 @@ const SAMPLED_ROWS: usize = 10_000;
 pub struct Training {
     /// The name of the outcome and how it was written, if it had a name.
     pub outcome: Option<Column>,
+    /// The column of events and what its values meant, if the outcome was the time to one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<EventColumn>,
     /// The name of the column by which its run kept rows together, if there was one.
     pub group: Option<String>,
     /// The nested estimate by each metric that was reported, the headline first.
@@ -57,10 +60,11 @@ impl Training {
     /// Sums up the rows that a model is trained on.
     pub fn of(data: &Dataset, scores: Vec<NestedScore>) -> Self {
         let sample = sample(data.features());
-        let Provenance { outcome, outcome_notation, group, .. } = data.provenance();
+        let Provenance { outcome, outcome_notation, event, group, .. } = data.provenance();
         let column = |name| Column { notation: outcome_notation.clone(), ..Column::numeric(name) };
         Self {
             outcome: outcome.as_ref().map(column),
+            event: event.clone(),
             group: group.clone(),
             scores,
             table: TableSummary::new(data.target(), &sample),
