@@ -6,7 +6,7 @@ use nestcv_folds::Shuffler;
 use rayon::prelude::*;
 
 use super::outcomes::Outcomes;
-use super::values::{ByValue, are_whole};
+use super::values::{ByValue, SAMPLE_ROWS, are_whole};
 
 /// A first look at a column takes few rows, which keeps wide tables cheap. Codes get more than
 /// measurements, to show how many values they have.
@@ -43,6 +43,16 @@ impl<'a> Evidence<'a> {
 
     pub(super) fn cells(&self, j: usize) -> ArrayView1<'_, f64> {
         self.x().index_axis_move(Axis(1), j)
+    }
+
+    /// All rows, or a few thousand of a long table.
+    pub(super) fn sample(&self) -> &[usize] {
+        &self.shuffled[..self.shuffled.len().min(SAMPLE_ROWS)]
+    }
+
+    /// The columns that the user has not vouched for.
+    pub(super) fn unvouched(&self) -> impl Iterator<Item = usize> {
+        (0..self.x().ncols()).filter(|&j| !self.data.kept().contains(&self.column(j).name))
     }
 
     /// Whether a column holds levels, whole numbers or dates, as codes and identifiers do.

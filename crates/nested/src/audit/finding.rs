@@ -3,6 +3,7 @@
 use nestcv_core::{Error, RunSetting, count, printable};
 
 use super::close_rows::Clusters;
+use super::follow_up_findings::{Censored, Mistake, OtherOutcome};
 use super::probe::Probe;
 use crate::results::{Note, NoteKind};
 
@@ -28,6 +29,10 @@ pub(super) enum Kind {
     NearlyPerfect { column: String, likeness: f64 },
     /// The column orders or numbers the rows, and the target follows it.
     Order { column: String, likeness: f64 },
+    /// A time to an event is not declared as one.
+    Censored(Censored),
+    /// Beside a time to an event, a feature is an outcome too.
+    OtherOutcome(OtherOutcome),
     /// The column's values look like subjects.
     Subjects(Subjects),
     /// Rows come in clusters that no column names.
@@ -50,7 +55,29 @@ pub(super) struct Subjects {
     pub(super) probe: Probe,
 }
 
+impl Finding {
+    /// Whether this is about the same column as `other`, and says as much.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        self.kind.column().is_some()
+            && self.kind.column() == other.kind.column()
+            && (self.is_clear || !other.is_clear)
+    }
+}
+
 impl Kind {
+    /// The column whose values give the target away.
+    fn column(&self) -> Option<&str> {
+        match self {
+            Self::Copy { column }
+            | Self::NearlyPerfect { column, .. }
+            | Self::Order { column, .. } => Some(column),
+            Self::Censored(censored) => Some(censored.misplaced()),
+            Self::OtherOutcome(outcome) => Some(&outcome.column),
+            Self::Subjects(Subjects { column, .. }) => Some(column),
+            Self::Clusters(_) | Self::Runs(_) | Self::PartedCopies { .. } => None,
+        }
+    }
+
     /// The evidence, as a clause.
     fn problem(&self) -> String {
         let named = |column: &str| format!("column \"{}\"", printable(column));
@@ -71,6 +98,8 @@ impl Kind {
                  {likeness:.2}, where chance gives 0), so a model can learn how the table was sorted",
                 named(column)
             ),
+            Self::Censored(censored) => censored.problem(),
+            Self::OtherOutcome(outcome) => outcome.problem(),
             Self::Subjects(subjects) => {
                 let Subjects { column, values, probe, .. } = subjects;
                 let place = if subjects.is_on_first_rows {
@@ -114,7 +143,28 @@ impl Kind {
         let drop = ("leave the column out", RunSetting::Drop);
         let keep = ("keep it if it will be known when predicting", RunSetting::Keep);
         match self {
-            Self::Copy { .. } | Self::NearlyPerfect { .. } => vec![drop, keep],
+            Self::Copy { .. } | Self::NearlyPerfect { .. } | Self::OtherOutcome(_) => {
+                vec![drop, keep]
+            }
+            Self::Censored(Censored { mistake, .. }) => {
+                let event = (
+                    "make the time the target, and name the other column as its event",
+                    RunSetting::Event,
+                );
+                match mistake {
+                    Mistake::TimeIsFeature => vec![event, drop, keep],
+                    Mistake::TimeOrdersRows => {
+                        vec![
+                            event,
+                            ("if it is calendar time, switch the audit off", RunSetting::Audit),
+                        ]
+                    }
+                    Mistake::EventIsFeature => {
+                        vec![("name it as the event", RunSetting::Event), keep]
+                    }
+                    Mistake::EventIsDropped => vec![("name it as the event", RunSetting::Event)],
+                }
+            }
             Self::Order { .. } => vec![drop, ("declare it as the time", RunSetting::Time), keep],
             Self::Subjects(Subjects { is_on_first_rows: true, .. }) => {
                 vec![

@@ -1,12 +1,17 @@
 //! The audit: measures whether a table would make the score too good. `docs/audit.md` has the
 //! rules, and `cargo xtask study audit` measures their misses and false alarms.
 
+mod association;
+mod censoring;
 mod close_rows;
 mod copies;
 mod equal_rows;
 mod evidence;
 mod finding;
+mod follow_up_findings;
 mod giveaways;
+mod other_outcomes;
+mod outcome_names;
 mod outcomes;
 mod points;
 mod probe;
@@ -70,7 +75,13 @@ impl<'a> Audit<'a> {
         are_tied: bool,
         wording: Wording,
     ) -> Result<Vec<Note>> {
-        let mut findings = self.on_columns(&splits[0], are_tied);
+        let mut findings = censoring::judge(&self.evidence);
+        findings.extend(other_outcomes::judge(&self.evidence));
+        for finding in self.on_columns(&splits[0], are_tied) {
+            if !findings.iter().any(|known| known.covers(&finding)) {
+                findings.push(finding);
+            }
+        }
         let mut notes = Vec::new();
         findings.extend(self.on_copies(splits, &mut notes));
         let names_subjects = findings.iter().any(|found| matches!(found.kind, Kind::Subjects(_)));

@@ -1,0 +1,97 @@
+//! What the audit can find about a time to an event, and the words for it.
+
+use nestcv_core::printable;
+
+/// Two columns that seem to be a follow-up time and its event, though they are not declared so.
+#[derive(Clone, Debug)]
+pub(super) struct Censored {
+    pub(super) time: String,
+    pub(super) event: String,
+    pub(super) mistake: Mistake,
+}
+
+/// The role of the one that is not the target.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Mistake {
+    TimeIsFeature,
+    TimeOrdersRows,
+    EventIsFeature,
+    EventIsDropped,
+}
+
+impl Censored {
+    /// The one of the two that is not the target.
+    pub(super) fn misplaced(&self) -> &str {
+        match self.mistake {
+            Mistake::TimeIsFeature | Mistake::TimeOrdersRows => &self.time,
+            Mistake::EventIsFeature | Mistake::EventIsDropped => &self.event,
+        }
+    }
+
+    pub(super) fn problem(&self) -> String {
+        let (time, event) = (printable(&self.time), printable(&self.event));
+        let harm = match self.mistake {
+            Mistake::TimeIsFeature => {
+                "that time is known only afterwards, so it cannot be a feature"
+            }
+            Mistake::TimeOrdersRows => {
+                "that time is part of the outcome, and does not put the rows in order"
+            }
+            Mistake::EventIsFeature => {
+                "the event is known only afterwards, and a censored time is only a lower bound"
+            }
+            Mistake::EventIsDropped => {
+                "a censored time is only a lower bound, but is here taken as exact"
+            }
+        };
+        format!(
+            "column \"{time}\" seems to say how long each row was followed, and \"{event}\" whether \
+             that ended in an event: {harm}"
+        )
+    }
+}
+
+/// A feature that seems to come from the follow-up.
+#[derive(Clone, Debug)]
+pub(super) struct OtherOutcome {
+    pub(super) column: String,
+    pub(super) sign: Sign,
+}
+
+/// What gives it away.
+#[derive(Clone, Debug)]
+pub(super) enum Sign {
+    /// It ranks the rows as the time does.
+    OrdersLikeTime,
+    /// It is the time itself in this share of the rows.
+    EqualsTime(f64),
+    /// It is never above the time, or never below it.
+    BoundsTime,
+    /// The time is its difference from this other column.
+    GivesTimeWith(String),
+    /// Its value, or whether it has one, says whether there was an event.
+    SettlesEvent,
+    /// Every row with one of its two values had the event.
+    ImpliesEvent,
+    /// Its name is that of an outcome.
+    Named,
+}
+
+impl OtherOutcome {
+    pub(super) fn problem(&self) -> String {
+        let sign = match &self.sign {
+            Sign::OrdersLikeTime => "it orders the rows as the time does".into(),
+            Sign::EqualsTime(share) => {
+                format!("it equals the time in {:.0}% of the rows", 100.0 * share)
+            }
+            Sign::BoundsTime => "it is a time that hardly ever crosses the target".into(),
+            Sign::GivesTimeWith(other) => {
+                format!("less \"{}\", it gives the time", printable(other))
+            }
+            Sign::SettlesEvent => "it tells which rows had the event".into(),
+            Sign::ImpliesEvent => "every row with one of its two values had the event".into(),
+            Sign::Named => "it is named like one".into(),
+        };
+        format!("column \"{}\" seems to be an outcome too ({sign})", printable(&self.column))
+    }
+}
