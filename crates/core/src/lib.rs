@@ -23,6 +23,7 @@ mod error;
 mod fit;
 mod identifier;
 pub mod limits;
+mod reference;
 mod run_setting;
 mod text;
 
@@ -32,5 +33,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use fit::*;
 pub use identifier::{names_an_identifier, words_of_name};
 pub use ndarray;
+pub use reference::Reference;
 pub use run_setting::RunSetting;
 pub use text::{count, printable, short_type_name};

@@ -9,18 +9,19 @@ use crate::chance::Chance;
 use crate::checks::{Requires, check_prediction, finite};
 use crate::metric::ALL_REALS;
 use crate::{Direction, Metric};
-use crate::{Error, Output, Prediction, Result, Target};
+use crate::{Error, Output, Prediction, Reference, Result, Target};
 use crate::{concordance, counts, leave_one_out, losses, partial_likelihood, ranking};
 
 /// Each entry declares a type and all its facts. It `needs` something of a prediction and
 /// `requires` something of the truth. Its formula is the `mean` of a term for each row, or of the
 /// `counts` of each class, or of the `whole` test set, with a second one that leaves each row out.
-/// A bare `score` has no such second one.
+/// A `fallible` one is of the whole too, but may refuse a prediction. A bare `score` has no second.
 macro_rules! metrics {
     ($(
         $(#[$doc:meta])*
         $metric:ident {
             name: $name:literal, title: $title:literal, $(in_full: $in_full:literal,)?
+            $(citing: $reference:path,)?
             direction: $direction:ident, range: $range:expr, chance: $chance:expr,
             needs: $needs:ident, requires: $requires:ident, formula: $kind:ident($($formula:path),+),
         }
@@ -66,6 +67,12 @@ macro_rules! metrics {
                     }
                 )?
 
+                $(
+                    fn references(&self) -> &[Reference] {
+                        &[$reference]
+                    }
+                )?
+
                 fn direction(&self) -> Direction {
                     Direction::$direction
                 }
@@ -106,7 +113,9 @@ macro_rules! scoring {
     };
     (whole, $formula:expr, $without_each_row:expr) => {
         scoring!(score, $formula);
-
+        scoring!(without, $without_each_row);
+    };
+    (without, $without_each_row:expr) => {
         fn leave_one_out(
             &self,
             truth: &Target,
@@ -115,6 +124,15 @@ macro_rules! scoring {
             let scores = |_| leave_one_out::defined($without_each_row(truth, prediction));
             Some(self.score(truth, prediction).map(scores))
         }
+    };
+    (fallible, $formula:expr, $without_each_row:expr) => {
+        fn score(&self, truth: &Target, prediction: &Prediction) -> Result<f64> {
+            self.check(truth)?;
+            check_prediction(self.name(), self.needs(), truth, prediction)?;
+            finite(self.name(), $formula(self.name(), truth, prediction)?)
+        }
+
+        scoring!(without, $without_each_row);
     };
     (counts, $formula:expr) => {
         scoring!(
@@ -284,7 +302,8 @@ metrics! {
     /// Harrell's C: of the pairs of rows in which one is known to have had its event first, the
     /// share in which that one has the higher risk score. Tied scores count half.
     CIndex {
-        name: "c_index", title: "C index", in_full: "Harrell's concordance index",
+        name: "c_index", title: "C index", in_full: "concordance index",
+        citing: concordance::HARRELL,
         direction: Maximize, range: UNIT, chance: Chance::Fixed(0.5),
         needs: Margins, requires: ComparablePair, formula: whole(concordance::harrell, concordance::harrell_without_each),
     }
@@ -294,9 +313,10 @@ metrics! {
     /// [in the training rows](Prediction::censoring), or in the scored rows if those are not known.
     /// An event at which G is 0 is the first of no pair.
     UnoC {
-        name: "uno_c", title: "Uno's C", in_full: "Uno's concordance index",
+        name: "uno_c", title: "Uno C index", in_full: "censoring-weighted concordance index",
+        citing: concordance::UNO,
         direction: Maximize, range: UNIT, chance: Chance::Fixed(0.5),
-        needs: Margins, requires: ComparablePair, formula: whole(concordance::uno, concordance::uno_without_each),
+        needs: Margins, requires: ComparablePair, formula: fallible(concordance::uno, concordance::uno_without_each),
     }
 
     /// Cox's log partial likelihood of the scored rows, less that of equal risks, for each event.

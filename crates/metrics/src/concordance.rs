@@ -1,4 +1,4 @@
-//! The share of pairs of rows that risk scores put in the right order (Harrell and others, 1982;
+//! The share of pairs of rows that risk scores put in the right order (Harrell and others, 1996;
 //! Uno and others, 2011), in the time of a sort.
 //!
 //! A pair is comparable if one row had its event while the other was still followed: the other's
@@ -6,9 +6,23 @@
 
 use std::cmp::Ordering;
 
-use nestcv_core::KaplanMeier;
+use nestcv_core::{KaplanMeier, RunSetting};
 
-use crate::{Prediction, Target};
+use crate::{Error, ErrorKind, Prediction, Reference, Result, Target};
+
+pub(crate) const HARRELL: Reference = Reference {
+    citation: "Harrell et al., 1996",
+    entry: "Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models: issues in \
+            developing models, evaluating assumptions and adequacy, and measuring and reducing \
+            errors. Statistics in Medicine 15(4), 361–387.",
+};
+
+pub(crate) const UNO: Reference = Reference {
+    citation: "Uno et al., 2011",
+    entry: "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ (2011). On the C-statistics for \
+            evaluating overall adequacy of risk prediction procedures with censored survival \
+            data. Statistics in Medicine 30(10), 1105–1117.",
+};
 
 pub(crate) fn harrell(truth: &Target, prediction: &Prediction) -> f64 {
     Concordance::new(truth, prediction, equal_weights(truth)).score()
@@ -18,8 +32,17 @@ pub(crate) fn harrell_without_each(truth: &Target, prediction: &Prediction) -> V
     Concordance::new(truth, prediction, equal_weights(truth)).without_each_row()
 }
 
-pub(crate) fn uno(truth: &Target, prediction: &Prediction) -> f64 {
-    Concordance::new(truth, prediction, censoring_weights(truth, prediction)).score()
+pub(crate) fn uno(name: &str, truth: &Target, prediction: &Prediction) -> Result<f64> {
+    let score = Concordance::new(truth, prediction, censoring_weights(truth, prediction)).score();
+    if score.is_nan() {
+        let problem = format!(
+            "{name} is undefined, as no comparable pair has its event within the time for which \
+             the training rows were followed"
+        );
+        let error = Error::new(ErrorKind::UndefinedScore, problem, "use c_index");
+        return Err(error.about(RunSetting::Metric));
+    }
+    Ok(score)
 }
 
 /// The weights stay as they are, since they come from other rows.

@@ -29,7 +29,7 @@ pub use builtin::*;
 pub use counts::confusion_matrix;
 pub use custom::FnMetric;
 pub use metric::{Direction, Metric};
-pub use nestcv_core::{Error, ErrorKind, Output, Prediction, Result, Target, ndarray};
+pub use nestcv_core::{Error, ErrorKind, Output, Prediction, Reference, Result, Target, ndarray};
 pub use ranking::roc_curve;
 
 #[cfg(doctest)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Output, Prediction, Result, Target, leave_one_out, slices};
+use crate::{Output, Prediction, Reference, Result, Target, leave_one_out, slices};
 
 /// Whether a higher or a lower score is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +57,11 @@ pub trait Metric: Send + Sync {
     /// The title spelled out, for its first mention.
     fn title_in_full(&self) -> &str {
         self.title()
+    }
+
+    /// The papers that a methods paragraph cites for it.
+    fn references(&self) -> &[Reference] {
+        &[]
     }
 
     /// Whether a higher or a lower score is better.
@@ -199,6 +204,10 @@ macro_rules! forward_through {
 
             fn title_in_full(&self) -> &str {
                 (**self).title_in_full()
+            }
+
+            fn references(&self) -> &[Reference] {
+                (**self).references()
             }
 
             fn direction(&self) -> Direction {

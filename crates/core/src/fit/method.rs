@@ -1,3 +1,5 @@
+use crate::Reference;
+
 /// How a paper speaks of a learner or a step.
 ///
 /// ```
@@ -44,13 +46,4 @@ impl Method {
     pub const fn on_missing(self, missing_cells: &'static str) -> Self {
         Self { missing_cells: Some(missing_cells), ..self }
     }
-}
-
-/// A published work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Reference {
-    /// How the text cites it: "Breiman, 2001".
-    pub citation: &'static str,
-    /// Its entry in the list of references.
-    pub entry: &'static str,
 }

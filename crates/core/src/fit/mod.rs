@@ -18,7 +18,7 @@ pub use context::Context;
 pub use description::{Description, Param, Side, Value};
 pub use equation::{Equation, LevelWeights, Linear};
 pub use learner::{Emit, Learner, Model};
-pub use method::{Method, Reference};
+pub use method::Method;
 pub use per_class::{PerClass, split_outside_quotes};
 pub use saved::{Saved, read_versioned};
 pub use transform::{EmitMapping, Mapping, Transform};

@@ -3,4 +3,5 @@
 mod input;
 mod splits;
 mod sums;
+mod survival;
 mod sweeps;

@@ -3,6 +3,7 @@
 mod edges;
 mod properties;
 mod scikit_learn;
+mod survival;
 
 #[track_caller]
 fn assert_close(actual: f64, expected: f64, what: &str) {

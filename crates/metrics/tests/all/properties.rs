@@ -40,7 +40,10 @@ proptest! {
         (truth, prediction, _) in prop_oneof![classification(), regression()],
     ) {
         for metric in NAMES.iter().flat_map(|name| by_name(name)) {
-            let Ok(scores) = metric.leave_one_out(&truth, &prediction).unwrap() else { continue };
+            if metric.check(&truth).is_err() {
+                continue;
+            }
+            let scores = metric.leave_one_out(&truth, &prediction).unwrap()?;
             for (row, quick) in scores.into_iter().enumerate() {
                 let rest: Vec<usize> = (0..truth.len()).filter(|&other| other != row).collect();
                 let of_rest = match (prediction.probabilities(), prediction.values()) {

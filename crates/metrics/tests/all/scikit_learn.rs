@@ -67,6 +67,8 @@ fn regression_agrees() -> Result<()> {
 fn every_metric_has_a_reference() {
     let Cases { classification, regression } = cases();
     let compared = classification[0].scores.keys().chain(regression[0].scores.keys());
+    let survival = crate::survival::cases();
+    let compared = compared.chain(survival[0].scores.keys());
     let compared: BTreeSet<&str> = compared.map(String::as_str).collect();
     assert_eq!(compared, NAMES.iter().copied().collect());
 }

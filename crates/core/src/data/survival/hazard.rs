@@ -64,11 +64,12 @@ impl CumulativeHazard {
         let mut points = points.into_iter().peekable();
         while let Some((time, survival)) = points.next() {
             let value = (-survival.ln()).min(CERTAIN);
+            let is_step = value > highest;
+            if is_step {
+                highest = value;
+            }
             // The last time is kept even without a step, as it says how far the curve is known.
-            if value > highest || points.peek().is_none() {
-                if value > highest {
-                    highest = value;
-                }
+            if is_step || points.peek().is_none() {
                 times.push(time);
                 values.push(highest);
             }
