@@ -94,8 +94,8 @@ fn is_monotone(numbers: impl Iterator<Item = f64>) -> bool {
 /// Whether a column is the target in other units, or either is the other's logarithm.
 fn is_rescaled_target(evidence: &Evidence, j: usize, by_value: &ByValue) -> bool {
     let values = match evidence.outcomes.target {
-        Target::Classes { .. } => return false,
-        Target::Values(values) | Target::Survival { times: values, .. } => values,
+        Target::Classes { .. } | Target::Survival { .. } => return false,
+        Target::Values(values) => values,
     };
     let firsts = by_value.firsts();
     if firsts.len() < 5 || by_value.missing.len() > by_value.rows.len() {

@@ -13,6 +13,7 @@ mod giveaways;
 mod other_outcomes;
 mod outcome_names;
 mod outcomes;
+mod parts;
 mod points;
 mod probe;
 mod runs;
@@ -27,6 +28,7 @@ use self::copies::{Copies, linked};
 use self::evidence::Evidence;
 pub(crate) use self::finding::Wording;
 use self::finding::{Finding, Kind};
+use self::parts::View;
 use self::subjects::{SubjectRule, Suspect};
 use self::values::ByValue;
 use crate::results::{Note, NoteKind};
@@ -77,7 +79,9 @@ impl<'a> Audit<'a> {
     ) -> Result<Vec<Note>> {
         let mut findings = censoring::judge(&self.evidence);
         findings.extend(other_outcomes::judge(&self.evidence));
-        for finding in self.on_columns(&splits[0], are_tied) {
+        let views = View::all(self.evidence.data);
+        let on_parts = views.iter().flat_map(|view| self.on_part(view));
+        for finding in on_parts.chain(self.on_columns(&splits[0], are_tied)) {
             if !findings.iter().any(|known| known.covers(&finding)) {
                 findings.push(finding);
             }
@@ -120,7 +124,7 @@ impl<'a> Audit<'a> {
         let rule =
             SubjectRule { evidence: &self.evidence, units: &self.units, units_are_replicates };
         let features = (0..x.ncols()).into_par_iter();
-        let mut screened: Vec<_> = features.filter_map(|j| self.screen(j, &rule)).collect();
+        let mut screened: Vec<_> = features.filter_map(|j| Self::screen(j, &rule)).collect();
         for column in data.left_out() {
             let cells = aview1(&column.cells);
             let by_value = ByValue::sampled(cells, &self.evidence.shuffled);
@@ -166,9 +170,21 @@ impl<'a> Audit<'a> {
         finding::without_echoes(findings)
     }
 
+    /// The features that give away one part of a time to an event.
+    fn on_part(&self, view: &View) -> Vec<Finding> {
+        let evidence = Evidence::new(&view.data);
+        let units: Vec<usize> = view.rows.iter().map(|&row| self.units[row]).collect();
+        let rule = SubjectRule { evidence: &evidence, units: &units, units_are_replicates: false };
+        let judge = |j: usize| {
+            let (suspect, giveaway) = Self::screen(j, &rule)?;
+            view.restated(suspect.and_then(|suspect| rule.as_copy(&suspect)).or(giveaway)?)
+        };
+        (0..evidence.x().ncols()).into_par_iter().filter_map(judge).collect()
+    }
+
     /// What a quick pass over one feature shows, if anything.
-    fn screen(&self, j: usize, rule: &SubjectRule) -> Option<(Option<Suspect>, Option<Finding>)> {
-        let evidence = &self.evidence;
+    fn screen(j: usize, rule: &SubjectRule) -> Option<(Option<Suspect>, Option<Finding>)> {
+        let evidence = rule.evidence;
         let (name, cells) = (&evidence.column(j).name, evidence.cells(j));
         if evidence.data.kept().contains(name) {
             return None;
@@ -186,7 +202,7 @@ impl<'a> Audit<'a> {
         let by_value = ByValue::sampled(cells, &evidence.shuffled);
         // The rows of one unit agree with each other anyway, so a finding must stand without them.
         let giveaway = giveaways::judge(evidence, j, &by_value).and_then(|_| {
-            giveaways::judge(evidence, j, &by_value.without_repeats(cells, &self.units))
+            giveaways::judge(evidence, j, &by_value.without_repeats(cells, rule.units))
         });
         let suspect = rule.screen(name, Some(j), cells, by_value);
         (suspect.is_some() || giveaway.is_some()).then_some((suspect, giveaway))
