@@ -59,6 +59,11 @@ pub struct Term {
     /// The standard deviation of the cells, if they are the table's own. A coefficient times this
     /// can be compared with the others.
     pub sd: Option<f64>,
+    /// On the scale of [log hazards](CoefficientScale::LogHazard): what one more unit multiplies the
+    /// hazard by, or the hazard at this level over that at the column's first level. The first
+    /// level has none, and nor has a ratio that is too large to hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hazard_ratio: Option<f64>,
 }
 
 impl Term {
@@ -109,6 +114,11 @@ impl Coefficients {
         // Adding 0 turns -0 into 0.
         let signed = |weights: ArrayView1<f64>| weights.iter().map(|w| sign * w + 0.0).collect();
 
+        let hazard_ratio = |log_ratio: f64| {
+            Some(log_ratio.exp())
+                .filter(|it| scale == CoefficientScale::LogHazard && it.is_normal())
+        };
+
         let (x, in_table_units) = (data.contents(), after_steps.is_none());
         let columns = after_steps.unwrap_or(x.columns());
         let moments = x.moments();
@@ -120,17 +130,20 @@ impl Coefficients {
                 level: None,
                 coefficients: signed(equation.weights.column(j)),
                 sd: in_table_units.then(sd),
+                hazard_ratio: hazard_ratio(equation.weights[[0, j]]),
             });
         }
         for levels in equation.levels.chunk_by(|a, b| a.column == b.column) {
             let shares = in_table_units.then(|| shares_of_levels(x, levels[0].column));
-            for level in levels {
+            for (position, level) in levels.iter().enumerate() {
+                let against_first = level.weights[0] - levels[0].weights[0];
                 let share = shares.as_ref().map(|shares| shares.of(&level.level));
                 terms.push(Term {
                     column: columns[level.column].name.clone(),
                     level: Some(level.level.clone()),
                     coefficients: signed(level.weights.view()),
                     sd: share.map(|share| (share * (1.0 - share)).sqrt()),
+                    hazard_ratio: hazard_ratio(against_first).filter(|_| position > 0),
                 });
             }
         }

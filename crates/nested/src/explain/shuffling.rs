@@ -147,16 +147,23 @@ impl Shuffling<'_> {
 fn sample(mut rows: Vec<usize>, target: &Target, wanted: usize) -> Vec<usize> {
     let step = rows.len() / wanted.max(FEWEST_ROWS);
     let step = step.min(rarest(&rows, target) / FEWEST_OF_A_CLASS).max(1);
-    if let Some(labels) = target.labels() {
-        rows.sort_by_key(|&row| labels[row]);
+    if let Some(strata) = target.strata() {
+        rows.sort_by_key(|&row| strata[row]);
     }
     rows.into_iter().step_by(step).collect()
 }
 
-/// The number of the rows that are in the rarest of their classes. Values are one class.
+/// The number of the rows that are in the rarest of their classes, or that have the event. Values
+/// are one class.
 fn rarest(rows: &[usize], target: &Target) -> usize {
-    let counts = target.subset(rows).class_counts();
-    counts.into_iter().filter(|&count| count > 0).min().unwrap_or(rows.len())
+    let target = target.subset(rows);
+    match &target {
+        Target::Classes { .. } => {
+            target.class_counts().into_iter().filter(|&count| count > 0).min().unwrap_or(0)
+        }
+        Target::Values(_) => rows.len(),
+        Target::Survival { .. } => target.event_count(),
+    }
 }
 
 /// A random donor for each of `len` rows. No row is its own, which would shrink the drop.

@@ -8,6 +8,8 @@ use nestcv_core::{Dataset, Error, ErrorKind, Rows, RunSetting, Split, Target};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 
+use super::few_events;
+
 /// Why a design was refused.
 pub(super) struct Flaw {
     pub(super) error: Error,
@@ -112,7 +114,10 @@ fn checked_splits(
             return Err(Cause::Explained.of(placed(index, error).about(which.setting())));
         }
     }
-    for (index, Split { test, .. }) in splits.iter().enumerate() {
+    for (index, Split { train, test, .. }) in splits.iter().enumerate() {
+        if let Some(error) = few_events::untrainable(target, train) {
+            return Err(Cause::TooFewRows.of(placed(index, error)));
+        }
         let truth = target.subset(test);
         if let Some(error) = metrics.iter().find_map(|metric| ungradable(metric, &truth)) {
             let cause = if is_one_unit(test, rows) { Cause::LoneUnit } else { Cause::TooFewRows };

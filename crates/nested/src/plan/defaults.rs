@@ -4,16 +4,16 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use nestcv_core::{Dataset, Error, Result, Rows, RunSetting, Split, limits};
+use nestcv_core::{Dataset, Error, Result, RunSetting, Split, limits};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use rayon::prelude::*;
 
 use super::check::{Cause, Flaw, count_inner_splits, outer_splits, tests_both_classes};
-use super::lone_class;
 use super::scoring::{self, changed_metric, row_mean_metric, usual_metric};
 use super::settings::Settings;
 use super::splitting::{INNER_FOLDS, OUTER_FOLDS, Scheme, Splitting};
+use super::{few_events, lone_class};
 use crate::results::Note;
 
 /// The splitters and metrics of both loops, which have passed the design check.
@@ -121,10 +121,10 @@ impl Planner<'_> {
             (None, _) if is_counted => fewest..=default,
             (None, _) => default..=default,
         };
-        let outer_counts =
-            counts(splitting.counts_outer_folds(), splitting.outer_folds, OUTER_FOLDS);
-        let inner_counts =
-            counts(splitting.counts_inner_folds(), splitting.inner_folds, INNER_FOLDS);
+        let [outer, inner] = [OUTER_FOLDS, INNER_FOLDS]
+            .map(|usual| few_events::first_choice_of_folds(self.data.target(), usual));
+        let outer_counts = counts(splitting.counts_outer_folds(), splitting.outer_folds, outer);
+        let inner_counts = counts(splitting.counts_inner_folds(), splitting.inner_folds, inner);
         highest_that_passes(outer_counts, |outer_folds| {
             let outer = splitting.outer(outer_folds, rows);
             let splits = outer_splits(self.data, &outer, &self.metrics)?;
@@ -199,7 +199,7 @@ impl Planner<'_> {
             (None, None) if self.works_with_fixed_threshold(splitting) => {
                 error.with_remedy("give the threshold as a number").about(RunSetting::Threshold)
             }
-            (None, None) => with_too_little_data(error, self.data.rows(), splitting),
+            (None, None) => with_too_little_data(error, self.data, splitting),
         }
     }
 
@@ -245,8 +245,11 @@ impl Planner<'_> {
     }
 }
 
-fn with_too_little_data(error: Error, rows: &Rows, splitting: &Splitting) -> Error {
-    match (rows.groups(), rows.times()) {
+fn with_too_little_data(error: Error, data: &Dataset, splitting: &Splitting) -> Error {
+    if let Some(remedy) = few_events::remedy(data.target()) {
+        return error.with_remedy(remedy);
+    }
+    match (data.rows().groups(), data.rows().times()) {
         _ if splitting.groups_are_copies => error.with_remedy(
             "no number of folds works with repeated rows kept together, so give more different rows",
         ),

@@ -4,6 +4,7 @@ mod bates;
 mod check;
 mod defaults;
 mod describe;
+mod few_events;
 mod fingerprint;
 mod lone_class;
 mod procedure;

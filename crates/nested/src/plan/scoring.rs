@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nestcv_core::{Output, Result, RunSetting, Target, Task};
+use nestcv_core::{Error, Output, Result, RunSetting, Target, Task};
 use nestcv_metrics::{
     Accuracy, BalancedAccuracy, CIndex, LogLoss, Metric, Mse, PartialLikelihood, Rmse, RocAuc,
 };
@@ -50,8 +50,20 @@ pub(super) fn changed_metric(used: &dyn Metric, usual: &dyn Metric, reason: &str
 /// Refuses a metric that does not suit the target, or that some candidate cannot serve.
 pub(super) fn check(metric: &dyn Metric, settings: &Settings, target: &Target) -> Result<()> {
     metric.check(target)?;
+    if target.task() == Task::Survival {
+        return settings.space.supports(metric).map_err(|_| lacks_output(metric));
+    }
     let which = if settings.calibrates { Calibrate::Margins } else { Calibrate::Never };
     settings.space.supports_with(metric, which)
+}
+
+fn lacks_output(metric: &dyn Metric) -> Error {
+    let needed = match metric.needs() {
+        Output::Plain | Output::Margins => "risk scores",
+        Output::Probabilities => "survival curves",
+    };
+    let problem = format!("{} needs {needed}, which some candidate does not give", metric.name());
+    Error::setting(problem, "use only models that give them").about(RunSetting::Model)
 }
 
 /// Refuses a tuned metric as [`check`] does, but blames the right setting.
@@ -82,6 +94,7 @@ impl Tuning {
         };
         let (mut separate, mut note) = (settings.tuned.clone(), None);
         let is_default = settings.tuned.is_none() && settings.metric.is_none();
+        // A C index, like an AUC, cannot see how far the risks are shrunk.
         if is_default && target.task() == Task::Survival && settings.space.gives_log_hazards() {
             separate = Some(Arc::new(PartialLikelihood));
         }

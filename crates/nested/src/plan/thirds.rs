@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nestcv_core::Dataset;
+use nestcv_core::{Dataset, Target};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Search, Selection};
@@ -73,8 +73,12 @@ fn thinned(rows: Vec<usize>, data: &Dataset) -> Vec<usize> {
     if data.rows().groups().is_some() {
         return rows;
     }
-    let scarcest =
-        data.target().subset(&rows).class_counts().into_iter().min().unwrap_or(rows.len());
+    let target = data.target().subset(&rows);
+    let scarcest = match &target {
+        Target::Classes { .. } => target.class_counts().into_iter().min().unwrap_or(0),
+        Target::Values(_) => rows.len(),
+        Target::Survival { .. } => target.event_count(),
+    };
     rows.into_iter().step_by((scarcest / ENOUGH_ROWS).max(1)).collect()
 }
 

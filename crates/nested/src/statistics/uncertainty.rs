@@ -235,14 +235,15 @@ impl Uncertainty {
         by_repeat(&self.tested(predictions)).iter().map(pool).collect()
     }
 
-    /// The score of each repeat's rows together, averaged, unless each repeat is one split.
+    /// The score of each repeat's rows together, averaged, unless each repeat is one split, or
+    /// the metric would compare one model's scores with another's.
     pub(crate) fn pooled_score(
         &self,
         metric: &dyn Metric,
         predictions: &[&Prediction],
     ) -> Option<f64> {
         let pools = self.pools(predictions);
-        if pools.len() == self.tests.len() {
+        if pools.len() == self.tests.len() || compares_rows(metric) {
             return None;
         }
         let scores = pools.iter().map(|(truth, prediction)| grade(metric, truth, prediction).ok());

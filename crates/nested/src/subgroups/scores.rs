@@ -25,7 +25,7 @@ pub struct Subgroup {
     pub name: Option<String>,
     /// The number of its rows that were tested, each counted once.
     pub rows: usize,
-    /// Those of the positive class, if there are two classes.
+    /// Those that had the event, or that are of the positive class of two.
     pub events: Option<usize>,
     /// Its score by each reported metric, the headline first. If some subgroup of the column can
     /// have none of these, all of them end with accuracy or the mean absolute error.
@@ -94,17 +94,16 @@ impl Breakdown<'_> {
             self.metrics.iter().all(|metric| metric.check(&sample.truth).is_err())
         };
         if samples.iter().any(has_no_metric) {
-            metrics.push(metric_for_any_rows(self.data.target()));
+            metrics.extend(metric_for_any_rows(self.data.target()));
         }
         let subgroup = |(name, sample): (Option<&str>, &Sample)| {
             let rows = sample.tested_rows();
             let truth = sample.truth.subset(&rows);
-            let positive = truth.classes().filter(|it| it.names.len() == 2).map(|it| it.positive);
             Subgroup {
                 column: subgroups.column().into(),
                 name: name.map(String::from),
                 rows: rows.len(),
-                events: positive.map(|positive| truth.class_counts()[positive]),
+                events: events(&truth),
                 scores: metrics.iter().map(|metric| sample.score(metric, &truth)).collect(),
                 calibration: sample.calibration(),
             }
@@ -129,18 +128,28 @@ impl Breakdown<'_> {
     }
 }
 
+fn events(truth: &Target) -> Option<usize> {
+    match truth {
+        Target::Classes { classes, .. } if classes.names.len() == 2 => {
+            Some(truth.class_counts()[classes.positive])
+        }
+        Target::Classes { .. } | Target::Values(_) => None,
+        Target::Survival { .. } => Some(truth.event_count()),
+    }
+}
+
 /// The groups that are the units of an interval. The score of a single site is about that site
 /// alone, whose own rows are then the sample.
 pub(crate) fn units(rows: &Rows) -> Option<&[usize]> {
     rows.groups().filter(|groups| groups.iter().any(|&group| group != groups[0]))
 }
 
-/// A metric that is defined whatever the outcomes are.
-pub(crate) fn metric_for_any_rows(target: &Target) -> Arc<dyn Metric> {
+/// A metric that is defined whatever the outcomes are. Censored times have none.
+pub(crate) fn metric_for_any_rows(target: &Target) -> Option<Arc<dyn Metric>> {
     match target {
-        Target::Classes { .. } => Arc::new(Accuracy),
-        Target::Values(_) => Arc::new(Mae),
-        Target::Survival { .. } => Arc::new(nestcv_metrics::CIndex),
+        Target::Classes { .. } => Some(Arc::new(Accuracy)),
+        Target::Values(_) => Some(Arc::new(Mae)),
+        Target::Survival { .. } => None,
     }
 }
 
@@ -189,7 +198,11 @@ impl Sample<'_> {
         let all = Vec::from_iter(0..self.truth.len());
         self.sampling.score_of_rows(metric, &self.truth, &self.tested, &all).map_err(|error| {
             if self.tested.iter().all(|part| metric.check(&self.truth.subset(part.rows)).is_err()) {
-                return "no outer fold tests its rows of each class together".into();
+                let needed = match self.truth.follow_up() {
+                    Some(_) => "a comparable pair of its rows",
+                    None => "its rows of each class together",
+                };
+                return format!("no outer fold tests {needed}");
             }
             cause(&error)
         })

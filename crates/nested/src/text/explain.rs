@@ -43,6 +43,9 @@ pub(super) fn importance_lines(importance: &Importance, findings: &Findings) -> 
 
 /// The strongest terms. Several equations are too many for a summary.
 pub(super) fn coefficient_lines(coefficients: &Coefficients) -> Vec<String> {
+    if coefficients.scale == CoefficientScale::LogHazard {
+        return hazard_ratio_lines(coefficients);
+    }
     let [intercept] = coefficients.intercepts[..] else { return Vec::new() };
     let mut entries = Vec::new();
     for term in coefficients.terms.iter().filter(|term| term.coefficients[0] != 0.0) {
@@ -56,6 +59,36 @@ pub(super) fn coefficient_lines(coefficients: &Coefficients) -> Vec<String> {
     let (sum, intercept) = (what_terms_add_to(coefficients), rounded(intercept));
     let heading = format!("what a unit adds to {sum}{units}; the intercept is {intercept}");
     vec![heading, first_few(entries.into_iter())]
+}
+
+fn hazard_ratio_lines(coefficients: &Coefficients) -> Vec<String> {
+    let mut entries = Vec::new();
+    for term in &coefficients.terms {
+        if let Some(hazard_ratio) = term.hazard_ratio.filter(|&it| it != 1.0) {
+            entries.push(format!("{} {}", term.name(), ratio(hazard_ratio)));
+        }
+    }
+    if entries.is_empty() {
+        entries.push("every one is 1".into());
+    }
+    let mut heading = String::from("hazard ratios for one more unit");
+    if coefficients.terms.iter().any(|term| term.level.is_some()) {
+        heading += ", or against a column's first level";
+    }
+    if !coefficients.in_table_units {
+        heading += ", after the steps";
+    }
+    vec![heading, first_few(entries.into_iter())]
+}
+
+/// A ratio, with enough decimals to show how far it is from 1: that for a small unit is close.
+pub fn ratio(ratio: f64) -> String {
+    let distance = (ratio - 1.0).abs();
+    if distance == 0.0 || distance >= 0.01 {
+        return rounded(ratio);
+    }
+    let decimals = (1.0 - distance.log10().floor()).min(8.0) as usize;
+    format!("{ratio:.decimals$}")
 }
 
 fn first_few(entries: impl ExactSizeIterator<Item = String>) -> String {

@@ -39,6 +39,7 @@ impl Request {
         wanted.extend(self.others.iter().filter(is_new).cloned());
 
         let mut metrics: Vec<Arc<dyn Metric>> = Vec::new();
+        let mut undefined = None;
         for metric in wanted {
             match metric.check(truth) {
                 Ok(()) => metrics.push(metric),
@@ -46,12 +47,13 @@ impl Request {
                     let (title, why) = (metric.title(), cause(&error));
                     let message = format!("There is no {title}, because {why}.");
                     notes.push(Note::new(NoteKind::DefaultMetric, message));
+                    undefined.get_or_insert(error);
                 }
                 Err(error) => return Err(error),
             }
         }
-        if metrics.is_empty() {
-            metrics.push(metric_for_any_rows(truth));
+        if let Some(error) = undefined.filter(|_| metrics.is_empty()) {
+            metrics.push(metric_for_any_rows(truth).ok_or(error)?);
         }
         Ok(metrics)
     }
@@ -73,10 +75,9 @@ fn defaults(
 /// A metric's own remedy speaks of folds, which an evaluation does not have.
 fn refuse_if_undefined(metric: &dyn Metric, truth: &Target) -> Result<()> {
     metric.check(truth).map_err(|error| {
-        if error.kind() != ErrorKind::UndefinedScore {
-            return error;
-        }
-        let remedy = format!("use a metric such as {}", metric_for_any_rows(truth).name());
+        let is_undefined = error.kind() == ErrorKind::UndefinedScore;
+        let Some(other) = metric_for_any_rows(truth).filter(|_| is_undefined) else { return error };
+        let remedy = format!("use a metric such as {}", other.name());
         error.with_remedy(remedy).about(RunSetting::Metric)
     })
 }

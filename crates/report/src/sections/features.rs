@@ -2,8 +2,8 @@
 
 use maud::html;
 use nestcv_nested::Findings;
-use nestcv_nested::explain::{CoefficientScale, Coefficients, Importance};
-use nestcv_nested::text::explain::what_terms_add_to;
+use nestcv_nested::explain::{CoefficientScale, Coefficients, Importance, Term};
+use nestcv_nested::text::explain::{ratio, what_terms_add_to};
 use nestcv_nested::text::{count, rounded};
 
 use crate::draw::{Axis, BLUE, GREY, Plot, Row, Symbol};
@@ -60,6 +60,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
     let Coefficients { scale, classes, intercepts, in_table_units, .. } = coefficients;
     let is_single = intercepts.len() == 1;
     let has_odds_ratios = is_single && *scale == CoefficientScale::LogOdds;
+    let has_hazard_ratios = *scale == CoefficientScale::LogHazard;
     let has_per_sd = is_single && *in_table_units;
     let mut headings = vec!["Term".to_string()];
     if is_single {
@@ -68,6 +69,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
         headings.extend(classes.iter().map(|class| name(class)));
     }
     headings.extend(has_odds_ratios.then(|| "Odds ratio".into()));
+    headings.extend(has_hazard_ratios.then(|| "Hazard ratio".into()));
     headings.extend(has_per_sd.then(|| "Per SD".into()));
 
     let mut rows = vec![html! {
@@ -75,7 +77,9 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
         @for &intercept in intercepts { td { (rounded(intercept)) } }
         @for _ in intercepts.len() + 1..headings.len() { td { (NOTHING) } }
     }];
-    let used: Vec<_> = coefficients.terms.iter().filter(|term| term.strength() > 0.0).collect();
+    // A level with no coefficient of its own may still differ from the first level.
+    let is_used = |term: &&Term| term.strength() > 0.0 || term.hazard_ratio.unwrap_or(1.0) != 1.0;
+    let used: Vec<_> = coefficients.terms.iter().filter(is_used).collect();
     for term in &used {
         let first = term.coefficients[0];
         // Every level has a coefficient, so an odds ratio is between two of them.
@@ -84,6 +88,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
             td.name { (name(&term.name())) }
             @for &coefficient in &term.coefficients { td { (rounded(coefficient)) } }
             @if has_odds_ratios { td { (odds_ratio.map_or(NOTHING.into(), rounded)) } }
+            @if has_hazard_ratios { td { (term.hazard_ratio.map_or(NOTHING.into(), ratio)) } }
             @if has_per_sd { td { (rounded(first * term.sd.unwrap_or(0.0))) } }
         });
     }
@@ -94,7 +99,8 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
         @if *in_table_units { "in the units of the table, with the strongest for each SD first." }
         @else { "in the units that your own steps give." }
         @if used.iter().any(|term| term.level.is_some()) {
-            " A category has no reference level: compare two levels by their difference."
+            @if has_hazard_ratios { " A level's hazard ratio is against its column's first level." }
+            @else { " A category has no reference level: compare two levels by their difference." }
         }
         @if unused > 0 { " The model leaves out " (count(unused, "other term")) "." }
         " They are for prediction: a penalty shrinks them, and they have no intervals."

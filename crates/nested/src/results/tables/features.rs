@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Builder, Cells, Columns};
-use crate::explain::{ColumnImportance, Term};
+use crate::explain::{CoefficientScale, ColumnImportance, Term};
 use crate::results::Findings;
 
 #[derive(Default)]
@@ -13,11 +13,13 @@ struct FeatureRow<'a> {
     importance: Option<&'a ColumnImportance>,
     coefficients: Option<&'a [f64]>,
     sd: Option<f64>,
+    hazard_ratio: Option<f64>,
 }
 
 /// A row for each column of the table, the strongest first, with its importance and its coefficient
 /// in the final model. A categorical column's coefficients follow it, in a row for each level. The
-/// intercept comes last. With more than two classes, each has its own columns of coefficients.
+/// intercept comes last. With more than two classes, each has its own columns of coefficients. A Cox
+/// model has hazard ratios too.
 pub fn features(findings: &Findings) -> Columns {
     let rows = rows(findings);
     let mut table = Builder::new(&rows);
@@ -36,6 +38,9 @@ pub fn features(findings: &Findings) -> Columns {
             Some(coefficient(row)? * row.sd?)
         });
     }
+    if findings.coefficients.as_ref().is_some_and(|it| it.scale == CoefficientScale::LogHazard) {
+        table.add("hazard_ratio", Cells::Numbers, |row| row.hazard_ratio);
+    }
     table.columns
 }
 
@@ -49,10 +54,11 @@ fn rows(findings: &Findings) -> Vec<FeatureRow<'_>> {
     }
     let mut after_steps = Vec::new();
     if let Some(equation) = &findings.coefficients {
-        for Term { column, level, coefficients, sd } in &equation.terms {
+        for Term { column, level, coefficients, sd, hazard_ratio } in &equation.terms {
             let (name, level) = (column.as_str(), level.as_deref());
             let coefficients = Some(coefficients.as_slice());
-            let term = FeatureRow { name, level, coefficients, sd: *sd, importance: None };
+            let (sd, hazard_ratio) = (*sd, *hazard_ratio);
+            let term = FeatureRow { name, level, coefficients, sd, hazard_ratio, importance: None };
             if !equation.in_table_units {
                 after_steps.push(FeatureRow { level: level.or(Some("(transformed)")), ..term });
                 continue;

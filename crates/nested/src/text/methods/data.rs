@@ -1,10 +1,10 @@
 //! The outcome, the rows, and what was missing.
 
-use nestcv_core::Target;
+use nestcv_core::{EventColumn, KaplanMeier, Target, Value};
 
 use super::paragraph::{Paragraph, quoted};
 use crate::results::DataSummary;
-use crate::text::{count, listed};
+use crate::text::{count, listed, short};
 
 /// More predictors or classes than this are counted, and not named.
 const MOST_PREDICTORS: usize = 15;
@@ -29,6 +29,7 @@ pub(super) fn describe_rows(text: &mut Paragraph, data: &DataSummary) {
     let provenance = &data.provenance;
     let rows = count(data.rows, "row");
     text.say(format!("The analysis included {rows}, {}.", outcomes(&data.target)));
+    describe_follow_up(text, data);
     match provenance.rows_without_outcome {
         0 => {}
         1 => text.say("One further row was left out because its outcome was missing."),
@@ -49,6 +50,25 @@ pub(super) fn describe_rows(text: &mut Paragraph, data: &DataSummary) {
     if let Some(times) = data.times {
         let times = count(times, "distinct time");
         text.say(format!("The rows were observed at {times}{}.", by(&provenance.time)));
+    }
+}
+
+/// For a time to an event: what marked the events, and how long the rows were followed.
+fn describe_follow_up(text: &mut Paragraph, data: &DataSummary) {
+    let Some((times, events)) = data.target.follow_up() else { return };
+    if let Some(EventColumn { name: Some(name), event, .. }) = &data.provenance.event {
+        let values: Vec<String> = event.iter().map(|value| quoted(value)).collect();
+        let marked = match values.as_slice() {
+            [] => format!("was given by {}", quoted(name)),
+            _ => format!("was where {} was {}", quoted(name), values.join(" or ")),
+        };
+        text.say(format!("An event {marked}, and all other times were censored."));
+    }
+    if let Some(median) = KaplanMeier::of_censoring(times, events).median() {
+        let median = short(&Value::Number(median));
+        text.say(format!(
+            "The median follow-up, by the reverse Kaplan–Meier method, was {median}."
+        ));
     }
 }
 

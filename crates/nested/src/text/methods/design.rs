@@ -28,6 +28,9 @@ pub(super) fn describe_loops(text: &mut Paragraph, findings: &Findings) {
     if let Some(column) = &data.provenance.folds {
         text.say(format!("The outer folds were given by {}.", quoted(column)));
     }
+    if data.target.follow_up().is_some() && design.outer.contains("stratified") {
+        text.say("Stratification was by whether a row had the event.");
+    }
     if data.groups.is_some() {
         text.say("In both loops, no group had rows on both sides of a split.");
     }
@@ -85,7 +88,7 @@ pub(super) fn describe_choice(
             Direction::Maximize => "highest",
             Direction::Minimize => "lowest",
         };
-        let metric = names.mention(run.tuned, tuned.positive.as_deref());
+        let metric = names.mention(text, run.tuned, tuned.positive.as_deref());
         let score = format!("the {best} average {metric} in the inner loop");
         choice = match findings.design.selection {
             Selection::Best => format!("the candidate with {score} was refitted"),

@@ -27,7 +27,7 @@ use crate::results::Findings;
 pub(crate) fn methods(findings: &Findings, run: &Run) -> String {
     let mut paragraph = Paragraph::default();
     let text = &mut paragraph;
-    let models = Models::of(run.space, &findings.candidates, findings.data.target.classes());
+    let models = Models::of(run.space, &findings.candidates, &findings.data.target);
     let names = &mut MetricNames::default();
 
     data::describe(text, &findings.data);

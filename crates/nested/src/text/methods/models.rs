@@ -1,7 +1,7 @@
 //! The candidates: their families, their preprocessing, and what they do with missing values.
 
 use indexmap::{IndexMap, IndexSet};
-use nestcv_core::{Classes, Description, Value};
+use nestcv_core::{Classes, Description, Target, Task, Value};
 use nestcv_search::{Candidate, Space};
 
 use super::paragraph::{Paragraph, spaced};
@@ -22,16 +22,24 @@ struct Described {
 }
 
 impl<'a> Models<'a> {
-    pub(super) fn of(space: &Space, all: &[Candidate], classes: Option<&'a Classes>) -> Self {
+    pub(super) fn of(space: &Space, all: &[Candidate], target: &'a Target) -> Self {
         let described = |(index, candidate): (usize, &Candidate)| {
             let mut steps = space.descriptions(index);
+            if target.task() == Task::Survival {
+                for method in steps.iter_mut().flat_map(|part| &mut part.method) {
+                    method.title = method.survival_title.unwrap_or(method.title);
+                }
+            }
             let learner = steps.pop().expect("a candidate ends in its learner");
             // Steps that the learner fits for itself, as a Python pipeline does, have only names.
             let own_steps = &candidate.steps[steps.len()..];
             steps.extend(own_steps.iter().map(Description::new));
             Described { steps, learner }
         };
-        Self { candidates: all.iter().enumerate().map(described).collect(), classes }
+        Self {
+            candidates: all.iter().enumerate().map(described).collect(),
+            classes: target.classes(),
+        }
     }
 
     pub(super) fn describe_search(&self, text: &mut Paragraph, draws: Option<usize>) {

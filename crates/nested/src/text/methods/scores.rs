@@ -21,14 +21,23 @@ pub(super) struct MetricNames {
 
 impl MetricNames {
     /// The metric, and the `positive` class if its score depends on that.
-    pub(super) fn mention(&mut self, metric: &dyn Metric, positive: Option<&str>) -> String {
+    pub(super) fn mention(
+        &mut self,
+        text: &mut Paragraph,
+        metric: &dyn Metric,
+        positive: Option<&str>,
+    ) -> String {
         let (title, in_full) = (spaced(metric.title()), spaced(metric.title_in_full()));
+        let is_first = self.mentioned.insert(title.clone());
+        let source = if is_first { text.cite(metric.references()) } else { String::new() };
         let name = if in_full.contains(&title) {
-            in_full
-        } else if self.mentioned.insert(title.clone()) {
-            format!("{in_full} ({title})")
-        } else {
+            in_full + &source
+        } else if !is_first {
             title
+        } else if let Some(works) = source.strip_prefix(" (") {
+            format!("{in_full} ({title}; {works}")
+        } else {
+            format!("{in_full} ({title})")
         };
         match positive {
             Some(class) => format!("{name} for {}", quoted(class)),
@@ -41,6 +50,7 @@ impl MetricNames {
 
 /// "the Brier score was 0.120 (0.101 to 0.143)" for each estimate. The first says what its bounds are.
 pub(super) fn worded(
+    text: &mut Paragraph,
     estimates: &[&Estimate],
     metrics: &[Arc<dyn Metric>],
     level: f64,
@@ -49,7 +59,7 @@ pub(super) fn worded(
     let mut kind_of_bounds = format!("{} confidence interval ", percent(level));
     let mut clauses = Vec::new();
     for (estimate, metric) in estimates.iter().zip(metrics) {
-        let name = names.mention(metric, estimate.positive.as_deref());
+        let name = names.mention(text, metric, estimate.positive.as_deref());
         let mut clause = format!("the {name} was {}", rounded(estimate.mean));
         if let Some([low, high]) = estimate.interval.map(|bounds| bounds.map(rounded)) {
             clause += &format!(" ({}{low} to {high})", std::mem::take(&mut kind_of_bounds));
@@ -71,7 +81,7 @@ pub(super) fn describe_estimates(
         splits => format!("On average over the {splits} outer test sets"),
     };
     let mut scores =
-        worded(&Vec::from_iter(findings.estimates()), run.metrics, design.level, names);
+        worded(text, &Vec::from_iter(findings.estimates()), run.metrics, design.level, names);
     text.say(format!("{scope}, {}{}.", scores.remove(0), against_baselines(findings)));
     let tests_single_rows = findings.folds.iter().all(|fold| fold.test.len() == 1);
     if tests_single_rows && findings.baseline.is_some() && findings.data.times.is_none() {

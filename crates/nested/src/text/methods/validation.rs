@@ -38,7 +38,7 @@ pub(crate) fn validation_methods(evaluation: &Evaluation, metrics: &[Arc<dyn Met
     }
 
     let estimates = Vec::from_iter(evaluation.estimates());
-    let mut scores = scores::worded(&estimates, metrics, *level, &mut MetricNames::default());
+    let mut scores = scores::worded(text, &estimates, metrics, *level, &mut MetricNames::default());
     text.say(format!("In these data, {}.", scores.remove(0)));
     scores::describe_other_metrics(text, &scores);
     describe_interval(text, evaluation);
