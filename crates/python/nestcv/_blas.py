@@ -1,13 +1,14 @@
-"""Keeps BLAS to one thread in the Python fits that more threads only slow down.
+"""Keeps BLAS and OpenMP to one thread in the Python fits that more threads only slow down.
 
 NumPy and SciPy each bring a BLAS, whose idle threads spin. An iterative solver goes back and forth
 between the two with little work for either, so their threads fight for the cores.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -44,10 +45,16 @@ def _is_linear(estimator: Any) -> bool:
     return inner is not None and _is_linear(inner)
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    """Finding them is slow, and scikit-learn has loaded both by now."""
-    return ThreadpoolController().select(user_api="blas")
+def one_openmp_thread() -> AbstractContextManager[object]:
+    """Goes around work of this thread that has just one core to run on."""
+    limit: AbstractContextManager[object] = _libraries("openmp", len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(4)
+def _libraries(kind: str, modules: int = 0) -> ThreadpoolController:
+    """Finding them is slow, so it is done again only for a new count of imported `modules`."""
+    return ThreadpoolController().select(user_api=kind)
 
 
 class _Limit:
@@ -61,7 +68,7 @@ class _Limit:
     def held(self) -> Iterator[None]:
         with self._lock:
             if self._holders == 0:
-                self._limiter = _libraries().limit(limits=1)
+                self._limiter = _libraries("blas").limit(limits=1)
             self._holders += 1
         try:
             yield

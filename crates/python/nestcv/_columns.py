@@ -5,20 +5,22 @@ never look at names get an array instead. A `ColumnTransformer` of such steps an
 is taken apart. Whatever is unusual raises an exception, and is then left to the real one.
 """
 
+import sys
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from ._data import Array, NotNative
+from ._frame_reader import Coded, FrameReader, numbers_of
 from ._settings import Settings
 from ._stages import check_settings, is_skip
 
@@ -34,27 +36,47 @@ _READ_ARRAYS = frozenset(
 def as_arrays(step: Any, tables: Sequence[Any]) -> list[Any]:
     """The training table and the held-out ones, as arrays if `step` would make just those."""
     if _reads_arrays(step) and _are_alike_frames(tables):
-        arrays = [_numbers(table) for table in tables]
+        arrays = [numbers_of(table) for table in tables]
         if all(array is not None for array in arrays):
             return arrays
     return list(tables)
 
 
-def column_transformed(transformer: ColumnTransformer, tables: Sequence[Any], y: Any) -> list[Any]:
-    """What it gives for each table, when it is fitted to the first."""
+def name_columns(step: Any, frame: Any) -> None:
+    """Tells a step that was fitted to a frame's array what it would have read from the frame."""
+    if frame.columns.inferred_type == "string":
+        step.feature_names_in_ = frame.columns.to_numpy(object, copy=True)
+
+
+def stacked(frames: Sequence[Any]) -> tuple[FrameReader, list[Array]]:
+    """The frames as one, and the rows that each has there."""
+    if not _are_alike_frames(frames) or not all(
+        frame.dtypes.equals(frames[0].dtypes) for frame in frames
+    ):
+        raise NotNative("the tables are not frames with the same columns")
+    ends = np.cumsum([0, *map(len, frames)])
+    whole = sys.modules["pandas"].concat(frames, ignore_index=True)
+    return FrameReader(whole), [np.arange(start, end) for start, end in pairwise(ends)]
+
+
+def column_transformed(
+    transformer: ColumnTransformer, reader: FrameReader, all_rows: Sequence[Array], y: Any
+) -> list[Any]:
+    """What it gives for each set of the frame's rows, when it is fitted to the first."""
+    frame = reader.frame
+    if not _gives_arrays(transformer) or not _are_alike_frames([frame]):
+        raise NotNative("it does not turn frames into arrays")
     given = Settings(transformer)
     given.require(transformer_weights=None, verbose=False)
     given.allow("n_jobs", "verbose_feature_names_out", "force_int_remainder_cols")
     threshold, remainder = given.number("sparse_threshold", 0, 1), given["remainder"]
-    parts = [(step, _names(columns, tables[0])) for _, step, columns in given["transformers"]]
+    parts = [(step, _names(it, frame, all_rows[0])) for _, step, it in given["transformers"]]
     given.finish()
-    if not _gives_arrays(transformer) or not _are_alike_frames(tables):
-        raise NotNative("it does not turn frames into arrays")
     used = {name for _, names in parts for name in names}
-    parts.append((remainder, [name for name in tables[0].columns if name not in used]))
+    parts.append((remainder, tuple(name for name in frame.columns.tolist() if name not in used)))
 
     blocks = [
-        _through(step, [table[names] for table in tables], y)
+        _through(step, reader, names, all_rows, y)
         for step, names in parts
         if names and not (isinstance(step, str) and step == "drop")
     ]
@@ -84,27 +106,22 @@ def _are_alike_frames(tables: Sequence[Any]) -> bool:
     return is_named and all(table.columns.equals(names) for table in tables)
 
 
-def _numbers(frame: Any) -> Array | None:
-    """None unless all the columns have NumPy's own types of numbers."""
-    dtypes = set(frame.dtypes)
-    if not dtypes or not all(isinstance(it, np.dtype) and it.kind in "biuf" for it in dtypes):
-        return None
-    common = np.result_type(*dtypes)
-    return None if common.kind == "b" else frame.to_numpy(common, copy=True)
-
-
-def _names(columns: Any, frame: Any) -> list[str]:
-    columns = columns(frame) if callable(columns) else columns
+def _names(columns: Any, frame: Any, train: Array) -> tuple[str, ...]:
+    if callable(columns):
+        # scikit-learn's selector reads no cell. Any other function sees the training rows alone.
+        columns = columns(frame if type(columns) is make_column_selector else frame.take(train))
     if not isinstance(columns, str | tuple):
         if all(isinstance(column, str) for column in columns):
-            return list(columns)
+            return tuple(columns)
         if all(type(column) is int for column in columns):
-            return list(frame.columns[list(columns)])
+            return tuple(frame.columns[list(columns)])
     raise NotNative("the columns are not a list of names or of positions")
 
 
-def _through(transformer: Any, frames: list[Any], y: Any) -> list[Any]:
-    """Some columns of each table, after their own transformer."""
+def _through(
+    transformer: Any, reader: FrameReader, names: tuple[str, ...], all_rows: Sequence[Array], y: Any
+) -> list[Any]:
+    """Some columns of each set of rows, after their own transformer."""
     steps = [transformer]
     if type(transformer) is Pipeline:
         check_settings(transformer)
@@ -113,19 +130,27 @@ def _through(transformer: Any, frames: list[Any], y: Any) -> list[Any]:
     encoder = steps.pop() if steps and type(steps[-1]) is OneHotEncoder else None
     if transformer is None or not all(map(_reads_arrays, steps)):
         raise NotNative("a step may read the frame itself")
+    if encoder is not None and not steps:
+        codes, starts = reader.coded(names)
+        return _one_hot(encoder, [codes[rows] for rows in all_rows], starts)
 
-    tables: list[Any] = [_numbers(frame) for frame in frames]
-    if any(table is None for table in tables):
-        is_text = all(dtype.kind in "Obiuf" for dtype in set(frames[0].dtypes))
-        if not is_text or encoder is None or any(type(it) is not SimpleImputer for it in steps):
-            raise NotNative("the columns are not numbers")
-        tables = [frame.to_numpy(object, copy=True) for frame in frames]
+    cells = reader.cells(names)
+    takes_text = encoder is not None and all(type(step) is SimpleImputer for step in steps)
+    if cells.dtype == object and not takes_text:
+        raise NotNative("the columns are not numbers")
+    # The layout decides the order of sums, and so the last bits of a fit.
+    is_by_column = cells.flags.f_contiguous
+    tables = [cells.T.take(rows, axis=1).T if is_by_column else cells[rows] for rows in all_rows]
     for step in map(clone, steps):
         tables = [step.fit_transform(tables[0], y), *map(step.transform, tables[1:])]
-    return tables if encoder is None else _one_hot(encoder, tables)
+    if encoder is None:
+        return tables
+    codes, starts = Coded.of(np.concatenate(tables))
+    return _one_hot(encoder, np.split(codes, np.cumsum([len(it) for it in tables[:-1]])), starts)
 
 
-def _one_hot(encoder: OneHotEncoder, tables: list[Array]) -> list[Any]:
+def _one_hot(encoder: OneHotEncoder, tables: list[Array], starts: list[int]) -> list[Any]:
+    """Takes tables of the codes of a `Coded`. The first one's are the categories."""
     given = Settings(encoder)
     given.require(categories="auto", dtype=np.float64, min_frequency=None, max_categories=None)
     given.allow("feature_name_combiner")
@@ -136,46 +161,24 @@ def _one_hot(encoder: OneHotEncoder, tables: list[Array]) -> list[Any]:
     if not _gives_arrays(encoder):
         raise NotNative("the encoder gives frames")
 
-    # For each cell, the column of the output that gets its 1, or -1 if none does.
-    places = [np.empty(table.shape, np.int32) for table in tables]
-    width = 0
-    for column in range(tables[0].shape[1]):
-        levels = _Levels(tables[0][:, column].tolist())
-        dropped = int(drop == "first" or (drop == "if_binary" and levels.count == 2))
-        for table, place in zip(tables, places, strict=True):
-            codes = levels.codes(table[:, column].tolist())
-            if not ignores_unknown and (codes < 0).any():
-                raise NotNative("a held-out row has an unknown category")
-            place[:, column] = np.where(codes < dropped, -1, width + codes - dropped)
-        width += levels.count - dropped
+    has_column = np.bincount(tables[0].ravel(), minlength=starts[-1]) > 0
+    if not ignores_unknown and not all(has_column[table].all() for table in tables[1:]):
+        raise NotNative("a held-out row has an unknown category")
+    if drop is not None:
+        for start, end in pairwise(starts):
+            categories = start + np.flatnonzero(has_column[start:end])
+            if drop == "first" or len(categories) == 2:
+                has_column[categories[0]] = False
+    column_of = has_column.cumsum(dtype=np.int32) - 1
 
     encoded = []
-    for place in places:
-        is_set = place >= 0
-        starts = np.append(0, is_set.sum(axis=1).cumsum())
-        ones = sparse.csr_matrix((np.ones(starts[-1]), place[is_set], starts), (len(place), width))
+    for table in tables:
+        is_set = has_column[table]
+        row_starts = np.append(0, is_set.sum(axis=1).cumsum())
+        stored = (np.ones(row_starts[-1]), column_of[table[is_set]], row_starts)
+        ones = sparse.csr_matrix(stored, (len(table), has_column.sum()))
         encoded.append(ones if is_sparse else ones.toarray())
     return encoded
-
-
-class _Levels:
-    """The categories of a column's training cells in order, and last NaN if any is missing."""
-
-    def __init__(self, cells: list[Any]) -> None:
-        distinct = set(cells)
-        known = sorted(cell for cell in distinct if cell == cell)
-        self._code_of = {cell: code for code, cell in enumerate(known)}
-        self._has_missing = len(known) < len(distinct)
-        self.count = len(known) + self._has_missing
-
-    def codes(self, cells: list[Any]) -> Array:
-        """The position of each cell's category, or -1."""
-        codes = np.fromiter(map(self._code_of.get, cells, repeat(-1)), np.int32, len(cells))
-        if self._has_missing:
-            for row in np.flatnonzero(codes < 0).tolist():
-                if cells[row] != cells[row]:
-                    codes[row] = self.count - 1
-        return codes
 
 
 def _joined(pieces: Sequence[Any], is_sparse: bool) -> Any:

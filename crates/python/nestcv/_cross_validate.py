@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -12,19 +13,20 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn import get_config
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
-from threadpoolctl import threadpool_limits
 
 from . import _native
-from ._blas import blas_threads_for, one_blas_thread_if_small
+from ._blas import one_blas_thread_if_small
 from ._data import Array, NotNative, Split, Table, Target
 from ._model import NativeModel
 from ._outputs import Needs
 from ._parallel import threads
+from ._refit import Refit, shared_steps
 from ._rows import params_of, rows_of
 from ._scorecard import Scorecard, Scorer
 from ._scoring import Metric
-from ._stages import Candidate, configured, taken_apart
+from ._stages import Candidate, taken_apart
 from ._tasks import Cores, Tasks
+from ._training import Training
 from ._translate import Trace, Translator, veto
 from ._twins import TREES, Facts
 from ._twins.precision import check_precision
@@ -122,8 +124,7 @@ class _Search:
         #: The native search and its table, if all the candidates are native from end to end.
         self._all_native: tuple[_native.Search, Table] | None = None
         self._redone: set[int] = set()
-        #: Candidates that were fitted on all rows ahead of time, by their positions.
-        self._fitted_early: dict[int, Any] = {}
+        self._refit = Refit(job.estimator, Training(job.X, job.y, job.fit_params), self._translator)
 
     def scorecards(self) -> Iterator[Scorecard]:
         with suppress(NotNative, _native.Error):
@@ -149,8 +150,6 @@ class _Search:
     def refit(self, position: int) -> Any:
         """The user's estimator, fitted on all rows. Raises `NotNative` if it is another model."""
         job, candidate = self._job, self._candidates[position]
-        if position in self._fitted_early:
-            return self._fitted_early.pop(position)
         # Nothing of a native tree goes into scikit-learn's.
         is_own_fit = position in self._redone or isinstance(candidate.stages[-1].estimator, TREES)
         # A target in one column can shape the coefficients and the predictions.
@@ -163,10 +162,7 @@ class _Search:
                     return model.to_sklearn(job.X, job.y)
             except _native.Error as error:
                 raise NotNative(str(error).partition(";")[0]) from None
-        estimator = configured(job.estimator, candidate.params)
-        with blas_threads_for(estimator, job.X):
-            estimator.fit(*((job.X,) if job.y is None else (job.X, job.y)), **job.fit_params)
-        return estimator
+        return self._refit.finish(candidate)
 
     def _native_search(self) -> tuple[_native.Search, Table]:
         job = self._job
@@ -226,25 +222,34 @@ class _Search:
         cores = Cores(effective_n_jobs(job.n_jobs), threads(job.n_jobs), job.pre_dispatch)
         tasks = Tasks(work, candidates, scorer, cores)
         cards: list[Scorecard] = []
-        for card in tasks.run(folds, meanwhile=lambda: self._refit_leader(cards)):
+        # A search that redoes some failures may well have a native winner.
+        begins_refit = job.refit_key is not None and self._all_native is None
+        for card in tasks.run(folds, partial(self._begin_refit, cards) if begins_refit else None):
             cards.append(card)
             yield card
         trace.add(tasks.trace)
 
-    def _refit_leader(self, cards: list[Scorecard]) -> None:
-        """Spends an idle core on the candidate that leads so far, which usually goes on to win.
+    def _begin_refit(self, cards: list[Scorecard], *, may_guess: bool) -> None:
+        """Fits the steps that any winner has or, as a guess, the candidate that leads so far."""
+        leader = self._leader(cards) if may_guess else None
+        if leader is None:
+            self._refit.begin(shared_steps(self._candidates))
+        elif self._translator.ending(leader).parts:
+            # A learner's own fit can take far longer than its twin takes for a whole fold.
+            self._refit.begin(leader.stages[:-1])
+        else:
+            self._refit.begin(leader.stages)
 
-        A ladder takes one fit in each fold, so its refit would be a large part of the search.
-        """
+    def _leader(self, cards: list[Scorecard]) -> Candidate | None:
+        """The best in the splits that are complete, if there are any."""
         key, totals = self._job.refit_key, defaultdict[int, float](float)
-        if key is None or not all(card.scores and key in card.scores[0] for card in cards):
-            return
+        counts = Counter(card.split for card in cards)
         for card in cards:
-            totals[card.candidate] += card.scores[0][key]
-        leader = max(sorted(totals), key=totals.__getitem__)
-        # If it fails and wins, it will fail again when it is asked for.
-        with suppress(Exception), threadpool_limits(1, "openmp"):
-            self._fitted_early[leader] = self.refit(leader)
+            if counts[card.split] == len(self._candidates):
+                score = card.scores[0].get(str(key), np.nan) if card.scores else np.nan
+                totals[card.candidate] += score
+        scored = [position for position in sorted(totals) if not np.isnan(totals[position])]
+        return self._candidates[max(scored, key=totals.__getitem__)] if scored else None
 
 
 def _progress_line(card: Scorecard, params: dict[str, Any], splits: int, verbose: int) -> str:

@@ -14,14 +14,14 @@ from scipy.sparse import issparse
 from sklearn.compose import ColumnTransformer
 
 from . import _native
-from ._blas import blas_threads_for
-from ._columns import as_arrays, column_transformed
+from ._columns import as_arrays, column_transformed, stacked
 from ._convergence import converges
 from ._data import NotNative
-from ._handover import Handover, takes_sparse
-from ._ladders import Training, ladders, read_once, rung
+from ._handover import Handover
+from ._ladders import ladders, prepare, read_once, rung
 from ._rows import copied, is_table, kernel_of, rows_of
-from ._stages import Candidate, Role, Stage, configured
+from ._stages import Candidate, Role, Stage, assembled
+from ._training import Training, fit_stage
 from ._translate import Trace
 from ._twins import Part
 from ._twins.precision import check_precision
@@ -123,7 +123,7 @@ class Walk:
         except NotNative as why:
             handover, obstacle, ready = None, str(why), []
         if issparse(node.X):
-            ready = [it for it in ready if takes_sparse(it.stages[depth])]
+            ready = [it for it in ready if it.stages[depth].takes_sparse]
         if depth > 0:
             obstacle = f"after {candidates[0].stages[depth - 1].name}, {obstacle}"
         return ready, handover if ready else None, obstacle
@@ -161,6 +161,8 @@ class Walk:
         # An invalid name of a setting is an error of the whole search, as in scikit-learn.
         start = perf_counter()
         estimator = top.make()
+        if len(ladder) > 1:
+            prepare(estimator, top)
         if self._work.translator.allows_shortcuts(top):
             if after := self._by_columns(estimator, node):
                 seconds = node.seconds + (perf_counter() - start) / len(ladder[top])
@@ -184,14 +186,13 @@ class Walk:
         if len(ladder) > 1:
             fitted = replace(fitted, held_out=[read_once(top, node.X, it) for it in node.held_out])
 
-        training = Training(node.X, node.y, top.own(self._task.fold.params))
         for stage, candidates in ladder.items():
             if stage.role is Role.LEARNER:
-                model = estimator if stage is top else rung(estimator, stage, training)
+                model = estimator if stage is top else rung(estimator, stage)
                 yield from (self._finished(fitted, it, model) for it in candidates)
                 continue
             try:
-                step = estimator if stage is top else rung(estimator, stage, training)
+                step = estimator if stage is top else rung(estimator, stage)
                 train = fitted.X if len(ladder) == 1 else step.transform(self._lend(node.X))
                 after = self._after(replace(fitted, X=train), stage, step)
             except Exception:
@@ -204,7 +205,12 @@ class Walk:
         if type(step) is not ColumnTransformer:
             return None
         try:
-            X, *held_out = column_transformed(step, [node.X, *node.held_out], node.y)
+            if node.steps:
+                reader, all_rows = stacked([node.X, *node.held_out])
+            else:
+                fold = self._task.fold
+                reader, all_rows = self._work.reader, [fold.train, *fold.held_out]
+            X, *held_out = column_transformed(step, reader, all_rows, node.y)
         except Exception:
             return None
         return replace(node, X=X, held_out=held_out, steps=(*node.steps, step))
@@ -212,32 +218,17 @@ class Walk:
     def _fit(self, stage: Stage, estimator: Any, node: _Node, *, transforms: bool) -> _Node:
         """Fits as a pipeline does. The training rows are then as a step leaves them."""
         X, y = self._lend(node.X), self._lend(node.y)
-        given = stage.own(self._task.fold.params)
-        params = dict(given)
-        for name, value in given.items():
-            if is_table(value) or name.endswith("sample_weight"):
-                params[name] = copied(value)
+        training = Training(X, y, stage.own(self._task.fold.params))
 
         def fit() -> None:
             nonlocal X, y
-            if stage.role is Role.SAMPLER:
-                X, y = estimator.fit_resample(X, y, **params)
-            elif y is None and not stage.prefix:
-                estimator.fit(X, **params)
-            elif stage.role is Role.LEARNER or not transforms:
-                estimator.fit(X, y, **params)
-            elif hasattr(estimator, "fit_transform"):
-                # This need not equal `fit` and `transform`: a target encoder cross-fits here.
-                X = estimator.fit_transform(X, y, **params)
-            else:
-                X = estimator.fit(X, y, **params).transform(X)
+            X, y = fit_stage(stage, estimator, training, transforms=transforms)
 
         converged = True
-        with blas_threads_for(estimator, X):
-            if self._work.records_convergence:
-                converged = converges(fit)
-            else:
-                fit()
+        if self._work.records_convergence:
+            converged = converges(fit)
+        else:
+            fit()
         return replace(node, X=X, y=y, converged=node.converged and converged)
 
     def _after(self, node: _Node, stage: Stage, step: Any) -> _Node:
@@ -260,10 +251,8 @@ class Walk:
 
     def _finished(self, node: _Node, candidate: Candidate, learner: Any) -> Fit:
         model = learner
-        if self._work.whole_estimators and candidate.stages[-1].prefix:
-            names = [stage.prefix.removesuffix("__") for stage in candidate.stages]
-            model = configured(self._work.estimator, candidate.params)
-            model.set_params(**dict(zip(names, [*node.steps, learner], strict=True)))
+        if self._work.whole_estimators:
+            model = assembled(self._work.estimator, candidate, [*node.steps, learner])
         tables = tuple(self._lend(table) for table in node.held_out)
         fit = Fit(candidate.position, node.seconds, node.converged, model=model, tables=tables)
         return fit._replace(is_shared=len(self._task.candidates) > 1)

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import get_tags
 
 from . import _native
 from ._data import Array, NotNative, Target, column_names, dense_cells
 from ._outputs import Needs, Outputs, class_indices
-from ._stages import Role, Stage
 from ._twins import Part
 
 #: A sparse table is made dense if it has no more cells than this for each one that it stores, as
@@ -18,11 +16,6 @@ from ._twins import Part
 _CELLS_PER_STORED = 32
 #: Nor is it made dense past this many cells, which take 256 MB.
 _MOST_FILLED_CELLS = 2**25
-
-
-def takes_sparse(stage: Stage) -> bool:
-    """Whether it is a learner that fits the same model to a sparse table as to a dense one."""
-    return stage.role is Role.LEARNER and get_tags(stage.make()).input_tags.sparse
 
 
 class Handover:

@@ -8,25 +8,18 @@ import copy
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial, update_wrapper
 from numbers import Integral
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
+from sklearn.feature_selection import RFE
 
 from ._data import column_names
-from ._rows import copied
 from ._stages import Role, Stage, settings_key
 
 #: The methods by which a learner predicts.
 RESPONSES = ("predict", "predict_proba", "decision_function")
-
-
-class Training(NamedTuple):
-    """What the top of a ladder was fitted to."""
-
-    X: Any
-    y: Any
-    params: dict[str, Any]
 
 
 def _always(settings: dict[str, Any]) -> bool:
@@ -36,10 +29,12 @@ def _always(settings: dict[str, Any]) -> bool:
 class _Rule(NamedTuple):
     setting: str
     #: Makes, from the fitted top, an estimator that predicts or transforms as a rung would.
-    cut: Callable[[Any, int, Training], Any]
+    cut: Callable[[Any, int], Any]
     #: Whether that is exact, given all of the estimator's settings.
     holds: Callable[[dict[str, Any]], bool] = _always
     top_is_least: bool = False
+    #: Whether it picks columns by the importances of a model that it fits.
+    reads_importances: bool = False
 
 
 def ladders(stages: Iterable[Stage], fit_params: dict[str, Any]) -> list[list[Stage]]:
@@ -54,9 +49,15 @@ def ladders(stages: Iterable[Stage], fit_params: dict[str, Any]) -> list[list[St
     return list(groups.values())
 
 
-def rung(fitted_top: Any, stage: Stage, training: Training) -> Any:
+def prepare(top: Any, stage: Stage) -> None:
+    """Has the unfitted top of a ladder keep what its rungs will need."""
+    if _RULES[_kind(stage)].reads_importances:
+        top.importance_getter = _Importances(top.importance_getter)
+
+
+def rung(fitted_top: Any, stage: Stage) -> Any:
     rule = _RULES[_kind(stage)]
-    return rule.cut(fitted_top, _height(stage, rule), training)
+    return rule.cut(fitted_top, _height(stage, rule))
 
 
 def read_once(top: Stage, train: Any, table: Any) -> Any:
@@ -129,41 +130,74 @@ def _lightgbm_adds_rounds(settings: dict[str, Any]) -> bool:
     return settings["boosting_type"] in ("gbdt", "goss")
 
 
-def _first_xgboost_rounds(fitted: Any, count: int, _: Training) -> Any:
+def _first_xgboost_rounds(fitted: Any, count: int) -> Any:
     return _predicting_with(fitted, iteration_range=(0, count))
 
 
-def _first_lightgbm_rounds(fitted: Any, count: int, _: Training) -> Any:
+def _first_lightgbm_rounds(fitted: Any, count: int) -> Any:
     return _predicting_with(fitted, num_iteration=count)
 
 
-def _first_members(fitted: Any, count: int, _: Training) -> Any:
+def _first_members(fitted: Any, count: int) -> Any:
     """Members draw their seeds in turn from one generator, so later ones change no earlier one."""
     return _changed(fitted, n_estimators=count, estimators_=fitted.estimators_[:count])
 
 
-def _first_weighted_members(fitted: Any, count: int, training: Training) -> Any:
+def _first_weighted_members(fitted: Any, count: int) -> Any:
     weights = fitted.estimator_weights_[:count]
-    return _changed(_first_members(fitted, count, training), estimator_weights_=weights)
+    return _changed(_first_members(fitted, count), estimator_weights_=weights)
 
 
 def _selection(setting: str, *attributes: str) -> _Rule:
     """For a selector that scores the columns as it is fitted, and picks them as it transforms."""
 
-    def cut(fitted: Any, count: int, _: Training) -> Any:
+    def cut(fitted: Any, count: int) -> Any:
         return _changed(fitted, **dict.fromkeys([setting, *attributes], count))
 
     return _Rule(setting, cut)
 
 
-def _elimination_to(fitted: Any, count: int, training: Training) -> Any:
+class _Importances:
+    """A selector's `importance_getter`, which reads each model once and keeps what it read.
+
+    A forest would otherwise go through all its trees whenever the selector transforms a table.
+    """
+
+    def __init__(self, getter: str | Callable[[Any], Any]) -> None:
+        self._getter = getter
+        self._model: Any = None
+        self._latest: Any = None
+        #: What each model gave, by its number of columns.
+        self.by_width: dict[int, Any] = {}
+
+    def __call__(self, model: Any) -> Any:
+        if model is not self._model:
+            self._model, self._latest = model, self._read(model)
+            self.by_width[self._latest.shape[-1]] = self._latest
+        return self._latest
+
+    def _read(self, model: Any) -> Any:
+        if callable(self._getter):
+            return self._getter(model)
+        if self._getter != "auto":
+            return attrgetter(self._getter)(model)
+        return model.coef_ if hasattr(model, "coef_") else model.feature_importances_
+
+
+def _elimination_to(fitted: Any, count: int) -> Any:
     """Goes back to the last round that had `count` columns or more, and finishes from there."""
     ranks = np.sort(fitted.ranking_)
     support = fitted.ranking_ <= ranks[min(count, len(ranks)) - 1]
-    if (excess := int(support.sum()) - count) > 0:
-        X = _changed(fitted, support_=support).transform(copied(training.X))
-        last_round = clone(fitted).set_params(n_features_to_select=count, step=excess)
-        support[support] = last_round.fit(X, copied(training.y), **training.params).support_
+    if (width := int(support.sum())) > count:
+        # That round's model has been fitted. `RFE` only ranks its importances, ties and all.
+        importances = fitted.importance_getter.by_width[width]
+        last_round = RFE(
+            DummyRegressor(),
+            n_features_to_select=count,
+            step=width - count,
+            importance_getter=lambda _: importances,
+        )
+        support[support] = last_round.fit(np.zeros((1, width)), np.zeros(1)).support_
     return _changed(fitted, n_features_to_select=count, support_=support)
 
 
@@ -171,6 +205,8 @@ _XGBOOST = _Rule("n_estimators", _first_xgboost_rounds, _xgboost_adds_rounds)
 _LIGHTGBM = _Rule("n_estimators", _first_lightgbm_rounds, _lightgbm_adds_rounds)
 _ENSEMBLE = _Rule("n_estimators", _first_members)
 _ADABOOST = _Rule("n_estimators", _first_weighted_members)
+_FROM_MODEL = _selection("max_features", "max_features_")._replace(reads_importances=True)
+_RFE = _Rule("n_features_to_select", _elimination_to, top_is_least=True, reads_importances=True)
 
 _RULES = {
     ("xgboost", "XGBClassifier"): _XGBOOST,
@@ -187,6 +223,6 @@ _RULES = {
     ("sklearn", "AdaBoostRegressor"): _ADABOOST,
     ("sklearn", "SelectKBest"): _selection("k"),
     ("sklearn", "SelectPercentile"): _selection("percentile"),
-    ("sklearn", "SelectFromModel"): _selection("max_features", "max_features_"),
-    ("sklearn", "RFE"): _Rule("n_features_to_select", _elimination_to, top_is_least=True),
+    ("sklearn", "SelectFromModel"): _FROM_MODEL,
+    ("sklearn", "RFE"): _RFE,
 }

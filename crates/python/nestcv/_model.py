@@ -20,6 +20,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import SVC, LinearSVC
 
 from . import _native
+from ._columns import as_arrays, name_columns
 from ._data import Array, Column, NotNative, Table, Target, column_names, dense_cells, refusal
 from ._outputs import Outputs, Predictor
 from ._parallel import threads
@@ -140,6 +141,7 @@ class NativeModel(Predictor):
         """As `to_sklearn`, with no threshold."""
         estimator = configured(*self._candidate)
         *steps, learner = parts_of(estimator)
+        [cells] = as_arrays(steps[0], [X]) if steps else [X]
         with ExitStack() as stack:
             # A pipeline with a cache would fit copies of its steps.
             stack.enter_context(_set_for_now(estimator, memory=None))
@@ -152,7 +154,9 @@ class NativeModel(Predictor):
                 stack.enter_context(_set_for_now(learner, warm_start=True, max_iter=1))
                 self._give_weights(learner, np.float64)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                _interruptibly(lambda: estimator.fit(X, y))
+                _interruptibly(lambda: estimator.fit(cells, y))
+        if cells is not X:
+            name_columns(steps[0], X)
         if isinstance(learner, TREES):
             return estimator
         if isinstance(learner, ElasticNet | LogisticRegression | LinearSVC | Ridge):
@@ -163,7 +167,7 @@ class NativeModel(Predictor):
             learner.intercept_ = learner.intercept_ + shift
             # libsvm predicts from this copy, which has the other sign.
             learner._intercept_ = -learner.intercept_
-        if not bare._agrees(estimator, X, y):
+        if not bare._agrees(estimator, cells, y):
             problem = (
                 f"scikit-learn's {type(learner).__name__} predicts otherwise than the native one"
             )
@@ -180,15 +184,13 @@ class NativeModel(Predictor):
         cells = _cells(X)
         one, other = np.random.default_rng(0).integers(len(cells), size=(2, _PROBES))
         probes = cells[one] + (cells[other] - cells[one]) / np.pi
-        if hasattr(X, "iloc"):
-            probes = type(X)(probes, columns=X.columns)
-        elif hasattr(X, "columns"):
-            probes = type(X)(dict(zip(X.columns, probes.T, strict=True)))
         methods = ("predict_proba", "decision_function", "predict")
         method = next(name for name in methods if hasattr(self, name))
-        ours, theirs = (
-            getattr(it, method)(probes).reshape(_PROBES, -1) for it in (self, estimator)
-        )
+        ours = getattr(self, method)(probes).reshape(_PROBES, -1)
+        with warnings.catch_warnings():
+            # scikit-learn takes longer to read a wide frame than to predict from it.
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            theirs = getattr(estimator, method)(probes).reshape(_PROBES, -1)
         scale = max(np.ptp(ours), np.std(np.asarray(y, float)) if self._classes is None else 1)
         return bool((abs(ours - theirs) <= _CLOSE * scale).all(axis=1).mean() >= _NEARLY_ALL)
 
@@ -217,10 +219,10 @@ def _has_loose_intercept(svc: SVC) -> bool:
 @contextmanager
 def _set_for_now(estimator: Any, **settings: Any) -> Iterator[None]:
     """Changes those of the settings that the estimator has, and then changes them back."""
-    before = estimator.get_params(deep=False)
-    estimator.set_params(**{name: settings[name] for name in settings.keys() & before.keys()})
+    before = {name: getattr(estimator, name) for name in settings.keys() & vars(estimator).keys()}
+    vars(estimator).update({name: settings[name] for name in before})
     yield
-    estimator.set_params(**before)
+    vars(estimator).update(before)
 
 
 def _cells(X: Any) -> Array:

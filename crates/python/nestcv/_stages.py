@@ -4,12 +4,14 @@ import sys
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from numbers import Number
 from typing import Any, NamedTuple
 
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from ._data import NotNative
 from ._settings import Settings
@@ -45,6 +47,11 @@ class Stage:
     def make(self) -> Any:
         return configured(self.estimator, self.changes)
 
+    @cached_property
+    def takes_sparse(self) -> bool:
+        """Whether it is a learner that fits the same model to a sparse table as to a dense one."""
+        return self.role is Role.LEARNER and get_tags(self.make()).input_tags.sparse
+
     def own(self, params: dict[str, Any]) -> dict[str, Any]:
         """Those of the whole estimator's fit parameters that are meant for this stage."""
         names = [name for name in params if name.startswith(self.prefix)]
@@ -62,6 +69,20 @@ class Candidate(NamedTuple):
 def configured(estimator: Any, params: dict[str, Any]) -> Any:
     """An unfitted copy with other settings, which may themselves be estimators."""
     return clone(estimator).set_params(**clone(params, safe=False)) if params else clone(estimator)
+
+
+def assembled(estimator: Any, candidate: Candidate, parts: Sequence[Any]) -> Any:
+    """The candidate as the user's whole estimator, with a fitted part for each of its stages."""
+    if not candidate.stages[-1].prefix:
+        return parts[-1]
+    whole = configured(estimator, candidate.params)
+    for stage, part in zip(candidate.stages, parts, strict=True):
+        *outer, name = stage.prefix.removesuffix("__").split("__")
+        pipeline = whole
+        for outer_name in outer:
+            pipeline = pipeline.named_steps[outer_name]
+        pipeline.steps = [(own, part if own == name else step) for own, step in pipeline.steps]
+    return whole
 
 
 def is_skip(step: Any) -> bool:

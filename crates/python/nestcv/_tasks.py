@@ -3,14 +3,18 @@
 import multiprocessing
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from math import ceil
+from functools import partial
+from math import ceil, log2
 from time import perf_counter
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
+from joblib import wrap_non_picklable_objects
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from . import _native
+from ._blas import one_openmp_thread
 from ._fold import Walk
 from ._ladders import ladder_key
 from ._rows import is_pairwise
@@ -22,11 +26,24 @@ T = TypeVar("T")
 
 #: Workers must save this many seconds to be worth sending tasks to. If they have yet to start, and
 #: to import scikit-learn, that takes two seconds, which the five or ten searches of a script share.
-_WORTH_SENDING, _WORTH_STARTING = 0.03, 0.3
+_WORTH_SENDING, _WORTH_STARTING = 0.02, 0.3
 #: The last tasks are divided until each worker has this many, so that all end at about one time.
 _LAST_TASKS_EACH = 4
 #: Python prepares no further fold while native sweeps hold this many numbers, which take 256 MB.
 _MOST_IN_FLIGHT = 2**25
+#: A table of fewer cells is sent with each task. joblib would share it through a file, which it
+#: then takes 0.1 s to remove.
+_LEAST_SHARED_CELLS = 1_000_000
+
+#: The kinds of task that have proved worth sending. A script's later searches need not try one.
+_SLOW_KINDS: set[Hashable] = set()
+
+
+class Meanwhile(Protocol):
+    """Work that this process could do while it waits for the last fits."""
+
+    def __call__(self, *, may_guess: bool) -> None:
+        """If it `may_guess`, a core is idle for as long as a fold takes, so waste costs little."""
 
 
 class Cores(NamedTuple):
@@ -61,14 +78,8 @@ class Tasks(Generic[T]):
             for key, group in groups.items()
         ]
 
-    def run(
-        self, folds: Sequence[Fold], meanwhile: Callable[[], None] | None = None
-    ) -> Iterator[T]:
-        """The result of every candidate on every fold, in no stated order.
-
-        Folds that cannot be divided may leave a core idle at the end. `meanwhile` is then called,
-        when the results of the other folds have been given.
-        """
+    def run(self, folds: Sequence[Fold], meanwhile: Meanwhile | None = None) -> Iterator[T]:
+        """The result of every candidate on every fold, in no stated order."""
         # Candidates that share nothing are thus fitted in scikit-learn's order.
         tasks = [Task(fold, *group) for group in self._groups for fold in folds]
         workers = self._cores.workers
@@ -76,17 +87,24 @@ class Tasks(Generic[T]):
         is_few = sum(len(task.candidates) for task in tasks) < _LAST_TASKS_EACH * workers
         if workers == 1:
             with _Runner(self._work, self._judge, self._cores.threads, self.trace) as runner:
-                yield from runner.finish(tasks)
-        elif self._learners_have_twins and not is_few:
-            yield from self._natively_if_possible(tasks[0], tasks[1:])
+                yield from runner.finish(tasks, meanwhile)
+        elif not self._learners_have_twins or is_few:
+            yield from self._in_workers(self._evened_out(tasks), meanwhile)
+        elif self._kind(tasks[0]) in _SLOW_KINDS and _workers_are_running():
+            yield from self._in_workers(tasks, meanwhile)
         else:
-            evened = self._evened_out(tasks)
-            has_idle_core = len(evened) == len(folds) > workers and len(folds) % workers > 0
-            yield from self._in_workers(evened, meanwhile if has_idle_core else None)
+            yield from self._natively_if_possible(tasks[0], tasks[1:], meanwhile)
 
-    def _natively_if_possible(self, first: Task, rest: list[Task]) -> Iterator[T]:
+    def _kind(self, task: Task) -> Hashable:
+        """Equal for tasks that take about as long, such as those of a script's outer folds."""
+        stages = {stage for candidate in task.candidates for stage in candidate.stages}
+        width = getattr(self._work.X, "shape", ())[1:]
+        return tuple(sorted(it.name for it in stages)), round(log2(len(task.fold.train) + 1)), width
+
+    def _natively_if_possible(
+        self, first: Task, rest: list[Task], meanwhile: Meanwhile | None
+    ) -> Iterator[T]:
         """Native fits use threads here. The first task shows what else there is for workers."""
-        here: list[Task] = []
         postponed: list[Task] = []
         workers, threads = self._cores.workers, self._cores.threads
         with _Runner(self._work, self._judge, threads, self.trace, postponed) as runner:
@@ -95,13 +113,15 @@ class Tasks(Generic[T]):
             saved = (perf_counter() - start) * (len(rest) - ceil(len(rest) / workers))
             if postponed:
                 postponed += rest
+                yield from runner.finish([])
             elif saved > (_WORTH_SENDING if _workers_are_running() else _WORTH_STARTING):
-                yield from self._in_workers(rest)
+                _SLOW_KINDS.add(self._kind(first))
+                yield from self._in_workers(rest, meanwhile)
+                yield from runner.finish([])
             else:
-                here = rest
-            yield from runner.finish(here)
+                yield from runner.finish(rest, meanwhile)
         if postponed:
-            yield from self._in_workers(self._evened_out(postponed))
+            yield from self._in_workers(self._evened_out(postponed), meanwhile)
 
     def _evened_out(self, tasks: list[Task]) -> list[Task]:
         """Divides the last tasks, at the price of fitting their steps again for each share."""
@@ -110,9 +130,7 @@ class Tasks(Generic[T]):
         shares = ceil(_LAST_TASKS_EACH * workers / count)
         return tasks[:-count] + [part for task in tasks[-count:] for part in _divided(task, shares)]
 
-    def _in_workers(
-        self, tasks: list[Task], meanwhile: Callable[[], None] | None = None
-    ) -> Iterator[T]:
+    def _in_workers(self, tasks: list[Task], meanwhile: Meanwhile | None) -> Iterator[T]:
         workers = self._cores.workers
         streams = get_active_backend()[0].supports_return_generator
         parallel = Parallel(
@@ -121,16 +139,35 @@ class Tasks(Generic[T]):
             return_as="generator" if streams else "list",
         )
         threads = max(workers // len(tasks), 1)
-        calls = (delayed(_do_in_worker)(self._work, self._judge, it, threads) for it in tasks)
-        for done, (results, trace) in enumerate(parallel(calls), 1):
+        do = partial(_do_in_worker, self._work, self._judge)
+        if _is_loky() and _is_small(self._work.X):
+            # joblib cannot see the arrays inside. Another `max_nbytes` would restart its workers.
+            do = wrap_non_picklable_objects(do, keep_wrapper=False)
+        calls = (delayed(do)(task, threads) for task in tasks)
+        outcomes = iter(parallel(calls))
+        for left in range(len(tasks), 0, -1):
+            if meanwhile and streams and left == len(tasks) % workers:
+                # The tasks that are left are too few for the workers.
+                with one_openmp_thread():
+                    meanwhile(may_guess=tasks[-1].share is None)
+            results, trace = next(outcomes)
             self.trace.add(trace)
             yield from results
-            if meanwhile and streams and done == len(tasks) - len(tasks) % workers:
-                meanwhile()
+        # joblib tidies up when it is asked for more.
+        next(outcomes, None)
+
+
+def _is_loky() -> bool:
+    return type(get_active_backend()[0]).__name__ == "LokyBackend"
+
+
+def _is_small(X: Any) -> bool:
+    cells = getattr(X, "size", None)
+    return isinstance(cells, int | np.integer) and int(cells) < _LEAST_SHARED_CELLS
 
 
 def _workers_are_running() -> bool:
-    if type(get_active_backend()[0]).__name__ != "LokyBackend":
+    if not _is_loky():
         return True
     return any(child.name.startswith("Loky") for child in multiprocessing.active_children())
 
@@ -144,6 +181,8 @@ def _divided(task: Task, shares: int) -> list[Task]:
     positions: dict[int, set[int]] = {}
     for index, unit in enumerate(units.values()):
         positions.setdefault(index * shares // len(units), set()).update(unit)
+    if len(positions) == 1:
+        return [task]
     return [task._replace(share=share) for share in positions.values()]
 
 
@@ -183,10 +222,12 @@ class _Runner(Generic[T]):
         walk = Walk(self._work, task, self._started_sweeper, self._trace, self._postponed)
         return self._judged(task.fold, walk.fits())
 
-    def finish(self, tasks: Iterable[Task]) -> Iterator[T]:
+    def finish(self, tasks: Iterable[Task], meanwhile: Meanwhile | None = None) -> Iterator[T]:
         """The results of `tasks`, and the rest of those of any that was started before."""
         for task in tasks:
             yield from self.start(task)
+        if meanwhile and self._in_flight:
+            meanwhile(may_guess=False)
         while self._in_flight:
             yield from self._finish_oldest()
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._data import Array, Target
+from ._frame_reader import FrameReader
 from ._outputs import Needs, Outputs
 from ._stages import Candidate
 from ._translate import Translator
@@ -27,6 +29,10 @@ class Work:
     whole_estimators: bool
     #: Whether a `ConvergenceWarning` is recorded in place of being shown.
     records_convergence: bool
+
+    @cached_property
+    def reader(self) -> FrameReader:
+        return FrameReader(self.X)
 
 
 def without_rows(target: Target) -> Target:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nestcv._columns import as_arrays, column_transformed
+from nestcv._columns import as_arrays, column_transformed, stacked
 from nestcv._data import NotNative
 from numpy.testing import assert_array_equal
 from scipy.sparse import issparse
@@ -64,7 +64,8 @@ def test_the_tables_are_the_real_ones(parts, remainder, threshold):
     given = make_column_transformer(*parts, remainder=remainder, sparse_threshold=threshold)
     (train, test), real = tables(), clone(given)
     expected = [real.fit_transform(train), real.transform(test)]
-    for ours, theirs in zip(column_transformed(given, [train, test], None), expected, strict=True):
+    found = column_transformed(given, *stacked([train, test]), None)
+    for ours, theirs in zip(found, expected, strict=True):
         assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)
         assert_array_equal(*(it.toarray() if issparse(it) else it for it in (ours, theirs)))
 
@@ -82,7 +83,7 @@ def test_the_tables_are_the_real_ones(parts, remainder, threshold):
 )
 def test_anything_else_is_left_to_the_real_one(transformer):
     with pytest.raises(NotNative):
-        column_transformed(transformer, tables(), None)
+        column_transformed(transformer, *stacked(tables()), None)
 
 
 @pytest.mark.parametrize("names", [NUMBERS, ["dose"], ["visits"], ["dose", "smokes"]])

@@ -76,7 +76,8 @@ def test_an_interrupt_stops_the_native_fits_of_a_mixed_search():
 
     class Interrupting(MinMaxScaler):
         def fit(self, X, y=None):
-            threading.Timer(0.5, _thread.interrupt_main).start()
+            if len(X) < 4000:
+                threading.Timer(0.5, _thread.interrupt_main).start()
             return super().fit(X)
 
     estimator = Pipeline([("scale", Interrupting()), ("model", SVC())])
