@@ -1,6 +1,6 @@
 //! The commands and their options. Each comment on a field is its entry in `--help`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
@@ -11,7 +11,7 @@ use nestcv::prelude::{IntervalMethod, Scheme, Selection, Task, Threshold};
 use nestcv::prep::STEPS;
 use nestcv_frontend::SCHEMES;
 use nestcv_frontend::folder;
-use nestcv_table::{DateOrder, DecimalMark, Source};
+use nestcv_table::{DateOrder, DecimalMark, Join, Source};
 
 const MOST_THREADS: u64 = 1024;
 
@@ -36,6 +36,7 @@ Examples:
   nestcv run visits.xlsx --target outcome --group patient --out run/
   nestcv run trial.csv --target months --event died
   nestcv run sales.csv --target units --time date --gap 7 --metric mae,r2
+  nestcv run genes.tsv --transpose --join samples.csv --on sample --target relapse
   nestcv run genes.parquet --target relapse --step 'select k=10,50' --model logistic \\
       --model 'svc c=0.1,1,10 gamma=log:1e-3..1:4' --permutations 999";
 
@@ -86,7 +87,7 @@ pub(crate) enum Command {
     Run(Box<RunArgs>),
     /// Predict new rows with the model that a run saved
     #[command(after_help = PREDICT_EXAMPLES)]
-    Predict(PredictArgs),
+    Predict(Box<PredictArgs>),
     /// Score the model that a run saved on another table with outcomes
     #[command(after_help = EVALUATE_EXAMPLES)]
     Evaluate(Box<EvaluateArgs>),
@@ -323,7 +324,7 @@ pub(crate) struct ScoreArgs {
 pub(crate) struct TableArgs {
     /// A CSV, TSV, xlsx or Parquet file, or - for standard input
     #[arg(help_heading = None)]
-    pub(crate) data: PathBuf,
+    data: PathBuf,
     /// The sheet of a workbook [default: the one that has the columns]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -346,6 +347,15 @@ pub(crate) struct TableArgs {
     /// Copy this column to the predictions; it is no feature
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
+    /// The samples are in columns, under their names, and the first column names the features
+    #[arg(long)]
+    transpose: bool,
+    /// Take the outcomes, and any other column that is named, from this table of samples
+    #[arg(long, value_name = "FILE", requires = "on")]
+    join: Option<PathBuf>,
+    /// The column of sample names by which the two tables are matched
+    #[arg(long, value_name = "COLUMN", requires = "join")]
+    on: Option<String>,
 }
 
 impl TableArgs {
@@ -358,7 +368,19 @@ impl TableArgs {
         source.century_start = self.century_start;
         source.missing = self.missing.concat();
         source.id.clone_from(&self.id);
+        source.transpose = self.transpose;
+        if let (Some(path), Some(on)) = (&self.join, &self.on) {
+            let mut joined = Source::path(path);
+            joined.encoding.clone_from(&self.encoding);
+            joined.decimal = self.decimal;
+            source.join = Some(Join::new(joined, on));
+        }
         source
+    }
+
+    /// The files that are read, which no output may replace.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.data].into_iter().chain(&self.join).map(PathBuf::as_path)
     }
 }
 

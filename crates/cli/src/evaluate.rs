@@ -13,7 +13,9 @@ use crate::terminal;
 pub(crate) fn evaluate(args: &EvaluateArgs) -> Result<()> {
     if let Some(path) = &args.out {
         validation::refuse_a_runs_folder(path)?;
-        folder::refuse_to_replace(&args.table.data, path)?;
+        for file in args.table.files() {
+            folder::refuse_to_replace(file, path)?;
+        }
         folder::refuse_to_replace(&args.model.path(), path)?;
     }
     let evaluator = evaluator(args)?;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nestcv::{Error, Result, model_file, printable};
 use nestcv_frontend::{files, folder, notes, sheets};
@@ -16,7 +16,7 @@ pub(crate) fn predict(PredictArgs { model, out, force, at, table }: &PredictArgs
     let model = &model.path();
     let out = out.as_deref().filter(|&out| out != Path::new("-"));
     if let Some(out) = out {
-        refuse_to_replace(out, [model, &table.data])?;
+        refuse_to_replace(out, table.files().chain([model.as_path()]))?;
     }
 
     let model = model_file::load(model)?;
@@ -37,8 +37,8 @@ pub(crate) fn predict(PredictArgs { model, out, force, at, table }: &PredictArgs
     }
 }
 
-fn refuse_to_replace(out: &Path, inputs: [&PathBuf; 2]) -> Result<()> {
-    let what = if inputs.iter().any(|input| files::would_replace(out, input)) {
+fn refuse_to_replace<'a>(out: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let what = if inputs.any(|input| files::would_replace(out, input)) {
         "is one of the files being read"
     } else if folder::belongs_to_a_run(out) {
         "is one of a run's own files"
@@ -49,6 +49,9 @@ fn refuse_to_replace(out: &Path, inputs: [&PathBuf; 2]) -> Result<()> {
 }
 
 fn warn_of_odd_cells(new: &NewRows) {
+    if let Some(message) = new.matching.as_ref().and_then(notes::on_unmatched) {
+        warn(message);
+    }
     for message in notes::on_unseen_levels(new) {
         warn(message);
     }

@@ -33,7 +33,9 @@ pub(crate) fn run(args: &RunArgs) -> Result<()> {
     let Some(path) = &args.out else {
         return terminal::show(&run_jobs(&plan, None)?, &table.reading, args.json);
     };
-    folder::refuse_to_replace(&args.table.data, path)?;
+    for file in args.table.files() {
+        folder::refuse_to_replace(file, path)?;
+    }
     let folder = Folder::open(path, plan.fingerprint(), args.force)?;
     let result = run_jobs(&plan, Some(&folder))?;
     let model = Some(result.model());

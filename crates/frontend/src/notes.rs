@@ -2,7 +2,7 @@
 
 use nestcv::nested::{Note, NoteKind};
 use nestcv::{RunSetting, printable};
-use nestcv_table::{EventReading, Loaded, NewRows, SuspectCode};
+use nestcv_table::{EventReading, Loaded, Matching, NewRows, SuspectCode};
 
 use crate::Wording;
 
@@ -16,6 +16,7 @@ pub fn on_table(table: &Loaded, wording: Wording) -> Vec<Note> {
 pub fn on_cohort(table: &Loaded, wording: Wording) -> Vec<Note> {
     let messages = [
         table.reading.event.as_ref().and_then(|events| on_events(events, wording)),
+        table.reading.matching.as_ref().and_then(on_unmatched),
         on_suspect_codes(&table.reading.suspect_codes, wording),
     ];
     messages.into_iter().flatten().map(|message| Note::new(NoteKind::Data, message)).collect()
@@ -30,6 +31,12 @@ pub fn on_events(events: &EventReading, wording: Wording) -> Option<String> {
         printable(column),
         wording(RunSetting::Positive)?,
     ))
+}
+
+/// Only the user knows whether samples were meant to be left out, or are misnamed.
+pub fn on_unmatched(matching: &Matching) -> Option<String> {
+    let is_whole = matching.only_in_first.is_empty();
+    (!is_whole).then(|| format!("Not every sample is in the joined table: {matching}."))
 }
 
 /// Only the user knows whether a date, which may be one of birth, orders the rows.

@@ -92,7 +92,10 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
     let expected = expected.chain(cohort.event.as_deref()).chain(cohort.group.as_deref());
     let mut header = Header::find(source, expected)?;
     let model = ModelColumns::find(&mut header, cohort.columns)?;
-    let places = Places::find(header.names(), source, cohort, &model)?;
+    let places = Places::find(&header, source, cohort, &model)?;
+    if places.group.or(places.group_in_training).is_some() {
+        header.allow_repeated_samples();
+    }
     if cohort.outcome.notation.points_between_thousands {
         header.expect_decimal_commas();
     }
@@ -136,13 +139,10 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
         }
     };
     let mut reading = Reading {
-        sheet: table.sheet.clone(),
-        title_rows: table.title_rows,
-        target: table.names()[places.outcome].clone(),
         event,
         rows: rows.len(),
         rows_without_target: table.rows() - rows.len(),
-        ..Reading::default()
+        ..Reading::of(&table, places.outcome)
     };
     let positions = rows.iter().map(|&row| table.position(row)).collect();
     table.keep_rows(&rows);
@@ -166,7 +166,7 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
         outcome: Some(reading.target.clone()),
         event: reading.event.as_ref().map(|event| event.column.clone()),
         group: group.map(|column| table.names()[column].clone()),
-        rows_without_outcome: reading.rows_without_target,
+        rows_without_outcome: reading.rows_without_outcome(),
         ..Provenance::default()
     };
     model.encode_levels(&mut table);
@@ -200,11 +200,12 @@ struct Places {
 
 impl Places {
     fn find(
-        header: &[String],
+        table: &Header,
         source: &Source,
         cohort: &Cohort,
         model: &ModelColumns,
     ) -> Result<Self> {
+        let header = table.names();
         let names = NameIndex::new("column", header);
         let find = |name: &str, what: &str, setting| {
             let Some(column) = names.get(name)? else {
@@ -244,7 +245,7 @@ impl Places {
             event,
             group,
             group_in_training: group_in_training.filter(|&column| column != outcome),
-            id: names.find_all(source.id.as_slice(), RunSetting::Id)?.pop(),
+            id: table.id()?,
             by: names.find_all(&source.by, RunSetting::By)?,
             categorical: names.find_all(&cohort.categorical, RunSetting::Categorical)?,
         })

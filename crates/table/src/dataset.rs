@@ -26,7 +26,8 @@ pub struct Loaded {
     pub folds: Option<Vec<usize>>,
     /// Each row's place below the header, from 0. Rows with no target are counted, but absent.
     pub rows: Vec<usize>,
-    /// The cells of [`Source::id`], if it names a column.
+    /// The cells of [`Source::id`], if it names a column, or else the names of the samples of a
+    /// transposed or joined table.
     pub ids: Option<RowIds>,
     /// Those of each column of [`Source::by`].
     pub subgroups: Vec<Subgroups>,
@@ -53,8 +54,11 @@ pub fn read_dataset(source: &Source, roles: &Roles) -> Result<Loaded> {
 }
 
 fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
-    let header = Header::find(source, roles.named().map(|(name, _)| name))?;
-    let assigned = ColumnRoles::new(roles, source, header.names())?;
+    let mut header = Header::find(source, roles.named().map(|(name, _)| name))?;
+    let assigned = ColumnRoles::new(roles, source, &header)?;
+    if assigned.group.is_some() {
+        header.allow_repeated_samples();
+    }
     let codes = missing_codes::by_column(&source.missing, header.names())?;
     let may_be_feature =
         |column: usize| matches!(assigned.roles[column], Role::Feature | Role::Keep);
@@ -65,16 +69,11 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     for &column in &assigned.by {
         by.push(SubgroupColumn::read(&table, column, assigned.is_categorical[column])?);
     }
-    let mut reading = Reading {
-        sheet: table.sheet.clone(),
-        title_rows: table.title_rows,
-        target: table.names()[assigned.target].clone(),
-        ..Reading::default()
-    };
+    let mut reading = Reading::of(&table, assigned.target);
 
     let mut left_out = Vec::new();
     for column in (0..table.width()).filter(|&column| assigned.roles[column] == Role::Drop) {
-        left_out.push(left_out_column(&table, column, true));
+        left_out.push(left_out_column(&table, column, !assigned.unused_joined.contains(&column)));
         // A dropped column has no say in the checks below.
         table.set_column(column, std::iter::repeat_n(f64::NAN, table.rows()));
     }
@@ -120,7 +119,7 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
         group: assigned.group.map(name),
         time: assigned.time.map(name),
         folds: assigned.folds.map(name),
-        rows_without_outcome: reading.rows_without_target,
+        rows_without_outcome: reading.rows_without_outcome(),
     };
     let describe = |&(column, kind): &(usize, ColumnKind)| {
         let described = encode(&mut table, &assigned, column, kind)?;
@@ -197,6 +196,7 @@ fn choose_features(
     for (column, &role) in assigned.roles.iter().enumerate() {
         let reason = match role {
             Role::Target | Role::Event | Role::Group | Role::Time | Role::Folds => continue,
+            Role::Drop if assigned.unused_joined.contains(&column) => Reason::Joined,
             Role::Drop => Reason::Dropped,
             Role::Feature if table.column(column).all(|cell| table.is_missing(cell)) => {
                 if table.is_unnamed(column) {

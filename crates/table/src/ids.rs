@@ -13,8 +13,7 @@ pub struct RowIds {
 
 impl RowIds {
     pub(crate) fn of(table: &RawTable, column: usize) -> Self {
-        let cells = table.column(column).map(|cell| table.spelling(cell).into_owned());
-        Self { name: table.names()[column].clone(), cells: cells.collect() }
+        Self { name: table.names()[column].clone(), cells: table.spellings(column) }
     }
 
     /// Those of some different rows.

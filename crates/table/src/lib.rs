@@ -32,6 +32,7 @@ mod guards;
 mod ids;
 mod levels;
 pub mod limits;
+mod matching;
 mod message;
 mod missing_codes;
 mod names;
@@ -51,12 +52,13 @@ pub use cohort::{Cohort, read_cohort};
 pub use dataset::{Loaded, read_dataset};
 pub use follow_up::{EventReading, FollowUp, read_follow_up};
 pub use ids::RowIds;
+pub use matching::{Matching, match_samples, refuse_repeated_samples};
 pub use missing_codes::SuspectCode;
 pub use nestcv_core::{Column, Dataset, Error, ErrorKind, Features, Result, RunSetting, Task};
 pub use new_rows::{NewRows, read_features};
 pub use reading::{Reading, Reason};
 pub use roles::Roles;
-pub use source::{Cells, Source};
+pub use source::{Cells, Join, Source};
 pub use times::read_times;
 
 #[cfg(doctest)]

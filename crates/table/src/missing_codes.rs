@@ -67,11 +67,13 @@ pub struct SuspectCode {
     pub cells: usize,
     /// The first of their rows, as a spreadsheet numbers it.
     pub first_row: usize,
+    /// What a message calls that row.
+    row_name: String,
 }
 
 impl Display for SuspectCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "column {} has {} in row {}", quoted(&self.column), self.code, self.first_row)?;
+        write!(f, "column {} has {} in {}", quoted(&self.column), self.code, self.row_name)?;
         if self.cells > 1 {
             write!(f, " and {}", count(self.cells - 1, "other row"))?;
         }
@@ -106,7 +108,13 @@ fn suspect(table: &RawTable, column: usize, value: f64, code: String) -> Suspect
     let is_code = |&row: &usize| table.number(table.cell(row, column)) == Some(value);
     let rows: Vec<_> = (0..table.rows()).filter(is_code).collect();
     let column = table.names()[column].clone();
-    SuspectCode { column, code, cells: rows.len(), first_row: table.line(rows[0]) }
+    SuspectCode {
+        column,
+        code,
+        cells: rows.len(),
+        first_row: table.line(rows[0]),
+        row_name: table.row_name(rows[0]),
+    }
 }
 
 /// The codes that surveys and instruments use: 9, 99, 999.9, 998, 88, 777 and so on, of either sign.

@@ -1,12 +1,13 @@
 //! Rows to predict, read as the training rows were.
 
 use foldhash::HashMap;
-use nestcv_core::{Column, Error, Features, Result, RunSetting};
+use nestcv_core::{Column, Error, Features, Result};
 
 use crate::cells;
 use crate::guards::stray_rows;
 use crate::ids::RowIds;
 use crate::levels::Lookup;
+use crate::matching::Matching;
 use crate::message::{count, listed, quoted};
 use crate::missing_codes::{self, SuspectCode};
 use crate::names::NameIndex;
@@ -18,16 +19,19 @@ use crate::typing::{self, ColumnKind};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NewRows {
-    /// One row for each data row of the table, with the columns in the order asked for.
+    /// One row for each data row of the table that no join left out, with the columns in the order asked for.
     pub features: Features,
     /// Each row's place below the header, from 0. Rows of empty cells are counted, but absent.
     pub rows: Vec<usize>,
-    /// The cells of [`Source::id`], if it names a column.
+    /// The cells of [`Source::id`], if it names a column, or else the names of the samples of a
+    /// transposed or joined table.
     pub ids: Option<RowIds>,
     /// The columns that have levels unseen in training, each with the number of such cells.
     pub unseen: Vec<(String, usize)>,
     /// The numbers that look like codes for missing values.
     pub suspect_codes: Vec<SuspectCode>,
+    /// How the samples were matched, if a table was joined.
+    pub matching: Option<Matching>,
 }
 
 /// Reads the columns that a model was trained on. They may come in any order, among others.
@@ -52,8 +56,8 @@ pub fn read_features(source: &Source, columns: &[Column]) -> Result<NewRows> {
 fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
     let mut header = Header::find(source, columns.iter().map(|column| column.name.as_str()))?;
     let model = ModelColumns::find(&mut header, columns)?;
-    let names = NameIndex::new("column", header.names());
-    let id = names.find_all(source.id.as_slice(), RunSetting::Id)?.pop();
+    let id = header.id()?;
+    header.allow_repeated_samples();
     let codes = missing_codes::by_column(&source.missing, header.names())?;
     let mut storage = model.storage(header.names())?;
     if let Some(id) = id {
@@ -69,7 +73,8 @@ fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
     let suspect_codes = missing_codes::suspects(&table, &numeric);
     let unseen = model.encode_levels(&mut table);
     let rows = (0..table.rows()).map(|row| table.position(row)).collect();
-    Ok(NewRows { features: model.features(table)?, rows, ids, unseen, suspect_codes })
+    let matching = table.matching.take();
+    Ok(NewRows { features: model.features(table)?, rows, ids, unseen, suspect_codes, matching })
 }
 
 /// A model's columns, matched with a header.

@@ -6,8 +6,10 @@ use nestcv_core::RunSetting;
 use serde::{Deserialize, Serialize};
 
 use crate::follow_up::EventReading;
+use crate::matching::Matching;
 use crate::message::{count, joined, listed, quoted};
 use crate::missing_codes::SuspectCode;
+use crate::raw::RawTable;
 
 /// How the rows and columns were read. It displays as a few lines that are safe for a terminal.
 ///
@@ -46,6 +48,12 @@ pub struct Reading {
     pub missing: Vec<(String, usize)>,
     /// The rows that were left out for having no target, or no event.
     pub rows_without_target: usize,
+    /// The columns of a transposed table that describe its features, and so are no samples.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<String>,
+    /// How the samples were matched, if a table was joined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matching: Option<Matching>,
 }
 
 /// Why a column is not a feature.
@@ -65,6 +73,8 @@ pub enum Reason {
     Identifier,
     /// The user named it as the rows' ID.
     Id,
+    /// It is in the joined table, and has no role.
+    Joined,
 }
 
 impl Display for Reason {
@@ -76,6 +86,7 @@ impl Display for Reason {
             Self::Counter => "a row counter",
             Self::Identifier => "an identifier",
             Self::Id => "the ID",
+            Self::Joined => "in the joined table",
         })
     }
 }
@@ -87,6 +98,23 @@ impl Display for Reading {
 }
 
 impl Reading {
+    /// What is known once the cells are read.
+    pub(crate) fn of(table: &RawTable, target: usize) -> Self {
+        Self {
+            sheet: table.sheet.clone(),
+            title_rows: table.title_rows,
+            target: table.names()[target].clone(),
+            annotations: table.annotations.clone(),
+            matching: table.matching.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The rows that have no target, or that the joined table lacks.
+    pub(crate) fn rows_without_outcome(&self) -> usize {
+        self.rows_without_target + self.matching.as_ref().map_or(0, |it| it.only_in_first.len())
+    }
+
     /// The lines that it displays as, with a front end's own names for settings.
     pub fn worded(&self, name: impl Fn(RunSetting) -> Option<&'static str>) -> String {
         fmt::from_fn(|f| self.write(f, &name)).to_string()
@@ -108,6 +136,12 @@ impl Reading {
         let features = count(self.numeric + others, "feature");
         write!(f, ": target {} and {features}, {} numeric", quoted(&self.target), self.numeric)?;
 
+        if let Some(matching) = &self.matching {
+            write!(f, "\n  joined: {matching}")?;
+        }
+        if !self.annotations.is_empty() {
+            write!(f, "\n  no samples, since they hold words: {}", listed(&self.annotations))?;
+        }
         if let Some(event) = &self.event {
             write!(f, "\n  {event}")?;
         }

@@ -4,7 +4,7 @@ use nestcv_core::{Error, Result, RunSetting, Task};
 
 use crate::message::quoted;
 use crate::names::NameIndex;
-use crate::raw::Storage;
+use crate::raw::{Header, Storage};
 use crate::source::Source;
 
 /// The part that each column plays. Columns that are not named here are features.
@@ -135,6 +135,8 @@ pub(crate) struct ColumnRoles {
     /// The first role of each column.
     pub(crate) roles: Vec<Role>,
     pub(crate) is_categorical: Vec<bool>,
+    /// The columns that count as dropped because they are in the joined table and have no role.
+    pub(crate) unused_joined: Vec<usize>,
     pub(crate) target: usize,
     pub(crate) event: Option<usize>,
     pub(crate) group: Option<usize>,
@@ -145,7 +147,8 @@ pub(crate) struct ColumnRoles {
 }
 
 impl ColumnRoles {
-    pub(crate) fn new(given: &Roles, source: &Source, header: &[String]) -> Result<Self> {
+    pub(crate) fn new(given: &Roles, source: &Source, table: &Header) -> Result<Self> {
+        let header = table.names();
         let names = NameIndex::new("column", header);
         let mut roles = vec![Role::Feature; header.len()];
         for (name, role) in given.named() {
@@ -157,8 +160,8 @@ impl ColumnRoles {
                 roles[column] = role;
             }
         }
-        let id = names.find_all(source.id.as_slice(), RunSetting::Id)?.pop();
-        if let Some(column) = id {
+        let id = table.id()?;
+        for column in [id, table.sample_names()].into_iter().flatten() {
             match roles[column] {
                 Role::Target | Role::Event | Role::Keep => {
                     return Err(two_roles(&header[column], roles[column], Role::Id));
@@ -175,10 +178,19 @@ impl ColumnRoles {
         for name in &given.categorical {
             is_categorical[names.find(name, RunSetting::Categorical)?] = true;
         }
+        // A table of outcomes often has other outcomes too, so its columns are used only by name.
+        let mut unused_joined = Vec::new();
+        for (column, role) in roles.iter_mut().enumerate() {
+            if table.is_joined(column) && *role == Role::Feature && !is_categorical[column] {
+                *role = Role::Drop;
+                unused_joined.push(column);
+            }
+        }
         let column = |name: &Option<String>| name.as_ref().map_or(Ok(None), |name| names.get(name));
         Ok(Self {
             roles,
             is_categorical,
+            unused_joined,
             target: names.find(&given.target, RunSetting::Target)?,
             event: column(&given.event)?,
             group: column(&given.group)?,

@@ -41,6 +41,39 @@ pub struct Source {
     pub id: Option<String>,
     /// Columns that put the rows in subgroups. They are handed back, and keep any other role.
     pub by: Vec<String>,
+    /// Whether the samples are in columns: the header names them, and the first column names the
+    /// features.
+    pub transpose: bool,
+    /// A second table, with the outcomes.
+    pub join: Option<Box<Join>>,
+}
+
+/// A second table with a row for each sample. Its rows are [matched](crate::match_samples) to those
+/// of the first by name. To learn from, its columns are used only if they are given a role.
+///
+/// ```
+/// use nestcv_table::{Join, Roles, Source, read_dataset};
+///
+/// let mut source = Source::bytes("genes.csv", "gene,S1,S2,S3\nTP53,0.5,1.5,2.5\n");
+/// source.transpose = true;
+/// let outcomes = Source::bytes("samples.csv", "sample,state\nS3,well\nS1,ill\nS2,ill\n");
+/// source.join = Some(Join::new(outcomes, "sample"));
+/// let loaded = read_dataset(&source, &Roles::new("state"))?;
+/// assert_eq!(loaded.dataset.labels()?, [0, 0, 1]);
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Join {
+    pub(crate) source: Source,
+    pub(crate) on: String,
+}
+
+impl Join {
+    /// Joins `source`, in which the column `on` names the samples. So it does in the first table,
+    /// unless that is transposed. Of `source`, only the sheet, encoding and decimal mark count.
+    pub fn new(source: Source, on: impl Into<String>) -> Box<Self> {
+        Box::new(Self { source, on: on.into() })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -109,10 +142,20 @@ impl Source {
             missing: Vec::new(),
             id: None,
             by: Vec::new(),
+            transpose: false,
+            join: None,
         }
     }
 
+    /// What errors call the table, with any that is joined to it.
     pub(crate) fn name(&self) -> String {
+        match &self.join {
+            Some(join) => format!("{} joined with {}", self.own_name(), join.source.own_name()),
+            None => self.own_name(),
+        }
+    }
+
+    fn own_name(&self) -> String {
         match &self.origin {
             Origin::Path(path) => printable(&path.to_string_lossy()).into(),
             Origin::Stdin => "standard input".into(),

@@ -128,15 +128,17 @@ impl Delimited {
         Ok(preview)
     }
 
-    /// Spaces are in all kinds of text, so they separate cells only if that brings out the header.
+    /// Spaces are in all kinds of text, so they separate cells only if that brings out the header,
+    /// or if the header cannot be known by its names and nothing else separates them.
     fn split_at_spaces(&mut self, head: &[u8], at_end: bool, wanted: &Wanted) -> Option<Preview> {
+        let is_one_column = !head.contains(&self.separator);
         let preview = self.split(head, at_end, b' ').ok()?;
         let header = preview.header(wanted);
         let names = preview.rows.get(header.row)?;
         // Columns that are lined up with runs of spaces cannot be told from empty cells.
         let is_lined_up = names[1..].iter().rev().skip(1).any(RawCell::is_empty);
         let is_table = preview.rows[header.row..].iter().all(|row| row.len() >= names.len());
-        (header.names_found > 0 && is_table && !is_lined_up).then_some(preview)
+        ((header.names_found > 0 || is_one_column) && is_table && !is_lined_up).then_some(preview)
     }
 }
 

@@ -45,21 +45,10 @@ impl Format for Frame {
 
     /// Rows are numbered from 0, as their users index them.
     fn scan(&mut self, schema: &Schema) -> Result<Store> {
-        let rows = self.rows()?;
-        let mut store = Store::new(schema);
-        store.reserve(schema, rows)?;
-        let mut encoded = Vec::new();
-        for row in 0..rows {
-            encoded.clear();
-            for (column, (_, cells)) in self.0.iter().enumerate() {
-                let cell = match cells {
-                    Cells::Numbers(numbers) => RawCell::Number(numbers[row]),
-                    Cells::Texts(texts) => RawCell::Text(texts[row].as_str().into()),
-                };
-                encoded.push(store.encode(schema, column, &cell));
-            }
-            store.push(schema, &encoded, row as u32);
-        }
-        Ok(store)
+        let lines: Vec<_> = (0..self.rows()? as u32).collect();
+        Store::of_cells(schema, &lines, |row, column| match &self.0[column].1 {
+            Cells::Numbers(numbers) => RawCell::Number(numbers[row]),
+            Cells::Texts(texts) => RawCell::Text(texts[row].as_str().into()),
+        })
     }
 }

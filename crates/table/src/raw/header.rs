@@ -1,33 +1,26 @@
-//! Opens a table and finds its header, so that the caller can say what to keep of each column.
+//! The names of a source's columns, so that the caller can say what to keep of each.
 
-use std::io::Read;
+use nestcv_core::{Result, RunSetting};
 
-use nestcv_core::{Error, Result, RunSetting};
-
-use super::delimited::Delimited;
-use super::format::Format;
-use super::frame::Frame;
-use super::layout::Layout;
-#[cfg(feature = "binary-formats")]
-use super::parquet::Parquet;
-use super::preview::{Preview, Wanted};
+use super::join::Joined;
+use super::orientation;
+use super::part::Part;
+use super::preview::Wanted;
 use super::schema::Storage;
 use super::table::RawTable;
-#[cfg(feature = "binary-formats")]
-use super::workbook::Workbook;
+use super::transposed;
 use crate::cells::word;
-use crate::limits;
-use crate::message::unreadable;
-use crate::source::{Opened, Source};
+use crate::matching::refuse_repeated_samples;
+use crate::names::NameIndex;
+use crate::source::Source;
 
-/// A table of which only the first rows have been read.
+/// A table, transposed and joined as its source says, whose rows have not yet been read.
 pub(crate) struct Header<'a> {
     source: &'a Source,
-    format: Box<dyn Format>,
-    preview: Preview,
-    /// The header's place among the rows of the preview.
-    row: usize,
+    first: Part<'a>,
+    joined: Option<Joined<'a>>,
     names: Vec<String>,
+    allows_repeats: bool,
 }
 
 impl<'a> Header<'a> {
@@ -38,25 +31,60 @@ impl<'a> Header<'a> {
     ) -> Result<Self> {
         let mut wanted: Wanted = expected.map(word::folded).collect();
         wanted.extend(source.id.as_deref().map(word::folded));
-        let mut format = open(source, &wanted)?;
-        let preview = format.preview(&wanted)?;
-        if preview.rows.is_empty() {
-            let remedy = "give a header row with data rows below it";
-            return Err(Error::data("the table is empty", remedy));
+        let on = source.join.as_ref().map(|join| join.on.as_str());
+
+        let mut first = if source.transpose {
+            transposed::turn(Part::open(source, &Wanted::default())?, &wanted)?
+        } else if let Some(on) = on {
+            Part::open(source, &Wanted::from_iter([word::folded(on)]))?
+        } else {
+            let mut part = Part::open(source, &wanted)?;
+            orientation::refuse_samples_in_columns(&mut part, &wanted)?;
+            part
+        };
+        let mut names = first.names.clone();
+        let mut joined = None;
+        if let Some(join) = &source.join {
+            let second = Joined::open(&mut first, join, &wanted)?;
+            names.extend(second.added_names().cloned());
+            joined = Some(second);
         }
-        let row = preview.header(&wanted).row;
-        let names = preview.names(row);
-        limits::COLUMNS.check(names.len())?;
-        Ok(Self { source, format, preview, row, names })
+        Ok(Self { source, first, joined, names, allows_repeats: false })
     }
 
     pub(crate) fn names(&self) -> &[String] {
         &self.names
     }
 
+    /// Whether the column is one that only the joined table has.
+    pub(crate) fn is_joined(&self, column: usize) -> bool {
+        column >= self.first.names.len()
+    }
+
+    /// The column that names the samples of a transposed or joined table.
+    pub(crate) fn sample_names(&self) -> Option<usize> {
+        self.first.sample_names
+    }
+
+    /// The column that is copied to the predictions.
+    pub(crate) fn id(&self) -> Result<Option<usize>> {
+        match &self.source.id {
+            Some(id) => NameIndex::new("column", &self.names).find(id, RunSetting::Id).map(Some),
+            None => Ok(self.sample_names()),
+        }
+    }
+
+    /// Lets several samples have one name, which is safe if the rows are split by group.
+    pub(crate) fn allow_repeated_samples(&mut self) {
+        self.allows_repeats = true;
+    }
+
     /// Takes `1.234` for a doubt, unless the table or the user settles the decimal mark.
     pub(crate) fn expect_decimal_commas(&mut self) {
-        self.preview.may_have_decimal_commas |= self.preview.is_text;
+        self.first.expect_decimal_commas();
+        if let Some(joined) = &mut self.joined {
+            joined.part.expect_decimal_commas();
+        }
     }
 
     pub(crate) fn read_rows(
@@ -64,57 +92,19 @@ impl<'a> Header<'a> {
         storage: impl Fn(usize) -> Storage,
         may_be_feature: impl Fn(usize) -> bool,
     ) -> Result<RawTable> {
-        let Self { source, mut format, preview, row, names } = self;
-        let layout = Layout::new((0..names.len()).map(may_be_feature));
-        let schema = preview.schema(row, names, storage, layout, source.decimal);
-        let store = format.scan(&schema)?;
-        if store.lines.is_empty() {
-            return Err(Error::data("the table has no data rows", "add rows below the header"));
+        let Some(key) = self.sample_names() else {
+            return self.first.read_rows(storage, may_be_feature);
+        };
+        let storage = |column| if column == key { Storage::Spelling } else { storage(column) };
+        let mut table = self.first.read_rows(storage, &may_be_feature)?;
+        if let Some(joined) = self.joined {
+            table = joined.add_to(table, key, self.names, storage, may_be_feature)?;
         }
-        let mut table = RawTable::new(schema, store);
-        table.sheet = format.sheet();
-        table.title_rows = row;
-        table.date_order = source.date_order;
-        table.century_start = source.century_start;
+        let samples = table.spellings(key);
+        if !self.allows_repeats {
+            refuse_repeated_samples(&samples)?;
+        }
+        table.name_rows(samples);
         Ok(table)
-    }
-}
-
-/// Recognises the format by the first bytes.
-#[cfg_attr(not(feature = "binary-formats"), expect(unused_variables))]
-fn open(source: &Source, wanted: &Wanted) -> Result<Box<dyn Format>> {
-    let input = match source.open().map_err(unreadable)? {
-        Opened::Bytes(input) => input,
-        Opened::Frame(columns) => return Ok(Box::new(Frame(columns))),
-    };
-    let mut start = Vec::new();
-    input.reader().map_err(unreadable)?.take(8).read_to_end(&mut start).map_err(unreadable)?;
-    let unsupported = |problem: &str, remedy: &str| Err(Error::data(problem, remedy));
-    match start[..] {
-        #[cfg(feature = "binary-formats")]
-        [b'P', b'K', 3, 4, ..] => Ok(Box::new(Workbook::open(&input, source, wanted)?)),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported(
-            "this is an old .xls workbook, or one with a password",
-            "save it as .xlsx without a password, or as CSV",
-        ),
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..]
-        | [0xfd, b'7', b'z', b'X', b'Z', ..]
-        | [0x28, 0xb5, 0x2f, 0xfd, ..] => unsupported(
-            "the file is compressed with bzip2, xz or Zstandard",
-            "unpack it, or compress it with gzip",
-        ),
-        _ if source.sheet.is_some() => {
-            let problem = "this is not a workbook, so it has no sheets";
-            Err(Error::data(problem, "name no sheet").about(RunSetting::Sheet))
-        }
-        // A header may start with PAR1 too, but not with a control character after it.
-        #[cfg(feature = "binary-formats")]
-        [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !next.is_ascii_whitespace() => {
-            Ok(Box::new(Parquet::open(input)?))
-        }
-        _ => {
-            let is_gzip = start.starts_with(&[0x1f, 0x8b]);
-            Ok(Box::new(Delimited::open(input, is_gzip, source)?))
-        }
     }
 }

@@ -7,15 +7,19 @@ mod distinct;
 mod format;
 mod frame;
 mod header;
+mod join;
 mod layout;
+mod orientation;
 #[cfg(feature = "binary-formats")]
 mod parquet;
+mod part;
 mod preview;
 mod records;
 mod schema;
 mod store;
 mod stored;
 mod table;
+mod transposed;
 #[cfg(feature = "binary-formats")]
 mod workbook;
 

@@ -100,7 +100,7 @@ impl Preview {
 
     /// Settles how each column is stored, and which decimal mark the first rows show.
     pub(super) fn schema(
-        self,
+        &self,
         header: usize,
         names: Vec<String>,
         asked: impl Fn(usize) -> Storage,

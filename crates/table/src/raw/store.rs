@@ -16,7 +16,7 @@ pub(super) struct Store {
     pub(super) parts: [Vec<f64>; 2],
     /// Each row's number as a spreadsheet shows it, for messages.
     pub(super) lines: Vec<u32>,
-    /// The numbers of the rows of empty cells, which are not stored.
+    /// The numbers of the rows that are not stored: empty ones, and those that a join left out.
     pub(super) empty_rows: Vec<u32>,
     pub(super) texts: IndexSet<Box<str>, foldhash::fast::RandomState>,
     /// For each column, whether any of its cells points at a text.
@@ -33,6 +33,24 @@ impl Store {
             texts: IndexSet::default(),
             has_text,
         }
+    }
+
+    /// A row for each of these `lines`, from the `cell` at each row and column.
+    pub(super) fn of_cells<'a>(
+        schema: &Schema,
+        lines: &[u32],
+        cell: impl Fn(usize, usize) -> RawCell<'a>,
+    ) -> Result<Self> {
+        let mut store = Self::new(schema);
+        store.reserve(schema, lines.len())?;
+        let mut encoded = vec![f64::NAN; schema.names.len()];
+        for (row, &line) in lines.iter().enumerate() {
+            for (column, stored) in encoded.iter_mut().enumerate() {
+                *stored = store.encode(schema, column, &cell(row, column));
+            }
+            store.push(schema, &encoded, line);
+        }
+        Ok(store)
     }
 
     /// Makes room for more rows, or refuses a table that is over the limit or the memory.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
 use ndarray::Array2;
 use nestcv_core::Error;
 
@@ -14,6 +15,7 @@ use super::stored::{RawCell, Stored};
 use crate::cells::date::DateOrder;
 use crate::cells::number::DecimalMark;
 use crate::cells::{self, number};
+use crate::matching::Matching;
 use crate::message::quoted;
 
 /// The rows below a header.
@@ -22,6 +24,12 @@ pub(crate) struct RawTable {
     store: Store,
     /// For each of the store's texts, whether it marks a missing value.
     is_missing: Vec<bool>,
+    /// The name of the sample on each line, if the table is transposed or joined.
+    samples: HashMap<u32, String>,
+    pub(super) is_transposed: bool,
+    /// The columns of a transposed file that describe its features, and so are no samples.
+    pub(crate) annotations: Vec<String>,
+    pub(crate) matching: Option<Matching>,
     pub(crate) sheet: Option<String>,
     pub(crate) title_rows: usize,
     /// The user's choice for dates that read both ways.
@@ -37,11 +45,21 @@ impl RawTable {
             schema,
             store,
             is_missing,
+            samples: HashMap::default(),
+            is_transposed: false,
+            annotations: Vec::new(),
+            matching: None,
             sheet: None,
             title_rows: 0,
             date_order: None,
             century_start: None,
         }
+    }
+
+    /// Other cells from the same file.
+    pub(super) fn with_cells(self, schema: Schema, store: Store) -> Self {
+        let Self { schema, store, is_missing, .. } = Self::new(schema, store);
+        Self { schema, store, is_missing, ..self }
     }
 
     /// One column of text that comes from no file. Its rows are numbered from 0.
@@ -85,6 +103,29 @@ impl RawTable {
     /// A row's number as a spreadsheet shows it.
     pub(crate) fn line(&self, row: usize) -> usize {
         self.store.lines[row] as usize
+    }
+
+    /// The numbers of the rows that would be absent if these were left out too.
+    pub(super) fn lines_without(&self, rows: &[usize]) -> Vec<u32> {
+        let mut lines = self.store.empty_rows.clone();
+        lines.extend(rows.iter().map(|&row| self.store.lines[row]));
+        lines.sort_unstable();
+        lines
+    }
+
+    /// Has messages call each row by the name of its sample, since no one number finds it.
+    pub(super) fn name_rows(&mut self, names: Vec<String>) {
+        self.samples = self.store.lines.iter().copied().zip(names).collect();
+    }
+
+    /// Names a row for a message.
+    pub(crate) fn row_name(&self, row: usize) -> String {
+        let line = self.store.lines[row];
+        match self.samples.get(&line).filter(|name| !name.is_empty()) {
+            Some(name) => format!("sample {}", quoted(name)),
+            None if self.is_transposed => format!("the sample in column {line}"),
+            None => format!("row {line}"),
+        }
     }
 
     /// A row's place below the header, from 0. Rows of empty cells count, as they do in pandas.
@@ -133,6 +174,17 @@ impl RawTable {
         }
     }
 
+    /// A whole column as text.
+    pub(crate) fn spellings(&self, column: usize) -> Vec<String> {
+        self.column(column).map(|cell| self.spelling(cell).into_owned()).collect()
+    }
+
+    /// A cell as a format would give it.
+    pub(super) fn raw_cell(&self, row: usize, column: usize) -> RawCell<'_> {
+        let cell = self.cell(row, column);
+        self.text(cell).map_or(RawCell::Number(cell.value()), |text| RawCell::Text(text.into()))
+    }
+
     /// The number that a cell is or spells.
     pub(crate) fn number(&self, cell: Stored) -> Option<f64> {
         match (self.text(cell), self.marks().assumed) {
@@ -176,9 +228,10 @@ impl RawTable {
         self.store.set_column(&self.schema, column, 0, cells);
     }
 
-    /// Names a cell for a message, with its row numbered as a spreadsheet shows it.
+    /// Names a cell for a message.
     pub(crate) fn place(&self, row: usize, column: usize) -> String {
-        format!("row {}, column {}", self.store.lines[row], quoted(&self.schema.names[column]))
+        let (row, name) = (self.row_name(row), quoted(&self.schema.names[column]));
+        if self.is_transposed { format!("{row}, {name}") } else { format!("{row}, column {name}") }
     }
 
     /// An error that quotes a cell and goes on with `problem`.

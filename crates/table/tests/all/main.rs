@@ -5,6 +5,7 @@ mod cohort;
 mod common;
 mod formats;
 mod guards;
+mod joins;
 mod layout;
 mod limits;
 mod missing_codes;
