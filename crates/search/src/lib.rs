@@ -7,6 +7,7 @@
 mod calibration;
 mod candidate;
 mod censoring;
+mod confounds;
 mod pipeline;
 mod profile;
 mod random;
@@ -23,6 +24,7 @@ mod unoptimised;
 
 pub use calibration::{Calibrate, Calibration};
 pub use candidate::Candidate;
+pub use confounds::ConfoundRemoval;
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
     IntoMatrix, Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, Saved, Side,

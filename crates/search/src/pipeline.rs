@@ -173,11 +173,17 @@ impl Pipeline {
 
     /// As [`predict`](Self::predict), without copying the cells.
     pub fn predict_features(&self, x: &Features) -> Result<Prediction> {
-        if x.columns() != &self.columns[0] {
+        if x.columns() == &self.columns[0] {
+            return self.predict_from(0, x.clone());
+        }
+        // New rows need not say again which columns are always kept, or are confounds.
+        let roles = self.columns().iter().map(|column| column.role).collect();
+        let x = (x.ncols() == self.columns().len()).then(|| x.with_roles(roles));
+        let Some(x) = x.filter(|x| x.columns() == &self.columns[0]) else {
             let remedy = "give the columns of the training data, in order";
             return Err(Error::data("the columns are not those that the model knows", remedy));
-        }
-        self.predict_from(0, x.clone())
+        };
+        self.predict_from(0, x)
     }
 
     /// Predicts from what the first `steps` steps gave.

@@ -61,10 +61,8 @@ impl Search {
         splitter: impl Splitter + 'static,
         metric: impl Metric + 'static,
     ) -> Self {
-        let all: Vec<usize> = (0..space.recipes.len()).collect();
-        let family = |index: usize| space.recipes[index].learner.describe().name;
         Self {
-            families: Arc::new(grouped(&all, family)),
+            families: Arc::new(families_of(&space)),
             space: Arc::new(space),
             splitter: Arc::new(splitter),
             metric: Arc::new(metric),
@@ -72,6 +70,12 @@ impl Search {
             calibrate: Calibrate::Never,
             threshold: None,
         }
+    }
+
+    /// The same search over other candidates.
+    #[must_use]
+    pub fn with_space(self, space: Space) -> Self {
+        Self { families: Arc::new(families_of(&space)), space: Arc::new(space), ..self }
     }
 
     /// Sets the folds.
@@ -184,6 +188,11 @@ impl Search {
         self.check_threshold(train.target())?;
         Ok((train.shared_between(&splits), splits))
     }
+}
+
+fn families_of(space: &Space) -> IndexMap<String, Vec<usize>> {
+    let all: Vec<usize> = (0..space.recipes.len()).collect();
+    grouped(&all, |index| space.recipes[index].learner.describe().name)
 }
 
 impl Learner for Search {

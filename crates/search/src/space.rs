@@ -1,12 +1,13 @@
 use std::fmt;
 
 use nestcv_core::{
-    AnyLearner, AnyStep, Context, Dataset, Description, Error, Learner, Output, Param, Raw, Result,
-    RunSetting, Target, Task, Transform, Value, limits,
+    AnyLearner, AnyStep, ColumnRole, Context, Dataset, Description, Error, Features, Learner,
+    Mapping, Output, Param, Raw, Result, RunSetting, Target, Task, Transform, Value, limits,
 };
 use nestcv_metrics::Metric;
 
 use crate::censoring::censoring_of;
+use crate::confounds::{ConfoundRemoval, feature_positions};
 use crate::{Calibrate, Candidate, Pipeline};
 
 /// The candidates of a search, in order: each is a learner, after any number of steps.
@@ -272,7 +273,16 @@ impl Space {
         refused.fold(Raw::ALL, Raw::without)
     }
 
-    /// Fits the candidate at `index`, steps and all.
+    /// Refuses features with a kind of raw cell that some candidate does not [accept](Self::accepts).
+    /// Confounds may have any, as no candidate sees them.
+    pub fn check_cells(&self, x: &Features) -> Result<()> {
+        if x.has(ColumnRole::Confound) {
+            return x.select_columns(&feature_positions(x.columns())).require(self.accepts());
+        }
+        x.require(self.accepts())
+    }
+
+    /// Fits the candidate at `index`, steps and all, after removing any confounds.
     ///
     /// # Panics
     /// If the index is out of range.
@@ -281,6 +291,12 @@ impl Space {
         let fit = || {
             let mut prepared = train.clone();
             let mut mappings = Vec::new();
+            if train.features().has(ColumnRole::Confound) {
+                let removal: Box<dyn Mapping> =
+                    Box::new(ConfoundRemoval::fit(train.features(), cx)?);
+                prepared = train.with_features(removal.apply(train.features())?)?;
+                mappings.push((removal, prepared.features().columns().clone()));
+            }
             for step in steps {
                 let mapping = step.fit(&prepared, cx)?;
                 prepared = prepared.with_features(mapping.apply(prepared.features())?)?;

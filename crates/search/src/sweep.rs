@@ -5,20 +5,27 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexMap;
 use nestcv_core::{
-    AnyLearner, AnyStep, Context, Dataset, Emit, Error, ErrorKind, Features, Learner, Mapping,
-    Prediction, Result, Transform,
+    AnyLearner, AnyStep, ColumnRole, Context, Dataset, Emit, Error, ErrorKind, Features, Learner,
+    Mapping, Prediction, Result, Transform,
 };
 use rayon::prelude::*;
 
 use crate::Space;
 use crate::censoring::{censoring_of, with_censoring};
+use crate::confounds::ConfoundRemoval;
 use crate::unoptimised::warn_if_slow;
 
 impl Space {
     /// Fits every candidate on `train` and emits, once each, its prediction for `x` or why it
     /// failed. It fails as a whole only when cancelled, or when a sweep emits a candidate that it
-    /// was not given, since the rest may then have been given each other's predictions.
+    /// was not given, since the rest may then have been given each other's predictions. Any
+    /// confounds are removed first, as measured on `train`.
     pub fn sweep(&self, train: &Dataset, x: &Features, cx: &Context, emit: &Emit) -> Result<()> {
+        if train.features().has(ColumnRole::Confound) {
+            let removal = ConfoundRemoval::fit(train.features(), cx)?;
+            let adjusted = train.with_features(removal.apply(train.features())?)?;
+            return self.sweep(&adjusted, &removal.apply(x)?, cx, emit);
+        }
         let all: Vec<usize> = (0..self.recipes.len()).collect();
         let emitted = all.iter().map(|_| AtomicBool::new(false)).collect();
         let censoring = censoring_of(train.target());

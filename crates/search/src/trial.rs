@@ -106,7 +106,7 @@ impl Space {
         metrics: &[Arc<dyn Metric>],
         cx: &Context,
     ) -> Result<Vec<Vec<Trial>>> {
-        data.features().require(self.accepts())?;
+        self.check_cells(data.features())?;
         let folds = splits.par_iter().with_max_len(1);
         let folds: Vec<_> =
             folds.map(|split| self.grade_fold(data, split, metrics, cx)).collect::<Result<_>>()?;

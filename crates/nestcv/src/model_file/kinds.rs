@@ -6,6 +6,7 @@ use std::fmt;
 use nestcv_core::{Classes, Column, Error, ErrorKind, Mapping, Model, Result, Saved, Task};
 use nestcv_learners::{FAMILIES, LinearModel};
 use nestcv_prep::STEPS;
+use nestcv_search::ConfoundRemoval;
 
 type Load<T> = Box<dyn Fn(&Saved) -> Result<Box<T>> + Send + Sync>;
 
@@ -50,6 +51,9 @@ impl Kinds {
     pub(super) fn load_mapping(&self, saved: &Saved, input: &[Column]) -> Result<Box<dyn Mapping>> {
         if let Some(load) = self.steps.get(saved.kind()) {
             return load(saved);
+        }
+        if saved.kind() == ConfoundRemoval::KIND {
+            return Ok(Box::new(ConfoundRemoval::load(saved, input)?));
         }
         if !STEPS.iter().any(|step| step.name == saved.kind()) {
             return Err(unknown(saved, "step"));

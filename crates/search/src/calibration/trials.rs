@@ -50,7 +50,7 @@ impl Space {
         threshold: Option<Threshold>,
         cx: &Context,
     ) -> Result<Vec<Trial>> {
-        data.features().require(self.accepts())?;
+        self.check_cells(data.features())?;
         let grader = Grader {
             folds: HeldOut::all(data, splits, self.len()),
             classes: data.target().class_counts().len(),

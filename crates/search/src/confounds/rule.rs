@@ -1,0 +1,169 @@
+//! Which way the confounds are removed from each feature.
+
+use std::ops::Range;
+
+use ndarray::{Array1, ArrayView2};
+use nestcv_core::Column;
+use nestcv_numeric::slices::row;
+use serde::{Deserialize, Serialize};
+
+use super::draws::Draws;
+use super::levels::{Levels, level_of};
+use super::linear::Regression;
+use super::ordinal::Ordinal;
+
+/// A learner can pick out the rows that shared a value, once there are this many, and this share.
+const TIED_ROWS: usize = 8;
+const TIED_SHARE: f64 = 0.005;
+
+/// A doubted linear residual is still used if it is this much less dependent than an ordinal one.
+const CLEARLY_FREER: f64 = 4.0;
+
+/// With less than this share of its sum of squares left, a feature only repeats the confounds.
+const NOTHING_LEFT: f64 = 1e-18;
+
+/// How one feature, or one run of indicators, is adjusted.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Rule {
+    /// By subtracting these multiples of the axes.
+    Linear(Vec<f64>),
+    /// To this value, as the confounds settle it.
+    Constant(f64),
+    Ordinal(Ordinal),
+    Category(Levels),
+    /// As one category, for this many neighbouring columns that are its one-hot code.
+    Indicators(usize, Levels),
+}
+
+impl Rule {
+    /// Fits the training `cells` of one of the [`runs`], which have a row for each of its columns.
+    pub(super) fn fit(cells: ArrayView2<f64>, column: &Column, axes: ArrayView2<f64>) -> Self {
+        if cells.nrows() > 1 {
+            let marked = cells.columns().into_iter().map(|it| it.iter().position(|&it| it == 1.0));
+            let choices: Vec<usize> = (0..cells.nrows()).collect();
+            let levels = Levels::fit(&marked.collect::<Vec<_>>(), &choices, axes);
+            return Self::Indicators(cells.nrows(), levels);
+        }
+        let cells = row(&cells, 0);
+        let Some(names) = &column.levels else { return Self::for_numbers(cells, axes) };
+        // The list of levels was made from all rows, so not even its order may count.
+        let mut choices: Vec<usize> = (0..names.len()).collect();
+        choices.sort_by_key(|&level| &names[level]);
+        let of_rows: Vec<_> = cells.iter().map(|&cell| level_of(cell)).collect();
+        Self::Category(Levels::fit(&of_rows, &choices, axes))
+    }
+
+    fn for_numbers(cells: &[f64], axes: ArrayView2<f64>) -> Self {
+        if cells.iter().any(|cell| cell.is_nan()) {
+            return Self::Ordinal(Ordinal::fit(cells, axes));
+        }
+        let regression = Regression::new(cells, axes);
+        let explained = cells.len() as f64 * regression.slopes.dot(&regression.slopes);
+        if regression.residuals.dot(&regression.residuals) < NOTHING_LEFT * explained {
+            // The rounding error that is left would be standardised into a feature.
+            return Self::Constant(cells.iter().sum::<f64>() / cells.len() as f64);
+        }
+        if has_ties(cells) {
+            return Self::Ordinal(Ordinal::fit(cells, axes));
+        }
+        if regression.looks_free() {
+            return Self::Linear(regression.slopes.to_vec());
+        }
+        // Skewed noise may be added to the confounds' effect, or may multiply it.
+        let ordinal = Ordinal::fit(cells, axes);
+        let adjusted = |i| ordinal.adjust(cells[i], row(&axes, i), Draws(0).branch(i).uniform());
+        let if_ordinal = regression.dependence(&Array1::from_shape_fn(cells.len(), adjusted));
+        if regression.dependence(&regression.residuals) + CLEARLY_FREER < if_ordinal {
+            return Self::Linear(regression.slopes.to_vec());
+        }
+        Self::Ordinal(ordinal)
+    }
+
+    /// The number of columns that it adjusts.
+    pub(super) fn width(&self) -> usize {
+        match self {
+            Self::Indicators(width, _) => *width,
+            Self::Linear(_) | Self::Constant(_) | Self::Ordinal(_) | Self::Category(_) => 1,
+        }
+    }
+
+    /// Adjusts one row's `cells` of its columns.
+    pub(super) fn apply(&self, cells: &mut [f64], axes: &[f64], draws: Draws) {
+        match self {
+            Self::Linear(slopes) => {
+                cells[0] -= slopes.iter().zip(axes).map(|(slope, axis)| slope * axis).sum::<f64>();
+            }
+            Self::Constant(value) => cells[0] = *value,
+            Self::Ordinal(ordinal) => cells[0] = ordinal.adjust(cells[0], axes, draws.uniform()),
+            Self::Category(levels) => {
+                let level = levels.adjust(level_of(cells[0]), axes, draws);
+                cells[0] = level.map_or(f64::NAN, |level| level as f64);
+            }
+            Self::Indicators(_, levels) => {
+                let level = levels.adjust(cells.iter().position(|&cell| cell == 1.0), axes, draws);
+                for (index, cell) in cells.iter_mut().enumerate() {
+                    *cell = f64::from(level == Some(index));
+                }
+            }
+        }
+    }
+
+    /// Whether a loaded one can be applied from this `column` on, with this many axes.
+    pub(super) fn is_sound(&self, column: &Column, rank: usize) -> bool {
+        match (self, &column.levels) {
+            (Self::Linear(slopes), None) => slopes.len() == rank,
+            (Self::Constant(_), None) => true,
+            (Self::Ordinal(ordinal), None) => ordinal.is_sound(rank),
+            (Self::Category(levels), Some(names)) => levels.is_sound(names.len(), rank),
+            (Self::Indicators(width, levels), None) => *width > 1 && levels.is_sound(*width, rank),
+            _ => false,
+        }
+    }
+}
+
+fn has_ties(cells: &[f64]) -> bool {
+    let mut sorted = cells.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    // In a very short table, half of the rows are many.
+    let many = TIED_ROWS.min(cells.len() / 2).max((TIED_SHARE * cells.len() as f64) as usize);
+    sorted.chunk_by(|a, b| a == b).any(|equal| equal.len() >= many)
+}
+
+/// The features that are adjusted together, given the training `cells` with a row for each.
+///
+/// Most are alone. But neighbours of 0 and 1 are taken as a category's indicators if no row has a 1
+/// in two of them and most rows have one. Adjusted apart, they would break that pattern in just
+/// the rows whose confounds are extreme.
+pub(super) fn runs(cells: ArrayView2<f64>, columns: &[Column]) -> Vec<Range<usize>> {
+    let (mut runs, mut start) = (Vec::new(), 0);
+    let mut is_marked = vec![false; cells.ncols()];
+    while start < columns.len() {
+        let role = columns[start].role;
+        let (mut end, mut marked) = (start, 0);
+        is_marked.fill(false);
+        while end < columns.len() && columns[end].levels.is_none() && columns[end].role == role {
+            let column = row(&cells, end);
+            if !column
+                .iter()
+                .zip(&is_marked)
+                .all(|(&cell, &taken)| cell == 0.0 || (cell == 1.0 && !taken))
+            {
+                break;
+            }
+            for (taken, _) in is_marked.iter_mut().zip(column).filter(|(_, cell)| **cell == 1.0) {
+                *taken = true;
+                marked += 1;
+            }
+            end += 1;
+        }
+        let end = end.max(start + 1);
+        if 2 * marked > cells.ncols() {
+            runs.push(start..end);
+        } else {
+            runs.extend((start..end).map(|column| column..column + 1));
+        }
+        start = end;
+    }
+    runs
+}
