@@ -18,7 +18,8 @@ pub use amount::Amount;
 pub use class_weight::ClassWeight;
 pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::{
-    ElasticNet, LinearModel, LinearSvc, Logistic, MarginLoss, Ridge, RidgeClassifier,
+    Cox, CoxModel, ElasticNet, LinearModel, LinearSvc, Logistic, MarginLoss, Ridge,
+    RidgeClassifier, TiedTimes,
 };
 pub use nestcv_core::catalog::Family;
 pub use nestcv_core::{
@@ -40,6 +41,7 @@ pub static FAMILIES: &[&Family] = &[
     &linear::LOGISTIC,
     &linear::RIDGE_CLASSIFIER,
     &linear::LINEAR_SVC,
+    &linear::COX,
     &knn::KNN,
     &svm::SVC,
     &svm::SVR,

@@ -27,6 +27,26 @@ pub(crate) const PENALISED_LOGISTIC: Method =
                 linear models via coordinate descent. Journal of Statistical Software 33(1), 1–22.",
     }]);
 
+const COX_1972: Reference = Reference {
+    citation: "Cox, 1972",
+    entry: "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical \
+            Society, Series B 34(2), 187–220.",
+};
+
+pub(crate) const COX: Method =
+    Method::new("Cox proportional hazards regression").citing(&[COX_1972]);
+
+pub(crate) const PENALISED_COX: Method =
+    Method::new("penalised Cox proportional hazards regression").citing(&[
+        COX_1972,
+        Reference {
+            citation: "Simon et al., 2011",
+            entry: "Simon N, Friedman J, Hastie T, Tibshirani R (2011). Regularization paths for \
+                    Cox's proportional hazards model via coordinate descent. Journal of \
+                    Statistical Software 39(5), 1–13.",
+        },
+    ]);
+
 pub(crate) const NEAREST_NEIGHBOURS: Method =
     Method::new("a nearest-neighbour model").citing(&[Reference {
         citation: "Cover and Hart, 1967",

@@ -36,9 +36,9 @@ pub mod prelude {
         ShuffleSplit, Splitter, StratifiedGroupKFold, StratifiedKFold,
     };
     pub use nestcv_learners::{
-        Amount, Boosting, Cart, ClassWeight, Criterion, DecisionTree, Distance, ElasticNet,
-        ExtraTrees, Forest, Kernel, Knn, LinearModel, LinearSvc, Logistic, MaxFeatures, Ridge,
-        RidgeClassifier, Svc, Svr, Weights,
+        Amount, Boosting, Cart, ClassWeight, Cox, CoxModel, Criterion, DecisionTree, Distance,
+        ElasticNet, ExtraTrees, Forest, Kernel, Knn, LinearModel, LinearSvc, Logistic, MaxFeatures,
+        Ridge, RidgeClassifier, Svc, Svr, TiedTimes, Weights,
     };
     pub use nestcv_metrics::{
         Accuracy, AveragePrecision, BalancedAccuracy, Brier, CIndex, Direction, F1, FnMetric,

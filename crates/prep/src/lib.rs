@@ -17,6 +17,7 @@
 mod axes;
 mod bypass;
 mod checks;
+mod cox_score;
 mod impute;
 mod one_hot;
 mod pca;

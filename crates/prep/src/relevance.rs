@@ -1,4 +1,4 @@
-//! Ranks columns by their F statistic against the target.
+//! Ranks columns by their F statistic against the target or, for survival, by the Cox score test.
 //!
 //! For classes (one-way analysis of variance) and for values (simple regression) alike, F rises
 //! with the share of a column's sum of squares that the target explains. That share is what is
@@ -6,8 +6,11 @@
 
 use std::ops::Range;
 
-use nestcv_core::{Context, Dataset, Error, Result, Target};
+use nestcv_core::{Context, Dataset, Result, Target};
+use nestcv_numeric::slices::pieces;
 use nestcv_numeric::vectorized;
+
+use crate::cox_score::score_statistics;
 
 /// A tile of this many columns and cells stays in the fastest caches, together with its sums.
 const TILE_COLUMNS: usize = 512;
@@ -18,21 +21,36 @@ const STEPS: f64 = 1e12;
 
 /// The `count` most relevant columns, best first. On a tie the later column is the better.
 pub(crate) fn best_columns(train: &Dataset, count: usize, cx: &Context) -> Result<Vec<usize>> {
-    let contrasts = Contrasts::new(train.target())?;
-    let mean = train.moments().mean;
-    let mut ranked = Vec::with_capacity(mean.len());
-    for start in (0..mean.len()).step_by(TILE_COLUMNS) {
-        let columns = start..mean.len().min(start + TILE_COLUMNS);
-        let sums = Sums::new(train, columns.clone(), &mean[columns.clone()], &contrasts, cx)?;
-        let steps = sums.shares(&contrasts).map(|share| (share * STEPS + 0.5) as i64);
-        ranked.extend(steps.zip(columns));
-    }
+    let shares = match train.target() {
+        Target::Classes { labels, classes } => {
+            explained_shares(train, &Contrasts::of_classes(labels, classes.names.len()), cx)?
+        }
+        Target::Values(values) => explained_shares(train, &Contrasts::of_values(values), cx)?,
+        Target::Survival { times, events } => {
+            // This rises with the statistic, and lies between 0 and 1 as a share does.
+            let share = |statistic: f64| statistic / (statistic + times.len() as f64);
+            let statistics = score_statistics(train.features(), times, events, cx)?;
+            statistics.into_iter().map(|statistic| statistic.map_or(-1.0, share)).collect()
+        }
+    };
+    let steps = shares.into_iter().map(|share| (share * STEPS + 0.5) as i64);
+    let mut ranked: Vec<_> = steps.zip(0..).collect();
     if count < ranked.len() {
         ranked.select_nth_unstable_by(count, |a, b| b.cmp(a));
         ranked.truncate(count);
     }
     ranked.sort_unstable_by(|a, b| b.cmp(a));
     Ok(ranked.into_iter().map(|(_, column)| column).collect())
+}
+
+fn explained_shares(train: &Dataset, contrasts: &Contrasts, cx: &Context) -> Result<Vec<f64>> {
+    let mean = train.moments().mean;
+    let mut shares = Vec::with_capacity(mean.len());
+    for columns in pieces(0..mean.len(), TILE_COLUMNS) {
+        let sums = Sums::new(train, columns.clone(), &mean[columns], contrasts, cx)?;
+        shares.extend(sums.shares(contrasts));
+    }
+    Ok(shares)
 }
 
 /// The target as orthonormal vectors over the rows: one for each class, or the centred values.
@@ -45,20 +63,17 @@ struct Contrasts {
 }
 
 impl Contrasts {
-    fn new(target: &Target) -> Result<Self> {
-        let (mut entries, vectors): (Vec<_>, _) = match target {
-            Target::Classes { labels, classes } => {
-                (labels.iter().map(|&label| (label, 1.0)).collect(), classes.names.len())
-            }
-            Target::Values(values) => {
-                let distances = values.iter().map(|value| value - values[0]);
-                let mean = distances.clone().sum::<f64>() / values.len() as f64;
-                (distances.map(|distance| (0, distance - mean)).collect(), 1)
-            }
-            Target::Survival { .. } => {
-                return Err(Error::setting("select cannot take censored times", "leave it out"));
-            }
-        };
+    fn of_values(values: &[f64]) -> Self {
+        let distances = values.iter().map(|value| value - values[0]);
+        let mean = distances.clone().sum::<f64>() / values.len() as f64;
+        Self::normalized(distances.map(|distance| (0, distance - mean)).collect(), 1)
+    }
+
+    fn of_classes(labels: &[usize], classes: usize) -> Self {
+        Self::normalized(labels.iter().map(|&label| (label, 1.0)).collect(), classes)
+    }
+
+    fn normalized(mut entries: Vec<(usize, f64)>, vectors: usize) -> Self {
         let (mut squares, mut totals) = (vec![0.0; vectors], vec![0.0; vectors]);
         for &(vector, entry) in &entries {
             squares[vector] += entry * entry;
@@ -67,7 +82,7 @@ impl Contrasts {
             *entry /= squares[*vector].max(f64::MIN_POSITIVE).sqrt();
             totals[*vector] += *entry;
         }
-        Ok(Self { entries, totals })
+        Self { entries, totals }
     }
 }
 

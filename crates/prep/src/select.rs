@@ -18,7 +18,11 @@ pub(crate) static STEP: Step = Step {
     load,
 };
 
-/// Keeps the `k` columns with the highest F statistic against the target, in their old order.
+const METHOD: Method = Method::new("selection by the univariate F statistic")
+    .for_survival("selection by the univariate Cox score test");
+
+/// Keeps the `k` columns with the highest F statistic against the target, in their old order. For
+/// a time to an event, the statistic is that of the Cox score test.
 ///
 /// A perfect predictor ranks first and a constant column last. Ties favour the later column. If
 /// there are no more than `k` columns, all are kept. Always-kept columns are kept too, and do not
@@ -95,9 +99,7 @@ impl Transform for SelectBest {
             ALL => Param::new("k", "all").worded("all predictors kept"),
             k => size_param("k", k).worded("{} predictor(s) kept"),
         };
-        Description::new(STEP.name)
-            .known_as(Method::new("selection by the univariate F statistic"))
-            .with(k)
+        Description::new(STEP.name).known_as(METHOD).with(k)
     }
 
     fn validate(&self, _: Task) -> Result<()> {

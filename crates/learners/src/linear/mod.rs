@@ -6,6 +6,7 @@
 //! penalised: least squares regresses them out in `partial`, and a `path` leaves them free.
 
 mod classifier;
+mod cox;
 mod enet;
 mod linear_svc;
 mod logistic;
@@ -17,6 +18,8 @@ mod ridge;
 mod row_space;
 mod wide;
 
+pub(crate) use cox::COX;
+pub use cox::{Cox, CoxModel, TiedTimes};
 pub use enet::ElasticNet;
 pub(crate) use enet::{ENET, LASSO};
 pub(crate) use linear_svc::LINEAR_SVC;

@@ -49,6 +49,12 @@ pub(crate) fn numbers(json: &Value) -> Vec<f64> {
     }
 }
 
+/// A JSON list of rows.
+pub(crate) fn matrix(rows: &Value) -> Array2<f64> {
+    let shape = (rows.as_array().unwrap().len(), numbers(&rows[0]).len());
+    Array2::from_shape_vec(shape, numbers(rows)).unwrap()
+}
+
 /// A JSON list of class indices.
 pub(crate) fn labels(json: &Value) -> Vec<usize> {
     serde_json::from_value(json.clone()).unwrap()
@@ -56,10 +62,6 @@ pub(crate) fn labels(json: &Value) -> Vec<usize> {
 
 /// The training set and the rows to predict of a problem that `common.py` made.
 pub(crate) fn problem(json: &Value) -> (Dataset, Array2<f64>) {
-    let matrix = |rows: &Value| {
-        let shape = (rows.as_array().unwrap().len(), numbers(&rows[0]).len());
-        Array2::from_shape_vec(shape, numbers(rows)).unwrap()
-    };
     let train = match json["y"][0].is_u64() {
         true => Dataset::classification(matrix(&json["x"]), labels(&json["y"])),
         false => Dataset::regression(matrix(&json["x"]), numbers(&json["y"])),

@@ -4,6 +4,7 @@ mod always;
 mod boosting;
 mod cart;
 mod common;
+mod cox;
 mod enet;
 mod forest;
 mod knn;

@@ -8,8 +8,8 @@
 use ndarray::Array2;
 use nestcv_core::Result;
 use nestcv_numeric::conjugate::{self, Stopping};
-use nestcv_numeric::slices::{row, row_mut};
-use nestcv_numeric::vectors::{add_columns, add_scaled, dot, zip_with};
+use nestcv_numeric::slices::row_mut;
+use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
 
 use super::loss::Point;
 use super::penalty::Penalty;
@@ -69,13 +69,12 @@ impl QuadraticModel<'_> {
         let mut weighted = vec![0.0; residuals.ncols()];
         let mut shifts = Array2::zeros(residuals.dim());
         for (output, group) in self.groups.iter().enumerate() {
-            let (own, weights) =
-                (row_mut(&mut residuals, output), row(&self.point.curvatures, output));
+            let own = row_mut(&mut residuals, output);
             let mut changes = Vec::new();
             for (&i, &column) in group.places.iter().zip(&group.columns) {
                 self.problem.cx.check()?;
                 let Penalty { l1, l2 } = self.penalties[i];
-                zip_with(&mut weighted, column, weights, |to, x, weight| *to = x * weight);
+                self.problem.loss.bend_output(self.point, output, column, &mut weighted);
                 let curvature = dot(column, &weighted).max(f64::MIN_POSITIVE);
                 let pull = curvature * values[i] - dot(column, own);
                 let best = (pull.abs() - l1).max(0.0).copysign(pull) / (curvature + l2);

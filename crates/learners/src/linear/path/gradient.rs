@@ -10,7 +10,8 @@ use nestcv_numeric::sparse::SparseRows;
 use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
 
 use super::design_matrix::{ColumnType, Precision};
-use super::loss::{Point, TILE, Tile};
+use super::loss::{Loss, Point, TILE, Tile};
+use super::partial_likelihood::{PartialLikelihood, RiskSets};
 use super::problem::{OutputColumns, Problem, each};
 use super::solution::Variable;
 
@@ -22,6 +23,9 @@ impl Problem<'_> {
         values: &[f64],
         precision: Precision,
     ) -> Point {
+        if let Loss::Cox(likelihood) = &self.loss {
+            return self.evaluate_cox(likelihood, variables, values);
+        }
         let mut arrays = [(); 3].map(|()| Array2::zeros((self.loss.outputs(), self.design.rows())));
         let whole = (0..self.design.rows(), arrays.each_mut().map(|array| array.view_mut()));
         let gradient = match (&self.design.nonzeros, precision) {
@@ -31,7 +35,33 @@ impl Problem<'_> {
         };
         let [margins, residuals, curvatures] = arrays;
         let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
-        Point { margins, residuals, curvatures, curvature, gradient, precision }
+        let risk_sets = RiskSets::default();
+        Point { margins, residuals, curvatures, risk_sets, curvature, gradient, precision }
+    }
+
+    /// No residual is known until every margin is, so the design is read twice.
+    fn evaluate_cox(
+        &self,
+        likelihood: &PartialLikelihood,
+        variables: &[Variable],
+        values: &[f64],
+    ) -> Point {
+        let groups = self.groups::<f64>(variables);
+        let [mut margins, mut residuals] = [(); 2].map(|()| Array2::zeros((1, self.design.rows())));
+        let terms = groups[0].columns.iter().zip(values).filter(|(_, value)| **value != 0.0);
+        let terms: Vec<_> = terms.map(|(&column, &value)| (column, [value])).collect();
+        add_columns([row_mut(&mut margins, 0)], 0, &terms);
+        let risk_sets = likelihood.derive(row(&margins, 0), row_mut(&mut residuals, 0));
+        let curvatures = Array1::from(risk_sets.weights.clone()).insert_axis(Axis(0));
+        Point {
+            gradient: OutputColumns::products(&groups, &residuals),
+            margins,
+            residuals,
+            curvature: curvatures.sum(),
+            curvatures,
+            risk_sets,
+            precision: Precision::Double,
+        }
     }
 
     /// Reads each tile of rows for the margins, and again for the gradient while it is still in

@@ -12,6 +12,7 @@ use nestcv_numeric::vectors::{convert, dots, zip_with};
 
 use super::design_matrix::Precision;
 use super::loss::{Loss, Point, TILE};
+use super::partial_likelihood::PartialLikelihood;
 use super::problem::{OutputColumns, Problem, each};
 use super::solution::Variable;
 
@@ -53,11 +54,40 @@ impl Problem<'_> {
         variables: &[Variable],
         first: usize,
     ) -> Result<Array2<f64>> {
+        if let Loss::Cox(likelihood) = &self.loss {
+            return self.cox_hessian(likelihood, point, variables, first);
+        }
         let shape = (variables.len() - first, variables.len());
         match point.precision {
             Precision::Single => self.hessian_of::<f32>(point, &self.groups(variables), shape),
             Precision::Double => self.hessian_of::<f64>(point, &self.groups(variables), shape),
         }
+    }
+
+    /// Each row is the products of the columns with one column that the loss has bent.
+    fn cox_hessian(
+        &self,
+        likelihood: &PartialLikelihood,
+        point: &Point,
+        variables: &[Variable],
+        first: usize,
+    ) -> Result<Array2<f64>> {
+        let columns: Vec<_> = variables.iter().map(|it| self.design.column(it.column)).collect();
+        let mut hessian = Array2::zeros((variables.len() - first, variables.len()));
+        let mut bent = [(); 3].map(|()| vec![0.0; self.design.rows()]);
+        for trio in pieces(first..variables.len(), 3) {
+            self.cx.check()?;
+            for (bent, column) in bent.iter_mut().zip(&columns[trio.clone()]) {
+                bent.copy_from_slice(column);
+            }
+            likelihood.bend(&point.risk_sets, bent.each_mut().map(Vec::as_mut_slice));
+            dots(&columns[..trio.end], 0, bent.each_ref().map(Vec::as_slice), |across, sums| {
+                for (down, sum) in trio.clone().zip(sums) {
+                    hessian[[down - first, across]] = sum;
+                }
+            });
+        }
+        Ok(hessian)
     }
 
     fn hessian_of<T: Real>(

@@ -1,4 +1,4 @@
-//! The loss of each row as a function of its margins, with the first two derivatives.
+//! The loss as a function of the rows' margins, with the first two derivatives.
 
 use std::ops::Range;
 
@@ -12,6 +12,7 @@ use nestcv_numeric::vectors::{add_scaled, convert, dot, zip_with};
 
 use super::design_matrix::Precision;
 use super::hinge::Hinge;
+use super::partial_likelihood::{PartialLikelihood, RiskSets};
 
 /// The most rows that [`Loss::derive`] takes at once.
 pub(super) const TILE: usize = 512;
@@ -29,6 +30,8 @@ pub(crate) enum Loss {
     },
     /// For two classes, with one margin.
     Hinge(Hinge),
+    /// For times to an event. Unlike the others it is no sum over rows, so it takes all at once.
+    Cox(PartialLikelihood),
 }
 
 /// The loss at some coefficients. The matrices have a row for each output.
@@ -37,8 +40,10 @@ pub(crate) struct Point {
     pub(super) margins: Array2<f64>,
     /// First derivatives by the margins.
     pub(super) residuals: Array2<f64>,
-    /// Second derivatives by the margins.
+    /// Second derivatives by the margins or, for Cox's loss, the weights of its `risk_sets`.
     pub(super) curvatures: Array2<f64>,
+    /// How Cox's loss joins the rows. It is empty for the others.
+    pub(super) risk_sets: RiskSets,
     /// The sum of the `curvatures`.
     pub(crate) curvature: f64,
     /// First derivatives by the variables.
@@ -68,7 +73,7 @@ impl Loss {
     pub(crate) fn intercepts(&self) -> Vec<f64> {
         match self {
             Self::Squares(_) => Vec::new(),
-            Self::Hinge(_) => vec![0.0],
+            Self::Hinge(_) | Self::Cox(_) => vec![0.0],
             Self::Log { totals, .. } if totals.len() == 2 => vec![(totals[1] / totals[0]).ln()],
             Self::Log { totals, .. } => totals.iter().map(|total| total.ln()).collect(),
         }
@@ -86,6 +91,7 @@ impl Loss {
             Self::Squares(targets) => targets.len() as f64,
             Self::Log { totals, .. } => totals.iter().sum(),
             Self::Hinge(hinge) => hinge.weights.iter().sum(),
+            Self::Cox(likelihood) => likelihood.event_count(),
         }
     }
 
@@ -93,6 +99,7 @@ impl Loss {
     pub(super) fn residual_scale(&self, point: &Point) -> f64 {
         let cells = match self {
             Self::Squares(targets) => targets,
+            Self::Cox(likelihood) => return likelihood.event_count().sqrt(),
             Self::Log { .. } | Self::Hinge(_) => point.residuals.as_slice().expect("row-major"),
         };
         (dot(cells, cells) / self.outputs() as f64).sqrt()
@@ -102,6 +109,7 @@ impl Loss {
     pub(super) fn derive<T: Real>(&self, rows: Range<usize>, tile: &mut Tile<T>) {
         let Tile { margins, residuals, curvatures, given } = tile;
         match self {
+            Self::Cox(_) => unreachable!("it is not taken in tiles"),
             Self::Hinge(hinge) => vectorized(
                 #[inline(always)]
                 || {
@@ -157,10 +165,30 @@ impl Loss {
         }
     }
 
+    /// Sets `bent` to the change in one output's residuals that a small `shift` of its margins makes.
+    pub(super) fn bend_output(
+        &self,
+        point: &Point,
+        output: usize,
+        shift: &[f64],
+        bent: &mut [f64],
+    ) {
+        if let Self::Cox(likelihood) = self {
+            bent.copy_from_slice(shift);
+            likelihood.bend(&point.risk_sets, [bent]);
+        } else {
+            zip_with(bent, shift, row(&point.curvatures, output), |to, x, weight| *to = x * weight);
+        }
+    }
+
     /// The change in the residuals that small `shifts` of the margins make.
     pub(super) fn bend(&self, point: &Point, mut shifts: Array2<f64>) -> Array2<f64> {
         let (labels, weights) = match self {
             Self::Squares(_) => return shifts,
+            Self::Cox(likelihood) => {
+                likelihood.bend(&point.risk_sets, [row_mut(&mut shifts, 0)]);
+                return shifts;
+            }
             Self::Log { labels, weights, .. } if shifts.nrows() > 1 => (labels, weights),
             Self::Log { .. } | Self::Hinge(_) => return shifts * &point.curvatures,
         };
@@ -189,18 +217,23 @@ impl Loss {
     /// The rise in the loss between two points. Their gradients put it at `if_quadratic`, which has
     /// less rounding error than a difference of losses, and so is used wherever it is close.
     pub(super) fn rise(&self, from: &Point, to: &Point, if_quadratic: f64) -> f64 {
+        let is_near = || {
+            let moves = ndarray::Zip::from(&from.margins).and(&to.margins);
+            moves.fold(true, |near, from, to| near & ((to - from).abs() <= 1.0))
+        };
         let (labels, weights) = match self {
             Self::Squares(_) => return if_quadratic,
             Self::Hinge(hinge) => {
                 let mut segment = hinge.segment(row(&from.margins, 0), row(&to.margins, 0));
                 return if_quadratic + segment.excess_rise();
             }
+            Self::Log { .. } | Self::Cox(_) if is_near() => return if_quadratic,
+            Self::Cox(likelihood) => {
+                let loss = |point: &Point| likelihood.loss(row(&point.margins, 0));
+                return loss(to) - loss(from);
+            }
             Self::Log { labels, weights, .. } => (labels, weights),
         };
-        let moves = ndarray::Zip::from(&from.margins).and(&to.margins);
-        if moves.fold(true, |near, from, to| near & ((to - from).abs() <= 1.0)) {
-            return if_quadratic;
-        }
         let log_loss = |point: &Point, i: usize| {
             let margins = point.margins.column(i);
             // The logarithm of the odds against the row's own class.

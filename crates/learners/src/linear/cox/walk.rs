@@ -1,0 +1,149 @@
+//! Solves a cohort for one penalty after another.
+
+use ndarray::{Array2, ArrayView2};
+use nestcv_core::{Context, CumulativeHazard, Result};
+use nestcv_numeric::vectors::add_columns;
+
+use super::cohort::Cohort;
+use super::ties::TiedTimes;
+use crate::amount::Amount;
+use crate::linear::path::{
+    DesignMatrix, Intercept, L1Path, Loss, Penalty, Problem, SmoothPath, Solution, Stop,
+};
+use crate::linear::row_space::RowSpace;
+
+/// The likelihood is the same whatever is added to every score.
+const NO_INTERCEPT: Intercept = Intercept::Penalized { scaling: 0.0 };
+
+/// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
+const STAND_IN_RATIO: f64 = 1e-3;
+
+/// What one fit is asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Candidate {
+    pub(super) alpha: Amount,
+    pub(super) l1_ratio: f64,
+    pub(super) ties: TiedTimes,
+    pub(super) stop: Stop,
+}
+
+impl Candidate {
+    pub(super) fn is_penalized(&self) -> bool {
+        self.alpha.resolve(|| 1.0) > 0.0
+    }
+
+    pub(super) fn has_l1_term(&self) -> bool {
+        self.l1_ratio > 0.0 && self.is_penalized()
+    }
+}
+
+/// What one fit found.
+pub(super) struct Found {
+    pub(super) alpha: f64,
+    pub(super) solution: Solution,
+    pub(super) baseline: CumulativeHazard,
+}
+
+/// A cohort's features in the forms that the solvers read, which all candidates share.
+pub(super) struct Walker<'a> {
+    cohort: &'a Cohort,
+    design: DesignMatrix<'a>,
+    /// Serves the candidates without an L1 term, if the table is wide.
+    row_space: Option<RowSpace<'a>>,
+    cx: &'a Context,
+}
+
+impl<'a> Walker<'a> {
+    /// For these `candidates`, and rows `x` to predict.
+    pub(super) fn new(
+        cohort: &'a Cohort,
+        candidates: &[Candidate],
+        x: ArrayView2<f64>,
+        cx: &'a Context,
+    ) -> Result<Self> {
+        let Cohort { features, moments, .. } = cohort;
+        let smooth = candidates.iter().filter(|it| !it.has_l1_term()).count();
+        let mut row_space = None;
+        if RowSpace::pays(features, smooth) {
+            row_space = Some(RowSpace::new(features, moments, x, cx)?);
+        }
+        let design = DesignMatrix::for_few_columns(features, moments, cx)?;
+        Ok(Self { cohort, design: design.with_intercept(NO_INTERCEPT), row_space, cx })
+    }
+
+    /// The space in which the solutions of this candidate are given, unless it is the features'.
+    pub(super) fn row_space(&self, candidate: &Candidate) -> Option<&RowSpace<'a>> {
+        self.row_space.as_ref().filter(|_| !candidate.has_l1_term())
+    }
+
+    /// The coefficients of the features in a `solution` of this candidate, in one row.
+    pub(super) fn coefficients(
+        &self,
+        candidate: &Candidate,
+        solution: &Solution,
+    ) -> Result<Array2<f64>> {
+        match self.row_space(candidate) {
+            Some(space) => space.expand(solution.coefficients(space.new_rows.ncols()), self.cx),
+            None => Ok(solution.coefficients(self.design.width())),
+        }
+    }
+
+    /// Solves candidates that have the same `ties`, and an L1 term or none. Each is reported with
+    /// its position.
+    pub(super) fn walk(
+        &self,
+        candidates: &[Candidate],
+        mut report: impl FnMut(usize, Found),
+    ) -> Result<()> {
+        let first = &candidates[0];
+        let likelihood = self.cohort.likelihood(first.ties);
+        let problem_on = |design| Problem::new(design, Loss::Cox(likelihood.clone()), self.cx);
+        let mut finish = |design: &DesignMatrix, at: usize, alpha: f64, solution: Solution| {
+            let baseline = self.cohort.baseline(&likelihood, &scores(design, &solution))?;
+            report(at, Found { alpha, solution, baseline });
+            Result::Ok(())
+        };
+
+        let problem = problem_on(&self.design)?;
+        let mut l1_path = L1Path::new(&problem);
+        let alphas: Vec<_> = candidates.iter().map(|it| self.alpha(it, l1_path.l1())).collect();
+        let penalties = Penalty::in_order(
+            candidates
+                .iter()
+                .zip(&alphas)
+                .map(|(it, alpha)| Penalty::mixed(self.cohort.all_rows * alpha, it.l1_ratio)),
+        );
+        if first.has_l1_term() {
+            for (at, penalty) in penalties {
+                let solution = l1_path.solve(penalty, candidates[at].stop)?;
+                finish(&self.design, at, alphas[at], solution)?;
+            }
+            return Ok(());
+        }
+
+        let narrow = self.row_space.as_ref().map(|it| it.design().with_intercept(NO_INTERCEPT));
+        let problem = problem_on(narrow.as_ref().unwrap_or(&self.design))?;
+        let strongest = (penalties[0].1, candidates[penalties[0].0].stop);
+        let mut path = SmoothPath::new(&problem, candidates.len(), strongest);
+        for (at, penalty) in penalties {
+            let solution = path.solve(penalty, candidates[at].stop)?;
+            finish(problem.design, at, alphas[at], solution)?;
+        }
+        Ok(())
+    }
+
+    /// A candidate's alpha as a number, given the `steepest` slope of the summed loss at 0.
+    fn alpha(&self, candidate: &Candidate, steepest: f64) -> f64 {
+        let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
+        candidate.alpha.resolve(|| (steepest / ratio / self.cohort.all_rows).min(f64::MAX))
+    }
+}
+
+/// The risk scores of the training rows.
+fn scores(design: &DesignMatrix, solution: &Solution) -> Vec<f64> {
+    let terms =
+        solution.terms.iter().map(|(it, value)| (design.centred_feature(it.column), [*value]));
+    let mut scores = vec![0.0; design.rows()];
+    add_columns([&mut scores], 0, &terms.collect::<Vec<_>>());
+    scores
+}
