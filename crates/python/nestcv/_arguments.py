@@ -72,6 +72,7 @@ class Arguments:
     param_grid: Any
     X: Any
     y: Any
+    event: Any
     groups: Any
     time: Any
     folds: Any

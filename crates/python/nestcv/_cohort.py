@@ -28,6 +28,7 @@ class Given:
 
     X: Any
     y: Any
+    event: Any
     groups: Any
     by: Any
     scoring: Any

@@ -37,7 +37,10 @@ def refusal(kind: str, problem: str, remedy: str) -> Error:
 
 @dataclass(frozen=True)
 class Target:
-    """An index into `classes` for each row or, with no classes, a number."""
+    """An index into `classes` for each row or, with no classes, a number.
+
+    For a time to an event, each row of `answers` is the time, and then 1 for an event or else 0.
+    """
 
     answers: Array
     classes: Array | None
@@ -45,6 +48,8 @@ class Target:
     series: Any = None
     #: The name of the positive class, if a scorer settles it.
     positive: str | None = None
+    #: For a time to an event, the names of the event and of the time.
+    fields: tuple[str, str] | None = None
 
     @classmethod
     def read(cls, y: Any, *, as_classes: bool) -> "Target":
@@ -74,6 +79,11 @@ class Target:
 
     def restore(self, answers: Array, rows: Array | None = None) -> Any:
         """Answers in the user's own terms, indexed like `rows` of the given target."""
+        if self.fields is not None:
+            event, time = self.fields
+            restored = np.empty(len(answers), [(event, bool), (time, np.float64)])
+            restored[time], restored[event] = answers.T
+            return restored
         values = answers if self.classes is None else self.classes[answers]
         if rows is None or self.series is None:
             return values
@@ -114,6 +124,11 @@ class Table:
     @property
     def names(self) -> list[str] | None:
         return None if self.columns is None else [column.name for column in self.columns]
+
+
+def is_structured(y: Any) -> bool:
+    """Whether it has named fields, as scikit-survival's arrays of events and times do."""
+    return isinstance(y, np.ndarray) and y.dtype.names is not None
 
 
 def column_names(X: Any) -> list[str] | None:

@@ -14,6 +14,7 @@ from scipy.special import softmax
 from ._data import Array, Table
 from ._rows import rows_of, with_donated_cells
 from ._stages import parts_of
+from ._survival import gives_log_hazards, is_survival_estimator, risk_scores
 
 #: Reading off takes a row for each term, and so cells in proportion to their square.
 _MOST_TERMS = 1000
@@ -37,6 +38,7 @@ class Equation(NamedTuple):
     #: The columns that the steps give, unless it is in those of the table.
     names: list[str] | None = None
     is_log_odds: bool = False
+    is_log_hazard: bool = False
 
 
 def equation_of(estimator: Any, X: Any, table: Table) -> Equation | None:
@@ -52,7 +54,10 @@ def equation_of(estimator: Any, X: Any, table: Table) -> Equation | None:
         rows = _spread(np.arange(len(table.cells)))
         equation = equation or _after_steps(steps, learner, rows_of(X, rows), table)
         if equation is not None:
-            return equation._replace(is_log_odds=_gives_log_odds(estimator, rows_of(X, rows)))
+            return equation._replace(
+                is_log_odds=_gives_log_odds(estimator, rows_of(X, rows)),
+                is_log_hazard=gives_log_hazards(estimator),
+            )
     return None
 
 
@@ -125,6 +130,8 @@ def _spread(rows: Array) -> Array:
 
 
 def _sums(estimator: Any, X: Any) -> Array:
+    if is_survival_estimator(estimator):
+        return risk_scores(estimator, X).reshape(-1, 1)
     output = np.asarray(getattr(estimator, "decision_function", estimator.predict)(X), np.float64)
     return output.reshape(len(output), -1)
 

@@ -12,6 +12,7 @@ from ._evaluate_estimator import evaluate_estimator
 from ._evaluate_native import evaluate_native
 from ._evaluation import Evaluation
 from ._family_model import load_model
+from ._follow_up import outcome_arguments
 from ._model import NativeModel
 from ._parallel import threads
 from ._result import NestedResult
@@ -22,6 +23,7 @@ def evaluate(
     X: Any,
     y: Any = None,
     *,
+    event: Any = None,
     groups: Any = None,
     by: Any = None,
     scoring: Any = None,
@@ -43,11 +45,14 @@ def evaluate(
     ----------
     model
         The path of a `model.json` or of a run's folder, a `NestedResult` or its `model`, or any
-        fitted scikit-learn classifier or regressor. Nothing is fitted.
+        fitted classifier, regressor or estimator of scikit-survival. Nothing is fitted.
     X, y
         The features, and the outcome of each row or the name of its column in `X`. A native model
         finds its columns by name, and by default its outcome too. Rows with no outcome are left
         out and counted.
+    event
+        For a time to an event, whether each row had it, as for `nested_cv`. A native model finds
+        the column that it was trained with, and reads the same values in the same way.
     groups
         A label for each row, or the name of a column. Only groups are then independent.
     by
@@ -55,11 +60,12 @@ def evaluate(
         columns of `X`.
     scoring
         As for `nested_cv`. By default the built-in metrics of a native model's own run; or else AUC
-        for two classes, balanced accuracy for more and RMSE for regression.
+        for two classes, balanced accuracy for more, RMSE for regression and the C index for a
+        time to an event.
     positive
         The positive class of two. A native model or a result has its own. For an estimator it is
         by default the one that the scorers are about; else never one that means "no"; else the
-        later one.
+        later one. For a time to an event, the value or values that are the event.
     level
         The level of the intervals, by default 0.95.
     out, force
@@ -80,7 +86,7 @@ def evaluate(
     Error
         If a column is absent or in another unit, or an outcome is none of the model's classes.
     """
-    check_indexes(X=X, y=y, groups=groups, by=by)
+    check_indexes(X=X, y=y, event=event, groups=groups, by=by)
     if force and out is None:
         raise refusal("invalid-setting", "force is for a folder", "give one as out=")
     notation = Notation.of(
@@ -94,7 +100,16 @@ def evaluate(
         threads=threads(n_jobs),
     )
     categories = checked("categorical", categorical)
-    given = Given(X, y, groups, by, scoring, positive, categories, notation, request)
+    given = Given(
+        X=X,
+        **outcome_arguments(y, event, positive),
+        groups=groups,
+        by=by,
+        scoring=scoring,
+        categorical=categories,
+        notation=notation,
+        request=request,
+    )
 
     of_run = None
     if isinstance(model, NestedResult):

@@ -14,11 +14,13 @@ from ._cohort import Given
 from ._contents import external_table
 from ._data import Array, Table, Target, column_names, group_ranks, is_missing, refusal
 from ._evaluation import Evaluation
+from ._follow_up import FollowUp
 from ._frames import values_of
-from ._outputs import Needs, Outputs, Source, outputs_of
-from ._provenance import Provenance
+from ._outputs import Needs, Outputs, Source, outputs_of, survival_outputs_of
+from ._provenance import EventColumn, Provenance
 from ._result import NestedResult
 from ._subgroups import Subgroups, subgroups_of
+from ._survival import check_needs_no_events, check_takes_censoring
 
 _MOST_LISTED = 6
 
@@ -31,25 +33,28 @@ class Predicted:
     rows_without_outcome: int
     outputs: Outputs
     threshold: float | None
+    notes: list[str]
     subgroups: list[Subgroups]
 
 
 def evaluate_estimator(estimator: Any, given: Given, of_run: NestedResult | None) -> Evaluation:
     """`of_run` is the result that the estimator came from, if that is known."""
     _check(estimator, given)
-    X, y, groups = _features_outcomes_and_groups(estimator, given)
-    outcomes = values_of(y, "y")
-    rows = np.flatnonzero(~is_missing(outcomes))
+    given, whole = _with_named_columns(estimator, given), given.X
+    X, y, groups = given.X, given.y, given.groups
+    outcomes, follow_up = values_of(y, "y"), _follow_up(estimator, given, of_run)
+    rows = np.flatnonzero(~is_missing(outcomes)) if follow_up is None else follow_up.rows
     if len(rows) == 0:
         raise refusal("invalid-data", "every outcome is missing", "give rows that have one")
     subgroups = [
         it._replace(indices=[it.indices[row] for row in rows])
-        for it in subgroups_of(given.by, given.X, len(outcomes))
+        for it in subgroups_of(given.by, whole, len(outcomes))
     ]
     if len(rows) < len(outcomes):
         X = _safe_indexing(X, rows)
 
-    scoring = given.scorers(_target(estimator, outcomes[rows]), is_native=False)
+    target = _target(estimator, outcomes[rows]) if follow_up is None else follow_up.target
+    scoring = given.scorers(target, is_native=False)
     target = scoring.target
     positive, threshold = _positive_and_threshold(target, of_run)
     target = target.with_positive(positive)
@@ -58,12 +63,17 @@ def evaluate_estimator(estimator: Any, given: Given, of_run: NestedResult | None
         groups=None if groups is None else group_ranks(values_of(groups, "groups")[rows]),
         provenance=Provenance.of(y, groups, None, None),
     )
-    outputs = outputs_of(estimator, X, target.classes, _needs(estimator), Source(rows))
-    predicted = Predicted(
-        table, len(outcomes) - len(rows), outputs._replace(source=None), threshold, subgroups
-    )
+    if follow_up is None:
+        outputs = outputs_of(estimator, X, target.classes, _needs(estimator), Source(rows))
+        notes, reading = [], None
+    else:
+        outputs = survival_outputs_of(estimator, X, set(Needs), Source(rows))
+        table = replace(table, provenance=replace(table.provenance, event=follow_up.column))
+        notes, reading = follow_up.notes, follow_up.account
+    outputs = outputs._replace(source=None)
+    predicted = Predicted(table, len(outcomes) - len(rows), outputs, threshold, notes, subgroups)
     found = _native.evaluate_prediction(predicted, replace(given.request, metrics=scoring.reported))
-    return Evaluation(found, scoring.reported, target.classes, rows)
+    return Evaluation(found, scoring.reported, target.classes, rows, reading)
 
 
 def _check(estimator: Any, given: Given) -> None:
@@ -81,15 +91,17 @@ def _check(estimator: Any, given: Given) -> None:
             raise refusal("invalid-setting", problem, "leave it out")
 
 
-def _features_outcomes_and_groups(estimator: Any, given: Given) -> tuple[Any, Any, Any]:
+def _with_named_columns(estimator: Any, given: Given) -> Given:
     """Takes the columns that are named out of `X`, and any that the estimator does not know."""
     X, names = given.X, column_names(given.X) or []
-    named = [name for name in (given.y, given.groups) if isinstance(name, str)]
+    named = [name for name in (given.y, given.event, given.groups) if isinstance(name, str)]
     for name in named:
         if name not in names:
             problem = f"X has no column {name!r}"
             raise refusal("invalid-setting", problem, "name a column, or give the values")
-    y, groups = (X[it] if isinstance(it, str) else it for it in (given.y, given.groups))
+    y, event, groups = (
+        X[it] if isinstance(it, str) else it for it in (given.y, given.event, given.groups)
+    )
     wanted = list(getattr(estimator, "feature_names_in_", ()))
     if not wanted or not set(wanted) <= set(names):
         wanted = [name for name in names if name not in named]
@@ -101,7 +113,17 @@ def _features_outcomes_and_groups(estimator: Any, given: Given) -> tuple[Any, An
         if values is not None and len(values_of(values, argument)) != count:
             problem = f"{argument} has {len(values)} rows, but X has {count}"
             raise refusal("invalid-data", problem, "give one value for each row")
-    return X, y, groups
+    return replace(given, X=X, y=y, event=event, groups=groups)
+
+
+def _follow_up(estimator: Any, given: Given, of_run: NestedResult | None) -> FollowUp | None:
+    if given.event is None:
+        check_needs_no_events(estimator)
+        return None
+    check_takes_censoring(estimator)
+    in_run = None if of_run is None else of_run._all["data"]["provenance"].get("event")
+    in_training = None if in_run is None else EventColumn(**in_run)
+    return FollowUp.read(given.y, given.event, given.positive, in_training)
 
 
 def _target(estimator: Any, outcomes: Array) -> Target:

@@ -12,6 +12,7 @@ from joblib import effective_n_jobs
 from . import _native
 from ._arguments import Arguments, Notation
 from ._data import Array, Target, refusal
+from ._follow_up import event_values
 from ._frames import Frame, cells_of, columns_of, is_category, values_of
 from ._parallel import dispatch, on_cluster, threads
 from ._subgroups import subgroup_columns
@@ -33,6 +34,9 @@ class Roles:
     """The part that each column plays, by its name."""
 
     target: str
+    event: str | None = None
+    #: The value or values that are the event.
+    positive: str | None = None
     task: str | None = None
     group: str | None = None
     time: str | None = None
@@ -71,6 +75,8 @@ class FamilyEngine:
         beside_X = [name for name in by_names if table.was_added(name)]
         self.roles = Roles(
             target=table.name_of(given.y, "y"),
+            event=None if given.event is None else table.name_of(given.event, "event"),
+            positive=None if given.event is None else event_values(given.positive),
             task=given.task,
             group=None if given.groups is None else table.name_of(given.groups, "groups"),
             time=None if given.time is None else table.name_of_times(given.time),
@@ -82,7 +88,7 @@ class FamilyEngine:
             categorical=given.categorical + table.categories(),
         )
         self.table, self.target = table.read(self.roles, given.notation, self.pool)
-        #: The columns of `X` that are not the target, the groups, the times or the folds.
+        #: The columns of `X` that are not the outcome, the groups, the times or the folds.
         self.input_names = table.input_names()
 
     def notes(self, kept_apart: str) -> list[str]:
@@ -176,6 +182,8 @@ class NamedColumns:
     def read(self, roles: Roles, notation: Notation, pool: int) -> tuple[_native.ReadFrame, Target]:
         """The table, and its target with the classes as the user has them."""
         table = _native.ReadFrame(self.frame(notation), roles, pool)
+        if roles.event is not None:
+            return table, Target(table.answers, None, fields=(roles.event, roles.target))
         if table.class_names is None:
             return table, Target(table.answers, None)
         given = values_of(dict(self._given)[roles.target], "y")[table.rows]

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import Tags
 
 from . import _native
 from ._arguments import Notation
 from ._data import Array, refusal
 from ._families import Families, NamedColumns, Roles
+from ._follow_up import FollowUp, event_values, outcome_arguments
 from ._frames import Frame, cells_of, named_columns
 from ._model import NativeModel
 from ._outputs import Outputs
@@ -40,10 +42,14 @@ class Recipe:
 class FamilyModel(NativeModel):
     """A `NativeModel` that finds its columns by name, and reads them as `nestcv predict` does."""
 
+    # A model that was pickled without this is of classes or values.
+    _is_survival = False
+
     def __init__(
         self, model: _native.Model, classes: Array | None, inputs: Inputs, recipe: Recipe | None
     ) -> None:
         self._inputs, self._recipe = inputs, recipe
+        self._is_survival = model.task == "survival"
         self._adopt(model, classes, inputs.names if inputs.is_frame else None, len(inputs.names))
 
     def __repr__(self) -> str:
@@ -53,27 +59,67 @@ class FamilyModel(NativeModel):
         return f"NativeModel({', '.join(map(repr, candidate.steps + candidate.models))})"
 
     def _outputs(self, X: Any) -> Outputs:
-        model = self._fitted()
-        columns = [(name, cells_of(it, f"column {name!r}")) for name, it in self._named(X)]
-        fields, messages = model.predict_frame(Frame(columns, self._inputs.notation), threads(None))
+        fields, messages = self._fitted().predict_frame(self._frame(X), threads(None))
         for message in messages:
             warnings.warn(message, stacklevel=3)
-        return Outputs(**fields)
+        return Outputs(**fields, are_risk_scores=self._is_survival)
+
+    def predict_survival(self, X: Any, times: Any) -> Array:
+        """Each row's probability of having had no event by each of the `times`, rows by times.
+
+        For one time that is not in a list, it gives one number for each row.
+        """
+        try:
+            wanted = np.asarray(times, np.float64)
+        except (TypeError, ValueError):
+            remedy = "give numbers, in the unit of the training times"
+            raise refusal("invalid-setting", f"times is {times!r}", remedy) from None
+        survival, messages = self._fitted().predict_survival(
+            self._frame(X), wanted.reshape(-1).tolist(), threads(None)
+        )
+        for message in messages:
+            warnings.warn(message, stacklevel=2)
+        return survival.reshape(len(survival), *wanted.shape)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, R² or, for a structured array of events and times, Harrell's C."""
+        if not self._is_survival:
+            return super().score(X, y, sample_weight)
+        outcome = outcome_arguments(y, None, None)
+        if outcome["event"] is None or sample_weight is not None:
+            problem = "the C index takes a structured array of events and times, and no weights"
+            raise refusal("invalid-data", problem, "give that, or use nestcv.evaluate")
+        return _native.grade("c_index", FollowUp.read(**outcome).target, self._outputs(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self._is_survival:
+            tags.estimator_type, tags.regressor_tags = None, None
+        return tags
+
+    def _frame(self, X: Any) -> Frame:
+        columns = [(name, cells_of(it, f"column {name!r}")) for name, it in self._named(X)]
+        return Frame(columns, self._inputs.notation)
 
     def _named(self, X: Any) -> list[tuple[str, Any]]:
         return named_columns(X, self._inputs.names, by_name=self._inputs.is_frame)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fits the same settings to other rows."""
+    def fit(self, X: Any, y: Any, event: Any = None) -> Self:
+        """Fits the same settings to other rows. Any events are coded as they were in the run."""
         if self._recipe is None:
             problem = "a model file does not hold the settings that it was fitted with"
             raise refusal("invalid-setting", problem, "fit the model of a run's result")
         wanted = self._inputs.names
         table = NamedColumns([pair for pair in self._named(X) if pair[0] in wanted])
         before = self._recipe.roles
+        outcome = outcome_arguments(y, event, None)
+        y, event = outcome["y"], outcome["event"]
+        task = "regression" if self._classes is None else "classification"
         roles = Roles(
             table.name_of(y, "y"),
-            task="regression" if self._classes is None else "classification",
+            event=None if event is None else table.name_of(event, "event"),
+            positive=event_values(outcome["positive"]) or before.positive,
+            task="survival" if self._is_survival else task,
             drop=[name for name in before.drop if table.has(name)],
             keep=before.keep,
             categorical=[name for name in before.categorical if table.has(name)],

@@ -91,7 +91,7 @@ def _read(
 
 
 def _part(outputs: Outputs, rows: slice) -> Outputs:
-    answers, probabilities, margins, _, converged = outputs
+    probabilities, margins = outputs.probabilities, outputs.margins
     probabilities = None if probabilities is None else probabilities[rows]
     margins = None if margins is None else margins[rows]
-    return Outputs(answers[rows], probabilities, margins, None, converged)
+    return Outputs(outputs.answers[rows], probabilities, margins, None, outputs.converged)

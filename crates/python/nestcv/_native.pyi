@@ -6,17 +6,20 @@ from ._data import Array, Split, Table, Target
 from ._evaluate_estimator import Predicted
 from ._evaluate_native import CohortRoles
 from ._families import Families, Roles
+from ._follow_up import ReadFollowUp
 from ._frames import Frame
 from ._nested import Destination
 from ._outcome import Outcome
 from ._outputs import Fields, Outputs
 from ._progress import Progress
+from ._provenance import EventColumn
 from ._run import Run
 from ._scoring import Metric
 from ._tables import TableColumn
 from ._twins import Part
 
 __all__ = [
+    "MAX_CURVE_TIMES",
     "MAX_LEVELS",
     "MAX_MAGNITUDE",
     "VERSION",
@@ -42,12 +45,14 @@ __all__ = [
     "positive_of",
     "plan",
     "rank",
+    "read_follow_up",
     "read_times",
     "refit",
     "run_jobs",
 ]
 
 VERSION: str
+MAX_CURVE_TIMES: int
 MAX_LEVELS: int
 MAX_MAGNITUDE: float
 
@@ -98,9 +103,14 @@ class Model:
     def to_json(self) -> str: ...
     def predict(self, cells: Array, threads: int) -> Fields: ...
     def predict_frame(self, frame: Frame, threads: int) -> tuple[Fields, list[str]]: ...
+    def predict_survival(
+        self, frame: Frame, times: list[float], threads: int
+    ) -> tuple[Array, list[str]]: ...
     def offers(self) -> tuple[bool, bool]: ...
     @property
     def column_names(self) -> list[str]: ...
+    @property
+    def task(self) -> str: ...
     @property
     def class_names(self) -> list[str] | None: ...
     @property
@@ -176,6 +186,9 @@ def check_design(
 ) -> None: ...
 def grade(metric: str, truth: Target, outputs: Outputs) -> float: ...
 def rank(means: list[float]) -> list[int]: ...
+def read_follow_up(
+    frame: Frame, time: str, event: str, positive: str | None, in_training: EventColumn | None
+) -> ReadFollowUp: ...
 def read_times(cells: list[str]) -> list[float]: ...
 def positive_of(names: list[str]) -> int: ...
 def evaluate_model(model: Model, cohort: ReadCohort, request: Request) -> Evaluation: ...

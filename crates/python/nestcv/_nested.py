@@ -11,7 +11,6 @@ from sklearn import get_config
 
 from . import _native
 from ._arguments import Arguments
-from ._families import FamilyEngine
 from ._identity import identity
 from ._outcome import result_of
 from ._plan import Plan
@@ -26,6 +25,7 @@ def nested_cv(
     X: Any,
     y: Any,
     *,
+    event: Any = None,
     groups: Any = None,
     time: Any = None,
     positive: Any = None,
@@ -71,19 +71,24 @@ def nested_cv(
     Parameters
     ----------
     estimator, param_grid
-        A classifier, a regressor or a pipeline, and a grid or a list of grids, in which a value
-        may be a distribution. Or nestcv's own families and None: "auto" for those that suit the
-        table, or text such as "svc c=0.1,1,10", or a list of such texts.
+        A classifier, a regressor, one of scikit-survival's estimators or a pipeline, and a grid or
+        a list of grids, in which a value may be a distribution. Or nestcv's own families and None:
+        "auto" for those that suit the table, or text such as "svc c=0.1,1,10", or a list of such
+        texts.
     X, y
-        The features, and one target for each row. `y`, `groups`, `time` and `folds` may each be
-        the name of a column of `X`, which is then no feature.
+        The features, and one target for each row. `y`, `event`, `groups`, `time` and `folds` may
+        each be the name of a column of `X`, which is then no feature.
+    event
+        For survival analysis, whether each row had the event or was censored. `y` is then how long
+        it was followed. In the place of both, `y` may be scikit-survival's structured array.
     groups
         A label for each row. No split in either loop may part the rows that share one.
     time
         A number or date for each row. Every split in both loops must train before it tests.
     positive
         The positive class of two. By default the one that the scorers are about; else never one
-        that means "no"; else the rarer one.
+        that means "no"; else the rarer one. With `event`, the value or values that are the event,
+        where their names do not tell.
     keep
         The names of columns to use, whatever they look like: `x0`, `x1` and so on in an array.
     audit
@@ -109,10 +114,11 @@ def nested_cv(
         As scikit-learn's `random_state`. By default the inner loop's is the same as `seed`.
     scoring
         A scorer or its name, or a list or dict of them of which the first is the headline. By
-        default AUC for two classes, balanced accuracy for more and RMSE for regression.
+        default AUC for two classes, balanced accuracy for more, RMSE for regression and "c_index"
+        for a time to an event, which also has "uno_c".
     tune
         The scorer by which the inner loop chooses. By default the first of `scoring`, or without
-        that, log loss for classes.
+        that, log loss for classes and the partial likelihood for Cox models.
     threshold
         The risk from which the positive class is predicted: a number, or a rule that is applied
         within each training set: "youden", or a least sensitivity such as "sensitivity:0.9".
@@ -185,8 +191,9 @@ def plan(estimator: Any, param_grid: Any, X: Any, y: Any, **keywords: Any) -> Pl
     given = _SIGNATURE.bind(estimator, param_grid, X, y, **keywords).arguments
     prepared = prepare(Arguments.of(_DEFAULTS | given, _DEFAULTS))
     engine = prepared.engine
-    reading = engine.table.account if isinstance(engine, FamilyEngine) else None
-    return Plan(*_native.plan(prepared.run, engine.pool), engine.path, engine.reason, reading)
+    return Plan(
+        *_native.plan(prepared.run, engine.pool), engine.path, engine.reason, prepared.reading
+    )
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from ._blas import blas_threads_for
 from ._convergence import converges
 from ._data import Array, Table, Target
 from ._equation import Equation, equation_of
-from ._outputs import Needs, Outputs, Source, offered, outputs_of
+from ._outputs import Needs, Outputs, Source, offered, outputs_of, survival_outputs_of
 from ._rows import copied, is_pairwise, is_table, kernel_of, params_of, rows_of, with_donated_cells
 from ._scoring import Metric, failure, native_metric
 from ._stages import Candidate, configured, parts_of
+from ._survival import gives_log_hazards
 from ._tasks import Cores, Tasks
 from ._translate import Trace, Translator, veto
 from ._twins import Facts, Part
@@ -75,6 +76,7 @@ class PythonLearner(NamedTuple):
     offers: Needs
     #: The native family that stands in for it in the inner loop.
     twin: str | None
+    gives_log_hazards: bool
 
 
 class Fitted(NamedTuple):
@@ -108,7 +110,12 @@ class Objects:
         self._class_weights = _weights_by_class(params, self._target)
         #: Each candidate, unfitted.
         self.estimators = [configured(estimator, candidate.params) for candidate in candidates]
-        self.learners = list(map(PythonLearner, map(offered, self.estimators), twins))
+        # Whatever learns from a time to an event is taken to rank the rows.
+        least = Needs.PLAIN if self._target.fields is None else Needs.MARGINS
+        self.learners = [
+            PythonLearner(max(offered(it), least), twin, gives_log_hazards(it))
+            for it, twin in zip(self.estimators, twins, strict=True)
+        ]
 
     def settle(self, headline: str, tuned: str | None, has_threshold: bool) -> None:
         """Learns which metrics Rust settled on, where the user named none."""
@@ -132,10 +139,11 @@ class Objects:
     def predict(self, fitted: Fitted, rows: Array, shuffle: Shuffle | None) -> Outputs | str:
         metrics = [*self._metrics, self._tuned or self._metrics[0]]
         needs = {Needs.PLAIN, *(metric.needs for metric in metrics)}
-        if offered(fitted.estimator) == Needs.PROBABILITIES:
+        is_survival = self._target.fields is not None
+        if offered(fitted.estimator) == Needs.PROBABILITIES and not (is_survival and shuffle):
             # The result holds them, whether or not a metric reads them.
             needs.add(Needs.PROBABILITIES)
-        reader = _Reader(self._target.classes, needs, any(it.reads_estimator for it in metrics))
+        reader = self._reader(needs, any(it.reads_estimator for it in metrics))
         try:
             if shuffle is None:
                 X = self._features(fitted.estimator, rows, fitted.rows)
@@ -180,8 +188,12 @@ class Objects:
             whole_estimators=tuned.reads_estimator,
             records_convergence=True,
         )
-        reader = _Reader(self._target.classes, needs, tuned.reads_estimator)
+        reader = self._reader(needs, tuned.reads_estimator)
         return Tasks(work, self._candidates, reader, self._cores)
+
+    def _reader(self, needs: set[Needs], keeps_estimator: bool) -> "_Reader":
+        target = self._target
+        return _Reader(target.classes, target.fields is not None, needs, keeps_estimator)
 
     def _features(self, estimator: Any, rows: Array, train: Array) -> Any:
         return kernel_of(self._X, rows, train) if is_pairwise(estimator) else rows_of(self._X, rows)
@@ -218,6 +230,7 @@ class _Reader:
     """Reads of a fit what the metrics need."""
 
     classes: Array | None
+    is_survival: bool
     needs: set[Needs]
     #: Whether a scorer reads the fitted estimator itself.
     keeps_estimator: bool
@@ -237,4 +250,6 @@ class _Reader:
 
     def outputs(self, estimator: Any, X: Any, rows: Array) -> Outputs:
         source = Source(rows, estimator, X) if self.keeps_estimator else Source(rows)
+        if self.is_survival:
+            return survival_outputs_of(estimator, X, self.needs, source)
         return outputs_of(estimator, X, self.classes, self.needs, source)

@@ -52,7 +52,7 @@ def result_of(outcome: Outcome, prepared: Prepared) -> NestedResult:
         models,
         path=engine.path,
         path_reason=engine.reason,
-        reading=None if read is None else read.account,
+        reading=prepared.reading,
         rows=rows,
     )
 

@@ -10,6 +10,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 
 from ._data import Array
+from ._survival import Curves, curves, gives_curves, is_survival_estimator, risk_scores
 
 #: The margin of a class that had no training rows: finite, and below any other.
 UNSEEN_MARGIN = -1e100
@@ -39,6 +40,9 @@ class Outputs(NamedTuple):
     margins: Array | None
     source: Source | None
     converged: bool = True
+    #: Whether the answers rank the rows by how soon they will have an event.
+    are_risk_scores: bool = False
+    curves: Curves | None = None
 
 
 class Fields(TypedDict):
@@ -51,6 +55,9 @@ class Fields(TypedDict):
 
 
 def offered(estimator: Any) -> Needs:
+    """For a time to an event, risk scores count as margins, and curves as probabilities."""
+    if is_survival_estimator(estimator):
+        return Needs.PROBABILITIES if gives_curves(estimator) else Needs.MARGINS
     if hasattr(estimator, "predict_proba"):
         return Needs.PROBABILITIES
     return Needs.MARGINS if hasattr(estimator, "decision_function") else Needs.PLAIN
@@ -83,6 +90,16 @@ def outputs_of(
     if Needs.PROBABILITIES in needs or (Needs.MARGINS in needs and margins is None):
         probabilities = spread(estimator.predict_proba(X), 0.0)
     return Outputs(answers, probabilities, margins, source)
+
+
+def survival_outputs_of(
+    estimator: Any, X: Any, needs: Collection[Needs], source: Source
+) -> Outputs:
+    """The risk scores, and any curves if `needs` asks for probabilities."""
+    outputs = Outputs(risk_scores(estimator, X), None, None, source, are_risk_scores=True)
+    if Needs.PROBABILITIES in needs and gives_curves(estimator):
+        return outputs._replace(curves=curves(estimator, X))
+    return outputs
 
 
 def class_indices(classes: Array, labels: Array) -> Array:

@@ -8,6 +8,15 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
+class EventColumn:
+    """A column of events, with the values that were taken for the event and for censoring."""
+
+    name: str | None
+    event: list[str]
+    censored: list[str]
+
+
+@dataclass(frozen=True)
 class Provenance:
     """The names of the user's columns, and of the distinct times in rising order."""
 
@@ -15,6 +24,7 @@ class Provenance:
     group: str | None = None
     time: str | None = None
     time_labels: list[str] | None = None
+    event: EventColumn | None = None
 
     @classmethod
     def of(cls, y: Any, groups: Any, time: Any, time_ranks: NDArray[Any] | None) -> "Provenance":
@@ -23,7 +33,7 @@ class Provenance:
             time = _dates_of_rows(y, time)
             _, first_rows = np.unique(time_ranks, return_index=True)
             labels = _labels(np.asarray(time).reshape(-1)[first_rows])
-        return cls(_name(y), _name(groups), _name(time), labels)
+        return cls(name_of(y), name_of(groups), name_of(time), labels)
 
 
 def _dates_of_rows(y: Any, time: Any) -> Any:
@@ -33,7 +43,7 @@ def _dates_of_rows(y: Any, time: Any) -> Any:
     return index if is_dated and np.array_equal(time, np.arange(len(y))) else time
 
 
-def _name(column: Any) -> str | None:
+def name_of(column: Any) -> str | None:
     """That of a series or an index, or of a frame's only column."""
     if len(getattr(column, "shape", ())) == 2:
         name = next(iter(getattr(column, "columns", ())), None)

@@ -26,16 +26,18 @@ from ._data import (
 )
 from ._engine import Engine
 from ._families import FamilyEngine, names_families
+from ._follow_up import FollowUp, outcome_arguments
 from ._provenance import Provenance
 from ._scorers import Scoring
 from ._scoring import Metric
 from ._splitting import Loop, check_predefined, loop
 from ._subgroups import Subgroups, subgroup_columns, subgroups_of
+from ._survival import check_needs_no_events, check_takes_censoring, wrappers_scorer
 
 #: As in scikit-learn's `RandomizedSearchCV`.
 _DEFAULT_DRAWS = 10
 #: The arguments that take a value for each row, or the name of a column of `X`.
-_PER_ROW = ("y", "groups", "time", "folds")
+_PER_ROW = ("y", "event", "groups", "time", "folds")
 
 
 class GivenFolds(NamedTuple):
@@ -76,6 +78,8 @@ class Prepared:
     scoring: Scoring
     #: The settings of each candidate. Those of nestcv's own families come from Rust.
     grid: list[dict[str, Any]] | None
+    #: How the columns were read, as far as nestcv read them.
+    reading: str | None
 
 
 def prepare(given: Arguments) -> Prepared:
@@ -88,6 +92,7 @@ def prepare(given: Arguments) -> Prepared:
         raise refusal("invalid-setting", problem, "leave one of them out")
     if given.force and given.out is None:
         raise refusal("invalid-setting", "force is for a folder", "give one as out=")
+    given = replace(given, **outcome_arguments(given.y, given.event, given.positive))
     per_row = {name: getattr(given, name) for name in ("X", *_PER_ROW)}
     check_indexes(**(given.params or {}) | per_row)
     for _, values in subgroup_columns(given.by, given.X):
@@ -122,7 +127,7 @@ def _of_families(given: Arguments) -> Prepared:
         table=engine.table,
         folds=None if folds is None else GivenFolds(folds, None),
     )
-    return Prepared(given, run, engine, scoring, None)
+    return Prepared(given, run, engine, scoring, None, engine.table.account)
 
 
 def _for_rows(cv: Any, rows: Any, count: int) -> Any:
@@ -144,7 +149,16 @@ def _of_estimators(given: Arguments) -> Prepared:
         raise refusal("invalid-setting", problem, "do that in X or in a step of the pipeline")
     whole, given = given.X, _with_named_columns(given)
     grid, is_drawn = _grid(given)
-    target = Target.read(given.y, as_classes=_classifies(given.estimator, grid[0]))
+    learners = [_learner(given.estimator, params) for params in grid]
+    follow_up = None
+    if given.event is None:
+        check_needs_no_events(learners[0])
+        target = Target.read(given.y, as_classes=is_classifier(learners[0]))
+    else:
+        follow_up = _follow_up(given, learners)
+        target = follow_up.target
+        if given.scoring is None:
+            given = replace(given, scoring=wrappers_scorer(learners[0]))
     scoring = Scoring.of(given.scoring, given.tune, given.positive, target, for_families=False)
     given = replace(given, X=indexable(given.X)[0])
     groups, times = group_ranks(given.groups), time_ranks(given.time)
@@ -169,12 +183,27 @@ def _of_estimators(given: Arguments) -> Prepared:
         )
         raise refusal("invalid-setting", problem, 'use select="best", or native learners')
     provenance = Provenance.of(given.y, given.groups, given.time, times)
+    if follow_up is not None:
+        provenance = replace(provenance, event=follow_up.column)
     table = replace(engine.table, groups=groups, times=times, provenance=provenance)
     folds = None if given.folds is None else _given_folds(given.folds, len(target.answers))
     run = _run(given, engine, scoring, table=table, folds=folds)
     subgroups = subgroups_of(given.by, whole, len(target.answers))
     run = replace(run, is_drawn=is_drawn, subgroups=subgroups)
-    return Prepared(given, run, engine, scoring, grid)
+    if follow_up is None:
+        return Prepared(given, run, engine, scoring, grid, None)
+    run = replace(run, notes=run.notes + follow_up.notes)
+    return Prepared(given, run, engine, scoring, grid, follow_up.account)
+
+
+def _follow_up(given: Arguments, learners: list[Any]) -> FollowUp:
+    for learner in {id(learner): learner for learner in learners}.values():
+        check_takes_censoring(learner)
+    follow_up = FollowUp.read(given.y, given.event, given.positive)
+    if len(missing := np.setdiff1d(np.arange(len(given.y)), follow_up.rows)):
+        problem = f"the time or the event of row {missing[0]} is missing"
+        raise refusal("invalid-data", problem, "leave that row out")
+    return follow_up
 
 
 def _run(
@@ -251,11 +280,11 @@ def _grid(given: Arguments) -> tuple[list[dict[str, Any]], bool]:
     return sampled(param_grid, given.n_iter or _DEFAULT_DRAWS, given.options.seed), True
 
 
-def _classifies(estimator: Any, params: dict[str, Any]) -> bool:
-    """Whether the first candidate is a classifier. The grid may replace a pipeline's last step."""
+def _learner(estimator: Any, params: dict[str, Any]) -> Any:
+    """That of one candidate. The grid may replace a pipeline's last step."""
     if isinstance(estimator, Pipeline) and estimator.steps:
-        estimator = params.get(*estimator.steps[-1])
-    return bool(is_classifier(estimator))
+        return params.get(*estimator.steps[-1])
+    return estimator
 
 
 def _goes_forward(outer: Any, inner: Any) -> bool:

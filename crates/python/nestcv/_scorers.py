@@ -71,7 +71,8 @@ def _relabelled(metric: Metric, key: str) -> Metric:
 def _positive(positive: Any, scorers: list[Any], target: Target) -> int | None:
     """The position of the class that the user named, or else that the scorers are about."""
     of_scorers = positive_class(scorers, target)
-    if positive is None:
+    # The value that is an event has been dealt with in reading the target.
+    if positive is None or target.fields is not None:
         return of_scorers
     if target.classes is None:
         problem = "the target holds amounts, so it has no positive class"

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from . import _native
-from ._data import Split, Target, group_ranks
+from ._data import Split, Target, group_ranks, is_structured
 from ._rows import row_count
 from ._scorer_facts import positive_class
 from ._scoring import Metric, metric
@@ -77,7 +77,7 @@ def target_of(
         name, last = estimator.steps[-1]
         chosen = (candidate.get(name, last) for candidate in candidates)
         learners = list({id(learner): learner for learner in chosen}.values())
-    if not all(hasattr(learner, "__sklearn_tags__") for learner in learners):
+    if is_structured(y) or not all(hasattr(learner, "__sklearn_tags__") for learner in learners):
         return None
     as_classes, as_numbers = all(map(is_classifier, learners)), all(map(is_regressor, learners))
     with suppress(TypeError, ValueError):

@@ -46,7 +46,11 @@ class Foreign:
 
     def split(self, rows: Array, labels: Array | None) -> list[Split]:
         """Splits the given rows. A permutation test will have moved their labels."""
-        y = self.target.restore(self.target.answers[rows] if labels is None else labels, rows)
+        if self.target.fields is None:
+            y = self.target.restore(self.target.answers[rows] if labels is None else labels, rows)
+        else:
+            # These are the events, by which a splitter can stratify.
+            y = labels
         groups = None if self.groups is None else self.groups[rows]
         # scikit-learn's own splitters only count the rows, so they need no copy of them.
         is_blind = type(self.splitter).__module__.startswith("sklearn.")

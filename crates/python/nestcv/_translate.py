@@ -21,6 +21,8 @@ def veto(native: bool, target: Target | None, whole_estimators: bool) -> str | N
         return "native=False was given"
     if target is None:
         return "the job is neither classification nor regression of one target"
+    if target.fields is not None:
+        return "estimators of the time to an event have no native twins"
     return "a scorer needs the fitted estimator itself" if whole_estimators else None
 
 

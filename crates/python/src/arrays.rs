@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nestcv::ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s};
-use nestcv::{Column, Dataset, Features, Provenance, Result, Split, Target, limits};
+use nestcv::{Column, Dataset, EventColumn, Features, Provenance, Result, Split, Target, limits};
 use nestcv_numeric::prefer_huge_pages;
 use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods, ToPyArray};
 use pyo3::prelude::*;
@@ -53,9 +53,25 @@ pub(crate) struct Table<'py> {
 #[derive(FromPyObject)]
 struct ProvenanceSpec {
     outcome: Option<String>,
+    event: Option<EventColumnSpec>,
     group: Option<String>,
     time: Option<String>,
     time_labels: Option<Vec<String>>,
+}
+
+/// Python's `EventColumn`.
+#[derive(FromPyObject)]
+pub(crate) struct EventColumnSpec {
+    name: Option<String>,
+    event: Vec<String>,
+    censored: Vec<String>,
+}
+
+impl EventColumnSpec {
+    pub(crate) fn column(self) -> EventColumn {
+        let Self { name, event, censored } = self;
+        EventColumn { name, event, censored, ..EventColumn::default() }
+    }
 }
 
 /// Python's `Column`.
@@ -101,11 +117,18 @@ impl Table<'_> {
             if let Some(times) = times {
                 data = data.with_times(times)?;
             }
-            let ProvenanceSpec { outcome, group, time, time_labels } = provenance;
+            let ProvenanceSpec { outcome, event, group, time, time_labels } = provenance;
             if let Some(labels) = time_labels {
                 data = data.with_time_labels(labels)?;
             }
-            Ok(data.with_provenance(Provenance { outcome, group, time, ..Provenance::default() }))
+            let event = event.map(EventColumnSpec::column);
+            Ok(data.with_provenance(Provenance {
+                outcome,
+                event,
+                group,
+                time,
+                ..Provenance::default()
+            }))
         })
     }
 }
@@ -130,10 +153,17 @@ pub(crate) enum Answers<'py> {
     Values(Numbers<'py>),
 }
 
+/// The same or, for a time to an event, a row of the time and of 1 or 0.
+#[derive(FromPyObject)]
+enum Outcomes<'py> {
+    Answers(Answers<'py>),
+    FollowUp(Cells<'py>),
+}
+
 /// Python's `Target`.
 #[derive(FromPyObject)]
 pub(crate) struct Truth<'py> {
-    answers: Answers<'py>,
+    answers: Outcomes<'py>,
     names: Vec<String>,
     positive: Option<String>,
 }
@@ -141,8 +171,20 @@ pub(crate) struct Truth<'py> {
 impl Truth<'_> {
     pub(crate) fn read(self) -> Result<Target> {
         let target = match self.answers {
-            Answers::Labels(labels) => Target::from_indices(positions(&labels), self.names)?,
-            Answers::Values(values) => Target::from_values(values.as_array().iter().copied())?,
+            Outcomes::Answers(Answers::Labels(labels)) => {
+                Target::from_indices(positions(&labels), self.names)?
+            }
+            Outcomes::Answers(Answers::Values(values)) => {
+                Target::from_values(values.as_array().iter().copied())?
+            }
+            Outcomes::FollowUp(rows) => {
+                let rows = rows.as_array();
+                let (times, events) = (rows.column(0), rows.column(1));
+                Target::from_events(
+                    times.iter().copied(),
+                    events.iter().map(|&event| event == 1.0),
+                )?
+            }
         };
         match self.positive {
             Some(name) => target.with_positive(name),
@@ -159,15 +201,16 @@ pub(crate) fn index_array<'py>(py: Python<'py>, positions: &[usize]) -> Bound<'p
     PyArray1::from_iter(py, positions.iter().map(|&position| position as isize)).into_any()
 }
 
-/// The labels, or else the values.
-pub(crate) fn answer_array<'py>(
-    py: Python<'py>,
-    labels: Option<&[usize]>,
-    values: Option<&[f64]>,
-) -> Bound<'py, PyAny> {
-    match labels {
-        Some(labels) => index_array(py, labels),
-        None => values.unwrap_or_default().to_pyarray(py).into_any(),
+/// The target as Python's `Target` holds it, which [`Truth`] reads back.
+pub(crate) fn target_array<'py>(py: Python<'py>, target: &Target) -> Bound<'py, PyAny> {
+    match target {
+        Target::Classes { labels, .. } => index_array(py, labels),
+        Target::Values(values) => values.to_pyarray(py).into_any(),
+        Target::Survival { times, events } => {
+            let rows: Vec<_> =
+                times.iter().zip(events).map(|(&time, &event)| [time, f64::from(event)]).collect();
+            Array2::from(rows).to_pyarray(py).into_any()
+        }
     }
 }
 

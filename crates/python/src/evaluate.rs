@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use nestcv::nested::Evaluator;
 use nestcv::nested::tables::validation as tables;
+use nestcv::nested::{Evaluator, Note, NoteKind};
 use nestcv::{Result, Subgroups, report};
 use nestcv_frontend::{Wording, validation};
 use nestcv_table::{Cohort, Loaded, read_cohort};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Table, answer_array, index_array};
+use crate::arrays::{Table, index_array, target_array};
 use crate::frames::Frame;
 use crate::metrics::{MetricSpec, metrics};
 use crate::options::{argument, argument_for_estimators};
@@ -24,6 +24,8 @@ use crate::sources::Sources;
 #[derive(FromPyObject)]
 struct CohortRoles {
     outcome: Option<String>,
+    event: Option<String>,
+    positive: Option<String>,
     group: Option<String>,
     by: Vec<String>,
     categorical: Vec<String>,
@@ -44,12 +46,12 @@ impl ReadCohort {
         threads: usize,
     ) -> PyResult<Self> {
         let (model, mut source) = (model.0.clone(), frame.source().map_err(raise)?);
-        let CohortRoles { outcome, group, by, categorical } = roles;
+        let CohortRoles { outcome, event, positive, group, by, categorical } = roles;
         source.by = by;
         let read = move || {
             let known = validation::cohort(
                 &model,
-                validation::Outcome { target: outcome, ..Default::default() },
+                validation::Outcome { target: outcome, event, positive },
             )?;
             read_cohort(&source, &Cohort { group, categorical, ..known })
         };
@@ -63,11 +65,10 @@ impl ReadCohort {
         index_array(py, &self.0.rows)
     }
 
-    /// The class index or the value of each of those rows.
+    /// The class index, the value, or the time and event of each of those rows.
     #[getter]
     fn answers<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        let target = self.0.dataset.target();
-        answer_array(py, target.labels(), target.values())
+        target_array(py, self.0.dataset.target())
     }
 
     /// The position of the model's positive class.
@@ -152,6 +153,7 @@ pub(crate) struct Predicted<'py> {
     rows_without_outcome: usize,
     outputs: Outputs<'py>,
     threshold: Option<f64>,
+    notes: Vec<String>,
     /// Each is Python's `Subgroups`.
     subgroups: Vec<(String, Vec<String>, Vec<Option<usize>>)>,
 }
@@ -163,14 +165,17 @@ pub(crate) fn evaluate_prediction(
     predicted: Predicted,
     request: Request,
 ) -> PyResult<Evaluation> {
-    let Predicted { table, rows_without_outcome, outputs, threshold, subgroups } = predicted;
+    let Predicted { table, rows_without_outcome, outputs, threshold, notes, subgroups } = predicted;
     let data = table.dataset(py, &Session::new(request.threads)?).map_err(raise)?;
     let provenance = nestcv::Provenance { rows_without_outcome, ..data.provenance().clone() };
     let data = data.with_provenance(provenance);
-    let prediction = outputs.into_prediction(&Sources::default());
+    let prediction = outputs.into_prediction(&Sources::default()).map_err(raise)?;
     request.run(py, None, move |mut evaluator| {
         for (column, names, indices) in subgroups {
             evaluator = evaluator.by(Subgroups::from_indices(column, names, indices)?);
+        }
+        for message in notes {
+            evaluator = evaluator.note(Note::new(NoteKind::Data, message));
         }
         evaluator.score(&data, prediction, threshold)
     })

@@ -6,7 +6,7 @@ use nestcv::{Provenance, Result, Target};
 use nestcv_table::{Cells, DateOrder, DecimalMark, Loaded, Roles, Source, read_dataset};
 use pyo3::prelude::*;
 
-use crate::arrays::{Numbers, answer_array, index_array};
+use crate::arrays::{Numbers, index_array, target_array};
 use crate::options::{argument, named, one_of};
 use crate::session::{Session, raise};
 
@@ -60,6 +60,8 @@ impl Frame<'_> {
 #[derive(FromPyObject)]
 struct RoleNames {
     target: String,
+    event: Option<String>,
+    positive: Option<String>,
     task: Option<String>,
     group: Option<String>,
     time: Option<String>,
@@ -73,9 +75,22 @@ struct RoleNames {
 
 impl RoleNames {
     fn roles(self) -> Result<Roles> {
-        let Self { target, task, group, time, folds, drop, keep, categorical, .. } = self;
+        let Self {
+            target, event, positive, task, group, time, folds, drop, keep, categorical, ..
+        } = self;
         let task = task.map(|task| named("task", &task)).transpose()?;
-        Ok(Roles { task, group, time, folds, drop, keep, categorical, ..Roles::new(target) })
+        Ok(Roles {
+            event,
+            positive,
+            task,
+            group,
+            time,
+            folds,
+            drop,
+            keep,
+            categorical,
+            ..Roles::new(target)
+        })
     }
 }
 
@@ -101,8 +116,9 @@ impl ReadFrame {
             read_dataset(&source, &given).map_err(|error| error.worded(argument))
         })?;
         let mut provenance = loaded.dataset.provenance().clone();
-        let Provenance { outcome, group, time, folds, .. } = &mut provenance;
-        for name in [outcome, group, time, folds] {
+        let Provenance { outcome, event, group, time, folds, .. } = &mut provenance;
+        let event = event.as_mut().map(|column| &mut column.name);
+        for name in [outcome, group, time, folds].into_iter().chain(event) {
             name.take_if(|name| stand_ins.contains(name));
         }
         loaded.dataset = loaded.dataset.with_provenance(provenance);
@@ -119,11 +135,10 @@ impl ReadFrame {
         index_array(py, &self.loaded.rows)
     }
 
-    /// The class index or the value of each of those rows.
+    /// The class index, the value, or the time and event of each of those rows.
     #[getter]
     fn answers<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        let target = self.loaded.dataset.target();
-        answer_array(py, target.labels(), target.values())
+        target_array(py, self.loaded.dataset.target())
     }
 
     #[getter]

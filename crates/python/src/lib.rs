@@ -4,6 +4,7 @@
 mod arrays;
 mod catalog;
 mod evaluate;
+mod follow_up;
 mod frames;
 mod metrics;
 mod nested;
@@ -31,6 +32,8 @@ mod _native {
         Evaluation, ReadCohort, evaluate_model, evaluate_prediction, positive_of,
     };
     #[pymodule_export]
+    use crate::follow_up::read_follow_up;
+    #[pymodule_export]
     use crate::frames::ReadFrame;
     #[pymodule_export]
     use crate::metrics::built_in_metrics;
@@ -51,6 +54,8 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MAX_CURVE_TIMES: usize = nestcv::SurvivalCurves::MOST_TIMES;
     #[pymodule_export]
     const MAX_LEVELS: usize = nestcv::limits::LEVELS.most;
     #[pymodule_export]

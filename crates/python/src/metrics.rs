@@ -6,7 +6,7 @@ use nestcv::metrics::{Direction, FnMetric, Metric, NAMES, by_name};
 use nestcv::{Error, ErrorKind, Output, Prediction, Target};
 use pyo3::prelude::*;
 
-use crate::arrays::answer_array;
+use crate::arrays::target_array;
 use crate::outputs::Fields;
 use crate::session::{Caller, raise};
 
@@ -64,7 +64,7 @@ impl MetricSpec {
             let (scorer, truth, prediction) = (scorer.clone(), truth.clone(), prediction.clone());
             let sources = caller.sources.clone();
             let attempt = caller.call(move |py| {
-                let truth = answer_array(py, truth.labels(), truth.values());
+                let truth = target_array(py, &truth);
                 scorer.bind(py).call1((truth, Fields::of(py, &prediction, &sources)))?.extract()
             });
             match attempt? {

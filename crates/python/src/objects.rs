@@ -14,7 +14,7 @@ use nestcv::{
 use pyo3::prelude::*;
 
 use self::equation::ReadEquation;
-use crate::arrays::{answer_array, index_array};
+use crate::arrays::{index_array, target_array};
 use crate::metrics::Attempt;
 use crate::outputs::Outputs;
 use crate::session::Caller;
@@ -52,6 +52,7 @@ pub(crate) struct Estimator {
     pub(crate) index: usize,
     pub(crate) description: Description,
     pub(crate) output: Output,
+    pub(crate) gives_log_hazards: bool,
 }
 
 impl Learner for Estimator {
@@ -97,6 +98,10 @@ impl Learner for Estimator {
 
     fn output(&self) -> Output {
         self.output
+    }
+
+    fn gives_log_hazards(&self) -> bool {
+        self.gives_log_hazards
     }
 }
 
@@ -154,7 +159,7 @@ impl<'py> Training<'py> {
     fn of(py: Python<'py>, train: &Dataset) -> Self {
         Self {
             rows: index_array(py, &train.rows().numbers()),
-            answers: answer_array(py, train.target().labels(), train.target().values()),
+            answers: target_array(py, train.target()),
         }
     }
 }
@@ -168,7 +173,7 @@ struct InnerFold<'py> {
 
 fn prediction(answer: &Bound<PyAny>, sources: &Sources) -> PyResult<Result<Prediction>> {
     let attempt: Attempt<Outputs> = answer.extract()?;
-    Ok(succeeded(attempt).map(|outputs| outputs.into_prediction(sources)))
+    Ok(succeeded(attempt).and_then(|outputs| outputs.into_prediction(sources)))
 }
 
 fn succeeded<T>(attempt: Attempt<T>) -> Result<T> {

@@ -5,8 +5,8 @@ use nestcv::ndarray::Array2;
 use nestcv::nested::risks::Risks;
 use nestcv::nested::tables::{self, Searches};
 use nestcv::search::Pipeline;
-use nestcv::{Features, model_file};
-use nestcv_frontend::notes;
+use nestcv::{Features, Prediction, model_file};
+use nestcv_frontend::{curves, notes};
 use nestcv_table::read_features;
 use numpy::{PyArray2, ToPyArray};
 use pyo3::IntoPyObjectExt;
@@ -152,6 +152,27 @@ impl<'py> TableColumn<'py> {
 #[pyclass(frozen, module = "nestcv._native")]
 pub(crate) struct Model(pub(crate) Pipeline);
 
+impl Model {
+    fn prediction_of(
+        &self,
+        py: Python,
+        frame: Frame,
+        threads: usize,
+    ) -> PyResult<(Prediction, Vec<String>)> {
+        let (source, pipeline) = (frame.source().map_err(raise)?, self.0.clone());
+        Session::new(threads)?.run(py, move |_| {
+            let new =
+                read_features(&source, pipeline.columns()).map_err(|it| it.worded(argument))?;
+            let mut warnings = notes::on_unseen_levels(&new);
+            // The command line refuses such rows, but tools that inspect a model make them up.
+            if let Err(unlike) = pipeline.check(&new.features) {
+                warnings.push(unlike.to_string());
+            }
+            Ok((pipeline.predict_features(&new.features)?, warnings))
+        })
+    }
+}
+
 #[pymethods]
 impl Model {
     #[new]
@@ -184,18 +205,21 @@ impl Model {
         frame: Frame,
         threads: usize,
     ) -> PyResult<(Fields<'py>, Vec<String>)> {
-        let (source, pipeline) = (frame.source().map_err(raise)?, self.0.clone());
-        let (prediction, warnings) = Session::new(threads)?.run(py, move |_| {
-            let new =
-                read_features(&source, pipeline.columns()).map_err(|it| it.worded(argument))?;
-            let mut warnings = notes::on_unseen_levels(&new);
-            // The command line refuses such rows, but tools that inspect a model make them up.
-            if let Err(unlike) = pipeline.check(&new.features) {
-                warnings.push(unlike.to_string());
-            }
-            Ok((pipeline.predict_features(&new.features)?, warnings))
-        })?;
+        let (prediction, warnings) = self.prediction_of(py, frame, threads)?;
         Ok((Fields::of(py, &prediction, &Sources::default()), warnings))
+    }
+
+    /// As `predict_frame`, but gives each row's probability of surviving past each of the `times`.
+    fn predict_survival<'py>(
+        &self,
+        py: Python<'py>,
+        frame: Frame,
+        times: Vec<f64>,
+        threads: usize,
+    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<String>)> {
+        let (prediction, warnings) = self.prediction_of(py, frame, threads)?;
+        let survival = curves::survival_at(&prediction, &times);
+        Ok((survival.map_err(|error| raise(error.worded(argument)))?.to_pyarray(py), warnings))
     }
 
     /// Whether its predictions have probabilities, and whether they have margins.
@@ -208,6 +232,11 @@ impl Model {
     #[getter]
     fn column_names(&self) -> Vec<&str> {
         self.0.columns().iter().map(|column| column.name.as_str()).collect()
+    }
+
+    #[getter]
+    fn task(&self) -> String {
+        self.0.task().to_string()
     }
 
     #[getter]

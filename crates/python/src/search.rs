@@ -78,7 +78,7 @@ fn worded(error: Error) -> Error {
 pub(crate) fn grade(metric: &str, truth: Truth, outputs: Outputs) -> PyResult<f64> {
     let (metric, truth) = (by_name(metric).map_err(raise)?, truth.read().map_err(raise)?);
     metric.check(&truth).map_err(raise)?;
-    let prediction = outputs.into_prediction(&Sources::default());
+    let prediction = outputs.into_prediction(&Sources::default()).map_err(raise)?;
     nestcv::search::grade(&metric, &truth, &prediction).map_err(raise)
 }
 

@@ -56,6 +56,7 @@ fn starting_with(name: &str, pipelines: &[&[Part]]) -> Result<Space> {
 pub(crate) struct PythonLearner {
     offers: u8,
     twin: Option<String>,
+    gives_log_hazards: bool,
 }
 
 impl PythonLearner {
@@ -89,8 +90,13 @@ pub(crate) fn foreign(
             description = description.with(param(name, value));
         }
         description.method = learners[index].method();
-        let output = output(learners[index].offers);
-        estimators.push(Estimator { objects: objects.clone(), index, description, output });
+        estimators.push(Estimator {
+            objects: objects.clone(),
+            index,
+            description,
+            output: output(learners[index].offers),
+            gives_log_hazards: learners[index].gives_log_hazards,
+        });
         step_names.push(steps.iter().map(|step| step.name.clone()).collect());
     }
     Ok(Space::grid(estimators).with_own_steps(step_names))

@@ -59,13 +59,14 @@ impl Display for EventReading {
 }
 
 /// Reads only a column of times and one of events, by the rules for
-/// [`Roles::event`](crate::Roles::event). `positive` names the value that is the event.
+/// [`Roles::event`](crate::Roles::event). `positive` names the value that is the event, and
+/// `in_training` is how a model's own events were read.
 ///
 /// ```
 /// use nestcv_table::{Source, read_follow_up};
 ///
 /// let source = Source::bytes("trial.csv", "months,status\n12,dead\n30,alive\n7,\n");
-/// let read = read_follow_up(&source, "months", "status", None)?;
+/// let read = read_follow_up(&source, "months", "status", None, None)?;
 /// assert_eq!(read.target.follow_up(), Some((&[12.0, 30.0][..], &[true, false][..])));
 /// assert_eq!(read.events.column.event, ["dead"]);
 /// # Ok::<(), nestcv_core::Error>(())
@@ -75,6 +76,7 @@ pub fn read_follow_up(
     time: &str,
     event: &str,
     positive: Option<&str>,
+    in_training: Option<&EventColumn>,
 ) -> Result<FollowUp> {
     let load = || {
         let header = Header::find(source, [time, event].into_iter())?;
@@ -91,7 +93,7 @@ pub fn read_follow_up(
         };
         let mut table = header.read_rows(storage, |_| false)?;
         let columns = Columns { time, event, time_in_training: None };
-        let mut read = columns.read(&mut table, Known { positive, in_training: None })?;
+        let mut read = columns.read(&mut table, Known { positive, in_training })?;
         read.rows = read.rows.iter().map(|&row| table.position(row)).collect();
         Ok(read)
     };

@@ -13,6 +13,7 @@ pub(super) struct ReadEquation<'py> {
     levels: Vec<Level>,
     names: Option<Vec<String>>,
     is_log_odds: bool,
+    is_log_hazard: bool,
 }
 
 #[derive(FromPyObject)]
@@ -34,6 +35,7 @@ impl ReadEquation<'_> {
             Task::Regression => CoefficientScale::Value,
             Task::Classification if self.is_log_odds => CoefficientScale::LogOdds,
             Task::Classification => CoefficientScale::Margin,
+            Task::Survival if self.is_log_hazard => CoefficientScale::LogHazard,
             Task::Survival => CoefficientScale::RiskScore,
         };
         let columns: Option<Vec<Column>> =
