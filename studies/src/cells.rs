@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nestcv::metrics::{NAMES, by_name};
 use nestcv::prelude::*;
 
+use crate::survival;
 use crate::world::Noise::{Heavy, Normal, Skewed};
 use crate::world::Shares::{Even, Matched, Rare, Thirds};
 use crate::world::Ties::{Groups, Subjects, Time, UnequalGroups};
@@ -20,7 +21,7 @@ pub(crate) struct Cell {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Design {
-    /// The default splits, around logistic or ridge regression.
+    /// The default splits, around logistic, ridge or Cox regression.
     Plain,
     /// The same, tuned by a metric other than the default.
     TunedBy(&'static str),
@@ -111,12 +112,12 @@ pub(crate) fn cells() -> Vec<Cell> {
     let sized = |&(name, world, design, sizes): &(_, _, _, &'static [usize])| {
         sizes.iter().map(move |&rows| Cell { name, rows, world, design })
     };
-    kinds.iter().flat_map(sized).collect()
+    kinds.iter().flat_map(sized).chain(survival::coverage_cells()).collect()
 }
 
 impl Cell {
-    pub(crate) fn has_classes(&self) -> bool {
-        matches!(self.world.outcome, Outcome::Classes(..))
+    pub(crate) fn has_values(&self) -> bool {
+        matches!(self.world.outcome, Outcome::Values(..))
     }
 
     /// Whether its intervals are the default ones, which the study holds to its criteria.
@@ -130,12 +131,13 @@ impl Cell {
     }
 
     pub(crate) fn space(&self) -> Space {
-        let (linear, svm) = match self.has_classes() {
-            true => (
+        let (linear, svm) = match self.world.outcome {
+            Outcome::Survival(..) => return Space::grid(survival::ridges()),
+            Outcome::Classes(..) => (
                 Space::grid([0.01, 0.3, 10.0].map(Logistic::new)),
                 Space::grid(Svc::rbf().grid(&[0.3, 3.0], &[0.1])),
             ),
-            false => (
+            Outcome::Values(..) => (
                 Space::grid([1000.0, 30.0, 1.0].map(Ridge::new)),
                 Space::grid([0.3, 3.0].map(|c| Svr::rbf().c(c))),
             ),

@@ -100,7 +100,7 @@ fn print_row(cell: &Cell, headline: Option<&Tally>, tallies: &[Tally], trials: &
     let lowest =
         lowest.map_or("-".into(), |tally| format!("{} ({})", percent(tally.coverage), tally.name));
     let noted = percent(mean(trials.iter().map(|trial| trial.notes_heavy_tails)));
-    let noted = if cell.has_classes() { "-" } else { &noted };
+    let noted = if cell.has_values() { &noted } else { "-" };
     println!("| {} | {} | {headline} | {lowest} | {noted} |", cell.name, cell.rows);
 }
 
@@ -165,9 +165,12 @@ fn best_of(family: &str, result: &NestedResult) -> usize {
 fn constant(data: &Dataset, rows: usize) -> Prediction {
     let counts = data.target().class_counts();
     let share = |(_, class): (usize, usize)| counts[class] as f64 / data.nrows() as f64;
-    match data.target().values() {
-        Some(values) => Prediction::from_values(vec![mean(values.iter().copied()); rows]),
-        None => Prediction::from_probabilities(Array2::from_shape_fn((rows, counts.len()), share)),
+    match data.target() {
+        Target::Classes { .. } => {
+            Prediction::from_probabilities(Array2::from_shape_fn((rows, counts.len()), share))
+        }
+        Target::Values(values) => Prediction::from_values(vec![mean(values.iter().copied()); rows]),
+        Target::Survival { .. } => Prediction::from_risk_scores(vec![0.0; rows]),
     }
 }
 

@@ -10,6 +10,7 @@ mod published;
 mod risks;
 mod study;
 mod subgroups;
+mod survival;
 mod world;
 
 use anyhow::{Result, ensure};
@@ -44,6 +45,8 @@ enum Name {
     Risks,
     /// Whether the scores of subgroups and of a second table are right, and their intervals cover.
     Subgroups,
+    /// Whether a Cox model is better tuned by its partial likelihood or by its C index.
+    Survival,
 }
 
 fn main() -> Result<()> {
@@ -59,6 +62,7 @@ fn main() -> Result<()> {
             Name::Published => published::run(&study),
             Name::Risks => risks::run(&study),
             Name::Subgroups => subgroups::run(&study),
+            Name::Survival => survival::run(&study),
         }?);
     }
     ensure!(failures.is_empty(), "some criteria failed:\n{}", failures.join("\n"));

@@ -8,6 +8,8 @@ use nestcv::{ErrorKind, Features};
 use rand_mt::Mt64;
 
 use crate::study::{Failures, Study, mean, percent, table};
+use crate::survival;
+use crate::world::Censoring::{Heavy, Light};
 use crate::world::Noise::{Normal, Skewed};
 use crate::world::Shares::{Even, Matched, Rare, Thirds};
 use crate::world::Ties::{Groups, Subjects, UnequalGroups};
@@ -72,6 +74,8 @@ fn cells() -> Vec<Cell> {
     let mut cells = against_the_baseline();
     cells.extend(between_families());
     cells.extend(permutations());
+    cells.extend(survival::against_the_baseline().map(|cell| of_signal("baseline", cell)));
+    cells.extend(survival::permutations().map(|cell| of_signal("permutation", cell)));
     cells
 }
 
@@ -128,12 +132,18 @@ fn between_families() -> Vec<Cell> {
         ("unequal groups", 300, classes.tied(UnequalGroups(30)), plain),
         ("values", 60, values, plain),
         ("values in groups", 200, values.tied(Groups(10)), plain),
+        ("survival", 60, World::survival(Light, 1.0), plain),
+        ("survival, Uno's C", 200, World::survival(Heavy, 1.0), |cv| {
+            cv.inner_folds(3).metric(UnoC)
+        }),
+        ("survival, groups", 200, World::survival(Light, 1.0).tied(Groups(10)), plain),
     ];
     let cell = |(name, rows, world, design): (_, _, World, fn(NestedCv) -> NestedCv)| {
         let against = |column: usize| {
             let space = match world.outcome {
                 Outcome::Classes(..) => two_families(&[0.1, 10.0].map(Logistic::new), column),
                 Outcome::Values(..) => two_families(&[30.0, 1.0].map(Ridge::new), column),
+                Outcome::Survival(..) => two_families(&survival::ridges()[1..], column),
             };
             (world, design(NestedCv::new(space)))
         };
@@ -171,6 +181,10 @@ impl<L: Learner> Learner for OneColumn<L> {
     fn fit(&self, train: &Dataset, cx: &Context) -> nestcv::Result<Self::Model> {
         let x = Features::new(train.x().slice(s![.., self.0..=self.0]).to_owned())?;
         Ok(OneColumn(self.0, self.1.fit(&train.with_features(x)?, cx)?))
+    }
+
+    fn gives_log_hazards(&self) -> bool {
+        self.1.gives_log_hazards()
     }
 
     fn describe(&self) -> Description {

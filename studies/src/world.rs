@@ -1,7 +1,7 @@
 //! Populations to draw datasets from.
 //!
 //! Each row starts as standard normal numbers: one for each feature, and a last one that decides
-//! its class or its noise. Rows depend on each other only through those numbers.
+//! its class, its noise or its time. Rows depend on each other only through those numbers.
 
 use anyhow::Result;
 use nestcv::ndarray::{Array2, Axis, s};
@@ -9,6 +9,7 @@ use nestcv::prelude::Dataset;
 use rand::RngExt;
 use rand_distr::{ChiSquared, StandardNormal};
 use rand_mt::Mt64;
+use statrs::distribution::{ContinuousCDF, Normal};
 
 /// The rows on which a model's true score is measured.
 const FRESH_ROWS: usize = 20_000;
@@ -26,6 +27,19 @@ pub(crate) enum Outcome {
     Classes(Shares, f64),
     /// The sum of the first two features, scaled to this standard deviation, plus noise.
     Values(Noise, f64),
+    /// Exponential times, whose log hazard is that same sum.
+    Survival(Censoring, f64),
+}
+
+/// Rows enter at an even rate, and the study ends for all at once.
+#[derive(Clone, Copy)]
+pub(crate) enum Censoring {
+    /// About a quarter of the times are censored.
+    Light,
+    /// About three quarters are.
+    Heavy,
+    /// Light, but times are known only to a fifth of the study's length.
+    Yearly,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +85,10 @@ impl World {
         Self { features: 5, outcome: Outcome::Values(noise, signal), ties: Ties::None }
     }
 
+    pub(crate) const fn survival(censoring: Censoring, signal: f64) -> Self {
+        Self { features: 5, outcome: Outcome::Survival(censoring, signal), ties: Ties::None }
+    }
+
     pub(crate) const fn tied(self, ties: Ties) -> Self {
         Self { ties, ..self }
     }
@@ -83,6 +101,7 @@ impl World {
         let outcome = match self.outcome {
             Outcome::Classes(shares, _) => Outcome::Classes(shares, 0.0),
             Outcome::Values(noise, _) => Outcome::Values(noise, 0.0),
+            Outcome::Survival(censoring, _) => Outcome::Survival(censoring, 0.0),
         };
         Self { outcome, ..self }
     }
@@ -92,7 +111,8 @@ impl World {
         self.tied(Ties::None).sample(FRESH_ROWS, rng)
     }
 
-    /// A dataset that can be nested: one with under 4 units of some class is drawn again.
+    /// A dataset that can be nested: one with under 4 units of some class, or under 6
+    /// events, is drawn again.
     pub(crate) fn sample(self, rows: usize, rng: &mut Mt64) -> Result<Dataset> {
         let numbers = self.numbers(rows, rng);
         let (mut x, last) = (numbers.slice(s![.., ..-1]).to_owned(), numbers.column(self.features));
@@ -114,6 +134,16 @@ impl World {
                 let mean = (&x.column(0) + &x.column(1)) * (signal / 2_f64.sqrt());
                 let values = mean.iter().zip(last).map(|(mean, &z)| mean + noise.of(z, rng));
                 Dataset::regression(x, values)?
+            }
+            Outcome::Survival(censoring, signal) => {
+                let log_hazards = (&x.column(0) + &x.column(1)) * (signal / 2_f64.sqrt());
+                let follow = |(log_hazard, &z)| censoring.follow(log_hazard, z, rng);
+                let (times, events): (Vec<_>, Vec<_>) =
+                    log_hazards.into_iter().zip(last).map(follow).unzip();
+                if events.iter().filter(|&&event| event).count() < 6 {
+                    return self.sample(rows, rng);
+                }
+                Dataset::survival(x, times, events)?
             }
         };
         Ok(match self.ties {
@@ -169,6 +199,20 @@ impl Shares {
             Self::Rare => usize::from(z > 1.2816),
             Self::Thirds => usize::from(z > -0.4307) + usize::from(z > 0.4307),
         }
+    }
+}
+
+impl Censoring {
+    /// The time and the event of a row whose standard normal number is `z`.
+    fn follow(self, log_hazard: f64, z: f64, rng: &mut Mt64) -> (f64, bool) {
+        let event = -Normal::standard().cdf(z).ln() * (-log_hazard).exp();
+        let length = match self {
+            Self::Light | Self::Yearly => 5.0,
+            Self::Heavy => 0.45,
+        };
+        let end = length * rng.random::<f64>();
+        let time = event.min(end);
+        (if matches!(self, Self::Yearly) { time.ceil() } else { time }, event <= end)
     }
 }
 
