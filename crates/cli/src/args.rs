@@ -227,6 +227,12 @@ pub(crate) struct ColumnArgs {
     /// Use these columns, whatever the reader or the audit makes of them
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) keep: Vec<Names>,
+    /// Keep these columns in every model, unpenalised, and test what the others add to them
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub(crate) always: Vec<Names>,
+    /// Remove the effect of these columns from every feature, and score them alone
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub(crate) confounds: Vec<Names>,
     /// Treat the codes in these columns as levels
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) categorical: Vec<Names>,

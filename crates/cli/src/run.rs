@@ -60,6 +60,8 @@ fn roles(RunArgs { columns, splits, .. }: &RunArgs) -> Roles {
         folds: splits.folds.clone(),
         drop: columns.drop.concat(),
         keep: columns.keep.concat(),
+        always: columns.always.concat(),
+        confounds: columns.confounds.concat(),
         categorical: columns.categorical.concat(),
         tie_repeats: true,
     }

@@ -72,7 +72,8 @@ impl Plan {
     }
 
     /// The number of jobs: the final search, each outer fold, the thirds that measure instability,
-    /// and then the batches of the Bates interval and of the permutation test.
+    /// the batches of the Bates interval and of the permutation test, and then the folds and thirds
+    /// of any always-kept columns alone and confounds alone.
     pub fn jobs(&self) -> usize {
         self.jobs.len()
     }

@@ -36,9 +36,9 @@ mod validation;
 pub use explain::Shuffles;
 pub use jobs::Plan;
 pub use nestcv_core::{
-    Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
-    IntoMatrix, Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, RunSetting, Saved,
-    Side, Split, Subgroups, Target, Task, Transform, Value, ndarray,
+    Classes, Column, ColumnRole, Context, Dataset, Description, Emit, EmitMapping, Error,
+    ErrorKind, Features, IntoMatrix, Learner, Mapping, Model, Output, Param, Prediction, Raw,
+    Result, RunSetting, Saved, Side, Split, Subgroups, Target, Task, Transform, Value, ndarray,
 };
 pub use nestcv_folds::{self as folds, Splitter};
 pub use nestcv_metrics::{self as metrics, Direction, Metric};
@@ -48,9 +48,9 @@ pub use nestcv_search::{
 pub use nested_cv::NestedCv;
 pub use plan::{ARITHMETIC_VERSION, Scheme};
 pub use results::{
-    ColumnShift, DataSummary, Design, Estimate, Evaluation, Findings, Flat, Fold, GridAxis,
-    GridPoint, IntervalMethod, MissingCells, ModelScores, NestedResult, Note, NoteKind, Outcome,
-    Outline, Shift, TunedMetric, Verdict, tables,
+    AddedValue, ColumnShift, DataSummary, Design, Estimate, Evaluation, Findings, Flat, Fold,
+    GridAxis, GridPoint, IntervalMethod, MissingCells, ModelScores, NestedResult, Note, NoteKind,
+    Outcome, Outline, Shift, TunedMetric, Verdict, tables,
 };
 pub use run::Record;
 pub use statistics::{

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use nestcv_core::{Context, Dataset, Result, RunSetting, Subgroups};
+use nestcv_core::{ColumnRole, Context, Dataset, Result, RunSetting, Subgroups};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Selection, Space, Threshold};
@@ -186,6 +186,18 @@ impl NestedCv {
     #[must_use]
     pub fn by(mut self, subgroups: Subgroups) -> Self {
         self.settings.by.push(subgroups);
+        self
+    }
+
+    /// The candidates for the columns of one `role` alone: the [always-kept](Dataset::with_always)
+    /// ones, whose model the others must improve on, or the [confounds](Dataset::with_confounds).
+    /// They are fitted to [`Dataset::alone`], and are by default those of the main search.
+    ///
+    /// The comparison is fair only if these do those columns justice. So unless the main search has
+    /// a linear model, give it one here, as the facade's `spec::plain_regression` shows.
+    #[must_use]
+    pub fn alone(mut self, role: ColumnRole, space: Space) -> Self {
+        self.settings.alone.push((role, space));
         self
     }
 

@@ -20,6 +20,7 @@ pub fn render(findings: &Findings, details: &[(&str, &str)]) -> Report {
     let (metric, score) = (words::metric(&findings.estimate), rounded(findings.estimate.mean));
     let title = format!("{}: {metric} {score}", sections::title(findings));
     let mut page = Page::new(title, sections::headline(findings));
+    page.add(sections::covariates(findings));
     page.add(sections::families(findings));
     page.add(sections::predictions(findings));
     page.add(sections::calibration_of_run(findings));

@@ -24,7 +24,7 @@ mod unoptimised;
 
 pub use calibration::{Calibrate, Calibration};
 pub use candidate::Candidate;
-pub use confounds::ConfoundRemoval;
+pub use confounds::{ConfoundRemoval, without_confounds};
 pub use nestcv_core::{
     Classes, Column, Context, Dataset, Description, Emit, EmitMapping, Error, ErrorKind, Features,
     IntoMatrix, Learner, Mapping, Model, Output, Param, Prediction, Raw, Result, Saved, Side,

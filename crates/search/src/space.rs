@@ -7,7 +7,7 @@ use nestcv_core::{
 use nestcv_metrics::Metric;
 
 use crate::censoring::censoring_of;
-use crate::confounds::{ConfoundRemoval, feature_positions};
+use crate::confounds::{ConfoundRemoval, without_confounds};
 use crate::{Calibrate, Candidate, Pipeline};
 
 /// The candidates of a search, in order: each is a learner, after any number of steps.
@@ -276,10 +276,7 @@ impl Space {
     /// Refuses features with a kind of raw cell that some candidate does not [accept](Self::accepts).
     /// Confounds may have any, as no candidate sees them.
     pub fn check_cells(&self, x: &Features) -> Result<()> {
-        if x.has(ColumnRole::Confound) {
-            return x.select_columns(&feature_positions(x.columns())).require(self.accepts());
-        }
-        x.require(self.accepts())
+        without_confounds(x).require(self.accepts())
     }
 
     /// Fits the candidate at `index`, steps and all, after removing any confounds.

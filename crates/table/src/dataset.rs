@@ -60,8 +60,9 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
         header.allow_repeated_samples();
     }
     let codes = missing_codes::by_column(&source.missing, header.names())?;
-    let may_be_feature =
-        |column: usize| matches!(assigned.roles[column], Role::Feature | Role::Keep);
+    let may_be_feature = |column: usize| {
+        assigned.roles[column] == Role::Feature || assigned.roles[column].is_wanted()
+    };
     let mut table = header.read_rows(|column| assigned.storage(column), may_be_feature)?;
     let ids = assigned.id.map(|column| RowIds::of(&table, column));
     let notations = clear_missing_codes(&mut table, codes, &assigned);
@@ -131,10 +132,18 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let features = Features::from_columns(table.into_matrix(&positions), columns)?;
     summarise(&features, &mut reading);
     let columns = positions.iter().zip(features.columns().iter());
-    let kept = columns.filter(|&(&position, _)| assigned.roles[position] == Role::Keep);
+    let kept = columns.filter(|&(&position, _)| assigned.kept.contains(&position));
     let kept: Vec<String> = kept.map(|(_, column)| column.name.clone()).collect();
 
+    let with_role = |role| {
+        let columns = positions.iter().zip(features.columns().iter());
+        let columns = columns.filter(|&(&position, _)| assigned.roles[position] == role);
+        columns.map(|(_, column)| column.name.clone()).collect::<Vec<_>>()
+    };
+    let (always, confounds) = (with_role(Role::Always), with_role(Role::Confound));
+
     let mut dataset = Dataset::new(features, target)?.with_kept(kept)?.with_left_out(left_out)?;
+    dataset = dataset.with_always(always)?.with_confounds(confounds)?;
     dataset = dataset.with_repeats_tied(roles.tie_repeats).with_provenance(provenance);
     if let Some(groups) = groups {
         dataset = dataset.with_groups(groups)?;
@@ -155,6 +164,7 @@ fn clear_missing_codes(
     for (column, missing_codes) in codes.into_iter().enumerate() {
         let has_codes = match assigned.roles[column] {
             Role::Target | Role::Event | Role::Time | Role::Feature | Role::Keep => true,
+            Role::Always | Role::Confound => true,
             Role::Drop => assigned.by.contains(&column),
             // Subject 999 is a subject like any other.
             Role::Group | Role::Folds | Role::Id => false,
@@ -204,7 +214,7 @@ fn choose_features(
                 }
                 Reason::Empty
             }
-            Role::Feature | Role::Keep | Role::Id => {
+            Role::Feature | Role::Always | Role::Confound | Role::Keep | Role::Id => {
                 let kind = match typing::kind(table, column) {
                     ColumnKind::Numbers if typing::mixes_codes_and_words(table, column) => {
                         ColumnKind::Words
@@ -212,7 +222,7 @@ fn choose_features(
                     kind => kind,
                 };
                 let verdict = match role {
-                    Role::Keep => None,
+                    _ if role.is_wanted() => None,
                     Role::Id => Some(Reason::Id),
                     _ => identifiers::judge(table, column, kind, assigned.target, assigned.group),
                 };

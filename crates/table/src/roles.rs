@@ -41,6 +41,10 @@ pub struct Roles {
     pub drop: Vec<String>,
     /// Columns to use, whatever the reader or the audit makes of them.
     pub keep: Vec<String>,
+    /// Features to [keep in every model](nestcv_core::Dataset::with_always), unpenalised.
+    pub always: Vec<String>,
+    /// Columns [whose effect is removed](nestcv_core::Dataset::with_confounds) from the features.
+    pub confounds: Vec<String>,
     /// Columns whose cells are levels, even if they look like numbers or dates.
     pub categorical: Vec<String>,
     /// Whether automatic splits keep repeated rows together. On by default.
@@ -60,6 +64,8 @@ impl Roles {
             folds: None,
             drop: Vec::new(),
             keep: Vec::new(),
+            always: Vec::new(),
+            confounds: Vec::new(),
             categorical: Vec::new(),
             tie_repeats: true,
         }
@@ -74,6 +80,8 @@ impl Roles {
             (self.time.as_slice(), Role::Time),
             (self.folds.as_slice(), Role::Folds),
             (&self.drop, Role::Drop),
+            (&self.always, Role::Always),
+            (&self.confounds, Role::Confound),
             (&self.keep, Role::Keep),
         ];
         lists.into_iter().flat_map(|(names, role)| names.iter().map(move |name| (&**name, role)))
@@ -89,6 +97,8 @@ pub(crate) enum Role {
     Folds,
     Id,
     Drop,
+    Always,
+    Confound,
     Keep,
     Feature,
 }
@@ -104,6 +114,8 @@ impl Role {
             Self::Folds => RunSetting::Folds,
             Self::Id => RunSetting::Id,
             Self::Drop => RunSetting::Drop,
+            Self::Always => RunSetting::Always,
+            Self::Confound => RunSetting::Confounds,
             Self::Keep | Self::Feature => RunSetting::Keep,
         }
     }
@@ -118,14 +130,22 @@ impl Role {
             Self::Folds => "the fold",
             Self::Id => "the ID",
             Self::Drop => "a column to drop",
+            Self::Always => "an always-kept feature",
+            Self::Confound => "a confound",
             Self::Keep | Self::Feature => "a feature",
         }
     }
 
+    /// Whether the user asked for the column, which is then read whatever it looks like.
+    pub(crate) fn is_wanted(self) -> bool {
+        matches!(self, Self::Always | Self::Confound | Self::Keep)
+    }
+
     /// Folds may follow the groups or the times, and dropping any of these changes nothing.
     fn may_also_be(self, later: Self) -> bool {
-        use Role::{Drop, Feature, Folds, Group, Time};
+        use Role::{Drop, Feature, Folds, Group, Keep, Time};
         self == later
+            || (self.is_wanted() && later == Keep)
             || matches!((self, later), (Feature, _) | (Group | Time | Folds, Folds | Drop))
     }
 }
@@ -144,6 +164,8 @@ pub(crate) struct ColumnRoles {
     pub(crate) folds: Option<usize>,
     pub(crate) id: Option<usize>,
     pub(crate) by: Vec<usize>,
+    /// The columns that the user vouches for, whatever other role they have.
+    pub(crate) kept: Vec<usize>,
 }
 
 impl ColumnRoles {
@@ -163,7 +185,7 @@ impl ColumnRoles {
         let id = table.id()?;
         for column in [id, table.sample_names()].into_iter().flatten() {
             match roles[column] {
-                Role::Target | Role::Event | Role::Keep => {
+                Role::Target | Role::Event | Role::Always | Role::Confound | Role::Keep => {
                     return Err(two_roles(&header[column], roles[column], Role::Id));
                 }
                 Role::Feature => roles[column] = Role::Id,
@@ -198,6 +220,7 @@ impl ColumnRoles {
             folds: column(&given.folds)?,
             id,
             by: names.find_all(&source.by, RunSetting::By)?,
+            kept: names.find_all(&given.keep, RunSetting::Keep)?,
         })
     }
 

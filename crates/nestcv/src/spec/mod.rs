@@ -1,5 +1,6 @@
 //! Search spaces from text, as the command line takes them, and the default grids.
 
+mod alone;
 mod budget;
 mod defaults;
 mod forecast;
@@ -14,6 +15,7 @@ use nestcv_nested::{NestedCv, Note, Plan, Shuffles};
 use nestcv_prep::STEPS;
 use nestcv_search::Space;
 
+pub use self::alone::{check_always, plain_regression};
 use self::defaults::FamilyGrid;
 pub use self::forecast::Forecast;
 use self::request::{Request, about_model};
@@ -120,7 +122,7 @@ impl SpaceSpec {
     /// the [importance](NestedCv::importance) of the columns.
     pub fn nested_cv(&self, data: &Dataset) -> Result<NestedCv> {
         let (space, note) = self.build(data)?;
-        let cv = NestedCv::new(space).importance(Shuffles::Auto);
+        let cv = self.with_alone(NestedCv::new(space).importance(Shuffles::Auto), data)?;
         Ok(match note {
             Some(note) => cv.note(note),
             None => cv,
@@ -143,12 +145,17 @@ impl SpaceSpec {
 
     fn build(&self, data: &Dataset) -> Result<(Space, Option<Note>)> {
         let (request, note) = self.request(data)?;
-        let space = match self.random {
-            None => request.whole()?,
-            Some((count, seed)) => request.drawn(count, seed)?,
-        };
+        let space = self.listed(&request)?;
         space.validate(data.task())?;
+        check_always(&space, data)?;
         Ok((space, note))
+    }
+
+    fn listed(&self, request: &Request) -> Result<Space> {
+        match self.random {
+            None => request.whole(),
+            Some((count, seed)) => request.drawn(count, seed),
+        }
     }
 
     fn request(&self, data: &Dataset) -> Result<(Request, Option<Note>)> {

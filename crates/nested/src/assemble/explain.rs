@@ -19,7 +19,10 @@ pub(super) fn importance(
     let attempts: Vec<&Result<Drops>> = folds.iter().flat_map(|fold| &fold.drops).collect();
     let measured: Vec<&Drops> = attempts.iter().copied().flatten().collect();
     if !measured.is_empty() {
-        return Some(Importance::of(&procedure.outline.data.features, &measured));
+        let mut importance = Importance::of(&procedure.data.feature_names(), &measured);
+        let confounds = &procedure.outline.data.confounds;
+        importance.columns.retain(|column| !confounds.contains(&column.name));
+        return Some(importance);
     }
     let error = attempts.first()?.as_ref().err()?.clone().worded(procedure.wording);
     let message = format!("The importance of the columns was not measured: {error}.");

@@ -24,7 +24,7 @@ pub(crate) fn result(
     let FirstStage { folds, permutations, .. } = first;
     let Outline { data, mut design, mut notes, candidates } = procedure.outline.clone();
     design.interval = scores.method;
-    notes.extend(scores.notes);
+    notes.extend(scores.notes.into_iter().chain(scores.covariates.notes));
 
     let estimate = scores.estimate;
     let permuter = procedure.permuter.as_ref();
@@ -38,6 +38,8 @@ pub(crate) fn result(
     let mut findings = Findings {
         format: FORMAT,
         verdict: scores.verdict,
+        added_value: scores.covariates.added_value,
+        confounds_alone: scores.covariates.confounds_alone,
         other_metrics: scores.other_metrics,
         baseline: scores.baseline,
         no_change: scores.no_change,

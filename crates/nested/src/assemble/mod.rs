@@ -1,5 +1,6 @@
 //! From what the jobs gave to the findings. Nothing here fits a model.
 
+mod covariates;
 mod explain;
 mod findings;
 mod grid_edges;

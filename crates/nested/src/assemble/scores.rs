@@ -3,6 +3,7 @@
 use nestcv_core::{Output, Prediction, Result};
 use nestcv_metrics::Metric;
 
+use super::covariates::{Covariates, covariates};
 use super::{notes, uneven_folds};
 use crate::plan::Procedure;
 use crate::results::{Estimate, IntervalMethod, ModelScores, Note, NoteKind, Verdict, named_class};
@@ -17,6 +18,7 @@ pub(super) struct Scores {
     pub(super) no_change: Option<ModelScores>,
     pub(super) comparisons: Vec<Comparison>,
     pub(super) verdict: Option<Verdict>,
+    pub(super) covariates: Covariates,
     /// The method of the estimate's interval, which may not be the one that was planned.
     pub(super) method: IntervalMethod,
     pub(super) notes: Vec<Note>,
@@ -47,12 +49,7 @@ pub(super) fn scores(
     }
 
     let comparisons = compare(&whole_search, competing, &baselines, level);
-    let summed_up = |measured: &Measured| ModelScores {
-        model: measured.name.clone(),
-        mean: measured.score,
-        interval: measured.interval(level),
-        scores: measured.by_split.clone(),
-    };
+    let summed_up = |measured: &Measured| ModelScores::of(measured, level);
     Scores {
         estimate: scorer.estimate(metric, evidence, &whole_search),
         other_metrics,
@@ -60,6 +57,7 @@ pub(super) fn scores(
         baseline: baseline.as_ref().map(summed_up),
         no_change: no_change.as_ref().map(summed_up),
         verdict: verdict(procedure, &whole_search, &baselines, &comparisons),
+        covariates: covariates(procedure, first, &whole_search, method),
         comparisons,
         method: if procedure.bates.is_some() { IntervalMethod::Bates } else { method },
         notes: scorer.notes,
@@ -199,13 +197,7 @@ impl<'a> Scorer<'a> {
                 }
             }
         }
-        let metric = self.procedure.loops.headline();
-        let measured = if method == IntervalMethod::Corrected {
-            self.procedure.uncertainty.by_splits(metric, &evidence)
-        } else {
-            self.by_influence(metric, &evidence).unwrap_or_else(|_| evidence.bare())
-        };
-        Some(measured.named(name))
+        Some(self.procedure.measure(&evidence, method).named(name))
     }
 
     /// Candidates that the tuned metric cannot tell apart may differ widely by another, and the

@@ -1,7 +1,7 @@
 //! What every rule of the audit starts from.
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
-use nestcv_core::{Column, Dataset};
+use nestcv_core::{Column, ColumnRole, Dataset};
 use nestcv_folds::Shuffler;
 use rayon::prelude::*;
 
@@ -52,7 +52,13 @@ impl<'a> Evidence<'a> {
 
     /// The columns that the user has not vouched for.
     pub(super) fn unvouched(&self) -> impl Iterator<Item = usize> {
-        (0..self.x().ncols()).filter(|&j| !self.data.kept().contains(&self.column(j).name))
+        (0..self.x().ncols()).filter(|&j| !self.is_vouched(j))
+    }
+
+    /// A confound is no feature, so it may give the target away, or name a site.
+    pub(super) fn is_vouched(&self, j: usize) -> bool {
+        let column = self.column(j);
+        column.role == ColumnRole::Confound || self.data.kept().contains(&column.name)
     }
 
     /// Whether a column holds levels, whole numbers or dates, as codes and identifiers do.

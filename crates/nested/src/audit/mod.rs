@@ -186,7 +186,7 @@ impl<'a> Audit<'a> {
     fn screen(j: usize, rule: &SubjectRule) -> Option<(Option<Suspect>, Option<Finding>)> {
         let evidence = rule.evidence;
         let (name, cells) = (&evidence.column(j).name, evidence.cells(j));
-        if evidence.data.kept().contains(name) {
+        if evidence.is_vouched(j) {
             return None;
         }
         let is_discrete = evidence.is_discrete(j);

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use ndarray::{Array2, ArrayView1};
-use nestcv_core::{Classes, Column, Dataset, Equation, Features, Target};
-use nestcv_search::Pipeline;
+use nestcv_core::{Classes, Column, ColumnRole, Dataset, Equation, Features, Target};
+use nestcv_search::{Pipeline, without_confounds};
 use serde::{Deserialize, Serialize};
 
 /// The equation of a linear model: an intercept, plus each term's coefficient times its cell.
@@ -19,7 +19,7 @@ pub struct Coefficients {
     /// Any other task has one equation and no class.
     pub classes: Vec<String>,
     /// Whether the terms are the table's own columns. If not, they are those that a step of the
-    /// user's own gives.
+    /// user's own gives, or what is left of them once the confounds are removed.
     pub in_table_units: bool,
     /// The intercept of each equation.
     pub intercepts: Vec<f64>,
@@ -87,6 +87,12 @@ impl Coefficients {
     pub(crate) fn of(model: &Pipeline, data: &Dataset) -> Option<Self> {
         let (equation, after_steps) = model.equation()?;
         let scale = scale(model, data, equation.intercepts.len())?;
+        let features = without_confounds(data.features());
+        if after_steps == Some(features.columns()) && data.features().has(ColumnRole::Confound) {
+            // The adjusted features have the table's names and scales, but not its cells.
+            let named = Self::new(&equation, scale, &data.with_features(features).ok()?, None)?;
+            return Some(Self { in_table_units: false, ..named });
+        }
         Self::new(&equation, scale, data, after_steps)
     }
 

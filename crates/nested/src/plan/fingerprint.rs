@@ -3,7 +3,7 @@
 use nestcv_core::{Column, Features, Rows, Side, Split, Target};
 use nestcv_folds::Splitter;
 use nestcv_metrics::{Direction, Metric};
-use nestcv_search::{Calibrate, Candidate, Selection, Threshold};
+use nestcv_search::{Calibrate, Candidate, Selection, Space, Threshold};
 use serde::Serialize;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -43,6 +43,9 @@ struct Fingerprint<'a> {
     candidates: &'a [Candidate],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     undescribed: Vec<u64>,
+    /// Those for the always-kept columns alone and for the confounds alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    alone: Vec<(Vec<Candidate>, Vec<u64>)>,
     /// For each candidate, whether each parameter makes it simpler by being lower.
     simpler_when_lower: Vec<Vec<Option<bool>>>,
     selection: Selection,
@@ -106,6 +109,7 @@ pub(crate) fn fingerprint(procedure: &Procedure) -> String {
         gap: loops.outer.gap(),
         candidates: &outline.candidates,
         undescribed: procedure.search.space().undescribed_ids(),
+        alone: procedure.alone.iter().map(|it| identity(it.search.space())).collect(),
         simpler_when_lower: simpler_when_lower(procedure),
         selection: design.selection,
         metrics: loops.metrics.iter().map(|metric| MetricFacts::of(metric)).collect(),
@@ -120,6 +124,10 @@ pub(crate) fn fingerprint(procedure: &Procedure) -> String {
     };
     let json = serde_json::to_vec(&fingerprint).expect("a fingerprint is plain data");
     format!("{:032x}", xxh3_128(&json))
+}
+
+fn identity(space: &Space) -> (Vec<Candidate>, Vec<u64>) {
+    ((0..space.len()).map(|index| space.candidate(index)).collect(), space.undescribed_ids())
 }
 
 fn shuffled_splits(Procedure { data, loops, permuter, .. }: &Procedure) -> Option<[u128; 2]> {

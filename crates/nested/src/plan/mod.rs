@@ -2,6 +2,7 @@
 
 mod bates;
 mod check;
+mod covariates;
 mod defaults;
 mod describe;
 mod few_events;
@@ -14,6 +15,7 @@ mod splitting;
 mod thirds;
 mod tied;
 
+pub(crate) use covariates::Alone;
 pub use fingerprint::ARITHMETIC_VERSION;
 pub(crate) use fingerprint::fingerprint;
 pub(crate) use procedure::{Procedure, check_level};

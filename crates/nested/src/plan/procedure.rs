@@ -1,6 +1,7 @@
 use nestcv_core::{Dataset, Error, Result, RunSetting, Subgroups};
 use nestcv_search::Search;
 
+use super::covariates::{self, Alone};
 use super::defaults::Loops;
 use super::scoring::Tuning;
 use super::settings::Settings;
@@ -10,7 +11,7 @@ use crate::audit::{Audit, Wording};
 use crate::explain::{Shuffles, Shuffling};
 use crate::results::{IntervalMethod, Note, NoteKind, Outline};
 use crate::statistics::bates::Bates;
-use crate::statistics::{Permuter, Uncertainty};
+use crate::statistics::{Evidence, Measured, Permuter, Uncertainty};
 use crate::subgroups;
 
 /// All that the jobs need: the data, and the settings once they are settled and checked.
@@ -25,6 +26,7 @@ pub(crate) struct Procedure {
     /// Whether the outer splits are the user's own, which may be sites or batches.
     pub(crate) has_given_folds: bool,
     pub(crate) thirds: Option<ThirdSearches>,
+    pub(crate) alone: Vec<Alone>,
     pub(crate) bates: Option<Bates>,
     pub(crate) permuter: Option<Permuter>,
     pub(crate) by: Vec<Subgroups>,
@@ -43,8 +45,10 @@ impl Procedure {
         }
         settings.shuffles.check()?;
         space.validate(data.task())?;
-        data.features().require(space.accepts())?;
+        space.check_cells(data.features())?;
+        let on_covariates = covariates::check(data, settings.wording)?;
         let (mut settings, data, loops) = audited_loops(settings, data)?;
+        settings.notes.extend(on_covariates);
         if settings.interval == IntervalMethod::Corrected && loops.splits.len() == 1 {
             let message = "The interval is the default one, because the corrected t needs more than one test set.";
             settings.notes.push(Note::new(NoteKind::IntervalMethod, message));
@@ -85,6 +89,7 @@ impl Procedure {
             keeps_fold_models: settings.keeps_fold_models,
             shuffles: settings.shuffles,
             wording: settings.wording,
+            alone: Alone::all(settings, data, &search, thirds.as_ref())?,
             final_search: search.clone().calibrate(tuning.in_final),
             search,
             uncertainty,
@@ -96,6 +101,16 @@ impl Procedure {
             bates,
             permuter,
         })
+    }
+
+    /// Another model's score by the headline metric, with an interval by the estimate's `method`.
+    pub(crate) fn measure(&self, evidence: &Evidence, method: IntervalMethod) -> Measured {
+        let metric = self.loops.headline();
+        if method == IntervalMethod::Corrected {
+            return self.uncertainty.by_splits(metric, evidence);
+        }
+        let thirds = self.thirds.as_ref().map(|searches| &searches.thirds);
+        self.uncertainty.by_influence(metric, evidence, thirds).unwrap_or_else(|_| evidence.bare())
     }
 
     /// How importance is measured, if it is.

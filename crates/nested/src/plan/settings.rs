@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use nestcv_core::Subgroups;
+use nestcv_core::{ColumnRole, Subgroups};
 use nestcv_metrics::Metric;
 use nestcv_search::{Selection, Space, Threshold};
 
@@ -13,6 +13,8 @@ use crate::results::{IntervalMethod, Note};
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) space: Space,
+    /// The candidates for the columns of a role alone, where they are not those of `space`.
+    pub(crate) alone: Vec<(ColumnRole, Space)>,
     pub(crate) metric: Option<Arc<dyn Metric>>,
     pub(crate) tuned: Option<Arc<dyn Metric>>,
     pub(crate) calibrates: bool,
@@ -35,6 +37,7 @@ impl Settings {
     pub(crate) fn new(space: Space) -> Self {
         Self {
             space,
+            alone: Vec::new(),
             metric: None,
             tuned: None,
             calibrates: true,

@@ -10,7 +10,7 @@ use super::design::with_class;
 use super::{DataSummary, Design, Note, TunedMetric, Verdict};
 use crate::explain::{Coefficients, Importance};
 use crate::risks::Risks;
-use crate::statistics::{Comparison, Permutation, Stability};
+use crate::statistics::{Comparison, Measured, Permutation, Stability};
 use crate::subgroups::Subgroup;
 
 pub(crate) const FORMAT: u32 = 1;
@@ -28,6 +28,12 @@ pub struct Findings {
     /// Whether that beats the baseline. There is none without a baseline, or in a result of 0.1.0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// What the other features add to the [always-kept](nestcv_core::Dataset::with_always) ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added_value: Option<AddedValue>,
+    /// The model of the [confounds](nestcv_core::Dataset::with_confounds) alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confounds_alone: Option<ModelScores>,
     /// The same models by the other metrics.
     pub other_metrics: Vec<Estimate>,
     /// The class prior or the mean, unless the metric cannot grade a constant.
@@ -135,6 +141,27 @@ pub struct ModelScores {
     pub interval: Option<[f64; 2]>,
     /// Its score in each outer fold.
     pub scores: Vec<f64>,
+}
+
+impl ModelScores {
+    pub(crate) fn of(measured: &Measured, level: f64) -> Self {
+        Self {
+            model: measured.name.clone(),
+            mean: measured.score,
+            interval: measured.interval(level),
+            scores: measured.by_split.clone(),
+        }
+    }
+}
+
+/// The whole search against one on the always-kept columns alone, on the same outer folds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AddedValue {
+    /// The scores of those columns alone.
+    pub alone: ModelScores,
+    /// Whether the whole search is better, by a paired test that is planned in advance.
+    pub verdict: Verdict,
 }
 
 /// The search on all rows.

@@ -16,7 +16,7 @@ pub(crate) use design::named_class;
 pub use design::{Design, IntervalMethod, TunedMetric};
 pub use evaluation::Evaluation;
 pub(crate) use findings::FORMAT;
-pub use findings::{Estimate, Findings, Flat, Fold, ModelScores};
+pub use findings::{AddedValue, Estimate, Findings, Flat, Fold, ModelScores};
 pub use grid::{GridAxis, GridPoint};
 pub use nested_result::NestedResult;
 pub use note::{Note, NoteKind};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use nestcv_core::{Dataset, Features, Provenance, Target};
-use nestcv_search::Candidate;
+use nestcv_core::{ColumnRole, Dataset, Features, Provenance, Target};
+use nestcv_search::{Candidate, without_confounds};
 use serde::{Deserialize, Serialize};
 
 use super::{Design, Note};
@@ -30,6 +30,12 @@ pub struct DataSummary {
     pub rows: usize,
     /// The names of the features.
     pub features: Vec<String>,
+    /// Those of them that are always kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub always: Vec<String>,
+    /// The names of the confounds, which are no features.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confounds: Vec<String>,
     /// The number of groups, if any were declared.
     pub groups: Option<usize>,
     /// The number of distinct times, if any were declared.
@@ -95,14 +101,19 @@ impl DataSummary {
     }
 
     pub(crate) fn of(data: &Dataset) -> Self {
+        let (mut features, confounds) =
+            (data.feature_names(), data.names_with(ColumnRole::Confound));
+        features.retain(|name| !confounds.contains(name));
         Self {
             rows: data.nrows(),
-            features: data.feature_names(),
+            features,
+            always: data.names_with(ColumnRole::Always),
+            confounds,
             groups: data.rows().groups().map(distinct),
             times: data.rows().times().map(distinct),
             target: data.target().clone(),
             provenance: data.provenance().clone(),
-            missing: MissingCells::of(data.contents()),
+            missing: MissingCells::of(&without_confounds(data.contents())),
         }
     }
 }

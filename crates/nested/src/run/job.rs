@@ -2,7 +2,7 @@ use nestcv_core::{Context, Result};
 
 use super::progress::counted;
 use super::work::Work;
-use super::{fold, reruns, third};
+use super::{alone, fold, reruns, third};
 use crate::plan::Procedure;
 use crate::statistics::bates;
 
@@ -13,7 +13,19 @@ pub(crate) enum Job {
     OuterFold(usize),
     Third(usize),
     BatesRepeat(usize),
-    Permutations { batch: usize, reruns: usize },
+    Permutations {
+        batch: usize,
+        reruns: usize,
+    },
+    /// `search` is a position in [`Procedure::alone`].
+    AloneFold {
+        search: usize,
+        fold: usize,
+    },
+    AloneThird {
+        search: usize,
+        third: usize,
+    },
 }
 
 impl Job {
@@ -31,6 +43,13 @@ impl Job {
                 jobs.push(Self::Permutations { batch, reruns: permuter.batch(batch).len() });
             }
         }
+        for (search, alone) in procedure.alone.iter().enumerate() {
+            let folds = 0..procedure.loops.splits.len();
+            jobs.extend(folds.map(|fold| Self::AloneFold { search, fold }));
+            if alone.in_thirds.is_some() {
+                jobs.extend((0..3).map(|third| Self::AloneThird { search, third }));
+            }
+        }
         jobs
     }
 
@@ -38,15 +57,17 @@ impl Job {
         let (search, splits) = (&procedure.search, &procedure.loops.inner_splits);
         // Every candidate in every inner split, and then the winner.
         let in_search = |splits: usize| splits * search.space().len() + 1;
+        let in_alone =
+            |search: usize, splits| splits * procedure.alone[search].search.space().len() + 1;
+        let in_third = procedure.thirds.as_ref().map_or(0, |it| it.inner_splits);
         let other_families = search.families().len() - 1;
         match self {
             // Its winner is counted in the second stage, which settles the final model.
             Self::FinalSearch => in_search(splits.on_all_rows) - 1,
             Self::OuterFold(fold) => in_search(splits.by_outer_fold[fold]) + other_families,
-            Self::Third(_) => {
-                in_search(procedure.thirds.as_ref().map_or(0, |it| it.inner_splits))
-                    + other_families
-            }
+            Self::Third(_) => in_search(in_third) + other_families,
+            Self::AloneFold { search, fold } => in_alone(search, splits.by_outer_fold[fold]),
+            Self::AloneThird { search, .. } => in_alone(search, in_third),
             Self::BatesRepeat(_) => bates::SEARCHES * in_search(splits.on_all_rows),
             Self::Permutations { reruns, .. } => {
                 reruns * splits.by_outer_fold.iter().copied().map(in_search).sum::<usize>()
@@ -66,6 +87,14 @@ impl Job {
             }
             Self::Third(index) => third::search_third(procedure, index, cx)
                 .map(|work| Work::Third(work.map(Box::new))),
+            Self::AloneFold { search, fold } => {
+                let work = alone::outer_fold(procedure, &procedure.alone[search], fold, cx)?;
+                Ok(Work::AloneFold(search, Box::new(work)))
+            }
+            Self::AloneThird { search, third } => {
+                let work = alone::third(procedure, &procedure.alone[search], third, cx)?;
+                Ok(Work::AloneThird(search, work))
+            }
             Self::BatesRepeat(repeat) => {
                 reruns::bates_repeat(procedure, repeat, cx).map(Work::BatesRepeat)
             }

@@ -5,10 +5,11 @@ use nestcv_core::{Prediction, Result};
 use nestcv_search::{Pipeline, Trial, UsedFeatures};
 use serde::{Deserialize, Serialize};
 
+use super::alone::{AloneFold, AloneWork};
 use super::third::ThirdWork;
 use crate::explain::Drops;
-use crate::statistics::Graded;
 use crate::statistics::bates::BatesFold;
+use crate::statistics::{Graded, OfOthers};
 
 /// What one job gives.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +26,11 @@ pub(crate) enum Work {
     /// The mean score of each rerun, unless it failed.
     #[serde(rename = "permutations")]
     Permutations(Vec<Option<f64>>),
+    /// Each of these two comes with the position of its search.
+    #[serde(rename = "alone-fold")]
+    AloneFold(usize, Box<Result<AloneFold>>),
+    #[serde(rename = "alone-third")]
+    AloneThird(usize, Option<Box<OfOthers>>),
 }
 
 /// The search on all rows.
@@ -67,6 +73,8 @@ pub(crate) struct FirstStage {
     pub(crate) thirds: Vec<Option<Box<ThirdWork>>>,
     pub(crate) bates: Vec<BatesFold>,
     pub(crate) permutations: Vec<Option<f64>>,
+    /// The searches on the columns of one role, of which there are at most two.
+    pub(crate) alone: [AloneWork; 2],
 }
 
 impl FirstStage {
@@ -75,6 +83,7 @@ impl FirstStage {
         let mut final_search = None;
         let (mut folds, mut bates, mut permutations) = (Vec::new(), Vec::new(), Vec::new());
         let mut thirds = Vec::new();
+        let mut alone: [AloneWork; 2] = Default::default();
         for work in all {
             match work {
                 Work::FinalSearch(search) => final_search = Some(*search),
@@ -82,9 +91,11 @@ impl FirstStage {
                 Work::Third(third) => thirds.push(third),
                 Work::BatesRepeat(more) => bates.extend(more),
                 Work::Permutations(more) => permutations.extend(more),
+                Work::AloneFold(search, fold) => alone[search].folds.push(*fold),
+                Work::AloneThird(search, third) => alone[search].thirds.push(third),
             }
         }
         let final_search = final_search.expect("the final search is a job");
-        Self { final_search, folds, thirds, bates, permutations }
+        Self { final_search, folds, thirds, bates, permutations, alone }
     }
 }

@@ -56,7 +56,12 @@ pub(crate) fn compare(
 
 /// A test that is planned in advance, and so is not adjusted.
 pub(super) fn against_baseline(model: &Measured, baseline: &Measured, level: f64) -> Comparison {
-    let pair = Pair::new(model, &model.yardstick(baseline));
+    planned(model, &model.yardstick(baseline), level)
+}
+
+/// The same against any other model.
+pub(crate) fn planned(first: &Measured, second: &Measured, level: f64) -> Comparison {
+    let pair = Pair::new(first, second);
     let p_value = pair.p_value;
     pair.adjusted(p_value, level)
 }

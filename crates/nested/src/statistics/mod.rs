@@ -20,7 +20,7 @@ mod vectors;
 
 pub(crate) use basics::{count_distinct, hull, mean, sample_variance, tested_rows, units};
 pub use comparison::Comparison;
-pub(crate) use comparison::{Contest, compare};
+pub(crate) use comparison::{Contest, compare, planned};
 pub(crate) use guessing::GUESSING;
 pub use influence::Tested;
 pub(crate) use instability::{OfOthers, Thirds, of_a_lone_split};

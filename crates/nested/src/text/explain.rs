@@ -42,7 +42,8 @@ pub(super) fn importance_lines(importance: &Importance, findings: &Findings) -> 
 }
 
 /// The strongest terms. Several equations are too many for a summary.
-pub(super) fn coefficient_lines(coefficients: &Coefficients) -> Vec<String> {
+pub(super) fn coefficient_lines(findings: &Findings) -> Vec<String> {
+    let Some(coefficients) = &findings.coefficients else { return Vec::new() };
     if coefficients.scale == CoefficientScale::LogHazard {
         return hazard_ratio_lines(coefficients);
     }
@@ -55,7 +56,13 @@ pub(super) fn coefficient_lines(coefficients: &Coefficients) -> Vec<String> {
     if entries.is_empty() {
         entries.push("every coefficient is 0".into());
     }
-    let units = if coefficients.in_table_units { "" } else { ", after the steps" };
+    let units = if coefficients.in_table_units {
+        ""
+    } else if findings.data.confounds.is_empty() {
+        ", after the steps"
+    } else {
+        ", once adjusted"
+    };
     let (sum, intercept) = (what_terms_add_to(coefficients), rounded(intercept));
     let heading = format!("what a unit adds to {sum}{units}; the intercept is {intercept}");
     vec![heading, first_few(entries.into_iter())]

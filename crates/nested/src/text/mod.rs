@@ -1,5 +1,6 @@
 //! The wording that the summary, the methods paragraph and the report share.
 
+pub mod covariates;
 mod evaluation;
 pub mod explain;
 mod grid;

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use nestcv_core::printable;
 use textwrap::{Options, WordSplitter};
 
+use super::covariates::{alone_line, roles};
 use super::phrases::{described, shuffle};
 use super::{Labels, count, explain, p_value, percent, risks, rounded, subgroups};
 use crate::results::{
@@ -36,7 +37,7 @@ pub(super) fn section(
 }
 
 fn setting(f: &mut Formatter, data: &DataSummary, design: &Design) -> fmt::Result {
-    section(f, "Data", [described(data)])?;
+    section(f, "Data", [described(data)].into_iter().chain(roles(data)))?;
     section(f, "Outer loop", [design.outer.clone()])?;
     let tuned = design.tuned.as_ref().map(|tuned| format!("; chooses by {}", tuned.name));
     section(f, "Inner loop", [format!("{}{}", design.inner, tuned.unwrap_or_default())])
@@ -82,6 +83,15 @@ impl Display for Findings {
         section(f, "Report this", [estimate_line(&self.estimate, self.design.level)])?;
         cautions(f, &self.notes)?;
         section(f, "Verdict", self.verdict.as_ref().map(|verdict| verdict.sentence.clone()))?;
+        section(
+            f,
+            "Added value",
+            self.added_value.iter().flat_map(|added| {
+                [added.verdict.sentence.clone(), alone_line(self, &self.data.always, &added.alone)]
+            }),
+        )?;
+        let confounds = self.confounds_alone.as_ref();
+        section(f, "Confounds", confounds.map(|it| alone_line(self, &self.data.confounds, it)))?;
         let in_verdict = self.verdict.as_ref().map(|verdict| &verdict.comparison.second);
         let baselines = self.baseline.iter().chain(&self.no_change);
         let baselines = baselines.filter(|baseline| Some(&baseline.model) != in_verdict);
@@ -113,7 +123,7 @@ impl Display for Findings {
             section(f, "Importance", explain::importance_lines(importance, self))?;
         }
         section(f, "Final model", [self.final_label()])?;
-        section(f, "Coefficients", self.coefficients.iter().flat_map(explain::coefficient_lines))?;
+        section(f, "Coefficients", explain::coefficient_lines(self))?;
         writeln!(f)?;
         setting(f, &self.data, &self.design)?;
         notes(f, &self.notes)

@@ -42,11 +42,11 @@ impl Verdict {
 }
 
 /// A number that is only rounding error beside scores of this `size` is 0.
-fn shown(number: f64, size: f64) -> String {
+pub(super) fn shown(number: f64, size: f64) -> String {
     rounded(if number.abs() <= 1e-12 * size { 0.0 } else { number })
 }
 
-fn test(comparison: &Comparison, level: f64, size: f64) -> Option<String> {
+pub(super) fn test(comparison: &Comparison, level: f64, size: f64) -> Option<String> {
     let [low, high] = comparison.interval?.map(|bound| shown(bound, size));
     let p_value = p_value(comparison.p_value?);
     Some(format!(" ({} interval of the difference {low} to {high}, {p_value})", percent(level)))

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use nestcv_core::Target;
 use nestcv_nested::DataSummary;
+use nestcv_nested::text::covariates::columns;
 use nestcv_nested::text::{count, rounded};
 
 use crate::draw::extent;
@@ -28,6 +29,8 @@ pub(crate) fn facts(data: &DataSummary) -> Markup {
                     " left out for having no outcome"
                 }
             }
+            @if !data.always.is_empty() { dt { "Always kept" } dd { (name(&columns(&data.always))) } }
+            @if !data.confounds.is_empty() { dt { "Confounds" } dd { (name(&columns(&data.confounds))) } }
             @if let Some(groups) = data.groups {
                 dt { "Groups" }
                 dd { (column(&provenance.group)) (count(groups, "group")) }

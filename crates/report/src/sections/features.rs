@@ -19,7 +19,7 @@ pub(crate) fn features(findings: &Findings) -> Section {
         section.figure(bars(importance, findings));
     }
     if let Some(coefficients) = &findings.coefficients {
-        add_coefficients(&mut section, coefficients);
+        add_coefficients(&mut section, coefficients, !findings.data.confounds.is_empty());
     }
     section
 }
@@ -56,7 +56,7 @@ fn bars(importance: &Importance, findings: &Findings) -> Figure {
         .with_caption(&caption)
 }
 
-fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
+fn add_coefficients(section: &mut Section, coefficients: &Coefficients, is_adjusted: bool) {
     let Coefficients { scale, classes, intercepts, in_table_units, .. } = coefficients;
     let is_single = intercepts.len() == 1;
     let has_odds_ratios = is_single && *scale == CoefficientScale::LogOdds;
@@ -97,6 +97,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
     let caption = html! {
         "What a unit of each term adds to " (prose(&what_terms_add_to(coefficients))) ", "
         @if *in_table_units { "in the units of the table, with the strongest for each SD first." }
+        @else if is_adjusted { "once the effect of the confounds is removed from it." }
         @else { "in the units that your own steps give." }
         @if used.iter().any(|term| term.level.is_some()) {
             @if has_hazard_ratios { " A level's hazard ratio is against its column's first level." }
@@ -104,7 +105,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients) {
         }
         @if unused > 0 { " The model leaves out " (count(unused, "other term")) "." }
         " They are for prediction: a penalty shrinks them, and they have no intervals."
-        " To predict by hand, take them unrounded from features.csv or the JSON."
+        @if !is_adjusted { " To predict by hand, take them unrounded from features.csv or the JSON." }
     };
     let headings: Vec<&str> = headings.iter().map(String::as_str).collect();
     let list = table(&headings, MOST_TERMS + 1, rows.into_iter());

@@ -46,6 +46,7 @@ pub(crate) fn headline(findings: &Findings) -> Markup {
                 }
             }
             @if let Some(verdict) = &findings.verdict { p.verdict { (prose(&verdict.sentence)) } }
+            @if let Some(added) = &findings.added_value { p.verdict { (prose(&added.verdict.sentence)) } }
             p { "Final model: " strong { (name(&findings.final_label())) } }
         }
         @for note in &findings.notes {

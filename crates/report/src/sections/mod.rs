@@ -4,6 +4,7 @@
 mod calibration;
 mod choices;
 mod confusion;
+mod covariates;
 mod data;
 mod decisions;
 mod failures;
@@ -23,6 +24,7 @@ pub(crate) mod validation;
 
 pub(crate) use calibration::{calibration, calibration_of_run};
 pub(crate) use choices::choices;
+pub(crate) use covariates::covariates;
 pub(crate) use decisions::decisions;
 pub(crate) use failures::failures;
 pub(crate) use features::features;

@@ -12,7 +12,10 @@ const MOST_FAMILIES: usize = 12;
 /// A difference below this share of the scores is only rounding error.
 const ROUNDING: f64 = 1e-12;
 
-fn model_row(ModelScores { model, scores, mean, interval, .. }: &ModelScores, color: Color) -> Row {
+pub(super) fn model_row(
+    ModelScores { model, scores, mean, interval, .. }: &ModelScores,
+    color: Color,
+) -> Row {
     Row { interval: *interval, repeats: scores.clone(), color, ..Row::new(model, *mean) }
 }
 
@@ -28,7 +31,7 @@ fn baseline_row(baseline: &ModelScores) -> Row {
     }
 }
 
-fn estimate_row(name: &str, Estimate { mean, interval, scores, .. }: &Estimate) -> Row {
+pub(super) fn estimate_row(name: &str, Estimate { mean, interval, scores, .. }: &Estimate) -> Row {
     Row { interval: *interval, repeats: scores.clone(), ..Row::new(name, *mean) }
 }
 
@@ -152,7 +155,7 @@ pub(crate) fn flat_against_nested(findings: &Findings) -> Section {
     section
 }
 
-fn fold_scores(
+pub(super) fn fold_scores(
     findings: &Findings,
     (file, title): (&str, &str),
     axis: &str,

@@ -13,5 +13,4 @@ mod ordinal;
 mod removal;
 mod rule;
 
-pub use removal::ConfoundRemoval;
-pub(crate) use removal::feature_positions;
+pub use removal::{ConfoundRemoval, without_confounds};

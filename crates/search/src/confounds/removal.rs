@@ -77,8 +77,17 @@ impl ConfoundRemoval {
 }
 
 /// The positions of the columns that are no confounds.
-pub(crate) fn feature_positions(columns: &[Column]) -> Vec<usize> {
+fn feature_positions(columns: &[Column]) -> Vec<usize> {
     (0..columns.len()).filter(|&j| columns[j].role != ColumnRole::Confound).collect()
+}
+
+/// The columns of `x` that are no confounds, with their cells as they are.
+pub fn without_confounds(x: &Features) -> Features {
+    if x.has(ColumnRole::Confound) {
+        x.select_columns(&feature_positions(x.columns()))
+    } else {
+        x.clone()
+    }
 }
 
 impl Mapping for ConfoundRemoval {

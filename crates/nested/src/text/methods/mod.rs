@@ -5,6 +5,7 @@
 //! part, through [`Paragraph`].
 
 mod assessment;
+mod covariates;
 mod data;
 mod design;
 mod models;
@@ -32,14 +33,16 @@ pub(crate) fn methods(findings: &Findings, run: &Run) -> String {
 
     data::describe(text, &findings.data);
     data::describe_missing(text, &findings.data);
+    covariates::describe_roles(text, &findings.data);
     models.describe_search(text, findings.design.draws);
-    if let Some(missing) = findings.data.missing {
+    if let Some(missing) = findings.data.missing.filter(|_| findings.data.confounds.is_empty()) {
         models.describe_handling(text, missing);
     }
     models.describe_steps(text);
     design::describe_loops(text, findings);
     design::describe_choice(text, findings, run, names);
     scores::describe_estimates(text, findings, run, names);
+    covariates::describe_scores(text, findings);
     scores::describe_interval(text, findings, run);
     scores::describe_tests(text, findings);
     if let Some(risks) = &findings.risks {
