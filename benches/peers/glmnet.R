@@ -11,6 +11,17 @@ losses <- function(train, test, count = nrow(params), ...) {
   unname(colMeans(if (classes) log1p(exp(link)) - y[test] * link else (link - y[test])^2))
 }
 
+# Minus the gain in log partial likelihood per event. No two times are equal.
+cox_losses <- function(train, test, count = nrow(params), ...) {
+  outcome <- cbind(time = y[train], status = events[train])
+  fit <- glmnet(x[train, ], outcome, family = "cox", lambda = params$alpha[1:count], ...)
+  test <- test[order(y[test], decreasing = TRUE)]
+  link <- predict(fit, x[test, ])
+  gains <- link - log(apply(exp(link), 2, cumsum) / seq_along(test))
+  unname(-colMeans(gains[events[test] == 1, , drop = FALSE]))
+}
+if (!is.null(events)) losses <- cox_losses
+
 nested <- function(cores, ...) {
   tasks <- expand.grid(inner = 1:5, outer = 1:5)
   inner <- parallel::mclapply(seq_len(nrow(tasks)), mc.cores = cores, function(task) {
@@ -25,7 +36,8 @@ nested <- function(cores, ...) {
     split <- folds[[outer]]$outer
     tail(losses(split$train + 1, split$test + 1, chosen[outer], ...), 1)
   })
-  list(scores = unlist(scores), chosen = chosen - 1, inner = means)
+  sign <- if (is.null(events)) 1 else -1
+  list(scores = sign * unlist(scores), chosen = chosen - 1, inner = lapply(means, `*`, sign))
 }
 
 invisible(losses(1:40, 41:50)) # Load the compiled code before any worker is forked.

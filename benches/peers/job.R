@@ -6,6 +6,7 @@ job <- jsonlite::fromJSON(file("job.json"))
 folds <- jsonlite::fromJSON(file("folds.json"), simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
 x <- matrix(doubles("x.bin"), nrow = job$rows, byrow = TRUE)
 y <- doubles("y.bin")
+events <- if (file.exists(file("events.bin"))) doubles("events.bin")
 classes <- job$workload$classes > 0
 params <- job$candidates$params
 

@@ -49,6 +49,11 @@ class Job:
         self.workload = workload = job["workload"]
         self.x = np.fromfile(folder / "x.bin").reshape(job["rows"], -1)
         self.y = np.fromfile(folder / "y.bin").astype(int if workload["classes"] else float)
+        self.strata = self.y if workload["classes"] else None
+        if (folder / "events.bin").exists():
+            self.strata = np.fromfile(folder / "events.bin").astype(bool)
+            times, self.y = self.y, np.empty(job["rows"], [("event", bool), ("time", float)])
+            self.y["event"], self.y["time"] = self.strata, times
         self.groups = np.arange(job["rows"]) % workload["groups"] if workload["groups"] else None
         self.scoring = LOSSES.get(workload["metric"], workload["metric"])
         self.sign = -1 if workload["metric"] in LOSSES else 1
@@ -66,7 +71,7 @@ class Job:
 
     def splitter(self, seed: int, share: float) -> Any:
         splits = self.workload["splits"]
-        stratified = self.workload["classes"] and self.workload["shape"]
+        stratified = self.strata is not None and self.workload["shape"]
         if splits == "hold-out":
             kind = selection.StratifiedShuffleSplit if stratified else selection.ShuffleSplit
             return kind(1, test_size=share, random_state=seed)

@@ -128,14 +128,18 @@ def peer(job: Job, tune: Tune) -> dict[str, Any]:
 def ours(job: Job) -> dict[str, Any]:
     import nestcv
 
-    estimator = job.pipeline()
-    if "l1_ratio=1" in job.workload["model"]:
-        estimator.set_params(model__solver="saga")
+    if job.first["model"] == "cox":
+        estimator, grid = job.workload["model"], None
+    else:
+        estimator, grid = job.pipeline(), job.grid
+        if "l1_ratio=1" in job.workload["model"]:
+            estimator.set_params(model__solver="saga")
     settings = {"groups": job.groups, "outer": job.outer, "inner": job.inner}
     seconds, result = fastest(
-        lambda: nestcv.nested_cv(estimator, job.grid, job.x, job.y, scoring=job.scoring, **settings)
+        lambda: nestcv.nested_cv(estimator, grid, job.x, job.y, scoring=job.scoring, **settings)
     )
-    return {"seconds": seconds, "scores": [abs(score) for score in result.scores]}
+    signed = result.scores if job.sign > 0 else np.abs(result.scores)
+    return {"seconds": seconds, "scores": [float(score) for score in signed]}
 
 
 def main(name: str, folder: str) -> dict[str, Any] | None:

@@ -103,6 +103,10 @@ impl Contest {
                 script.current_dir(peer_script("")).arg(format!("{package}.R"));
                 ask(script.arg(std::path::absolute(folder)?))
             }
+            Peer::Coxnet => {
+                folder::write_folds(folder, data, plan)?;
+                ask(python("coxnet.py").arg(folder))
+            }
             _ if workload.has_trees() => {
                 ask(python("trees.py").arg(name).arg(folder).arg(self.patience.to_string()))
             }

@@ -2,7 +2,7 @@
 
 use nestcv::ndarray::{Array1, Array2, s};
 use nestcv::{Column, Dataset, Features, Target};
-use rand_distr::{Bernoulli, Distribution, StandardNormal};
+use rand_distr::{Bernoulli, Distribution, Exp1, StandardNormal};
 use rand_mt::Mt64;
 
 /// Correlated Gaussian features, of which the first 20 carry a signal of size 1 under noise of 0.5.
@@ -25,6 +25,21 @@ pub fn synthetic(rows: usize, columns: usize, classes: usize) -> Dataset {
         _ => Dataset::classification(x, y.iter().map(quantile)),
     }
     .expect("the table is sound")
+}
+
+/// `data` with its values as log hazards of exponential times. About a third are censored.
+pub fn with_follow_up(data: &Dataset) -> Dataset {
+    let mut rng = Mt64::new(0);
+    let (mut times, mut events) = (Vec::new(), Vec::new());
+    for log_hazard in data.values().expect("the target is numeric") {
+        let [failure, censoring]: [f64; 2] = [(); 2].map(|()| Exp1.sample(&mut rng));
+        let (failure, censoring) = (failure / log_hazard.exp(), censoring / 0.4);
+        times.push(failure.min(censoring));
+        events.push(failure <= censoring);
+    }
+    Target::from_events(times, events)
+        .and_then(|target| data.with_target(target))
+        .expect("the table is sound")
 }
 
 /// `data` with its last feature replaced by a categorical one.

@@ -11,7 +11,7 @@ use nestcv_benches::Workload;
 use nestcv_benches::data::target_numbers;
 use serde_json::json;
 
-/// Writes `job.json`, and the cells and the target as raw doubles.
+/// Writes `job.json`, and the cells, the target and any events as raw doubles.
 pub(crate) fn write(folder: &Path, workload: &Workload, data: &Dataset, plan: &Plan) -> Result<()> {
     let candidates = &plan.outline().candidates;
     let columns = data.features().columns();
@@ -24,6 +24,10 @@ pub(crate) fn write(folder: &Path, workload: &Workload, data: &Dataset, plan: &P
     });
     fs::write(folder.join("job.json"), job.to_string())?;
     fs::write(folder.join("x.bin"), bytemuck::cast_slice(data.x().to_slice().expect("row-major")))?;
+    if let Some((_, events)) = data.target().follow_up() {
+        let events: Vec<f64> = events.iter().copied().map(f64::from).collect();
+        fs::write(folder.join("events.bin"), bytemuck::cast_slice(&events))?;
+    }
     Ok(fs::write(folder.join("y.bin"), bytemuck::cast_slice(&target_numbers(data.target())))?)
 }
 
@@ -45,11 +49,17 @@ pub(crate) fn write_table(folder: &Path, data: &Dataset) -> Result<()> {
     let (columns, groups) = (data.features().columns(), data.rows().groups());
     let mut table = csv::Writer::from_path(folder.join("table.csv"))?;
     let names = columns.iter().map(|column| column.name.as_str());
-    table.write_record(names.chain(["y"]).chain(groups.map(|_| "group")))?;
+    let events = data.target().follow_up().map(|(_, events)| events);
+    table.write_record(
+        names.chain(events.map(|_| "event")).chain(["y"]).chain(groups.map(|_| "group")),
+    )?;
     for (row, y) in target_numbers(data.target()).into_iter().enumerate() {
         for (cell, column) in data.x().row(row).iter().zip(columns.iter()) {
             let level = column.levels.as_ref().map(|levels| levels[*cell as usize].clone());
             table.write_field(level.unwrap_or_else(|| cell.to_string()))?;
+        }
+        if let Some(events) = events {
+            table.write_field(if events[row] { "1" } else { "0" })?;
         }
         table.write_record(
             [y.to_string()].into_iter().chain(groups.map(|of| of[row].to_string())),

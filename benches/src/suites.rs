@@ -16,6 +16,7 @@ const BOOSTING: &str = "boosting trees=50,100,200 learning_rate=0.03,0.1,0.3 max
 /// Five by five folds on a synthetic table.
 fn job(name: &str, (rows, columns, classes): (usize, usize, usize), model: &str) -> Workload {
     let metric = match classes {
+        0 if model.starts_with("cox") => "partial_likelihood",
         0 => "mse",
         _ if model.starts_with("logistic") => "log_loss",
         _ => "accuracy",
@@ -66,6 +67,13 @@ fn l1_logistic(rows: usize, columns: usize) -> Workload {
     )
 }
 
+/// With Breslow's ties, as the peers have. On a wide table they fail far down the path.
+fn lasso_cox(rows: usize, columns: usize, ratio: f64) -> Workload {
+    let weakest = if columns > rows { 0.02 } else { 0.0004 };
+    let model = format!("cox ties=breslow alpha=log:0.4..{weakest}:50");
+    job("Lasso Cox", (rows, columns, 0), &model).beating(Glmnet, ratio).beating(Coxnet, ratio)
+}
+
 fn select(rows: usize, columns: usize) -> Workload {
     let logistic = job("Select, logistic", (rows, columns, 2), "logistic c=log:1e-3..100:6");
     Workload { metric: "roc_auc".into(), ..logistic.after("select k=10,30,100,300") }
@@ -86,6 +94,8 @@ pub fn main() -> Vec<Workload> {
             .beating(LogisticRegressionCV, 8.0),
         job("Lasso", (200, 5_000, 0), LASSO).beating(Glmnet, 3.0).beating(LassoCV, 2.0),
         l1_logistic(200, 5_000).beating(Glmnet, 3.0),
+        lasso_cox(200, 5_000, 3.0),
+        lasso_cox(5_000, 50, 3.0),
         select(100, 5_000).beating(GridSearchCV, 80.0),
     ]
 }
@@ -120,8 +130,10 @@ pub fn shapes() -> Vec<Workload> {
         l1_logistic(67, 15_000),
         l1_logistic(600, 5_000),
     ];
+    let cox = [(67, 15_000), (600, 5_000), (1_667, 150), (15_000, 50), (300, 10)];
     (against_grid_search.into_iter().map(|(job, ratio)| job.beating(GridSearchCV, ratio)))
         .chain(against_glmnet.map(|job| job.beating(Glmnet, 1.5)))
+        .chain(cox.map(|(rows, columns)| lasso_cox(rows, columns, 1.5)))
         .collect()
 }
 

@@ -12,7 +12,7 @@ pub struct Workload {
     pub name: String,
     /// The rows and features of a synthetic table, or else it is the breast cancer data.
     pub shape: Option<(usize, usize)>,
-    /// The number of classes, or 0 for a numeric target.
+    /// The number of classes, or 0 for values and for times to an event.
     pub classes: usize,
     /// The number of groups, or 0.
     pub groups: usize,
@@ -85,6 +85,8 @@ pub enum Peer {
     LassoCV,
     /// R's glmnet.
     Glmnet,
+    /// scikit-survival's path for Cox regression, in two loops.
+    Coxnet,
     /// The Rust crate smartcore, in two loops.
     Smartcore,
     /// R's ranger.
@@ -100,6 +102,7 @@ impl Workload {
     pub fn dataset(&self) -> Dataset {
         let Some((rows, columns)) = self.shape else { return data::breast_cancer() };
         let table = data::synthetic(rows, columns, self.classes);
+        let table = if self.is_survival() { data::with_follow_up(&table) } else { table };
         let table = if self.levels > 0 { data::with_levels(&table, self.levels) } else { table };
         let table = match self.cells {
             Cells::Numbers => table,
@@ -115,6 +118,11 @@ impl Workload {
     /// Whether the family is made of trees. Two libraries never grow quite the same ones.
     pub fn has_trees(&self) -> bool {
         ["forest", "boosting"].iter().any(|family| self.model.starts_with(family))
+    }
+
+    /// Whether the target is a time to an event.
+    pub fn is_survival(&self) -> bool {
+        self.model.starts_with("cox")
     }
 
     /// The candidates.
@@ -136,18 +144,20 @@ impl Workload {
         cv.metric(metrics::by_name(&self.metric)?).seed(2).inner_seed(1).plan(&data)
     }
 
-    /// The same job as options of `nestcv run`, for a file with the columns `y` and `group`.
+    /// The same job as options of `nestcv run`, for a file with the columns `y`, `event` and `group`.
     pub fn options(&self) -> Vec<String> {
         let splits = match self.splits {
             Splits::Folds(folds) => format!("--outer={folds} --inner={folds}"),
             Splits::HoldOut => "--split=holdout".into(),
             Splits::LeaveOneOut => "--split=loo".into(),
         };
-        let task = if self.classes > 0 { "classification" } else { "regression" };
-        let mut words = format!(
-            "--target=y --task={task} --metric={} --seed=2 --inner-seed=1 {splits}",
-            self.metric
-        );
+        let task = match self.classes {
+            0 if self.is_survival() => "--event=event",
+            0 => "--task=regression",
+            _ => "--task=classification",
+        };
+        let mut words =
+            format!("--target=y {task} --metric={} --seed=2 --inner-seed=1 {splits}", self.metric);
         words.extend(self.shape.is_none().then_some(" --no-scale --split=kfold"));
         words.extend((self.groups > 0).then_some(" --group=group"));
         words.extend((self.levels > 0).then_some(" --keep=site"));
