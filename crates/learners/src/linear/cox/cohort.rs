@@ -66,18 +66,18 @@ impl Cohort {
         likelihood: &PartialLikelihood,
         scores: &[f64],
     ) -> Result<CumulativeHazard> {
-        let hazards = likelihood.hazards(scores);
-        let mut values = Vec::with_capacity(self.event_rows.len());
+        let mut values = likelihood.hazards(scores);
+        values.reverse();
         let mut sum = 0.0;
-        for rows in self.event_rows.iter().rev() {
-            sum = LARGEST_HAZARD.min(sum + hazards[rows.end - 1]);
-            values.push(sum);
+        for value in &mut values {
+            sum += *value;
+            *value = sum.min(LARGEST_HAZARD);
         }
         let mut times: Vec<f64> = self.event_times.iter().rev().copied().collect();
         // The curve is known, and level, for as long as any row was followed.
         if self.last_time > self.event_times[0] {
             times.push(self.last_time);
-            values.push(sum);
+            values.push(sum.min(LARGEST_HAZARD));
         }
         CumulativeHazard::new(times, values)
     }

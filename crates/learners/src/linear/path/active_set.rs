@@ -20,13 +20,17 @@ pub(super) struct ActiveSet {
     factor: Cholesky,
     /// The point and the L2 penalty at which the Hessian is taken.
     anchor: Option<(Point, f64)>,
-    /// The steps since the anchor was set.
+    /// The steps since the anchor was set that a newer one might have saved.
     age: usize,
 }
 
 impl ActiveSet {
     pub(super) fn new() -> Self {
         Self { members: Vec::new(), factor: Cholesky::default(), anchor: None, age: 0 }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.members.is_empty()
     }
 
     pub(super) fn clear(&mut self) {
@@ -44,15 +48,16 @@ impl ActiveSet {
         }
     }
 
-    /// The values of the working set after one step.
+    /// The values of the working set after one step, when `steps` were taken at this penalty.
     pub(super) fn minimize(
         &mut self,
         problem: &Problem,
         set: &WorkingSet,
         moving: &Moving,
         penalty: Penalty,
+        steps: usize,
     ) -> Result<Vec<f64>> {
-        let stiffening = self.update(problem, set, moving, penalty)?;
+        let stiffening = self.update(problem, set, moving, penalty, steps)?;
         let mut values = set.values.clone();
         // For each member, the side of 0 that it must stay on, if any, and the way downhill.
         let (mut sides, mut pulls): (Vec<f64>, Vec<f64>) = (self.members.iter())
@@ -97,17 +102,21 @@ impl ActiveSet {
         set: &WorkingSet,
         moving: &Moving,
         penalty: Penalty,
+        steps: usize,
     ) -> Result<f64> {
         if let Some((anchor, l2)) = &self.anchor {
             // An old Hessian costs steps. It is renewed once they have taken as long as that does.
             let is_exact = matches!(problem.loss, Loss::Squares(_)) && *l2 == penalty.l2;
             let far = |now: f64, then: f64| now > 2.0 * then || then > 2.0 * now;
             let is_far = far(set.point.curvature, anchor.curvature) || far(penalty.l2, *l2);
-            if is_far || (!is_exact && self.age >= self.members.len() / 8) {
+            if is_far || (!is_exact && self.age >= (self.members.len() / 8).max(1)) {
                 self.clear();
             }
         }
-        self.age += 1;
+        // Cox's Hessian is dear, and even a new one leaves about three steps to take.
+        if steps >= 3 || !matches!(problem.loss, Loss::Cox(_)) {
+            self.age += 1;
+        }
         let (anchor, l2) = self.anchor.get_or_insert_with(|| (set.point.clone(), penalty.l2));
 
         let mut entering = moving.entering.clone();

@@ -260,10 +260,12 @@ impl<'a> DesignMatrix<'a> {
     }
 
     /// For each feature, a close upper bound on the size of its dot product with `vector`.
-    pub(crate) fn bound_products(&self, vector: &[f64], bounds: &mut [f64]) {
+    /// Those that are `known` may be left as they were.
+    pub(crate) fn bound_products(&self, vector: &[f64], known: &[bool], bounds: &mut [f64]) {
         let Some(sketch) = &self.sketch else {
-            let columns: Vec<_> = (0..self.width()).map(|j| self.column(j)).collect();
-            return dots(&columns, 0, [vector], |j, [product]| bounds[j] = product.abs());
+            let wanted: Vec<_> = (0..self.width()).filter(|&j| !known[j]).collect();
+            let columns: Vec<_> = wanted.iter().map(|&j| self.column(j)).collect();
+            return dots(&columns, 0, [vector], |at, [product]| bounds[wanted[at]] = product.abs());
         };
         let length = dot(vector, vector).sqrt();
         // Cells too small to matter become 0, because denormal numbers are slow.

@@ -11,7 +11,7 @@ use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
 
 use super::design_matrix::{ColumnType, Precision};
 use super::loss::{Loss, Point, TILE, Tile};
-use super::partial_likelihood::{PartialLikelihood, RiskSets};
+use super::partial_likelihood::{Coupling, PartialLikelihood};
 use super::problem::{OutputColumns, Problem, each};
 use super::solution::Variable;
 
@@ -35,8 +35,8 @@ impl Problem<'_> {
         };
         let [margins, residuals, curvatures] = arrays;
         let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
-        let risk_sets = RiskSets::default();
-        Point { margins, residuals, curvatures, risk_sets, curvature, gradient, precision }
+        let coupling = Coupling::default();
+        Point { margins, residuals, curvatures, coupling, curvature, gradient, precision }
     }
 
     /// No residual is known until every margin is, so the design is read twice.
@@ -47,19 +47,23 @@ impl Problem<'_> {
         values: &[f64],
     ) -> Point {
         let groups = self.groups::<f64>(variables);
-        let [mut margins, mut residuals] = [(); 2].map(|()| Array2::zeros((1, self.design.rows())));
+        let [mut margins, mut residuals, mut curvatures] =
+            [(); 3].map(|()| Array2::zeros((1, self.design.rows())));
         let terms = groups[0].columns.iter().zip(values).filter(|(_, value)| **value != 0.0);
         let terms: Vec<_> = terms.map(|(&column, &value)| (column, [value])).collect();
         add_columns([row_mut(&mut margins, 0)], 0, &terms);
-        let risk_sets = likelihood.derive(row(&margins, 0), row_mut(&mut residuals, 0));
-        let curvatures = Array1::from(risk_sets.weights.clone()).insert_axis(Axis(0));
+        let coupling = likelihood.derive(
+            row(&margins, 0),
+            row_mut(&mut residuals, 0),
+            row_mut(&mut curvatures, 0),
+        );
         Point {
             gradient: OutputColumns::products(&groups, &residuals),
             margins,
             residuals,
             curvature: curvatures.sum(),
             curvatures,
-            risk_sets,
+            coupling,
             precision: Precision::Double,
         }
     }

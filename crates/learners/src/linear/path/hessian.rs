@@ -74,14 +74,16 @@ impl Problem<'_> {
     ) -> Result<Array2<f64>> {
         let columns: Vec<_> = variables.iter().map(|it| self.design.column(it.column)).collect();
         let mut hessian = Array2::zeros((variables.len() - first, variables.len()));
-        let mut bent = [(); 3].map(|()| vec![0.0; self.design.rows()]);
+        let rows = self.design.rows();
+        let mut bent = [(); 3].map(|()| Padded::zeros(1, rows));
         for trio in pieces(first..variables.len(), 3) {
             self.cx.check()?;
-            for (bent, column) in bent.iter_mut().zip(&columns[trio.clone()]) {
-                bent.copy_from_slice(column);
-            }
-            likelihood.bend(&point.risk_sets, bent.each_mut().map(Vec::as_mut_slice));
-            dots(&columns[..trio.end], 0, bent.each_ref().map(Vec::as_slice), |across, sums| {
+            // A short last trio repeats a column.
+            let shifts = [0, 1, 2].map(|at| columns[(trio.start + at).min(trio.end - 1)]);
+            let outputs = bent.each_mut().map(|bent| bent.row_mut(0));
+            likelihood.bend(&point.coupling, row(&point.curvatures, 0), shifts, outputs);
+            let vectors = bent.each_ref().map(|bent| &bent.row(0)[..rows]);
+            dots(&columns[..trio.end], 0, vectors, |across, sums| {
                 for (down, sum) in trio.clone().zip(sums) {
                     hessian[[down - first, across]] = sum;
                 }

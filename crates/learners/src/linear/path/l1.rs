@@ -13,6 +13,7 @@ use nestcv_numeric::slices::row;
 use super::active_set::ActiveSet;
 use super::descent::descend;
 use super::design_matrix::Precision;
+use super::loss::Loss;
 use super::penalty::Penalty;
 use super::problem::{OutputColumns, Problem};
 use super::solution::{Solution, Variable};
@@ -78,20 +79,20 @@ impl<'a> L1Path<'a> {
             let factor = distance.powf(left as f64 / steps);
             self.step_to(Penalty { l1: factor * penalty.l1, l2: factor * penalty.l2 }, WAYPOINT)?;
         }
-        let converged = self.step_to(penalty, stop)?;
+        let (values, converged) = self.step_to(penalty, stop)?;
         if penalty.l2 == 0.0 && self.problem.loss.outputs().is_multiple_of(2) {
-            let (variables, values) = self.with_lower_medians_at_zero();
+            let (variables, values) = self.with_lower_medians_at_zero(&values);
             return Ok(self.problem.solution(&variables, &values, converged));
         }
-        Ok(self.problem.solution(&self.set.variables, &self.set.values, converged))
+        Ok(self.problem.solution(&self.set.variables, &values, converged))
     }
 
     /// Adding the same to a feature's coefficient in every class changes no probability, nor the L1
     /// norm while 0 stays between the middle two. This picks one optimum, whatever the path was.
-    fn with_lower_medians_at_zero(&self) -> (Vec<Variable>, Vec<f64>) {
+    fn with_lower_medians_at_zero(&self, values: &[f64]) -> (Vec<Variable>, Vec<f64>) {
         let outputs = self.problem.loss.outputs();
         let mut features = BTreeMap::new();
-        for (variable, &value) in self.set.variables.iter().zip(&self.set.values) {
+        for (variable, &value) in self.set.variables.iter().zip(values) {
             let by_output = features.entry(variable.column).or_insert_with(|| vec![0.0; outputs]);
             by_output[variable.output] = value;
         }
@@ -102,7 +103,8 @@ impl<'a> L1Path<'a> {
         features.into_iter().flat_map(shifted).unzip()
     }
 
-    fn step_to(&mut self, penalty: Penalty, stop: Stop) -> Result<bool> {
+    /// The values of the working set at `penalty`, and whether they have converged.
+    fn step_to(&mut self, penalty: Penalty, stop: Stop) -> Result<(Vec<f64>, bool)> {
         self.drop_zeros();
         self.admit((2.0 * penalty.l1 - self.l1).clamp(0.7 * penalty.l1, penalty.l1));
         self.l1 = self.l1.min(penalty.l1);
@@ -110,37 +112,81 @@ impl<'a> L1Path<'a> {
         let mut steps = 0;
         loop {
             self.problem.cx.check()?;
-            if let Some(moving) = self.moving(penalty, stop.tol) {
-                if steps == stop.max_iter || !self.improve(&moving, penalty)? {
-                    return Ok(false);
+            let Some(moving) = self.moving(penalty, stop.tol) else {
+                if self.admit(penalty.l1) {
+                    continue;
                 }
-                steps += 1;
-            } else if !self.admit(penalty.l1) {
-                return Ok(true);
+                return Ok((self.set.values.clone(), true));
+            };
+            if steps == stop.max_iter {
+                break;
             }
+            let goal = self.goal(&moving, penalty, steps)?;
+            if moving.entering.is_empty() && self.is_last_step(&goal, stop.tol) {
+                if self.admit(penalty.l1) {
+                    continue;
+                }
+                return Ok((goal, true));
+            }
+            let from = (&self.set.values[..], &self.set.point);
+            match self.problem.search_line(&self.set.variables, from, goal, penalty)? {
+                Some(reached) => (self.set.values, self.set.point) = reached,
+                None => break,
+            }
+            self.has_moved = true;
+            steps += 1;
         }
+        Ok((self.set.values.clone(), false))
+    }
+
+    /// Whether a Newton step is so short that the loss need not be read at its `goal`. That saves
+    /// most on Cox's loss, whose `tol` is about the margins and not about the slopes.
+    fn is_last_step(&self, goal: &[f64], tol: f64) -> bool {
+        if !matches!(self.problem.loss, Loss::Cox(_)) || self.active_set.is_empty() {
+            return false;
+        }
+        let (design, set) = (self.problem.design, &self.set);
+        let mut squares = 0.0;
+        for ((variable, from), to) in set.variables.iter().zip(&set.values).zip(goal) {
+            squares += ((to - from) * design.norms[variable.column]).powi(2);
+        }
+        // How far the step moves the margins, as a root mean square, if features are independent.
+        (squares / design.rows() as f64).sqrt() <= tol / 2.0
     }
 
     /// Adds the steepest variables whose slope may exceed `threshold`, at most doubling the working
     /// set. Returns whether there were any.
     fn admit(&mut self, threshold: f64) -> bool {
         let (set, width) = (&mut self.set, self.problem.design.width());
-        if std::mem::take(&mut self.has_moved) {
-            for (output, bounds) in self.bounds.chunks_mut(width).enumerate() {
-                self.problem.design.bound_products(row(&set.point.residuals, output), bounds);
+        let mut members = Vec::with_capacity(set.variables.len());
+        let mut is_member = vec![false; self.bounds.len()];
+        for (variable, slope) in set.variables.iter().zip(&set.point.gradient) {
+            if variable.column < width {
+                let at = variable.output * width + variable.column;
+                members.push((at, slope.abs()));
+                is_member[at] = true;
             }
         }
-        let mut members: Vec<_> = (set.variables.iter().filter(|v| v.column < width))
-            .map(|variable| variable.output * width + variable.column)
-            .collect();
-        members.sort_unstable();
+        if std::mem::take(&mut self.has_moved) {
+            let outputs = self.bounds.chunks_mut(width).zip(is_member.chunks(width));
+            for (output, (bounds, known)) in outputs.enumerate() {
+                self.problem.design.bound_products(
+                    row(&set.point.residuals, output),
+                    known,
+                    bounds,
+                );
+            }
+            for &(at, steepness) in &members {
+                self.bounds[at] = steepness;
+            }
+        }
         let mut steep = Vec::new();
         for (at, bounds) in (0..).step_by(16).zip(self.bounds.chunks(16)) {
             // Nearly all bounds are low, and this test of several vectorises.
             if bounds.iter().fold(false, |any, &bound| any | (bound > threshold)) {
                 let high =
                     (at..).zip(bounds.iter().copied()).filter(|&(_, bound)| bound > threshold);
-                steep.extend(high.filter(|(at, _)| members.binary_search(at).is_err()));
+                steep.extend(high.filter(|&(at, _)| !is_member[at]));
             }
         }
         keep_largest(&mut steep, members.len().max(16));
@@ -197,23 +243,16 @@ impl<'a> L1Path<'a> {
         (!is_optimal).then_some(moving)
     }
 
-    /// Takes one Newton step by whichever method is cheaper. Returns whether it gained anything.
-    fn improve(&mut self, moving: &Moving, penalty: Penalty) -> Result<bool> {
-        let (problem, set, size) = (self.problem, &mut self.set, moving.free.len());
-        let goal = if size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
-            self.active_set.minimize(problem, set, moving, penalty)?
-        } else {
-            self.active_set.clear();
-            let goal = descend(problem, set, moving, penalty, &mut self.passes)?;
-            self.descent_cost = self.descent_cost.max(self.passes);
-            goal
-        };
-        let reached =
-            problem.search_line(&set.variables, (&set.values, &set.point), goal, penalty)?;
-        let Some(reached) = reached else { return Ok(false) };
-        (set.values, set.point) = reached;
-        self.has_moved = true;
-        Ok(true)
+    /// Where a Newton step leads, by whichever method is cheaper, after `steps` at this penalty.
+    fn goal(&mut self, moving: &Moving, penalty: Penalty, steps: usize) -> Result<Vec<f64>> {
+        let (problem, set, size) = (self.problem, &self.set, moving.free.len());
+        if size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
+            return self.active_set.minimize(problem, set, moving, penalty, steps);
+        }
+        self.active_set.clear();
+        let goal = descend(problem, set, moving, penalty, &mut self.passes)?;
+        self.descent_cost = self.descent_cost.max(self.passes);
+        Ok(goal)
     }
 }
 

@@ -12,7 +12,7 @@ use nestcv_numeric::vectors::{add_scaled, convert, dot, zip_with};
 
 use super::design_matrix::Precision;
 use super::hinge::Hinge;
-use super::partial_likelihood::{PartialLikelihood, RiskSets};
+use super::partial_likelihood::{Coupling, PartialLikelihood};
 
 /// The most rows that [`Loss::derive`] takes at once.
 pub(super) const TILE: usize = 512;
@@ -40,10 +40,10 @@ pub(crate) struct Point {
     pub(super) margins: Array2<f64>,
     /// First derivatives by the margins.
     pub(super) residuals: Array2<f64>,
-    /// Second derivatives by the margins or, for Cox's loss, the weights of its `risk_sets`.
+    /// Second derivatives by the margins or, for Cox's loss, the weights in its `coupling`.
     pub(super) curvatures: Array2<f64>,
     /// How Cox's loss joins the rows. It is empty for the others.
-    pub(super) risk_sets: RiskSets,
+    pub(super) coupling: Coupling,
     /// The sum of the `curvatures`.
     pub(crate) curvature: f64,
     /// First derivatives by the variables.
@@ -91,7 +91,7 @@ impl Loss {
             Self::Squares(targets) => targets.len() as f64,
             Self::Log { totals, .. } => totals.iter().sum(),
             Self::Hinge(hinge) => hinge.weights.iter().sum(),
-            Self::Cox(likelihood) => likelihood.event_count(),
+            Self::Cox(likelihood) => likelihood.event_count,
         }
     }
 
@@ -99,7 +99,7 @@ impl Loss {
     pub(super) fn residual_scale(&self, point: &Point) -> f64 {
         let cells = match self {
             Self::Squares(targets) => targets,
-            Self::Cox(likelihood) => return likelihood.event_count().sqrt(),
+            Self::Cox(likelihood) => return likelihood.event_count.sqrt(),
             Self::Log { .. } | Self::Hinge(_) => point.residuals.as_slice().expect("row-major"),
         };
         (dot(cells, cells) / self.outputs() as f64).sqrt()
@@ -174,8 +174,7 @@ impl Loss {
         bent: &mut [f64],
     ) {
         if let Self::Cox(likelihood) = self {
-            bent.copy_from_slice(shift);
-            likelihood.bend(&point.risk_sets, [bent]);
+            likelihood.bend(&point.coupling, row(&point.curvatures, 0), [shift], [bent]);
         } else {
             zip_with(bent, shift, row(&point.curvatures, output), |to, x, weight| *to = x * weight);
         }
@@ -185,9 +184,10 @@ impl Loss {
     pub(super) fn bend(&self, point: &Point, mut shifts: Array2<f64>) -> Array2<f64> {
         let (labels, weights) = match self {
             Self::Squares(_) => return shifts,
-            Self::Cox(likelihood) => {
-                likelihood.bend(&point.risk_sets, [row_mut(&mut shifts, 0)]);
-                return shifts;
+            Self::Cox(_) => {
+                let mut bent = Array2::zeros(shifts.dim());
+                self.bend_output(point, 0, row(&shifts, 0), row_mut(&mut bent, 0));
+                return bent;
             }
             Self::Log { labels, weights, .. } if shifts.nrows() > 1 => (labels, weights),
             Self::Log { .. } | Self::Hinge(_) => return shifts * &point.curvatures,
@@ -229,7 +229,7 @@ impl Loss {
             }
             Self::Log { .. } | Self::Cox(_) if is_near() => return if_quadratic,
             Self::Cox(likelihood) => {
-                let loss = |point: &Point| likelihood.loss(row(&point.margins, 0));
+                let loss = |point: &Point| likelihood.loss(row(&point.margins, 0), &point.coupling);
                 return loss(to) - loss(from);
             }
             Self::Log { labels, weights, .. } => (labels, weights),

@@ -21,6 +21,7 @@ mod partial_likelihood;
 mod penalty;
 mod preconditioner;
 mod problem;
+mod risk_sets;
 mod smooth;
 mod solution;
 mod start;

@@ -1,12 +1,11 @@
 //! Cox's loss: minus the log of the partial likelihood (Cox, 1972).
 //!
-//! Rows come latest first, so the rows at risk at an event are those up to some row: a prefix. Each
-//! event adds `ln Σ exp(margin)` over its prefix, less its own margin. That is Breslow's rule for
-//! ties. In Efron's (1977), the `l`th of `d` tied events counts the tied rows `l / d` times, which is
-//! a mixture of the prefixes that end before and after them.
+//! Rows come latest first, so the rows at risk at an event are those up to some row. Each event adds
+//! `ln Σ exp(margin)` over that set, less its own margin. That is Breslow's rule for ties. In Efron's
+//! (1977), the `k`th of `d` tied events counts the tied rows `k / d` times, which is a mixture of the
+//! sets that end before and after them.
 //!
-//! All sums are kept as shares of their prefix's total, so nothing overflows or vanishes however
-//! far apart the margins are. Every derivative takes one pass down the rows and one back up.
+//! Every derivative takes one pass down the rows and one back up.
 
 use std::ops::Range;
 
@@ -14,33 +13,36 @@ use nestcv_numeric::exp::exp;
 use nestcv_numeric::vectorized;
 use nestcv_numeric::vectors::dot;
 
+use super::risk_sets::RiskSets;
+
 /// Which rows had an event, and who was at risk then.
 #[derive(Clone)]
 pub(crate) struct PartialLikelihood {
+    /// For each time with an event, the latest first, the rows that had one.
+    event_rows: Vec<Range<usize>>,
+    is_efron: bool,
     /// 1 for a row that had an event, and 0 for one that was censored.
     events: Vec<f64>,
-    /// For each row, the events whose prefix it ends. Those of `efron_ties` are left out.
+    pub(super) event_count: f64,
+    /// For each row, the events whose risk set it ends. Those of `efron_ties` are left out.
     endings: Vec<f64>,
     /// The rows of each time that has several events, under Efron's rule.
     efron_ties: Vec<Range<usize>>,
 }
 
-/// The prefixes at some margins: all that the Hessian needs.
+/// What the Hessian at some margins is made of.
+///
+/// It is a weighted sum of squares, of each row's distance from the mean of the rows before it. The
+/// weights are a point's `curvatures`.
 #[derive(Clone, Default)]
-pub(super) struct RiskSets {
-    /// Each row's share of the summed `exp(margin)` of the prefix that it ends.
-    shares: Vec<f64>,
-    /// The share of the rows before it. `1 - share` would lose its digits.
-    rests: Vec<f64>,
-    /// The Hessian is a weighted sum of squares, of each row's distance from the mean of the rows
-    /// before it. These are the weights.
-    pub(super) weights: Vec<f64>,
+pub(super) struct Coupling {
+    sets: RiskSets,
     /// For each of Efron's ties, the weight of one more square: how far its rows move that mean.
     tie_weights: Vec<f64>,
 }
 
 impl PartialLikelihood {
-    /// Takes the rows that had an event, time by time. Every earlier row was at risk at that time.
+    /// Takes the rows that had an event, time by time. Every row before them was at risk then.
     pub(crate) fn new(rows: usize, event_rows: &[Range<usize>], is_efron: bool) -> Self {
         let (mut events, mut endings) = (vec![0.0; rows], vec![0.0; rows]);
         let mut efron_ties = Vec::new();
@@ -52,34 +54,28 @@ impl PartialLikelihood {
                 endings[tied.end - 1] = tied.len() as f64;
             }
         }
-        Self { events, endings, efron_ties }
+        let (event_rows, event_count) = (event_rows.to_vec(), events.iter().sum());
+        Self { event_rows, is_efron, events, event_count, endings, efron_ties }
     }
 
-    pub(super) fn event_count(&self) -> f64 {
-        self.events.iter().sum()
-    }
-
-    /// Sets `residuals` to the first derivatives: each row's expected events, less its own.
-    pub(super) fn derive(&self, margins: &[f64], residuals: &mut [f64]) -> RiskSets {
-        let (mut shares, mut rests) = (vec![0.0; margins.len()], vec![0.0; margins.len()]);
-        let mut prefix = shares.iter_mut().zip(&mut rests);
-        sum_prefixes(margins, |own, before| {
-            let (share, rest) = prefix.next().expect("one for each margin");
-            let per_total = (own + before).recip();
-            (*share, *rest) = (own * per_total, before * per_total);
-        });
-
+    /// Fills in the `residuals`, which are each row's expected events less its own, and the
+    /// `weights` of the Hessian's squares.
+    pub(super) fn derive(
+        &self,
+        margins: &[f64],
+        residuals: &mut [f64],
+        weights: &mut [f64],
+    ) -> Coupling {
+        let sets = RiskSets::new(margins);
         let mut endings = self.endings.clone();
         let mut tie_weights = Vec::with_capacity(self.efron_ties.len());
         for tied in &self.efron_ties {
-            let untied: f64 = rests[tied.clone()].iter().product();
             let (mut after, mut before, mut weight) = (0.0, 0.0, 0.0);
-            for counted in 1..=tied.len() {
-                let (longer, shorter) = (counted as f64, (tied.len() - counted) as f64 * untied);
-                let per_total = (longer + shorter).recip();
-                after += longer * per_total;
+            for [shorter, longer] in mixtures(&sets, tied) {
+                let per_total = (shorter + longer).recip();
                 before += shorter * per_total;
-                weight += longer * shorter * per_total * per_total;
+                after += longer * per_total;
+                weight += shorter * longer * per_total * per_total;
             }
             endings[tied.end - 1] += after;
             if tied.start > 0 {
@@ -88,143 +84,188 @@ impl PartialLikelihood {
             tie_weights.push(weight);
         }
 
-        let mut weights = vec![0.0; margins.len()];
-        // The events that the rows of a prefix are expected to have between them.
-        let mut expected = 0.0;
-        for row in (0..margins.len()).rev() {
-            // `share * expected - event`, in a form that keeps its digits when the share nears 1.
-            let event = self.events[row];
-            residuals[row] = shares[row] * (endings[row] - event + expected) - rests[row] * event;
-            expected = (expected + endings[row]) * rests[row];
-            weights[row] = shares[row] * expected;
+        // For now, `weights` holds the hazard that the risk sets after each row's own add up to.
+        let (mut hazard, mut unit) = (0.0, f64::INFINITY);
+        for stretch in sets.stretches.iter().rev() {
+            (hazard, unit) = (hazard * exp(stretch.top - unit), stretch.top);
+            let rows = stretch.rows.clone();
+            let steps = endings[rows.clone()].iter().zip(&sets.inverses[rows.clone()]);
+            for (later, (ending, inverse)) in weights[rows].iter_mut().zip(steps).rev() {
+                *later = hazard;
+                hazard += ending * inverse;
+            }
         }
-        RiskSets { shares, rests, weights, tie_weights }
+        vectorized(
+            #[inline(always)]
+            || {
+                let rows = margins.len();
+                let [inverses, shares, rests, endings, events] =
+                    [&sets.inverses, &sets.shares, &sets.rests, &endings, &self.events]
+                        .map(|all| &all[..rows]);
+                let (residuals, weights) = (&mut residuals[..rows], &mut weights[..rows]);
+                for i in 0..rows {
+                    // The events that the rows of this set are expected to have in the larger ones.
+                    let later = weights[i] / inverses[i];
+                    // In this form, a residual keeps its digits when the share nears 1.
+                    residuals[i] =
+                        shares[i] * (endings[i] - events[i] + later) - rests[i] * events[i];
+                    weights[i] = shares[i] * rests[i] * (endings[i] + later);
+                }
+            },
+        );
+        Coupling { sets, tie_weights }
     }
 
-    /// Replaces each of the `shifts` of the margins by the Hessian times it. Several take little
+    /// Sets `bent` to the Hessian times each of the `shifts` of the margins. Several take little
     /// longer than one, since each row has to wait for the sums of the last.
-    pub(super) fn bend<const N: usize>(&self, sets: &RiskSets, shifts: [&mut [f64]; N]) {
-        let rows = self.events.len();
-        let mut shifts = shifts.map(|shift| &mut shift[..rows]);
-        let [shares, rests, weights] =
-            [&sets.shares, &sets.rests, &sets.weights].map(|all| &all[..rows]);
-
-        let mut means = [0.0; N];
-        for row in 0..rows {
-            for (shift, mean) in shifts.iter_mut().zip(&mut means) {
-                let cell = shift[row];
-                shift[row] = cell - *mean;
-                *mean = rests[row] * *mean + shares[row] * cell;
-            }
-        }
-
-        let mut weighted_rows = 0;
-        for (tied, tie_weight) in self.efron_ties.iter().zip(&sets.tie_weights) {
-            for distances in &mut shifts {
-                for row in weighted_rows..tied.start {
-                    distances[row] *= weights[row];
+    pub(super) fn bend<const N: usize>(
+        &self,
+        Coupling { sets, tie_weights }: &Coupling,
+        weights: &[f64],
+        shifts: [&[f64]; N],
+        bent: [&mut [f64]; N],
+    ) {
+        let count = weights.len();
+        let (shifts, mut bent) =
+            (shifts.map(|all| &all[..count]), bent.map(|all| &mut all[..count]));
+        let (shares, rests) = (&sets.shares[..count], &sets.rests[..count]);
+        let weigh_distances =
+            |rows: Range<usize>, mut means: [f64; N], bent: &mut [&mut [f64]; N]| {
+                for row in rows.start..rows.end.min(count) {
+                    let (share, rest, weight) = (shares[row], rests[row], weights[row]);
+                    for k in 0..N {
+                        let shift = shifts[k][row];
+                        bent[k][row] = weight * (shift - means[k]);
+                        means[k] = rest * means[k] + share * shift;
+                    }
                 }
-                let moved: f64 = tied.clone().map(|row| shares[row] * distances[row]).sum();
-                for row in tied.clone() {
-                    distances[row] =
-                        weights[row] * distances[row] + tie_weight * moved * shares[row];
+                means
+            };
+
+        let (mut done, mut means) = (0, [0.0; N]);
+        for (tied, tie_weight) in self.efron_ties.iter().zip(tie_weights) {
+            let before = weigh_distances(done..tied.start, means, &mut bent);
+            (done, means) = (tied.end, weigh_distances(tied.clone(), before, &mut bent));
+            for k in 0..N {
+                let pull = tie_weight * (means[k] - before[k]);
+                for (cell, share) in bent[k][tied.clone()].iter_mut().zip(&shares[tied.clone()]) {
+                    *cell += pull * share;
                 }
             }
-            weighted_rows = tied.end;
         }
-        for distances in &mut shifts {
-            for row in weighted_rows..rows {
-                distances[row] *= weights[row];
-            }
-        }
+        weigh_distances(done..count, means, &mut bent);
 
-        // The transpose of the first pass.
+        // The transpose of taking distances.
         let mut sums = [0.0; N];
-        for row in (0..rows).rev() {
-            for (shift, sum) in shifts.iter_mut().zip(&mut sums) {
-                let cell = shift[row];
-                shift[row] = cell - shares[row] * *sum;
-                *sum = rests[row] * *sum + cell;
+        for row in (0..count).rev() {
+            let (share, rest) = (shares[row], rests[row]);
+            for k in 0..N {
+                let cell = bent[k][row];
+                bent[k][row] = cell - share * sums[k];
+                sums[k] = rest * sums[k] + cell;
             }
         }
     }
 
     /// The loss itself.
-    pub(super) fn loss(&self, margins: &[f64]) -> f64 {
+    pub(super) fn loss(&self, margins: &[f64], Coupling { sets, .. }: &Coupling) -> f64 {
         let mut loss = -dot(margins, &self.events);
-        self.each_denominator(margins, |it| loss += it.events * (it.top + it.total.ln()));
+        for tied in &self.event_rows {
+            let last = tied.end - 1;
+            loss += tied.len() as f64 * (sets.top(last) - sets.inverses[last].ln());
+        }
+        for tied in &self.efron_ties {
+            loss +=
+                mixtures(sets, tied).map(|[shorter, longer]| (shorter + longer).ln()).sum::<f64>();
+        }
         loss
     }
 
-    /// For each row, what the events whose prefix it ends add to the cumulative hazard of a row
-    /// with a margin of 0.
+    /// The hazard of a row with a margin of 0 at each time with an event, the latest first.
     pub(crate) fn hazards(&self, margins: &[f64]) -> Vec<f64> {
-        let mut hazards = vec![0.0; margins.len()];
-        self.each_denominator(margins, |it| hazards[it.row] += it.events * exp(-it.top) / it.total);
+        let sets = RiskSets::new(margins);
+        let mut hazards = Vec::with_capacity(self.event_rows.len());
+        let mut waiting = &self.event_rows[..];
+        for stretch in &sets.stretches {
+            let within;
+            (within, waiting) =
+                waiting.split_at(waiting.partition_point(|it| it.end <= stretch.rows.end));
+            let per_unit = exp(-stretch.top);
+            hazards.extend(within.iter().map(|tied| {
+                let mut events = (tied.end - tied.start) as f64;
+                if self.is_efron && events > 1.0 {
+                    events = mixtures(&sets, tied)
+                        .map(|[shorter, longer]| 1.0 / (shorter + longer))
+                        .sum();
+                }
+                events * sets.inverses[tied.end - 1] * per_unit
+            }));
+        }
         hazards
     }
+}
 
-    fn each_denominator(&self, margins: &[f64], mut report: impl FnMut(Denominator)) {
-        let mut totals = Vec::with_capacity(margins.len());
-        sum_prefixes(margins, |own, before| totals.push(own + before));
-        let mut tops = margins.to_vec();
-        for row in 1..tops.len() {
-            tops[row] = tops[row].max(tops[row - 1]);
-        }
-        for (row, &events) in self.endings.iter().enumerate() {
-            if events > 0.0 {
-                report(Denominator { row, events, top: tops[row], total: totals[row] });
+/// For each of the `tied` events, what its sum takes from the risk sets that end before and after
+/// them, as shares of the longer one's sum.
+fn mixtures(sets: &RiskSets, tied: &Range<usize>) -> impl Iterator<Item = [f64; 2]> {
+    let untied: f64 = sets.rests[tied.clone()].iter().product();
+    let (count, each) = (tied.len(), (tied.len() as f64).recip());
+    (0..count).map(move |k| [k as f64 * each * untied, (count - k) as f64 * each])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EVENT_ROWS: [Range<usize>; 4] = [0..2, 3..4, 4..7, 8..9];
+
+    /// The loss by its definition, with each sum in units of its own largest term.
+    fn plain_loss(margins: &[f64], is_efron: bool) -> f64 {
+        let mut loss = 0.0;
+        for tied in EVENT_ROWS {
+            let top = margins[..tied.end].iter().copied().fold(f64::MIN, f64::max);
+            let sum = |rows: Range<usize>| rows.map(|row| (margins[row] - top).exp()).sum::<f64>();
+            for (k, row) in tied.clone().enumerate() {
+                let part = if is_efron { 1.0 - k as f64 / tied.len() as f64 } else { 1.0 };
+                loss += top + (sum(0..tied.start) + part * sum(tied.clone())).ln() - margins[row];
             }
         }
-        for tied in &self.efron_ties {
-            let row = tied.end - 1;
-            let untied = match tied.start.checked_sub(1) {
-                Some(last) => totals[last] * exp(tops[last] - tops[row]),
-                None => 0.0,
+        loss
+    }
+
+    #[test]
+    fn derivatives_match_finite_differences_however_far_apart_the_margins_are() {
+        const STEP: f64 = 1e-4;
+        let near = [0.3, -1.0, 0.8, 0.1, -0.4, 1.5, 0.0, -2.0, 0.6];
+        // New units start inside a tie and after it, next to rows that still count.
+        let far = [-900.0, -899.0, 0.0, 99.5, 99.0, 100.5, 101.0, 2000.0, 2001.0];
+        for (margins, is_efron) in [(near, true), (near, false), (far, true), (far, false)] {
+            let likelihood = PartialLikelihood::new(9, &EVENT_ROWS, is_efron);
+            let derive = |margins: &[f64]| {
+                let (mut residuals, mut weights) = ([0.0; 9], [0.0; 9]);
+                let coupling = likelihood.derive(margins, &mut residuals, &mut weights);
+                (residuals, weights, coupling)
             };
-            for counted in 1..=tied.len() {
-                let part = counted as f64 / tied.len() as f64;
-                let total = part * totals[row] + (1.0 - part) * untied;
-                report(Denominator { row, events: 1.0, top: tops[row], total });
+            let (residuals, weights, coupling) = derive(&margins);
+            let loss = likelihood.loss(&margins, &coupling);
+            assert!((loss - plain_loss(&margins, is_efron)).abs() < 1e-10);
+
+            for row in 0..9 {
+                let (mut above, mut below, mut shift) = (margins, margins, [0.0; 9]);
+                above[row] += STEP / 2.0;
+                below[row] -= STEP / 2.0;
+                shift[row] = 1.0;
+                let slope = (plain_loss(&above, is_efron) - plain_loss(&below, is_efron)) / STEP;
+                assert!((residuals[row] - slope).abs() < 1e-7, "row {row}");
+
+                let mut bent = [0.0; 9];
+                likelihood.bend(&coupling, &weights, [&shift], [&mut bent]);
+                let (above, below) = (derive(&above).0, derive(&below).0);
+                for other in 0..9 {
+                    let change = (above[other] - below[other]) / STEP;
+                    assert!((bent[other] - change).abs() < 1e-7, "rows {row} and {other}");
+                }
             }
         }
-    }
-}
-
-/// The likelihood of so many `events` is divided by `total * exp(top)`.
-struct Denominator {
-    /// The last row of their prefix.
-    row: usize,
-    events: f64,
-    /// The largest margin there.
-    top: f64,
-    total: f64,
-}
-
-/// Reports, row by row, `exp(margin)` and its sum over the rows before. Both are in units of the
-/// largest term so far.
-#[inline(always)]
-fn sum_prefixes(margins: &[f64], mut report: impl FnMut(f64, f64)) {
-    let mut top = f64::NEG_INFINITY;
-    let mut ratios = Vec::with_capacity(margins.len());
-    for &margin in margins {
-        ratios.push(margin - top);
-        top = if margin > top { margin } else { top };
-    }
-    // The smaller of a term and the largest before it, over the other. A minus marks a new largest.
-    vectorized(
-        #[inline(always)]
-        || {
-            for ratio in &mut ratios {
-                *ratio = exp(-ratio.abs()).copysign(-*ratio);
-            }
-        },
-    );
-    let mut total = 0.0;
-    for ratio in ratios {
-        let (own, before) =
-            if ratio.is_sign_negative() { (1.0, total * -ratio) } else { (ratio, total) };
-        report(own, before);
-        total = own + before;
     }
 }
