@@ -31,7 +31,7 @@ nested <- function(cores, ...) {
     losses(rows[split$train + 1], rows[split$test + 1], ...)
   })
   means <- lapply(1:5, function(outer) Reduce(`+`, inner[tasks$outer == outer]) / 5)
-  chosen <- sapply(means, function(mean) which(mean <= min(mean) * (1 + 1e-12))[1])
+  chosen <- sapply(means, function(mean) which(mean <= min(mean) + 1e-12 * abs(min(mean)))[1])
   scores <- parallel::mclapply(1:5, mc.cores = cores, function(outer) {
     split <- folds[[outer]]$outer
     tail(losses(split$train + 1, split$test + 1, chosen[outer], ...), 1)
