@@ -7,10 +7,12 @@ from ._model import NativeModel
 from ._native import VERSION, Error
 from ._nested import nested_cv, plan
 from ._plan import Plan
-from ._result import FoldModel, NestedResult
+from ._result import AddedValue, Alone, FoldModel, NestedResult
 from ._search import GridSearchCV, RandomizedSearchCV
 
 __all__ = [
+    "AddedValue",
+    "Alone",
     "Error",
     "Evaluation",
     "FoldModel",

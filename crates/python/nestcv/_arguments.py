@@ -23,7 +23,7 @@ _WHOLE_NUMBERS = {
 }
 _WORDS = ("split", "select", "interval", "task", "decimal", "date_order")
 #: Each of these takes one name or several.
-_LISTS = ("steps", "keep", "drop", "categorical", "missing")
+_LISTS = ("steps", "keep", "always", "confounds", "drop", "categorical", "missing")
 _SWITCHES = ("scale", "audit", "fold_models", "native", "force")
 
 
@@ -89,6 +89,8 @@ class Arguments:
     scale: bool
     task: str | None
     keep: list[str]
+    always: list[str]
+    confounds: list[str]
     drop: list[str]
     categorical: list[str]
     out: Any

@@ -1,6 +1,7 @@
 """The user's features, targets, groups and times, in the forms that Rust takes."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -113,6 +114,9 @@ class Table:
     #: The names of the features, if they stay in Python and `cells` only describes them.
     external_names: list[str] | None = None
     provenance: Provenance = Provenance()
+    #: The names of the columns that are always kept, and of the confounds.
+    always: Sequence[str] = ()
+    confounds: Sequence[str] = ()
 
     @classmethod
     def of_numbers(cls, X: Any, target: Target) -> "Table":

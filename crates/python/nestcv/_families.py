@@ -1,6 +1,6 @@
 """nestcv's own families, named in text, on a frame that is read as the program reads a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -43,6 +43,8 @@ class Roles:
     folds: str | None = None
     drop: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)
+    always: Sequence[str] = ()
+    confounds: Sequence[str] = ()
     categorical: list[str] = field(default_factory=list)
     by: list[str] = field(default_factory=list)
     #: Those of these names that are not the user's own, and which no result is to quote.
@@ -85,6 +87,8 @@ class FamilyEngine:
             stand_ins=table.stand_ins,
             drop=given.drop + beside_X,
             keep=given.keep,
+            always=given.always,
+            confounds=given.confounds,
             categorical=given.categorical + table.categories(),
         )
         self.table, self.target = table.read(self.roles, given.notation, self.pool)

@@ -122,6 +122,8 @@ class FamilyModel(NativeModel):
             task="survival" if self._is_survival else task,
             drop=[name for name in before.drop if table.has(name)],
             keep=before.keep,
+            always=before.always,
+            confounds=before.confounds,
             categorical=[name for name in before.categorical if table.has(name)],
         )
         read, target = table.read(roles, self._inputs.notation, threads(None))

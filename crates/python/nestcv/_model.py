@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from os import PathLike
@@ -39,11 +39,14 @@ class NativeModel(Predictor):
     _is_calibrated = False
     #: The rule for its threshold, and the position of the positive class.
     _threshold: tuple[str, int] | None = None
+    _always: Sequence[str] = ()
+    _confounds: Sequence[str] = ()
 
     def __init__(
         self, model: _native.Model, table: Table, candidate: tuple[Any, dict[str, Any]]
     ) -> None:
         self._candidate = candidate
+        self._always, self._confounds = table.always, table.confounds
         self._adopt(model, table.target.classes, table.names, table.cells.shape[1])
 
     def _adopt(
@@ -82,7 +85,7 @@ class NativeModel(Predictor):
         target = Target.read(y, as_classes=self._classes is not None)
         names = column_names(X)
         columns = None if names is None else [Column(name) for name in names]
-        table = Table(_cells(X), columns, target)
+        table = Table(_cells(X), columns, target, always=self._always, confounds=self._confounds)
         estimator, params = self._candidate
         translator = Translator(Facts.of(target, needs_probabilities=False), {}, None)
         candidates = translator.whole(taken_apart(estimator, [params], {}))
@@ -139,6 +142,9 @@ class NativeModel(Predictor):
 
     def _twin(self, X: Any, y: Any) -> Any:
         """As `to_sklearn`, with no threshold."""
+        if self._always or self._confounds:
+            problem = "scikit-learn's estimators know nothing of always= or confounds="
+            raise refusal("invalid-setting", problem, "use the native model itself")
         estimator = configured(*self._candidate)
         *steps, learner = parts_of(estimator)
         [cells] = as_arrays(steps[0], [X]) if steps else [X]

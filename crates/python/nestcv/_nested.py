@@ -30,6 +30,8 @@ def nested_cv(
     time: Any = None,
     positive: Any = None,
     keep: str | Iterable[str] = (),
+    always: str | Iterable[str] = (),
+    confounds: str | Iterable[str] = (),
     audit: bool = True,
     n_iter: int | None = None,
     select: str = "best",
@@ -91,6 +93,12 @@ def nested_cv(
         where their names do not tell.
     keep
         The names of columns to use, whatever they look like: `x0`, `x1` and so on in an array.
+    always
+        The names of columns that pass every selection and PCA, and that linear models do not
+        penalise. The result's `added_value` tests what the other columns add to them.
+    confounds
+        The names of columns that are no features. Their effect is removed from every feature, as
+        measured on each set of training rows, and `confounds_alone` is what they score alone.
     audit
         Whether to look for leaks in `X`. Repeated rows are then kept in one fold, unless a
         splitter is given; a clear leak is refused, and a possible one is noted.

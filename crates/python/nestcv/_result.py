@@ -29,6 +29,27 @@ class FoldModel(NamedTuple):
     graded: Any
 
 
+class Alone(NamedTuple):
+    """The score of a model of some columns alone, on the folds of the run."""
+
+    mean: float
+    interval: tuple[float, float] | None
+    #: The score in each outer fold.
+    scores: Array
+
+
+class AddedValue(NamedTuple):
+    """What the other features add to the columns of `always`."""
+
+    alone: Alone
+    #: The run's score minus that of those columns alone, with its interval and its paired test.
+    difference: float
+    interval: tuple[float, float] | None
+    p_value: float | None
+    #: The answer in a sentence.
+    verdict: str
+
+
 class Models(NamedTuple):
     """What a run fitted, as `NestedResult` offers it."""
 
@@ -106,6 +127,32 @@ class NestedResult(Scores):
         """That of the permutation test, if one was asked for."""
         test = self._all["permutation"]
         return None if test is None else float(test["p_value"])
+
+    @property
+    def added_value(self) -> AddedValue | None:
+        """What the other features add to the columns of `always`, if any were given."""
+        added = self._all.get("added_value")
+        if added is None:
+            return None
+        comparison = added["verdict"]["comparison"]
+        return AddedValue(
+            alone=self._alone(added["alone"]),
+            difference=self._sign * comparison["difference"],
+            interval=signed_interval(comparison, self._sign),
+            p_value=comparison["p_value"],
+            verdict=added["verdict"]["sentence"],
+        )
+
+    @property
+    def confounds_alone(self) -> Alone | None:
+        """What the `confounds` score alone, if any were given."""
+        scores = self._all.get("confounds_alone")
+        return None if scores is None else self._alone(scores)
+
+    def _alone(self, scores: dict[str, Any]) -> Alone:
+        sign = self._sign
+        by_fold = sign * np.array(scores["scores"])
+        return Alone(sign * scores["mean"], signed_interval(scores, sign), by_fold)
 
     @property
     def resolved_params(self) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from sklearn.utils import _safe_indexing, indexable
 from . import _native
 from ._arguments import Arguments, Options
 from ._candidates import candidates_of, sampled
+from ._covariates import after_removal, check_keeps
 from ._data import (
     Table,
     Target,
@@ -162,17 +164,7 @@ def _of_estimators(given: Arguments) -> Prepared:
     scoring = Scoring.of(given.scoring, given.tune, given.positive, target, for_families=False)
     given = replace(given, X=indexable(given.X)[0])
     groups, times = group_ranks(given.groups), time_ranks(given.time)
-    engine = Engine(
-        given.estimator,
-        grid,
-        given.X,
-        scoring.target,
-        scoring.reported,
-        scoring.tuned,
-        params=given.params,
-        n_jobs=given.n_jobs,
-        native=given.native,
-    )
+    engine = _engine(given, grid, scoring)
     for metric in scoring.all:
         if metric.reads_estimator and given.options.threshold is not None:
             problem = f"the scorer {metric.label} calls the estimator, which ignores the threshold"
@@ -194,6 +186,27 @@ def _of_estimators(given: Arguments) -> Prepared:
         return Prepared(given, run, engine, scoring, grid, None)
     run = replace(run, notes=run.notes + follow_up.notes)
     return Prepared(given, run, engine, scoring, grid, follow_up.account)
+
+
+def _engine(given: Arguments, grid: list[dict[str, Any]], scoring: Scoring) -> Engine:
+    """Rust sees to `always` and `confounds` in a native run. In any other, Python must."""
+    make = partial(
+        Engine,
+        X=given.X,
+        target=scoring.target,
+        metrics=scoring.reported,
+        tuned=scoring.tuned,
+        n_jobs=given.n_jobs,
+        native=given.native,
+    )
+    engine = make(given.estimator, grid, params=given.params)
+    if engine.objects is not None and given.always:
+        check_keeps(given.estimator, grid, given.always, engine.why_not_native)
+    if engine.objects is not None and given.confounds:
+        pipeline, grid, params = after_removal(given.estimator, grid, given.params, given.confounds)
+        engine = make(pipeline, grid, params=params)
+    engine.table = replace(engine.table, always=given.always, confounds=given.confounds)
+    return engine
 
 
 def _follow_up(given: Arguments, learners: list[Any]) -> FollowUp:
@@ -251,6 +264,10 @@ def _with_named_columns(given: Arguments) -> Arguments:
         if name not in names:
             problem = f"{role} is {name!r}, but X has no such column"
             raise refusal("invalid-setting", problem, "name a column, or give the values")
+        if name in given.always + given.confounds:
+            other = "always" if name in given.always else "confounds"
+            problem = f"column {name!r} is named as {role}= and in {other}="
+            raise refusal("invalid-setting", problem, "give it one role")
     columns: dict[str, Any] = {role: given.X[name] for role, name in named.items()}
     features = [position for position, name in enumerate(names) if name not in named.values()]
     return replace(given, X=_safe_indexing(given.X, features, axis=1), **columns)

@@ -47,6 +47,8 @@ pub(crate) struct Table<'py> {
     /// The names of the features, if they stay in Python and `cells` only describes them.
     external_names: Option<Vec<String>>,
     provenance: ProvenanceSpec,
+    always: Vec<String>,
+    confounds: Vec<String>,
 }
 
 /// Python's `Provenance`.
@@ -94,7 +96,7 @@ impl ColumnSpec {
 
 impl Table<'_> {
     pub(crate) fn dataset(self, py: Python, session: &Session) -> Result<Dataset> {
-        let Self { columns, external_names, provenance, .. } = self;
+        let Self { columns, external_names, provenance, always, confounds, .. } = self;
         let cells = self.cells.as_array();
         let target = self.target.read();
         let groups = self.groups.as_ref().map(Aligned::as_array);
@@ -111,6 +113,7 @@ impl Table<'_> {
                 Some(names) => Dataset::external(names, features, target?)?,
                 None => Dataset::new(features, target?)?,
             };
+            data = data.with_always(always)?.with_confounds(confounds)?;
             if let Some(groups) = groups {
                 data = data.with_groups(groups)?;
             }

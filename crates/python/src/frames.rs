@@ -68,6 +68,8 @@ struct RoleNames {
     folds: Option<String>,
     drop: Vec<String>,
     keep: Vec<String>,
+    always: Vec<String>,
+    confounds: Vec<String>,
     categorical: Vec<String>,
     by: Vec<String>,
     stand_ins: Vec<String>,
@@ -76,7 +78,19 @@ struct RoleNames {
 impl RoleNames {
     fn roles(self) -> Result<Roles> {
         let Self {
-            target, event, positive, task, group, time, folds, drop, keep, categorical, ..
+            target,
+            event,
+            positive,
+            task,
+            group,
+            time,
+            folds,
+            drop,
+            keep,
+            always,
+            confounds,
+            categorical,
+            ..
         } = self;
         let task = task.map(|task| named("task", &task)).transpose()?;
         Ok(Roles {
@@ -88,6 +102,8 @@ impl RoleNames {
             folds,
             drop,
             keep,
+            always,
+            confounds,
             categorical,
             ..Roles::new(target)
         })

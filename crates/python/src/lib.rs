@@ -3,6 +3,7 @@
 
 mod arrays;
 mod catalog;
+mod covariates;
 mod evaluate;
 mod follow_up;
 mod frames;
@@ -27,6 +28,8 @@ mod times;
 mod _native {
     #[pymodule_export]
     use crate::catalog::{Declaration, catalog};
+    #[pymodule_export]
+    use crate::covariates::{fit_confounds, remove_confounds};
     #[pymodule_export]
     use crate::evaluate::{
         Evaluation, ReadCohort, evaluate_model, evaluate_prediction, positive_of,

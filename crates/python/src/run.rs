@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nestcv::folds::Predefined;
-use nestcv::nested::{NestedCv, Note, NoteKind, Plan};
+use nestcv::nested::{Note, NoteKind, Plan};
 use nestcv::search::Space;
 use nestcv::spec::{Forecast, SpaceSpec};
 use nestcv::{Context, Dataset, Provenance, Result, Subgroups};
@@ -12,6 +12,7 @@ use nestcv_table::Loaded;
 use pyo3::prelude::*;
 
 use crate::arrays::Table;
+use crate::covariates;
 use crate::frames::ReadFrame;
 use crate::metrics::{MetricSpec, metrics};
 use crate::objects::Objects;
@@ -151,7 +152,8 @@ impl Run<'_> {
             Candidates::Estimators(candidates) => {
                 let space;
                 (space, objects) = estimators(&candidates, self.objects, caller)?;
-                NestedCv::new(if self.is_drawn { space.marked_as_drawn() } else { space })
+                let space = if self.is_drawn { space.marked_as_drawn() } else { space };
+                covariates::nested_cv(space, &data).map_err(refused)?
             }
         };
         let mut cv = self.options.apply(cv.wording(wording)).map_err(refused)?;

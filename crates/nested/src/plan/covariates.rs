@@ -56,8 +56,10 @@ fn space_for<'a>(settings: &'a Settings, role: ColumnRole, data: &Dataset) -> Re
     match settings.alone.iter().rev().find(|(given, _)| *given == role) {
         Some((_, space)) => Ok(space),
         None if data.is_external() => {
-            let problem = "a learner of external features cannot be given only some of them";
-            Err(Error::setting(problem, "give candidates for those columns with `NestedCv::alone`"))
+            let problem = "Rust can neither keep nor remove a column of external features";
+            let remedy =
+                "see to that in the learner, and give other candidates to `NestedCv::alone`";
+            Err(Error::setting(problem, remedy))
         }
         None => Ok(&settings.space),
     }
@@ -66,11 +68,6 @@ fn space_for<'a>(settings: &'a Settings, role: ColumnRole, data: &Dataset) -> Re
 /// Refuses columns that cannot play their role, and gives what to note about the others.
 pub(super) fn check(data: &Dataset, wording: Wording) -> Result<Vec<Note>> {
     let contents = data.contents();
-    if data.is_external() && contents.has(ColumnRole::Confound) {
-        let problem = "confounds cannot be removed from features that live outside Rust";
-        let error = Error::setting(problem, "use built-in steps and learners");
-        return Err(error.about(RunSetting::Confounds));
-    }
     check_terms(data, ColumnRole::Always).map_err(|error| error.about(RunSetting::Always))?;
     check_terms(data, ColumnRole::Confound).map_err(|error| error.about(RunSetting::Confounds))?;
 
