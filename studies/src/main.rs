@@ -1,11 +1,14 @@
 //! The simulations behind `docs/statistics.md`. Run them with `cargo xtask study`.
 
+mod added;
 mod audit;
 mod bias;
 mod calibration;
 mod cells;
+mod confounds;
 mod coverage;
 mod null;
+mod outcomes;
 mod published;
 mod risks;
 mod study;
@@ -35,6 +38,8 @@ enum Name {
     Bias,
     /// How often the intervals of calibration, and at a threshold, hold the true values.
     Calibration,
+    /// Whether features that follow only a confound score at chance, and real signal survives.
+    Confounds,
     /// How often each interval holds the true score, and how wide it is.
     Coverage,
     /// How often the tests reject a null that is true, and one that is false.
@@ -57,8 +62,9 @@ fn main() -> Result<()> {
             Name::Audit => audit::run(&study),
             Name::Bias => bias::run(&study),
             Name::Calibration => calibration::run(&study),
-            Name::Coverage => coverage::run(&study),
-            Name::Null => null::run(&study),
+            Name::Confounds => confounds::run(&study),
+            Name::Coverage => Ok([coverage::run(&study)?, added::coverage(&study)?].concat()),
+            Name::Null => Ok([null::run(&study)?, added::null(&study)?].concat()),
             Name::Published => published::run(&study),
             Name::Risks => risks::run(&study),
             Name::Subgroups => subgroups::run(&study),
