@@ -20,6 +20,8 @@ from ._stages import parts_of
 
 #: Up to this many cells, a product with the table takes less than a millisecond on one core.
 _FEW_CELLS = 1_000_000
+#: These too make many small calls, whose threads would spin on the cores of the next native fits.
+_IMPUTERS = ("IterativeImputer", "KNNImputer")
 
 
 def blas_threads_for(estimator: Any, X: Any) -> AbstractContextManager[None]:
@@ -37,7 +39,7 @@ def one_blas_thread_if_small(X: Any) -> AbstractContextManager[None]:
 def _is_linear(estimator: Any) -> bool:
     """Whether it is a linear model, or fits one as `RFE` and pipelines may."""
     kind = type(estimator)
-    if kind.__module__.startswith("sklearn.linear_model") or kind.__name__ == "IterativeImputer":
+    if kind.__module__.startswith("sklearn.linear_model") or kind.__name__ in _IMPUTERS:
         return True
     if isinstance(estimator, Pipeline):
         return any(_is_linear(part) for part in parts_of(estimator) if part is not estimator)

@@ -6,7 +6,8 @@ is taken apart. Whatever is unusual raises an exception, and is then left to the
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +21,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from ._data import Array, NotNative
+from ._direct import transformed
 from ._frame_reader import Coded, FrameReader, numbers_of
 from ._settings import Settings
 from ._stages import check_settings, is_skip
@@ -60,11 +62,19 @@ def stacked(frames: Sequence[Any]) -> tuple[FrameReader, list[Array]]:
 
 
 def column_transformed(
-    transformer: ColumnTransformer, reader: FrameReader, all_rows: Sequence[Array], y: Any
+    transformer: ColumnTransformer,
+    reader: FrameReader,
+    all_rows: Sequence[Array],
+    y: Any,
+    *,
+    is_direct: bool = False,
 ) -> list[Any]:
-    """What it gives for each set of the frame's rows, when it is fitted to the first."""
+    """What it gives for each set of the frame's rows, when it is fitted to the first.
+
+    If it `is_direct`, steps that can be are worked out without being fitted.
+    """
     frame = reader.frame
-    if not _gives_arrays(transformer) or not _are_alike_frames([frame]):
+    if not gives_arrays(transformer) or not _are_alike_frames([frame]):
         raise NotNative("it does not turn frames into arrays")
     given = Settings(transformer)
     given.require(transformer_weights=None, verbose=False)
@@ -75,8 +85,15 @@ def column_transformed(
     used = {name for _, names in parts for name in names}
     parts.append((remainder, tuple(name for name in frame.columns.tolist() if name not in used)))
 
+    def apply(step: Any, tables: list[Array]) -> list[Array]:
+        if is_direct:
+            with suppress(NotNative):
+                return transformed(step, tables)
+        step = clone(step)
+        return [step.fit_transform(tables[0], y), *map(step.transform, tables[1:])]
+
     blocks = [
-        _through(step, reader, names, all_rows, y)
+        _through(step, reader, names, all_rows, apply)
         for step, names in parts
         if names and not (isinstance(step, str) and step == "drop")
     ]
@@ -87,7 +104,8 @@ def column_transformed(
     return [_joined(pieces, is_sparse) for pieces in zip(*blocks, strict=True)]
 
 
-def _gives_arrays(step: Any) -> bool:
+def gives_arrays(step: Any) -> bool:
+    """Whether nothing, such as `set_output`, has asked it for frames."""
     own = getattr(step, "_sklearn_output_config", None)
     return not own and get_config()["transform_output"] == "default"
 
@@ -95,7 +113,7 @@ def _gives_arrays(step: Any) -> bool:
 def _reads_arrays(step: Any) -> bool:
     kind = type(step)
     is_listed = kind.__module__.startswith("sklearn.") and kind.__name__ in _READ_ARRAYS
-    return is_listed and _gives_arrays(step)
+    return is_listed and gives_arrays(step)
 
 
 def _are_alike_frames(tables: Sequence[Any]) -> bool:
@@ -119,7 +137,11 @@ def _names(columns: Any, frame: Any, train: Array) -> tuple[str, ...]:
 
 
 def _through(
-    transformer: Any, reader: FrameReader, names: tuple[str, ...], all_rows: Sequence[Array], y: Any
+    transformer: Any,
+    reader: FrameReader,
+    names: tuple[str, ...],
+    all_rows: Sequence[Array],
+    apply: Callable[[Any, list[Array]], list[Array]],
 ) -> list[Any]:
     """Some columns of each set of rows, after their own transformer."""
     steps = [transformer]
@@ -141,8 +163,8 @@ def _through(
     # The layout decides the order of sums, and so the last bits of a fit.
     is_by_column = cells.flags.f_contiguous
     tables = [cells.T.take(rows, axis=1).T if is_by_column else cells[rows] for rows in all_rows]
-    for step in map(clone, steps):
-        tables = [step.fit_transform(tables[0], y), *map(step.transform, tables[1:])]
+    for step in steps:
+        tables = apply(step, tables)
     if encoder is None:
         return tables
     codes, starts = Coded.of(np.concatenate(tables))
@@ -158,7 +180,7 @@ def _one_hot(encoder: OneHotEncoder, tables: list[Array], starts: list[int]) -> 
     ignores_unknown = given.choice("handle_unknown", ("error", "ignore")) == "ignore"
     is_sparse = given.choice("sparse_output", (False, True))
     given.finish()
-    if not _gives_arrays(encoder):
+    if not gives_arrays(encoder):
         raise NotNative("the encoder gives frames")
 
     has_column = np.bincount(tables[0].ravel(), minlength=starts[-1]) > 0

@@ -7,16 +7,20 @@ all have twins go to Rust as soon as the steps have given a table of numbers.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 from scipy.sparse import issparse
 from sklearn.compose import ColumnTransformer
 
 from . import _native
-from ._columns import as_arrays, column_transformed, stacked
+from ._blas import blas_threads_for
+from ._columns import as_arrays, column_transformed, gives_arrays, stacked
 from ._convergence import converges
-from ._data import NotNative
+from ._data import Array, NotNative
+from ._direct import transformed
+from ._frame_reader import FrameReader
 from ._handover import Handover
 from ._ladders import ladders, prepare, read_once, rung
 from ._rows import copied, is_table, kernel_of, rows_of
@@ -26,6 +30,8 @@ from ._translate import Trace
 from ._twins import Part
 from ._twins.precision import check_precision
 from ._work import Fit, Started, Task, Work
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -164,12 +170,12 @@ class Walk:
         if len(ladder) > 1:
             prepare(estimator, top)
         if self._work.translator.allows_shortcuts(top):
-            if after := self._by_columns(estimator, node):
+            X, *held_out = as_arrays(estimator, [node.X, *node.held_out])
+            node = replace(node, X=X, held_out=held_out)
+            if len(ladder) == 1 and (after := self._shortcut(estimator, node, ladder[top])):
                 seconds = node.seconds + (perf_counter() - start) / len(ladder[top])
                 yield from self._descend(replace(after, seconds=seconds), ladder[top])
                 return
-            X, *held_out = as_arrays(estimator, [node.X, *node.held_out])
-            node = replace(node, X=X, held_out=held_out)
         try:
             fitted = self._fit(top, estimator, node, transforms=len(ladder) == 1)
         except Exception as error:
@@ -200,36 +206,46 @@ class Walk:
             else:
                 yield from self._descend(after, candidates)
 
-    def _by_columns(self, step: Any, node: _Node) -> _Node | None:
-        """The fold after a `ColumnTransformer`, if it is one that can be taken apart."""
-        if type(step) is not ColumnTransformer:
-            return None
+    def _shortcut(self, step: Any, node: _Node, candidates: list[Candidate]) -> _Node | None:
+        """The fold after a step, if that can be had without fitting the step itself."""
+        # Another library's learner gets its numbers from the user's own steps.
+        is_direct = all(self._work.translator.ending(it).parts for it in candidates)
+
+        def transform() -> list[Any]:
+            if type(step) is ColumnTransformer:
+                return column_transformed(step, *self._frame(node), node.y, is_direct=is_direct)
+            if not is_direct or not gives_arrays(step):
+                raise NotNative("the step itself must be fitted")
+            with blas_threads_for(step, node.X):
+                return transformed(step, [node.X, *node.held_out])
+
         try:
-            if node.steps:
-                reader, all_rows = stacked([node.X, *node.held_out])
-            else:
-                fold = self._task.fold
-                reader, all_rows = self._work.reader, [fold.train, *fold.held_out]
-            X, *held_out = column_transformed(step, reader, all_rows, node.y)
+            (X, *held_out), converged = self._watched(transform)
         except Exception:
             return None
-        return replace(node, X=X, held_out=held_out, steps=(*node.steps, step))
+        after = replace(node, X=X, held_out=held_out, steps=(*node.steps, step))
+        return replace(after, converged=node.converged and converged)
+
+    def _frame(self, node: _Node) -> tuple[FrameReader, list[Array]]:
+        """A frame that has the node's tables, and the rows of each."""
+        if node.steps:
+            return stacked([node.X, *node.held_out])
+        return self._work.reader, [self._task.fold.train, *self._task.fold.held_out]
 
     def _fit(self, stage: Stage, estimator: Any, node: _Node, *, transforms: bool) -> _Node:
         """Fits as a pipeline does. The training rows are then as a step leaves them."""
-        X, y = self._lend(node.X), self._lend(node.y)
-        training = Training(X, y, stage.own(self._task.fold.params))
-
-        def fit() -> None:
-            nonlocal X, y
-            X, y = fit_stage(stage, estimator, training, transforms=transforms)
-
-        converged = True
-        if self._work.records_convergence:
-            converged = converges(fit)
-        else:
-            fit()
+        rows = Training(self._lend(node.X), self._lend(node.y), stage.own(self._task.fold.params))
+        fit = partial(fit_stage, stage, estimator, rows, transforms=transforms)
+        (X, y), converged = self._watched(fit)
         return replace(node, X=X, y=y, converged=node.converged and converged)
+
+    def _watched(self, fit: Callable[[], T]) -> tuple[T, bool]:
+        """What `fit` gives, and whether it converged. Unless that is recorded, it warns instead."""
+        if not self._work.records_convergence:
+            return fit(), True
+        outcome: list[T] = []
+        converged = converges(lambda: outcome.append(fit()))
+        return outcome[0], converged
 
     def _after(self, node: _Node, stage: Stage, step: Any) -> _Node:
         """Applies a fitted step to the held-out rows. A sampler leaves those as they are."""

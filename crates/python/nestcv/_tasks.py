@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 #: Workers must save this many seconds to be worth sending tasks to. If they have yet to start, and
 #: to import scikit-learn, that takes two seconds, which the five or ten searches of a script share.
-_WORTH_SENDING, _WORTH_STARTING = 0.02, 0.3
+_WORTH_SENDING, _WORTH_STARTING = 0.04, 0.3
 #: The last tasks are divided until each worker has this many, so that all end at about one time.
 _LAST_TASKS_EACH = 4
 #: Python prepares no further fold while native sweeps hold this many numbers, which take 256 MB.

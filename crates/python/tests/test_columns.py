@@ -60,11 +60,12 @@ def encoder(**settings):
         ([(encoder(), make_column_selector(dtype_exclude="number"))], "passthrough"),
     ],
 )
-def test_the_tables_are_the_real_ones(parts, remainder, threshold):
+@pytest.mark.parametrize("is_direct", [False, True])
+def test_the_tables_are_the_real_ones(parts, remainder, threshold, is_direct):
     given = make_column_transformer(*parts, remainder=remainder, sparse_threshold=threshold)
     (train, test), real = tables(), clone(given)
     expected = [real.fit_transform(train), real.transform(test)]
-    found = column_transformed(given, *stacked([train, test]), None)
+    found = column_transformed(given, *stacked([train, test]), None, is_direct=is_direct)
     for ours, theirs in zip(found, expected, strict=True):
         assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)
         assert_array_equal(*(it.toarray() if issparse(it) else it for it in (ours, theirs)))

@@ -1,0 +1,116 @@
+"""Steps that are worked out in NumPy must give what scikit-learn's own objects do."""
+
+import warnings
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from nestcv import GridSearchCV
+from nestcv._data import NotNative
+from nestcv._direct import transformed
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+
+with warnings.catch_warnings(action="ignore"):
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
+
+EXACT = [
+    StandardScaler(),
+    MinMaxScaler(),
+    RobustScaler(),
+    SimpleImputer(),
+    SimpleImputer(strategy="median", copy=False),
+    KNNImputer(),
+    KNNImputer(n_neighbors=11, weights="distance"),
+    KNNImputer(n_neighbors=500),
+]
+
+
+def tables(rows=83, width=9, missing=0.1, order="C"):
+    """Columns of all scales, with ties, a constant, repeated rows and a gap only if held out."""
+    rng = np.random.default_rng(rows)
+    X = rng.normal(size=(rows + 20, width)) + rng.normal(size=(rows + 20, 1))
+    X *= np.geomspace(0.01, 1000, width)
+    X[:, 0], X[:, 1], X[:, 2] = 0.1, X[:, 1] > 0, (X[:, 2] / X[:, 2].std()).round()
+    X[::7] = X[0]
+    X[:, 2:-1][rng.random((rows + 20, width - 3)) < missing] = np.nan
+    X[-1, -1] = np.nan if missing else X[-1, -1]
+    return [np.array(part, order=order) for part in (X[:rows], X[rows:])]
+
+
+def real(step, train, test):
+    step = clone(step)
+    return [step.fit_transform(train.copy("K")), step.transform(test.copy("K"))]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("missing", [0, 0.1])
+@pytest.mark.parametrize("step", EXACT, ids=repr)
+def test_scalers_and_plain_imputers_agree_to_the_last_bit(step, missing, order):
+    for rows in (82, 83, 84, 301):
+        given = tables(rows, missing=missing, order=order)
+        for ours, theirs in zip(transformed(step, given), real(step, *given), strict=True):
+            assert_array_equal(ours, theirs, strict=True)
+            assert ours.flags.f_contiguous == theirs.flags.f_contiguous
+        assert_array_equal(given[0], tables(rows, missing=missing)[0])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("shape", [(83, 9), (15, 18)])
+@pytest.mark.parametrize(
+    "settings", [{}, {"initial_strategy": "median", "min_value": 0}, {"max_iter": 3, "tol": 1e-9}]
+)
+def test_chained_regressions_agree_but_for_rounding(settings, shape):
+    step, given = IterativeImputer(**settings), tables(*shape)
+    for ours, theirs in zip(transformed(step, given), real(step, *given), strict=True):
+        assert_allclose(ours, theirs, rtol=1e-6, atol=1e-9)
+
+
+def test_chained_regressions_that_do_not_settle_say_so():
+    with pytest.warns(ConvergenceWarning, match="Early stopping criterion not reached"):
+        transformed(IterativeImputer(max_iter=1), tables())
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("step", [*EXACT, IterativeImputer()], ids=repr)
+def test_held_out_rows_change_no_bit_of_the_training_rows(step):
+    train, test = tables()
+    other = np.nan_to_num(test) * 1e6
+    assert_array_equal(transformed(step, [train, test])[0], transformed(step, [train, other])[0])
+
+
+@pytest.mark.parametrize(
+    ("step", "change"),
+    [
+        (StandardScaler(with_mean=False), np.copy),
+        (MinMaxScaler((-1, 1)), np.copy),
+        (SimpleImputer(add_indicator=True), np.copy),
+        (KNNImputer(n_neighbors=0), np.copy),
+        (IterativeImputer(Ridge()), np.copy),
+        (type("StandardScaler", (StandardScaler,), {"__module__": "mine"})(), np.copy),
+        (StandardScaler(), np.float32),
+        (StandardScaler(), lambda X: np.where(X > 100, np.inf, X)),
+        (StandardScaler(), lambda X: X * 1e300),
+        (SimpleImputer(), lambda X: X + np.r_[np.nan, np.zeros(8)]),
+        (KNNImputer(), lambda X: np.vstack([X, np.full(9, np.nan)])),
+    ],
+)
+def test_anything_else_is_left_to_the_real_one(step, change):
+    with pytest.raises(NotNative):
+        transformed(step, [change(table) for table in tables()])
+
+
+@pytest.mark.parametrize(
+    ("learner", "native", "fits"), [(Ridge(), True, 1), (Ridge(), False, 4), (None, True, 4)]
+)
+def test_only_a_native_learner_does_without_the_real_step(learner, native, fits):
+    X, _ = tables()
+    model = make_pipeline(KNNImputer(), learner or LinearRegression())
+    with patch.object(KNNImputer, "fit", autospec=True, side_effect=KNNImputer.fit) as fit:
+        GridSearchCV(model, {}, cv=3, native=native).fit(X, X[:, -1])
+    assert fit.call_count == fits
