@@ -189,7 +189,9 @@ fn the_units_of_the_columns_change_no_score() {
 fn assert_sound(model: &CoxModel, train: &Dataset) {
     let prediction = model.predict(train.x()).unwrap();
     let mut earlier = vec![1.0; train.nrows()];
-    for &time in model.baseline().times() {
+    let mut times = train.follow_up().unwrap().0.to_vec();
+    times.sort_by(f64::total_cmp);
+    for time in times {
         let later = prediction.survival_at(time).unwrap();
         assert!(
             later.iter().zip(&earlier).all(|(later, &earlier)| (0.0..=earlier).contains(later))
@@ -206,6 +208,7 @@ fn a_group_with_no_events_gets_next_to_no_risk_and_leaves_the_rest_alone() {
     let train = with_cells(&data, concatenate![Axis(1), data.x(), group]);
     let model = fit(&Cox::new(0.0), &train);
     assert_sound(&model, &train);
+    assert!(!model.predict(train.x()).unwrap().converged());
     let others: Vec<_> = (0..120).filter(|row| row % 12 != 0).collect();
     let without = fit(&Cox::new(0.0), &data.subset(&others));
     let (weights, expected) = (model.coefficients().unwrap(), without.coefficients().unwrap());
@@ -230,11 +233,34 @@ fn rows_that_can_be_put_in_order_are_and_the_fit_is_not_converged() {
 }
 
 #[test]
+fn a_wild_cell_in_a_censored_row_spoils_no_other_curve() {
+    let data = cohort(60, 2, 12);
+    let mut x = data.x().to_owned();
+    x[[0, 0]] = -999_999.0;
+    let others = data.subset(&(1..60).collect::<Vec<_>>());
+    let [wild, without] = [with_cells(&data, x), others.clone()]
+        .map(|train| predict(&Cox::new(0.0), &train, others.x()).survival_at(72.0).unwrap());
+    assert!(without.iter().any(|&survival| (0.3..0.7).contains(&survival)));
+    assert_close(&wild, &without, 1e-5);
+}
+
+#[test]
+fn few_events_and_many_columns_give_a_sound_model_without_a_penalty() {
+    for seed in 0..40 {
+        let x = normal(60, 15, seed);
+        let train = Dataset::survival(x, (0..60).map(f64::from), (0..60).map(|row| row % 15 == 3));
+        let train = train.unwrap();
+        assert_sound(&fit(&Cox::new(0.0), &train), &train);
+    }
+}
+
+#[test]
 fn events_that_compare_with_nothing_give_a_flat_model() {
     let x = normal(3, 2, 9);
     let last_alone = Dataset::survival(x.clone(), [1.0, 2.0, 3.0], [false, false, true]).unwrap();
+    let one_column = with_cells(&last_alone, normal(3, 1, 9));
     let all_at_once = Dataset::survival(x, [2.0; 3], [true; 3]).unwrap();
-    for train in [last_alone, all_at_once] {
+    for train in [last_alone, one_column, all_at_once] {
         for cox in mixed_grid().into_iter().chain([Cox::default()]) {
             let prediction = predict(&cox, &train, train.x());
             assert_close(prediction.risk_scores().unwrap(), &[0.0; 3], 1e-9);
@@ -263,8 +289,8 @@ fn a_model_survives_saving_and_a_damaged_one_is_refused() {
     assert_survives_saving(&Cox::new(0.01), &train, train.x());
     let sound = serde_json::to_value(fit(&Cox::new(0.01), &train).save().unwrap()).unwrap();
     let damages = [
-        ("/state/baseline/values/1", json!(-1.0)),
-        ("/state/baseline/times", json!([1.0])),
+        ("/state/baseline/hazard/values/1", json!(-1.0)),
+        ("/state/baseline/hazard/times", json!([1.0])),
         ("/state/coefficients/dim", json!([3, 1])),
         ("/state/offset", json!(null)),
     ];

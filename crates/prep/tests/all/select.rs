@@ -106,3 +106,28 @@ fn selecting_from_noise_helps_only_if_it_saw_the_test_rows() {
     }
     assert!((75..=125).contains(&honest) && leaky > 180, "{honest} and {leaky} of 200");
 }
+
+#[test]
+fn for_survival_columns_rank_as_by_the_score_test_of_coxph() {
+    let cases: serde_json::Value =
+        serde_json::from_str(include_str!("../fixtures/cox_score.json")).unwrap();
+    for case in cases.as_array().unwrap() {
+        let numbers = |json: &serde_json::Value| -> Vec<f64> {
+            json.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+        };
+        let (times, statistics) = (numbers(&case["time"]), numbers(&case["statistics"]));
+        let events: Vec<bool> = serde_json::from_value(case["event"].clone()).unwrap();
+        // One more column is constant, and would win any tie.
+        let x = Array2::from_shape_fn((times.len(), statistics.len() + 1), |(row, j)| {
+            case["x"][row][j].as_f64().unwrap_or(0.1)
+        });
+        let train = Dataset::survival(x, times, events).unwrap();
+        let mut ranked: Vec<usize> = (0..statistics.len()).collect();
+        ranked.sort_by(|&a, &b| statistics[b].total_cmp(&statistics[a]));
+        for k in 1..=ranked.len() {
+            let mut expected = ranked[..k].to_vec();
+            expected.sort_unstable();
+            assert_eq!(kept(k, &train), expected);
+        }
+    }
+}

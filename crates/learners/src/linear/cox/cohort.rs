@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use nestcv_core::{CumulativeHazard, Dataset, Error, Features, Moments, Result};
 
+use super::baseline::Baseline;
 use super::ties::TiedTimes;
 use crate::input::check_training;
 use crate::linear::path::PartialLikelihood;
@@ -60,13 +61,16 @@ impl Cohort {
         PartialLikelihood::new(self.features.nrows(), &self.event_rows, ties == TiedTimes::Efron)
     }
 
-    /// The cumulative hazard at a risk score of 0, given each row's score.
+    /// The baseline hazard, given each row's risk score.
     pub(super) fn baseline(
         &self,
         likelihood: &PartialLikelihood,
         scores: &[f64],
-    ) -> Result<CumulativeHazard> {
-        let mut values = likelihood.hazards(scores);
+    ) -> Result<Baseline> {
+        // It is that of a row with a middling event. One wild cell can put the mean row so far from
+        // all others that its hazard would overflow.
+        let score = scores[self.event_rows[self.event_rows.len() / 2].start];
+        let mut values = likelihood.hazards(scores, score);
         values.reverse();
         let mut sum = 0.0;
         for value in &mut values {
@@ -79,6 +83,6 @@ impl Cohort {
             times.push(self.last_time);
             values.push(sum.min(LARGEST_HAZARD));
         }
-        CumulativeHazard::new(times, values)
+        Ok(Baseline { score, hazard: CumulativeHazard::new(times, values)? })
     }
 }

@@ -6,7 +6,7 @@ use nestcv_core::{Context, Dataset, Description, Emit, Learner, Param, Result, S
 use rayon::prelude::*;
 
 use super::cohort::Cohort;
-use super::model::{self, CoxModel};
+use super::model::CoxModel;
 use super::ties::TiedTimes;
 use super::walk::{Candidate, Found, Walker};
 use crate::amount::{Amount, Resolved};
@@ -133,7 +133,7 @@ impl Learner for Cox {
             chain.run(emit, |emit| {
                 walker.walk(&candidates, |at, Found { solution, baseline, .. }| {
                     let scores = solution.outputs(x).into_raw_vec_and_offset().0;
-                    let prediction = model::prediction(scores, baseline);
+                    let prediction = baseline.predict(scores);
                     emit(at, finite(prediction.with_converged(solution.converged)));
                 })
             })

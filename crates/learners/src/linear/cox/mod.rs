@@ -5,6 +5,7 @@
 //! as glmnet does (Simon and others, 2011). A `cohort` puts the rows in the order that the loss
 //! needs, and `walk` follows the same [path](super::path) of penalties as logistic regression.
 
+mod baseline;
 mod cohort;
 mod family;
 mod learner;

@@ -1,29 +1,26 @@
 //! A fitted Cox model.
 
-use std::sync::Arc;
-
 use ndarray::{Array2, ArrayView2, array};
-use nestcv_core::{
-    CumulativeHazard, Equation, Linear, Model, Prediction, Result, Saved, SurvivalCurves,
-};
+use nestcv_core::{Equation, Linear, Model, Prediction, Result, Saved};
 use nestcv_numeric::linalg;
 use serde::{Deserialize, Serialize};
 
+use super::baseline::Baseline;
 use crate::amount::Resolved;
 use crate::input::check_rows;
 use crate::output::finite;
 
 /// A fitted [`Cox`](crate::Cox) model.
 ///
-/// A row's risk score is the logarithm of its hazard ratio against the mean training row. Its
-/// probability of surviving past a time is `exp(-baseline · exp(score))`.
+/// A row's risk score is the logarithm of its hazard ratio against the mean training row. A
+/// prediction also has each row's survival curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CoxModel {
     /// One row of log hazard ratios.
     pub(super) coefficients: Array2<f64>,
     /// What gives the mean training row a score of 0.
     pub(super) offset: f64,
-    pub(super) baseline: CumulativeHazard,
+    pub(super) baseline: Baseline,
     pub(super) converged: bool,
     #[serde(skip)]
     pub(super) resolved: Resolved,
@@ -31,11 +28,6 @@ pub struct CoxModel {
 
 impl CoxModel {
     pub(super) const KIND: &str = "cox";
-
-    /// The cumulative hazard of a row whose risk score is 0.
-    pub fn baseline(&self) -> &CumulativeHazard {
-        &self.baseline
-    }
 
     pub(super) fn load(saved: &Saved, features: usize, classes: Option<usize>) -> Result<Self> {
         let model: Self = saved.state()?;
@@ -47,12 +39,6 @@ impl CoxModel {
         }
         Ok(model)
     }
-}
-
-/// The risk `scores`, with the survival curves that follow from them.
-pub(super) fn prediction(scores: Vec<f64>, baseline: CumulativeHazard) -> Prediction {
-    let curves = SurvivalCurves::proportional(Arc::new(baseline), scores.clone());
-    Prediction::from_risk_scores(scores).with_curves(curves)
 }
 
 impl Model for CoxModel {
@@ -85,6 +71,6 @@ impl Linear for CoxModel {
     }
 
     fn predict_sums(&self, sums: ArrayView2<f64>) -> Prediction {
-        prediction(sums.column(0).to_vec(), self.baseline.clone()).with_converged(self.converged)
+        self.baseline.clone().predict(sums.column(0).to_vec()).with_converged(self.converged)
     }
 }

@@ -1,9 +1,10 @@
 //! Solves a cohort for one penalty after another.
 
 use ndarray::{Array2, ArrayView2};
-use nestcv_core::{Context, CumulativeHazard, Result};
+use nestcv_core::{Context, Result};
 use nestcv_numeric::vectors::add_columns;
 
+use super::baseline::Baseline;
 use super::cohort::Cohort;
 use super::ties::TiedTimes;
 use crate::amount::Amount;
@@ -41,7 +42,7 @@ impl Candidate {
 pub(super) struct Found {
     pub(super) alpha: f64,
     pub(super) solution: Solution,
-    pub(super) baseline: CumulativeHazard,
+    pub(super) baseline: Baseline,
 }
 
 /// A cohort's features in the forms that the solvers read, which all candidates share.
@@ -126,7 +127,7 @@ impl<'a> Walker<'a> {
         let strongest = (penalties[0].1, candidates[penalties[0].0].stop);
         let mut path = SmoothPath::new(&problem, candidates.len(), strongest);
         for (at, penalty) in penalties {
-            let solution = path.solve(penalty, candidates[at].stop)?;
+            let solution = solve_smooth(&mut path, &problem, penalty, candidates[at].stop)?;
             finish(problem.design, at, alphas[at], solution)?;
         }
         Ok(())
@@ -137,6 +138,35 @@ impl<'a> Walker<'a> {
         let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
         candidate.alpha.resolve(|| (steepest / ratio / self.cohort.all_rows).min(f64::MAX))
     }
+}
+
+/// Takes a path without an L1 term to one `penalty`.
+fn solve_smooth(
+    path: &mut SmoothPath,
+    problem: &Problem,
+    penalty: Penalty,
+    stop: Stop,
+) -> Result<Solution> {
+    // A lone row is compared with nothing, so the loss has no curvature to measure steps by.
+    if problem.design.rows() == 1 {
+        return Ok(problem.solution(&[], &[], true));
+    }
+    // The solver guesses what way is left from the total curvature. That understates it here, as
+    // strong predictors make the rows that are at risk together alike.
+    let fine = Stop { tol: stop.tol / 10.0, ..stop };
+    if penalty.l2 > 0.0 {
+        return path.solve(penalty, fine);
+    }
+    // Where the likelihood rises for ever, a finer tolerance takes the scores much further.
+    let rough = path.solve(penalty, Stop { tol: 100.0 * fine.tol, ..stop })?;
+    if !rough.converged {
+        return Ok(rough);
+    }
+    let mut solution = path.solve(penalty, fine)?;
+    let (before, after) = (scores(problem.design, &rough), scores(problem.design, &solution));
+    solution.converged &=
+        before.iter().zip(after).all(|(before, after)| (after - before).abs() < 1.0);
+    Ok(solution)
 }
 
 /// The risk scores of the training rows.

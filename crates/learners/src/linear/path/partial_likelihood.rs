@@ -181,8 +181,8 @@ impl PartialLikelihood {
         loss
     }
 
-    /// The hazard of a row with a margin of 0 at each time with an event, the latest first.
-    pub(crate) fn hazards(&self, margins: &[f64]) -> Vec<f64> {
+    /// The hazard of a row with this `margin` at each time with an event, the latest first.
+    pub(crate) fn hazards(&self, margins: &[f64], margin: f64) -> Vec<f64> {
         let sets = RiskSets::new(margins);
         let mut hazards = Vec::with_capacity(self.event_rows.len());
         let mut waiting = &self.event_rows[..];
@@ -190,7 +190,7 @@ impl PartialLikelihood {
             let within;
             (within, waiting) =
                 waiting.split_at(waiting.partition_point(|it| it.end <= stretch.rows.end));
-            let per_unit = exp(-stretch.top);
+            let per_unit = exp(margin - stretch.top);
             hazards.extend(within.iter().map(|tied| {
                 let mut events = (tied.end - tied.start) as f64;
                 if self.is_efron && events > 1.0 {

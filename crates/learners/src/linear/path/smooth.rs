@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use nestcv_core::Result;
+use nestcv_core::{ErrorKind, Result};
 use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
 
 use super::design_matrix::Precision;
@@ -114,8 +114,12 @@ impl<'a> SmoothPath<'a> {
             if is_faint && self.point.precision == Precision::Single {
                 self.move_to(self.values.clone(), Precision::Double);
             }
-            if self.preconditioner.update(problem, &self.variables, &self.point, l2, steps)? {
-                secants.clear();
+            match self.preconditioner.update(problem, &self.variables, &self.point, l2, steps) {
+                Ok(true) => secants.clear(),
+                Ok(false) => {}
+                // On the way to no optimum, the Hessian fades until it is mere rounding error.
+                Err(error) if l2 == 0.0 && error.kind() == ErrorKind::FitFailed => break,
+                Err(error) => return Err(error),
             }
             let mut slope = self.point.gradient.clone();
             self.add_penalty(&mut slope, &self.values, l2);
