@@ -153,10 +153,10 @@ impl<'a> Events<'a> {
             return None;
         }
         let by_value = ByValue::new(cells, evidence.sample());
-        let says = match levels {
-            Some(levels) if speak_of_events(levels) => Says::Plainly,
-            _ => Name::new(name).says_event(),
-        };
+        let mut says = Name::new(name).says_event();
+        if levels.is_some_and(speak_of_events) {
+            says = if says == Says::No { Says::Perhaps } else { Says::Plainly };
+        }
         let are_numbers = levels.is_none_or(|levels| levels.iter().all(|level| is_number(level)));
         let is_event = has_few_values(&by_value) && by_value.values() >= 2;
         is_event.then_some(Self { name, says, are_numbers, by_value })
@@ -175,7 +175,7 @@ impl<'a> Events<'a> {
         strongest
     }
 
-    /// Whether one code has nearly all its rows at the longest time, and the others nearly none, as
+    /// Whether one of two codes has nearly all its rows at the longest time, and the other few, as
     /// when a study of fixed length ends.
     fn marks_end_of_study(&self, times: &Times) -> bool {
         let share_at_end = |rows: &[usize]| {
@@ -184,7 +184,10 @@ impl<'a> Events<'a> {
         };
         let mut shares: Vec<f64> = self.by_value.sets().map(share_at_end).collect();
         shares.sort_by(|a, b| b.total_cmp(a));
-        self.by_value.sets().all(|rows| rows.len() >= 10) && shares[0] >= 0.9 && shares[1] <= 0.1
+        shares.len() == 2
+            && self.by_value.sets().all(|rows| rows.len() >= 10)
+            && shares[0] >= 0.9
+            && shares[1] <= 0.1
     }
 }
 
@@ -199,7 +202,7 @@ fn are_event_codes(levels: &[String]) -> bool {
 }
 
 fn speak_of_events(levels: &[String]) -> bool {
-    levels.iter().any(|level| event_by_name([level, ""]).is_some())
+    levels.iter().any(|level| event_by_name([level, ""]) == Some(0))
 }
 
 fn is_number(level: &str) -> bool {

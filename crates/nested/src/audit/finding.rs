@@ -27,8 +27,6 @@ pub(super) enum Kind {
     Copy { column: String },
     /// The column alone predicts almost perfectly.
     NearlyPerfect { column: String, likeness: f64 },
-    /// The column gives away one part of a time to an event: as a copy, or with this likeness.
-    TellsPart { column: String, part: Part, likeness: Option<f64> },
     /// The column orders or numbers the rows, and the target follows it.
     Order { column: String, likeness: f64 },
     /// A time to an event is not declared as one.
@@ -43,13 +41,6 @@ pub(super) enum Kind {
     Runs(Probe),
     /// Many test rows have a copy among the training rows.
     PartedCopies { test_rows: usize, are_in_other_groups: bool },
-}
-
-/// A part of a time to an event.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Part {
-    Time,
-    Event,
 }
 
 #[derive(Clone, Debug)]
@@ -79,7 +70,6 @@ impl Kind {
         match self {
             Self::Copy { column }
             | Self::NearlyPerfect { column, .. }
-            | Self::TellsPart { column, .. }
             | Self::Order { column, .. } => Some(column),
             Self::Censored(censored) => Some(censored.misplaced()),
             Self::OtherOutcome(outcome) => Some(&outcome.column),
@@ -103,21 +93,6 @@ impl Kind {
                  agree at {likeness:.2}, where chance gives 0), so it may be derived from the target",
                 named(column)
             ),
-            Self::TellsPart { column, part, likeness } => {
-                let column = named(column);
-                let part = match part {
-                    Part::Time => "the time of the event",
-                    Part::Event => "which rows had the event",
-                };
-                match likeness {
-                    None => format!("{column} gives away {part}: it is a copy or a relabelling"),
-                    Some(likeness) => format!(
-                        "{column} alone tells {part} almost perfectly (rows with neighbouring \
-                         values agree at {likeness:.2}, where chance gives 0), so it may have been \
-                         recorded during follow-up"
-                    ),
-                }
-            }
             Self::Order { column, likeness } => format!(
                 "{} numbers the rows, and the target follows the numbers (successive ones agree at \
                  {likeness:.2}, where chance gives 0), so a model can learn how the table was sorted",
@@ -168,10 +143,7 @@ impl Kind {
         let drop = ("leave the column out", RunSetting::Drop);
         let keep = ("keep it if it will be known when predicting", RunSetting::Keep);
         match self {
-            Self::Copy { .. }
-            | Self::NearlyPerfect { .. }
-            | Self::TellsPart { .. }
-            | Self::OtherOutcome(_) => {
+            Self::Copy { .. } | Self::NearlyPerfect { .. } | Self::OtherOutcome(_) => {
                 vec![drop, keep]
             }
             Self::Censored(Censored { mistake, .. }) => {

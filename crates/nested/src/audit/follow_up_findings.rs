@@ -61,8 +61,8 @@ pub(super) struct OtherOutcome {
 /// What gives it away.
 #[derive(Clone, Debug)]
 pub(super) enum Sign {
-    /// It ranks the rows as the time does.
-    OrdersLikeTime,
+    /// It gives the times of the events almost perfectly.
+    TellsTime,
     /// It is the time itself in this share of the rows.
     EqualsTime(f64),
     /// It is never above the time, or never below it.
@@ -70,7 +70,7 @@ pub(super) enum Sign {
     /// The time is its difference from this other column.
     GivesTimeWith(String),
     /// Its value, or whether it has one, says whether there was an event.
-    SettlesEvent,
+    TellsEvent,
     /// Every row with one of its two values had the event.
     ImpliesEvent,
     /// Its name is that of an outcome.
@@ -80,7 +80,7 @@ pub(super) enum Sign {
 impl OtherOutcome {
     pub(super) fn problem(&self) -> String {
         let sign = match &self.sign {
-            Sign::OrdersLikeTime => "it orders the rows as the time does".into(),
+            Sign::TellsTime => "it tells when the events happened".into(),
             Sign::EqualsTime(share) => {
                 format!("it equals the time in {:.0}% of the rows", 100.0 * share)
             }
@@ -88,7 +88,7 @@ impl OtherOutcome {
             Sign::GivesTimeWith(other) => {
                 format!("less \"{}\", it gives the time", printable(other))
             }
-            Sign::SettlesEvent => "it tells which rows had the event".into(),
+            Sign::TellsEvent => "it tells which rows had the event".into(),
             Sign::ImpliesEvent => "every row with one of its two values had the event".into(),
             Sign::Named => "it is named like one".into(),
         };

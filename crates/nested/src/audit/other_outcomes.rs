@@ -13,8 +13,6 @@ use super::values::ByValue;
 
 /// In standard errors. Chance gives this about once in 15,000.
 const CONVINCING: f64 = 4.0;
-/// No predictor ranks censored and uncensored times alike as well as this.
-const SAME_ORDER: f64 = 0.98;
 /// A rule that holds in every row counts only if chance would break it in this many.
 const FEWEST_EXCEPTIONS: f64 = 14.0;
 /// Pairs of columns are tried only among this many.
@@ -60,43 +58,27 @@ impl Rule<'_> {
         {
             return Some((sign, true));
         }
-        let says = name.says_event().max(name.says_follow_up());
-        if says == Says::No && !self.may_tell_event(j) {
-            return None;
-        }
-
-        let by_value = ByValue::new(cells, self.evidence.sample());
-        if self.settles_event(&by_value) {
-            return Some((Sign::SettlesEvent, true));
-        }
-        let is_flag = by_value.values() <= 4;
-        let says = if is_flag { name.says_event() } else { says };
+        let is_flag = self.evidence.is_discrete(j)
+            && ByValue::new(cells, &self.evidence.glance).values() <= 4;
+        let says =
+            if is_flag { name.says_event() } else { name.says_event().max(name.says_follow_up()) };
         if says == Says::Plainly || (says == Says::Perhaps && is_flag) {
             let goes_with_outcome = self.errors_from_chance(cells) >= CONVINCING;
             if goes_with_outcome || says == Says::Plainly {
                 return Some((Sign::Named, goes_with_outcome && says == Says::Plainly));
             }
         }
-        self.implies_event(&by_value).then_some((Sign::ImpliesEvent, false))
+        (is_flag && self.implies_event(cells)).then_some((Sign::ImpliesEvent, false))
     }
 
     fn of_time(&self, cells: ArrayView1<f64>, name: &Name) -> Option<Sign> {
-        let (peek, sample) = (&self.evidence.peek, self.evidence.sample());
-        let order = |rows: &[usize]| {
-            Association::of_ranks(rows.iter().map(|&row| [cells[row], self.times[row]]))
-        };
-        if order(peek).correlation >= 0.9 {
-            let order = order(sample);
-            if order.correlation >= SAME_ORDER && order.errors() >= CONVINCING {
-                return Some(Sign::OrdersLikeTime);
-            }
-        }
         let is_ever_equal = self.evidence.glance.iter().any(|&row| cells[row] == self.times[row]);
         if !is_ever_equal && !name.says_time() {
             return None;
         }
 
-        let rows: Vec<usize> = sample.iter().copied().filter(|&row| !cells[row].is_nan()).collect();
+        let rows: Vec<usize> =
+            self.evidence.sample().iter().copied().filter(|&row| !cells[row].is_nan()).collect();
         let mut sorted: Vec<f64> = rows.iter().map(|&row| self.times[row]).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let (mut found, mut by_chance) = (Comparisons::default(), Comparisons::default());
@@ -145,39 +127,20 @@ impl Rule<'_> {
         rows.iter().filter(|&&row| self.events[row]).count()
     }
 
-    /// Whether a first look leaves it possible that some cells of column `j` go only with events.
-    fn may_tell_event(&self, j: usize) -> bool {
-        let (cells, glance) = (self.evidence.cells(j), &self.evidence.glance);
-        if !self.evidence.is_discrete(j) && !glance.iter().any(|&row| cells[row].is_nan()) {
+    /// Whether there are two values, and one of them goes only with events.
+    fn implies_event(&self, cells: ArrayView1<f64>) -> bool {
+        let is_all_events = |rows: &[usize]| self.events_in(rows) == rows.len();
+        let glance = ByValue::new(cells, &self.evidence.glance);
+        if glance.values() > 2 || !glance.sets().any(is_all_events) {
             return false;
         }
-        let by_value = ByValue::new(cells, glance);
-        let is_mostly_events = |rows: &[usize]| 5 * self.events_in(rows) > 4 * rows.len();
-        self.events_in(glance) < 3
-            || by_value.sets().chain([&by_value.rows[..], &by_value.missing]).any(is_mostly_events)
-    }
-
-    /// Whether the values, or else only their presence, leave almost no doubt of the event.
-    fn settles_event(&self, by_value: &ByValue) -> bool {
-        let minority = |rows: &[usize]| self.events_in(rows).min(rows.len() - self.events_in(rows));
-        let mut mistakes = minority(&by_value.rows);
-        // Among many values, each could have rows of one kind by chance.
-        let in_doubt = minority(self.evidence.sample());
-        if 5 * by_value.values() <= in_doubt {
-            mistakes = by_value.sets().map(minority).sum();
-        }
-        mistakes += minority(&by_value.missing);
-        in_doubt as f64 >= FEWEST_EXCEPTIONS && 30 * mistakes <= in_doubt
-    }
-
-    fn implies_event(&self, by_value: &ByValue) -> bool {
         let sample = self.evidence.sample();
         let censored_share = 1.0 - self.events_in(sample) as f64 / sample.len() as f64;
-        let is_all_events = |rows: &[usize]| {
-            self.events_in(rows) == rows.len()
-                && censored_share * rows.len() as f64 >= FEWEST_EXCEPTIONS
-        };
-        by_value.values() == 2 && by_value.sets().any(is_all_events)
+        let is_beyond_chance =
+            |rows: &[usize]| censored_share * rows.len() as f64 >= FEWEST_EXCEPTIONS;
+        let by_value = ByValue::new(cells, sample);
+        by_value.values() == 2
+            && by_value.sets().any(|rows| is_all_events(rows) && is_beyond_chance(rows))
     }
 
     /// How far the cells, or their being missing, go with the event or the time.

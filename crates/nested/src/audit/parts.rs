@@ -2,10 +2,18 @@
 
 use nestcv_core::{Dataset, Result, Target};
 
-use super::finding::{Finding, Kind, Part};
+use super::finding::{Finding, Kind};
+use super::follow_up_findings::{OtherOutcome, Sign};
+use super::outcome_names::Name;
 
 /// With fewer events than this, the times of all rows are looked at.
 const FEWEST_EVENTS: usize = 20;
+
+#[derive(Clone, Copy)]
+enum Part {
+    Time,
+    Event,
+}
 
 /// One part as the target of a table of its own, for the usual rules to look at.
 pub(super) struct View {
@@ -40,11 +48,16 @@ impl View {
 
     /// What a finding about this view's target says about the whole.
     pub(super) fn restated(&self, Finding { kind, is_clear }: Finding) -> Option<Finding> {
-        let (column, likeness) = match kind {
-            Kind::Copy { column } => (column, None),
-            Kind::NearlyPerfect { column, likeness } => (column, Some(likeness)),
-            _ => return None,
+        let (Kind::Copy { column } | Kind::NearlyPerfect { column, .. }) = kind else {
+            return None;
         };
-        Some(Finding { kind: Kind::TellsPart { column, part: self.part, likeness }, is_clear })
+        let (sign, is_clear) = match self.part {
+            Part::Time => (Sign::TellsTime, is_clear || Name::new(&column).says_time()),
+            // Not even a perfect predictor knows who will be censored.
+            Part::Event => (Sign::TellsEvent, true),
+        };
+        // With nothing else to predict from, the user has plainly chosen this column.
+        let is_clear = is_clear && self.data.contents().ncols() > 1;
+        Some(Finding { kind: Kind::OtherOutcome(OtherOutcome { column, sign }), is_clear })
     }
 }
