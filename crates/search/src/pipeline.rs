@@ -266,7 +266,8 @@ impl Pipeline {
         Some((equation, None))
     }
 
-    /// The features that it relies on, unless it keeps all that it was offered.
+    /// The features that it relies on, unless it keeps all that it was offered. Always-kept ones
+    /// are no choice of its own, so they are neither named nor counted.
     pub fn used_features(&self) -> Option<UsedFeatures> {
         let selects = self.mappings.iter().position(|mapping| mapping.kept().is_some());
         let first = selects.unwrap_or(self.mappings.len());
@@ -278,8 +279,9 @@ impl Pipeline {
         let columns = &self.columns[remade.unwrap_or(self.mappings.len())];
         let weights = self.model.coefficients().filter(|_| remade.is_none());
         let counts = |&j: &usize| weights.is_none_or(|w| w.column(j).iter().any(|&w| w != 0.0));
-        let used: Vec<usize> = (0..columns.len()).filter(counts).collect();
-        let offered = self.columns[first].len();
+        let is_chosen = |&j: &usize| columns[j].role.is_ordinary();
+        let used: Vec<usize> = (0..columns.len()).filter(is_chosen).filter(counts).collect();
+        let offered = self.columns[first].iter().filter(|it| it.role.is_ordinary()).count();
         let names = used.iter().map(|&j| columns[j].name.clone());
         (used.len() < offered).then(|| UsedFeatures { names: names.collect(), offered })
     }

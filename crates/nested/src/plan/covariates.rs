@@ -1,7 +1,9 @@
 //! The searches on the always-kept columns alone and on the confounds alone.
 
+use std::collections::HashSet;
+
 use ndarray::ArrayView1;
-use nestcv_core::{Column, ColumnRole, Dataset, Error, Result, RunSetting, count};
+use nestcv_core::{Column, ColumnRole, Dataset, Error, Result, RunSetting, Split, count};
 use nestcv_search::{Search, Space};
 
 use super::settings::Settings;
@@ -18,6 +20,9 @@ const MOST_TERMS: usize = 500;
 
 /// A column with more whole numbers than this is taken for a measurement without a word.
 const MOST_CODES: usize = 12;
+
+/// A rare level is bound to be unseen now and then. Above this share of the test rows, it is noted.
+const MANY_UNSEEN: f64 = 0.05;
 
 /// The search on the columns of one role. It has the folds, metric and rules of the main search.
 pub(crate) struct Alone {
@@ -99,6 +104,31 @@ pub(super) fn check(data: &Dataset, wording: Wording) -> Result<Vec<Note>> {
         notes.push(Note::new(NoteKind::Data, message));
     }
     Ok(notes)
+}
+
+/// A note on each categorical confound of which many test rows have a level that training lacks.
+pub(super) fn on_unseen_levels(data: &Dataset, splits: &[Split]) -> Vec<Note> {
+    let (contents, mut notes) = (data.contents(), Vec::new());
+    for j in contents.positions(ColumnRole::Confound) {
+        let Column { name, levels: Some(_), .. } = &contents.columns()[j] else { continue };
+        let cells = contents.select_columns(&[j]).into_array();
+        let level = |&row: &usize| cells[[row, 0]].to_bits();
+        let (mut unseen, mut tested) = (0, 0);
+        for split in splits {
+            let seen: HashSet<u64> = split.train.iter().map(level).collect();
+            unseen += split.test.iter().filter(|row| !seen.contains(&level(row))).count();
+            tested += split.test.len();
+        }
+        if unseen as f64 > MANY_UNSEEN * tested as f64 {
+            let message = format!(
+                "In {:.0}% of the test rows, the level of the confound {name:?} is not among the \
+                 training rows. Its effect there is unknown, so those rows keep it.",
+                100.0 * unseen as f64 / tested as f64,
+            );
+            notes.push(Note::new(NoteKind::Data, message));
+        }
+    }
+    notes
 }
 
 /// Whether a column has only a few whole numbers. Two are the same as two levels.

@@ -49,6 +49,7 @@ impl Procedure {
         let on_covariates = covariates::check(data, settings.wording)?;
         let (mut settings, data, loops) = audited_loops(settings, data)?;
         settings.notes.extend(on_covariates);
+        settings.notes.extend(covariates::on_unseen_levels(&data, &loops.splits));
         if settings.interval == IntervalMethod::Corrected && loops.splits.len() == 1 {
             let message = "The interval is the default one, because the corrected t needs more than one test set.";
             settings.notes.push(Note::new(NoteKind::IntervalMethod, message));
