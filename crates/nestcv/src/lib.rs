@@ -59,6 +59,7 @@ pub mod prelude {
 #[doc = include_str!("../../../docs/metrics.md")]
 #[doc = include_str!("../../../docs/report.md")]
 #[doc = include_str!("../../../docs/splitters.md")]
+#[doc = include_str!("../../../docs/survival.md")]
 #[doc = include_str!("../../../docs/validation.md")]
 #[doc = include_str!("../../core/README.md")]
 #[doc = include_str!("../../learners/README.md")]

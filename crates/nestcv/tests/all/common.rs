@@ -2,13 +2,13 @@
 
 use std::fmt::Debug;
 
-use nestcv::learners::MarginLoss;
+use nestcv::learners::{MarginLoss, TiedTimes};
 use nestcv::ndarray::{Array2, ArrayView2};
 use nestcv::nested::{Findings, NoteKind};
 use nestcv::prelude::*;
 use nestcv::{ErrorKind, Result};
 use proptest::test_runner::{Config, RngSeed};
-use rand_distr::{Distribution, StandardNormal};
+use rand_distr::{Distribution, Exp1, StandardNormal};
 use rand_mt::Mt64;
 
 /// The same few cases on every run.
@@ -34,6 +34,19 @@ pub(crate) fn linear(rows: usize, columns: usize, seed: u64) -> Dataset {
     let x = normal(rows, columns, seed);
     let y = &x.column(0) - &x.column(1) + 0.5 * &normal(rows, 1, !seed).column(0);
     Dataset::regression(x, y).unwrap()
+}
+
+/// Times whose log hazard is `signal` times the first feature. About a third are censored.
+pub(crate) fn censored(rows: usize, columns: usize, signal: f64, seed: u64) -> Dataset {
+    let (x, mut rng) = (normal(rows, columns, seed), Mt64::new(!seed));
+    let (mut times, mut events) = (Vec::new(), Vec::new());
+    for cell in x.column(0) {
+        let [event, end]: [f64; 2] = [Exp1.sample(&mut rng), Exp1.sample(&mut rng)];
+        let (event, end) = (event * (-signal * cell).exp(), 2.0 * end);
+        times.push(event.min(end));
+        events.push(event <= end);
+    }
+    Dataset::survival(x, times, events).unwrap()
 }
 
 /// Noise, of which the first `positives` rows are of class 1.
@@ -70,26 +83,42 @@ pub(crate) fn logistic() -> Space {
     Space::grid([0.1, 10.0].map(Logistic::new))
 }
 
+pub(crate) fn coxes() -> Space {
+    Space::grid([1.0, 0.01].map(|alpha| Cox::new(alpha).l1_ratio(0.0)))
+}
+
+/// Whether `metric` is for times to an event.
+pub(crate) fn is_for_survival(metric: &dyn Metric) -> bool {
+    metric.check(censored(20, 1, 0.0, 1).target()).is_ok()
+}
+
 /// A small grid of every built-in learner for `task`, with each of its solvers.
 pub(crate) fn every_learner(task: Task) -> Space {
     let weighted = Knn::new(3).weights(Weights::Distance).distance(Distance::Manhattan);
     let knn = Space::grid([Knn::new(3), weighted]);
     let relative = Amount::Relative;
     let carts = Space::grid([Cart::default().max_leaves(4), Cart::default().ccp_alpha(0.01)]);
-    knn.or(carts).or(match task {
-        Task::Classification => Space::grid([
-            Logistic::new(1.0).class_weight(ClassWeight::Balanced),
-            Logistic::new(relative(3.0)).l1_ratio(1.0),
-            Logistic::new(1.0).l1_ratio(0.5),
-        ])
-        .or(Space::grid([LinearSvc::new(1.0), LinearSvc::new(0.1).loss(MarginLoss::Hinge)]))
-        .or(Space::grid([RidgeClassifier::new(1.0)]))
-        .or(Space::grid([Svc::rbf(), Svc::linear().c(0.1), Svc::poly().degree(2)])),
-        Task::Regression => Space::grid([Ridge::new(1.0), Ridge::new(relative(0.1))])
+    let for_both = knn.or(carts);
+    match task {
+        Task::Classification => for_both
+            .or(Space::grid([
+                Logistic::new(1.0).class_weight(ClassWeight::Balanced),
+                Logistic::new(relative(3.0)).l1_ratio(1.0),
+                Logistic::new(1.0).l1_ratio(0.5),
+            ]))
+            .or(Space::grid([LinearSvc::new(1.0), LinearSvc::new(0.1).loss(MarginLoss::Hinge)]))
+            .or(Space::grid([RidgeClassifier::new(1.0)]))
+            .or(Space::grid([Svc::rbf(), Svc::linear().c(0.1), Svc::poly().degree(2)])),
+        Task::Regression => for_both
+            .or(Space::grid([Ridge::new(1.0), Ridge::new(relative(0.1))]))
             .or(Space::grid([ElasticNet::lasso(relative(0.3)), ElasticNet::new(0.1)]))
             .or(Space::grid([Svr::rbf().epsilon(relative(0.1)), Svr::linear().c(0.1)])),
-        Task::Survival => unreachable!("these families take no censored times"),
-    })
+        Task::Survival => Space::grid([
+            Cox::new(0.3).l1_ratio(0.0),
+            Cox::new(relative(0.3)),
+            Cox::new(0.1).l1_ratio(0.5).ties(TiedTimes::Breslow),
+        ]),
+    }
 }
 
 /// A small grid of every learner that takes missing cells and categories as they are.

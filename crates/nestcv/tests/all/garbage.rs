@@ -7,6 +7,22 @@ use serde_json::Value;
 
 use crate::common::*;
 
+const TASKS: &[Task] = &[Task::Classification, Task::Regression, Task::Survival];
+
+/// An untidy table for `task`, and every learner and step that suits it.
+fn table_and_space(task: Task, rows: usize, columns: usize, seed: u64) -> (Dataset, Space) {
+    let prepared = after_every_step(every_learner(task));
+    let (data, space) = match task {
+        Task::Classification => {
+            (two_classes(rows, columns, 1.5, seed), every_raw_learner().or(prepared))
+        }
+        Task::Regression => (linear(rows, columns, seed), every_raw_learner().or(prepared)),
+        // More rows, so that every small fold has a comparable pair.
+        Task::Survival => (censored(2 * rows, 2 * columns, 1.0, seed), prepared),
+    };
+    (untidy(&data), space)
+}
+
 /// The data with other features and targets in `rows`.
 fn spoiled(data: &Dataset, rows: &[usize]) -> Dataset {
     let (mut x, mut target) = (data.x().to_owned(), data.target().clone());
@@ -18,7 +34,10 @@ fn spoiled(data: &Dataset, rows: &[usize]) -> Dataset {
         match &mut target {
             Target::Classes { labels, .. } => labels[row] = 1 - labels[row],
             Target::Values(values) => values[row] = -1e9,
-            Target::Survival { times, events } => (times[row], events[row]) = (1e9, !events[row]),
+            Target::Survival { times, events } => {
+                // Every row keeps a time of its own, so that the fold can still be graded.
+                (times[row], events[row]) = (1e-9 * row as f64, row % 2 == 0);
+            }
         }
     }
     let data = data.with_features(data.features().with_cells(x).unwrap()).unwrap();
@@ -52,24 +71,21 @@ fn fitted(space: &Space, data: &Dataset, split: &Split) -> (Value, Value, Vec<St
 }
 
 proptest! {
-    #![proptest_config(cases(16))]
+    #![proptest_config(cases(24))]
 
     #[test]
     fn garbage_in_a_test_fold_changes_no_bit_of_its_search(
-        rows in 40..70_usize, wide: bool, classes: bool, bound in 0..3, fold in 0..3_usize, seed: u32,
+        rows in 40..70_usize, wide: bool, bound in 0..3, fold in 0..3_usize, seed: u32,
+        task in prop::sample::select(TASKS),
     ) {
-        let (columns, data_seed) = (if wide { 60 } else { 5 }, seed.into());
-        let data = untidy(&match classes {
-            true => two_classes(rows, columns, 1.5, data_seed),
-            false => linear(rows, columns, data_seed),
-        });
+        let (data, space) = table_and_space(task, rows, if wide { 60 } else { 5 }, seed.into());
+        let rows = data.nrows();
         let (data, outer): (_, Box<dyn Splitter>) = match bound {
             0 => (data, Box::new(KFold::new(3).seed(seed))),
             1 => (data.with_groups((0..rows).map(|row| row / 3))?, Box::new(GroupKFold::new(3).seed(seed))),
-            _ => (data.with_times(0..rows)?, Box::new(Forward::new(3).test_size(4))),
+            _ => (data.with_times(0..rows)?, Box::new(Forward::new(3).test_size(rows / 10))),
         };
         let split = &outer.split(data.rows())?[fold];
-        let space = every_raw_learner().or(after_every_step(every_learner(data.task())));
         prop_assert!(fitted(&space, &data, split) == fitted(&space, &spoiled(&data, &split.test), split));
     }
 }
@@ -88,10 +104,9 @@ fn garbage_exposes_scaling_before_splitting() {
 
 #[test]
 fn one_two_and_seven_threads_give_the_same_bytes() {
-    for classes in [true, false] {
+    for &task in TASKS {
         let [one, two, seven] = [1, 2, 7].map(|threads| {
-            let data = untidy(&if classes { two_classes(60, 5, 1.5, 1) } else { linear(60, 5, 1) });
-            let space = every_raw_learner().or(after_every_step(every_learner(data.task())));
+            let (data, space) = table_and_space(task, 60, 5, 1);
             let cv = NestedCv::new(space).outer_folds(3).inner_folds(3).permutations(2);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let result = pool.install(|| cv.run(&data)).unwrap();

@@ -27,6 +27,7 @@ mod search;
 mod spec;
 mod spies;
 mod statistics;
+mod survival;
 mod threshold;
 mod uneven;
 mod verdict;

@@ -52,8 +52,11 @@ fn every_family_step_and_parameter_declares_its_words() -> Result<()> {
 
 #[test]
 fn no_name_from_the_program_is_printed_and_every_citation_is_listed() -> Result<()> {
-    for data in [two_classes(60, 4, 1.0, 1), linear(60, 4, 1)] {
-        let space = every_learner(data.task()).or(every_raw_learner());
+    for data in [two_classes(60, 4, 1.0, 1), linear(60, 4, 1), censored(60, 4, 1.0, 1)] {
+        let mut space = every_learner(data.task());
+        if data.task() != Task::Survival {
+            space = space.or(every_raw_learner());
+        }
         let methods =
             quick(NestedCv::new(after_every_step(space)).permutations(1), &untidy(&data))?;
         let (paragraph, references) = methods.split_once("\n\nReferences\n").unwrap();

@@ -12,7 +12,9 @@ fn a_metric_with_the_name_of_a_built_in_gets_none_of_its_rules() -> Result<()> {
     for &name in NAMES {
         let built_in = by_name(name)?;
         let (mut data, mut space) = (two_classes(40, 2, 0.3, 1), logistic());
-        if built_in.check(data.target()).is_err() {
+        if is_for_survival(&built_in) {
+            (data, space) = (censored(40, 2, 0.5, 1), coxes());
+        } else if built_in.check(data.target()).is_err() {
             (data, space) = (linear(40, 2, 1), ridges());
         }
         let run = |own_name: &str| {

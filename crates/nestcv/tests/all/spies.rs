@@ -31,6 +31,7 @@ struct Spy {
 struct Fitted {
     log: Arc<Mutex<Log>>,
     fit: usize,
+    task: Task,
 }
 
 fn numbers(x: ArrayView2<f64>, column: usize) -> RowSet {
@@ -38,16 +39,17 @@ fn numbers(x: ArrayView2<f64>, column: usize) -> RowSet {
 }
 
 impl Spy {
-    fn fitted_on(&self, rows: RowSet) -> Fitted {
+    fn fitted_on(&self, rows: RowSet, task: Task) -> Fitted {
         let fits = &mut self.log.lock().unwrap().fits;
         fits.push(rows);
-        Fitted { log: self.log.clone(), fit: fits.len() - 1 }
+        Fitted { log: self.log.clone(), fit: fits.len() - 1, task }
     }
 }
 
 impl Transform for Spy {
     fn fit(&self, train: &Dataset, _: &Context) -> Result<Box<dyn Mapping>> {
-        Ok(Box::new(self.fitted_on(self.prefitted.clone().unwrap_or(numbers(train.x(), 0)))))
+        let rows = self.prefitted.clone().unwrap_or(numbers(train.x(), 0));
+        Ok(Box::new(self.fitted_on(rows, train.task())))
     }
 }
 
@@ -64,7 +66,7 @@ impl Learner for Spy {
     type Model = Fitted;
 
     fn fit(&self, train: &Dataset, _: &Context) -> Result<Fitted> {
-        Ok(self.fitted_on(numbers(train.x(), 0)))
+        Ok(self.fitted_on(numbers(train.x(), 0), train.task()))
     }
 }
 
@@ -74,6 +76,9 @@ impl Model for Fitted {
         let fits = numbers(x, 1).into_iter().chain([self.fit]);
         let behind = fits.flat_map(|fit| log.fits[fit].clone()).collect();
         log.predictions.push((behind, numbers(x, 0)));
+        if self.task == Task::Survival {
+            return Ok(Prediction::from_risk_scores(vec![0.0; x.nrows()]));
+        }
         Ok(Prediction::from_labels(vec![0; x.nrows()]).with_margins(Array2::zeros((x.nrows(), 2))))
     }
 }
@@ -120,25 +125,36 @@ fn numbered(rows: usize) -> Dataset {
     Dataset::classification(x, (0..rows).map(|row| row % 3 == 0)).unwrap()
 }
 
+/// The same rows, with a time to an event. Every run of three rows has a comparable pair.
+fn followed(data: &Dataset) -> Dataset {
+    let rows = 0..data.nrows();
+    let times = rows.clone().map(|row| (row % 7 * 100 + row) as f64);
+    data.with_target(Target::from_events(times, rows.map(|row| row % 5 != 0)).unwrap()).unwrap()
+}
+
 fn spied(spy: &Spy, learners: usize, steps: usize) -> NestedCv {
     let space = Space::grid(vec![spy.clone(); learners]).after_each(vec![spy.clone(); steps]);
     NestedCv::new(space).metric(Accuracy)
 }
 
 proptest! {
-    #![proptest_config(cases(150))]
+    #![proptest_config(cases(200))]
 
     #[test]
     fn no_held_out_row_reaches_a_fit(
         rows in 48..90_usize, design in 0..13, (outer, inner) in (2..5_usize, 2..4_usize),
         seed: u32, learners in 1..4_usize, steps in 1..3_usize, calibrates: bool,
         threshold in prop::option::of(prop::sample::select(THRESHOLDS)),
+        is_censored in prop::bool::weighted(0.25),
     ) {
+        // A single row has no C index.
+        let is_censored = is_censored && design != 2;
         // Those folds are the classes, so one of them leaves a rule nothing to choose from.
-        let threshold = threshold.filter(|_| (design, outer) != (5, 3));
+        let threshold = threshold.filter(|_| (design, outer) != (5, 3) && !is_censored);
         let (spy, data) = (Spy::default(), numbered(rows));
         let cv = spied(&spy, learners, steps).seed(seed);
-        let cv = if calibrates { cv.tune(LogLoss) } else { cv };
+        let (cv, data) = if is_censored { (cv.metric(UnoC), followed(&data)) } else { (cv, data) };
+        let cv = if calibrates && !is_censored { cv.tune(LogLoss) } else { cv };
         // A rule that read in-sample or test risks would have to ask for them.
         let cv = if let Some(threshold) = threshold { cv.threshold(threshold) } else { cv };
         let counted = cv.clone().outer_folds(outer).inner_folds(inner);
@@ -170,9 +186,11 @@ proptest! {
 #[test]
 fn the_thirds_share_no_training_row_and_predict_none() {
     let grouped = numbered(180).with_groups((0..180).map(|row| row * 7 % 31)).unwrap();
-    for data in [numbered(90), grouped] {
+    for data in [numbered(90), followed(&numbered(90)), grouped] {
         let spy = Spy::default();
-        let plan = spied(&spy, 2, 1).plan(&data).unwrap();
+        let cv = spied(&spy, 2, 1);
+        let cv = if data.task() == Task::Survival { cv.metric(CIndex) } else { cv };
+        let plan = cv.plan(&data).unwrap();
         let mut trained = Vec::new();
         for job in 1 + plan.splits().len()..plan.jobs() {
             plan.run_job(job, &Context::new()).unwrap();

@@ -254,7 +254,12 @@ fn a_higher_level_is_wider_by_every_metric() -> Result<()> {
         let (metric, values) = (by_name(name)?, linear(60, 2, 0));
         let numeric = metric.check(values.target()).is_ok();
         let data = if numeric { values } else { two_classes(60, 2, 1.5, 0) };
-        let cv = NestedCv::new(neighbours()).metric(metric.clone());
+        let (data, space) = if is_for_survival(&metric) {
+            (censored(60, 2, 1.0, 0), coxes())
+        } else {
+            (data, neighbours())
+        };
+        let cv = NestedCv::new(space).metric(metric.clone());
         let [narrow, wide] = [0.8, 0.99].map(|level| cv.clone().level(level).run(&data));
         let (narrow, wide) = (narrow?.estimate.interval.unwrap(), wide?.estimate.interval.unwrap());
         assert!(wide[0] < narrow[0] && narrow[1] < wide[1], "{name}");

@@ -16,12 +16,14 @@ fn an_interval_leaves_out_0_exactly_when_its_p_value_is_significant() -> Result<
     let mut outcomes = Vec::new();
     for (seed, name) in (0..).zip(NAMES.iter().chain(NAMES)) {
         let (metric, values) = (by_name(name)?, linear(60, 2, seed));
+        let signal = 0.4 * (seed % 5) as f64;
         let (data, space) = match metric.check(values.target()) {
-            Ok(()) => (values, ridges()),
-            Err(_) => (two_classes(60, 2, 0.4 * (seed % 5) as f64, seed), logistic()),
+            Ok(()) => (values, ridges().or(neighbours())),
+            Err(_) if is_for_survival(&metric) => (censored(60, 2, signal, seed), coxes()),
+            Err(_) => (two_classes(60, 2, signal, seed), logistic().or(neighbours())),
         };
         let level = [0.95, 0.8][seed as usize % 2];
-        let cv = NestedCv::new(space.or(neighbours())).metric(metric).outer_folds(5).level(level);
+        let cv = NestedCv::new(space).metric(metric).outer_folds(5).level(level);
         let result = cv.run(&data)?;
         for pair in &result.comparisons {
             let (Some([low, high]), Some(p)) = (pair.interval, pair.adjusted_p_value) else {
