@@ -19,12 +19,6 @@ struct Totals {
 }
 
 impl Totals {
-    fn of_row(derivatives: &Derivatives, row: u32) -> Self {
-        let (gradient, hessian) =
-            (derivatives.gradients[row as usize], derivatives.hessians[row as usize]);
-        Self { gradient, hessian, rows: 1 }
-    }
-
     fn add(&mut self, other: Self) {
         self.gradient += other.gradient;
         self.hessian += other.hessian;
@@ -76,17 +70,12 @@ impl Referee {
         derivatives: &Derivatives,
         is_root: bool,
     ) -> Option<(BinSplit<'a>, f64)> {
-        if features.is_empty() {
-            return None;
-        }
-        let mut node = Totals::default();
-        for &row in rows {
-            node.add(Totals::of_row(derivatives, row));
-        }
-        let unsplit = if is_root { 0.0 } else { self.loss(node) };
         let mut best: Option<(BinSplit, f64)> = None;
+        let mut node = None;
         for &feature in features {
             let missing = self.sum_bins(feature, rows, derivatives);
+            let node = *node.get_or_insert_with(|| self.total(missing));
+            let unsplit = if is_root { 0.0 } else { self.loss(node) };
             let mut consider = |left: Totals, last_left: u8, missing_left: bool| {
                 let right = node.without(left);
                 if left.rows.min(right.rows) < self.min_samples_leaf
@@ -128,6 +117,15 @@ impl Referee {
         best
     }
 
+    /// The sums over the whole node, from those of the latest feature's bins.
+    fn total(&self, missing: Totals) -> Totals {
+        let mut total = missing;
+        for &(_, totals) in &self.occupied {
+            total.add(totals);
+        }
+        total
+    }
+
     /// What a leaf with these sums adds to the loss, twice over.
     fn loss(&self, totals: Totals) -> f64 {
         totals.gradient * newton_step(totals.gradient, totals.hessian, self.l2)
@@ -136,9 +134,15 @@ impl Referee {
     /// Fills `occupied`, and returns the sums of the missing cells.
     fn sum_bins(&mut self, feature: &Feature, rows: &[u32], derivatives: &Derivatives) -> Totals {
         let mut marks = [0_u64; 4];
-        for &row in rows {
-            let bin = usize::from(feature.bins[row as usize]);
-            self.histogram[bin].add(Totals::of_row(derivatives, row));
+        let (gradients, hessians) = (&derivatives.gradients[..], &derivatives.hessians[..]);
+        let (bins, histogram) = (&feature.bins[..], &mut *self.histogram);
+        for row in rows.iter().map(|&row| row as usize) {
+            let bin = usize::from(bins[row]);
+            histogram[bin].add(Totals {
+                gradient: gradients[row],
+                hessian: hessians[row],
+                rows: 1,
+            });
             marks[bin / 64] |= 1 << (bin % 64);
         }
         let missing = self.histogram[usize::from(MISSING)];
