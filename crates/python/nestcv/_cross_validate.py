@@ -117,7 +117,11 @@ class _Search:
             or (self._has_score_params and get_config()["enable_metadata_routing"])
         )
         self._needs = frozenset(metric.needs for metric in metrics)
-        self._facts = Facts.of(job.target, needs_probabilities=Needs.PROBABILITIES in self._needs)
+        self._facts = Facts.of(
+            job.target,
+            needs_probabilities=Needs.PROBABILITIES in self._needs,
+            needs_decision_function=any(metric.needs_decision_function for metric in metrics),
+        )
         why = veto(job.native, job.target, self._whole_estimators)
         self._translator = Translator(self._facts, job.fit_params, why)
         self.trace = Trace()

@@ -16,7 +16,8 @@ from ._outputs import Needs
 from ._own_splits import notes_on_own_splits
 from ._parallel import dispatch, on_cluster, threads
 from ._scoring import Metric
-from ._stages import Stage, taken_apart
+from ._simplicity import ordered_settings
+from ._stages import taken_apart
 from ._tasks import Cores
 from ._translate import PathName, Trace, Translator, veto
 from ._twins import Facts
@@ -41,13 +42,18 @@ class Engine:
         params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         native: bool = True,
+        needs_simplicity: bool = False,
     ) -> None:
         params = {name: value for name, value in (params or {}).items() if value is not None}
         candidates = taken_apart(estimator, grid, params)
-        reads_estimator = any(it is not None and it.reads_estimator for it in [*metrics, tuned])
-        needs_probabilities = any(it.needs == Needs.PROBABILITIES for it in metrics)
-        facts = Facts.of(target, needs_probabilities=needs_probabilities)
-        translator = Translator(facts, params, veto(native, target, reads_estimator))
+        scorers = metrics if tuned is None else [*metrics, tuned]
+        reads_estimator = any(it.reads_estimator for it in scorers)
+        facts = Facts.of(
+            target,
+            needs_probabilities=any(it.needs == Needs.PROBABILITIES for it in metrics),
+            needs_decision_function=any(it.needs_decision_function for it in scorers),
+        )
+        vetoed = veto(native, target, reads_estimator)
 
         self._is_remote = on_cluster()
         self._workers = max(effective_n_jobs(-1), 2) if self._is_remote else 1
@@ -58,16 +64,17 @@ class Engine:
         #: Why the run is not all native.
         self.why_not_native = ""
         try:
-            self.candidates = translator.whole(candidates)
+            # With no metric named, probabilities are nestcv's own, from a calibration.
+            of_winners = facts._replace(reports_probabilities=bool(metrics))
+            self.candidates = Translator(of_winners, params, vetoed).whole(candidates)
             self.table = Table.of_numbers(X, target)
             check_precision(self.table.cells, self.candidates)
-            # Tuned by log loss, as by default, a native SVC is calibrated and has probabilities.
-            if metrics and any(_asks_for_probabilities(it.stages[-1]) for it in candidates):
-                raise NotNative("the native SVC does not give libsvm's probabilities")
             return
         except NotNative as why:
             self.why_not_native = str(why)
 
+        ordered = ordered_settings(candidates) if needs_simplicity else [[] for _ in candidates]
+        translator = Translator(facts, params, vetoed)
         endings = [translator.ending(candidate).parts for candidate in candidates]
         self._has_twins = any(endings)
         if not self._is_remote:
@@ -90,8 +97,9 @@ class Engine:
             native=native,
             cores=cores,
             twins=[parts[-1].name if parts else None for parts in endings],
+            ordered=ordered,
         )
-        self.candidates = list(map(described, self.objects.estimators, grid))
+        self.candidates = list(map(described, self.objects.estimators, grid, ordered))
 
     def notes(self, declared: str) -> list[str]:
         """On estimators whose own splits do not keep to the `declared` "groups" or "times"."""
@@ -138,11 +146,6 @@ class Engine:
         if self.objects is not None:
             self._trace.add(self.objects.trace)
         return self._trace
-
-
-def _asks_for_probabilities(learner: Stage) -> bool:
-    given = getattr(learner.estimator, "probability", None)
-    return learner.changes.get("probability", given) is True
 
 
 def _run_jobs(run: Any, jobs: list[int], pool: int) -> tuple[list[bytes], Trace]:

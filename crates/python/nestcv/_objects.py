@@ -19,6 +19,7 @@ from ._equation import Equation, equation_of
 from ._outputs import Needs, Outputs, Source, offered, outputs_of, survival_outputs_of
 from ._rows import copied, is_pairwise, is_table, kernel_of, params_of, rows_of, with_donated_cells
 from ._scoring import Metric, failure, native_metric
+from ._simplicity import Ordered
 from ._stages import Candidate, configured, parts_of
 from ._survival import gives_log_hazards
 from ._tasks import Cores, Tasks
@@ -56,7 +57,7 @@ class Answer(NamedTuple):
     outputs: Outputs | str
 
 
-def described(estimator: Any, params: dict[str, Any]) -> list[Part]:
+def described(estimator: Any, params: dict[str, Any], ordered: list[Ordered]) -> list[Part]:
     """A candidate as the summary and the report show it."""
 
     def text(value: Any) -> str:
@@ -65,7 +66,10 @@ def described(estimator: Any, params: dict[str, Any]) -> list[Part]:
         return str(getattr(value, "__name__", None) or " ".join(repr(value).split()))
 
     *steps, learner = parts_of(estimator)
-    settings = [(name, text(value)) for name, value in params.items()]
+    # Rust compares the simplicity of candidates setting by setting, in this order.
+    values = {setting.name: setting.value for setting in ordered}
+    values |= {name: value for name, value in params.items() if name not in values}
+    settings = [(name, text(value)) for name, value in values.items()]
     return [*(Part(type(s).__name__, []) for s in steps), Part(type(learner).__name__, settings)]
 
 
@@ -77,6 +81,8 @@ class PythonLearner(NamedTuple):
     #: The native family that stands in for it in the inner loop.
     twin: str | None
     gives_log_hazards: bool
+    #: For each setting that makes the candidate simpler, whether a lower value does.
+    lower_is_simpler: dict[str, bool]
 
 
 class Fitted(NamedTuple):
@@ -101,6 +107,7 @@ class Objects:
         native: bool,
         cores: Cores,
         twins: list[str | None],
+        ordered: list[list[Ordered]],
     ) -> None:
         self._estimator, self._candidates, self._X = estimator, candidates, X
         self._table, self._target = table, table.target
@@ -112,10 +119,11 @@ class Objects:
         self.estimators = [configured(estimator, candidate.params) for candidate in candidates]
         # Whatever learns from a time to an event is taken to rank the rows.
         least = Needs.PLAIN if self._target.fields is None else Needs.MARGINS
-        self.learners = [
-            PythonLearner(max(offered(it), least), twin, gives_log_hazards(it))
-            for it, twin in zip(self.estimators, twins, strict=True)
-        ]
+        self.learners = []
+        for unfitted, twin, settings in zip(self.estimators, twins, ordered, strict=True):
+            offers = max(offered(unfitted), least)
+            sides = {setting.name: setting.lower_is_simpler for setting in settings}
+            self.learners.append(PythonLearner(offers, twin, gives_log_hazards(unfitted), sides))
 
     def settle(self, headline: str, tuned: str | None, has_threshold: bool) -> None:
         """Learns which metrics Rust settled on, where the user named none."""
@@ -177,7 +185,11 @@ class Objects:
         needs = set() if tuned.reads_estimator else {tuned.needs}
         if self._has_threshold:
             needs.add(Needs.PROBABILITIES)
-        facts = Facts.of(self._target, needs_probabilities=Needs.PROBABILITIES in needs)
+        facts = Facts.of(
+            self._target,
+            needs_probabilities=Needs.PROBABILITIES in needs,
+            needs_decision_function=tuned.needs_decision_function,
+        )
         why = veto(self._native, self._target, tuned.reads_estimator)
         work = Work(
             self._estimator,

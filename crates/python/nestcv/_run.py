@@ -169,11 +169,6 @@ def _of_estimators(given: Arguments) -> Prepared:
         if metric.reads_estimator and given.options.threshold is not None:
             problem = f"the scorer {metric.label} calls the estimator, which ignores the threshold"
             raise refusal("invalid-setting", problem, "make it with make_scorer, or give a name")
-    if given.options.select == "one-se" and engine.objects is not None:
-        problem = (
-            f"nestcv cannot tell which of your estimators is simpler ({engine.why_not_native})"
-        )
-        raise refusal("invalid-setting", problem, 'use select="best", or native learners')
     provenance = Provenance.of(given.y, given.groups, given.time, times)
     if follow_up is not None:
         provenance = replace(provenance, event=follow_up.column)
@@ -198,6 +193,7 @@ def _engine(given: Arguments, grid: list[dict[str, Any]], scoring: Scoring) -> E
         tuned=scoring.tuned,
         n_jobs=given.n_jobs,
         native=given.native,
+        needs_simplicity=given.options.select == "one-se",
     )
     engine = make(given.estimator, grid, params=given.params)
     if engine.objects is not None and given.always:

@@ -142,7 +142,7 @@ class _Graded:
         if target is None:
             return None
         outputs = self._outputs or self._python_outputs(metric, target)
-        if outputs is None:
+        if outputs is None or (metric.needs_decision_function and outputs.margins is None):
             return None
         # Probabilities can round to 1 and not to 0, and scikit-learn ranks by the later class's.
         is_ranked = metric.name == "roc_auc" and len(target.names) == 2

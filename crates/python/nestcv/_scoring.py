@@ -1,7 +1,7 @@
 """Turns scikit-learn's scorers into metrics."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
@@ -19,6 +19,7 @@ _SCIKIT_LEARN = frozenset(get_scorer_names())
 _NEEDS_OF_METHODS = {
     "predict": Needs.PLAIN,
     ("decision_function", "predict_proba"): Needs.MARGINS,
+    "decision_function": Needs.MARGINS,
     "predict_proba": Needs.PROBABILITIES,
 }
 
@@ -38,6 +39,8 @@ class Metric:
     reads_estimator: bool = False
     #: Whether `score` is about the positive class, which results then name.
     depends_on_positive: bool = False
+    #: Whether it fails without margins, where most that need those make do with probabilities.
+    needs_decision_function: bool = False
 
     @property
     def sign(self) -> int:
@@ -64,16 +67,25 @@ def metric(scoring: Any, target: Target, *, native: bool = True) -> Metric:
     needs = _needs_of(scorer)
     if native and needs is not None and (name := twin_of_scorer(scorer, needs, target)):
         # scikit-learn's scorer may insist on probabilities where margins would do.
-        return Metric(label, name, max(needs, _BUILT_IN[name]), is_loss=is_loss)
-    return _python_metric(label, scorer, target, is_loss)
+        found = Metric(label, name, max(needs, _BUILT_IN[name]), is_loss=is_loss)
+    else:
+        found = _python_metric(label, scorer, target, is_loss)
+    return replace(found, needs_decision_function=_methods_of(scorer) == "decision_function")
+
+
+def _methods_of(scorer: Any) -> Any:
+    """The one method that a scorer from `make_scorer` calls, or a tuple of those that it tries."""
+    if type(scorer) is not MadeScorer:
+        return None
+    methods = scorer._response_method
+    if isinstance(methods, list | tuple):
+        return methods[0] if len(methods) == 1 else tuple(methods)
+    return methods
 
 
 def _needs_of(scorer: Any) -> Needs | None:
     """What a scorer reads of a prediction, or None if it must have the estimator itself."""
-    if type(scorer) is not MadeScorer:
-        return None
-    methods = scorer._response_method
-    return _NEEDS_OF_METHODS.get(tuple(methods) if isinstance(methods, list) else methods)
+    return _NEEDS_OF_METHODS.get(_methods_of(scorer))
 
 
 def _python_metric(label: str, scorer: Any, target: Target, is_loss: bool) -> Metric:

@@ -26,7 +26,9 @@ T = TypeVar("T")
 
 #: Workers must save this many seconds to be worth sending tasks to. If they have yet to start, and
 #: to import scikit-learn, that takes two seconds, which the five or ten searches of a script share.
-_WORTH_SENDING, _WORTH_STARTING = 0.04, 0.3
+_WORTH_SENDING, _WORTH_STARTING = 0.02, 0.3
+#: The seconds that it takes to send a task, and to unpack it.
+_SENDING = 0.004
 #: The last tasks are divided until each worker has this many, so that all end at about one time.
 _LAST_TASKS_EACH = 4
 #: Python prepares no further fold while native sweeps hold this many numbers, which take 256 MB.
@@ -110,11 +112,11 @@ class Tasks(Generic[T]):
         with _Runner(self._work, self._judge, threads, self.trace, postponed) as runner:
             start = perf_counter()
             yield from runner.start(first)
-            saved = (perf_counter() - start) * (len(rest) - ceil(len(rest) / workers))
+            saved = _saved(perf_counter() - start, len(rest) + 1, workers, bool(meanwhile))
             if postponed:
                 postponed += rest
                 yield from runner.finish([])
-            elif saved > (_WORTH_SENDING if _workers_are_running() else _WORTH_STARTING):
+            elif len(rest) > 1 and saved > (_WORTH_SENDING if _workers_are_running() else _WORTH_STARTING):
                 _SLOW_KINDS.add(self._kind(first))
                 yield from self._in_workers(rest, meanwhile)
                 yield from runner.finish([])
@@ -155,6 +157,13 @@ class Tasks(Generic[T]):
             yield from results
         # joblib tidies up when it is asked for more.
         next(outcomes, None)
+
+
+def _saved(seconds: float, tasks: int, workers: int, has_refit: bool) -> float:
+    """What workers save on tasks of this many `seconds`. An idle core hides the refit's steps."""
+    rounds = ceil(tasks / workers)
+    hidden = 1 if has_refit and tasks % workers else 0
+    return seconds * (tasks + hidden - rounds) - _SENDING * rounds
 
 
 def _is_loky() -> bool:

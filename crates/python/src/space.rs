@@ -1,9 +1,11 @@
 //! Builds a space from a list of candidates, so that they share the steps they have in common.
 
+use std::collections::HashMap;
+
 use indexmap::{IndexMap, IndexSet};
 use nestcv::prep::STEPS;
 use nestcv::search::Space;
-use nestcv::{Description, Method, Param, Result, Value, spec};
+use nestcv::{Description, Method, Param, Result, Side, Value, spec};
 use pyo3::prelude::*;
 
 use crate::metrics::output;
@@ -57,6 +59,8 @@ pub(crate) struct PythonLearner {
     offers: u8,
     twin: Option<String>,
     gives_log_hazards: bool,
+    /// Whether a lower value makes the candidate simpler, for each setting that is known to matter.
+    lower_is_simpler: HashMap<String, bool>,
 }
 
 impl PythonLearner {
@@ -87,7 +91,9 @@ pub(crate) fn foreign(
         let (learner, steps) = parts.split_last().expect("there is a learner");
         let mut description = Description::new(&learner.name);
         for (name, value) in learner.values() {
-            description = description.with(param(name, value));
+            let is_lower = learners[index].lower_is_simpler.get(&name);
+            let simpler = is_lower.map(|&lower| if lower { Side::Lower } else { Side::Higher });
+            description = description.with(Param { simpler, ..param(name, value) });
         }
         description.method = learners[index].method();
         estimators.push(Estimator {

@@ -86,8 +86,3 @@ def test_an_svc_that_was_asked_for_probabilities_gives_them_out_of_fold():
     result = nested_cv(SVC(probability=True), {"C": [1, 2]}, *classes(), scoring="roc_auc", **SMALL)
     assert result.path == "mixed"
     assert "probability_1" in result.predictions
-
-
-def test_the_simplest_of_pythons_own_estimators_is_not_guessed():
-    with pytest.raises(nestcv.Error, match="simpler"):
-        nested_cv(LogisticRegression(), {}, *classes(), select="one-se", native=False)

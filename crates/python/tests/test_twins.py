@@ -178,6 +178,27 @@ def test_an_svc_with_probabilities_is_native_unless_they_are_scored():
     assert "probabilities" in search.path_reason_
 
 
+@pytest.mark.parametrize("function", [metrics.roc_auc_score, metrics.hinge_loss])
+@pytest.mark.parametrize("learner", [LinearSVC(**TIGHT), LogisticRegression(**TIGHT)])
+def test_a_scorer_of_the_decision_function_alone_is_native(learner, function):
+    scorer = metrics.make_scorer(function, response_method="decision_function")
+    ours, theirs = (
+        search(learner, {"C": [0.03, 3]}, scoring=scorer, cv=INNER).fit(*classes())
+        for search in (nestcv.GridSearchCV, sk.GridSearchCV)
+    )
+    assert ours.path_ == "native"
+    assert_allclose(*(it.cv_results_["mean_test_score"] for it in (ours, theirs)), atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:One or more")
+def test_such_a_scorer_fails_on_a_learner_that_has_no_decision_function():
+    scorer = metrics.make_scorer(metrics.roc_auc_score, response_method="decision_function")
+    grid = {"model": [KNeighborsClassifier(), KNeighborsClassifier(3), RidgeClassifier()]}
+    with pytest.warns(UserWarning, match="(?s)Scoring failed.*decision_function"):
+        search = nestcv.GridSearchCV(scaled(SVC()), grid, scoring=scorer).fit(*classes())
+    assert np.isnan(search.cv_results_["mean_test_score"]).tolist() == [True, True, False]
+
+
 def test_steps_decide_their_width_in_each_fold():
     X, y = classes()
     X[next(INNER.split(X))[0], 0] = np.nan

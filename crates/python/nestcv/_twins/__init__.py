@@ -36,6 +36,9 @@ def twin_of(estimator: Any, changes: dict[str, Any], facts: Facts, *, is_step: b
     rule = (STEPS if is_step else learners).get(kind)
     if rule is None or getattr(estimator, "_skl_callbacks", None):
         raise NotNative(f"{kind.__name__} has no native twin")
+    is_without_margins = kind in TREES or not hasattr(kind, "decision_function")
+    if facts.needs_decision_function and not is_step and is_without_margins:
+        raise NotNative(f"the native {kind.__name__} has no decision function")
     given = Settings(estimator, changes)
     name, settings = rule(given, facts)
     given.finish()

@@ -18,12 +18,21 @@ class Facts(NamedTuple):
     needs_probabilities: bool
     #: No fit gets more rows than this.
     most_rows: float
+    #: Whether a scorer calls `decision_function`, and takes nothing in its place.
+    needs_decision_function: bool = False
+    #: Whether the twin's probabilities would be reported as those of the user's own estimator.
+    reports_probabilities: bool = False
 
     @classmethod
-    def of(cls, target: Target | None, *, needs_probabilities: bool) -> "Facts":
-        if target is None:
-            return cls(None, needs_probabilities, inf)
-        return cls(target.classes, needs_probabilities, len(target.answers))
+    def of(
+        cls,
+        target: Target | None,
+        *,
+        needs_probabilities: bool,
+        needs_decision_function: bool = False,
+    ) -> "Facts":
+        classes, rows = (None, inf) if target is None else (target.classes, len(target.answers))
+        return cls(classes, needs_probabilities, rows, needs_decision_function)
 
 
 #: The name of a native step or family, and its settings.

@@ -36,7 +36,8 @@ def _svc(s: Settings, facts: Facts) -> Translation:
     s.allow("random_state")
     # libsvm's probabilities come from folds of its own, and change no margin and no class.
     s.allow("probability")
-    if facts.needs_probabilities:
+    has_probabilities = s.has("probability") and s["probability"]
+    if facts.needs_probabilities or (has_probabilities and facts.reports_probabilities):
         raise NotNative("the native SVC does not give libsvm's probabilities")
     return "svc", _machine(s, facts) | {"class_weight": class_weight(s, facts)}
 
