@@ -23,7 +23,7 @@ from sklearn.preprocessing import OneHotEncoder
 from ._data import Array, NotNative
 from ._direct import transformed
 from ._frame_reader import Coded, FrameReader, numbers_of
-from ._settings import Settings
+from ._settings import Settings, is_stock
 from ._stages import check_settings, is_skip
 
 #: scikit-learn's steps that begin by turning their input into an array.
@@ -74,8 +74,8 @@ def column_transformed(
     If it `is_direct`, steps that can be are worked out without being fitted.
     """
     frame = reader.frame
-    if not gives_arrays(transformer) or not _are_alike_frames([frame]):
-        raise NotNative("it does not turn frames into arrays")
+    if not (is_stock(transformer) and gives_arrays(transformer) and _are_alike_frames([frame])):
+        raise NotNative("it is not known to turn frames into arrays")
     given = Settings(transformer)
     given.require(transformer_weights=None, verbose=False)
     given.allow("n_jobs", "verbose_feature_names_out", "force_int_remainder_cols")
@@ -111,9 +111,7 @@ def gives_arrays(step: Any) -> bool:
 
 
 def _reads_arrays(step: Any) -> bool:
-    kind = type(step)
-    is_listed = kind.__module__.startswith("sklearn.") and kind.__name__ in _READ_ARRAYS
-    return is_listed and gives_arrays(step)
+    return type(step).__name__ in _READ_ARRAYS and is_stock(step) and gives_arrays(step)
 
 
 def _are_alike_frames(tables: Sequence[Any]) -> bool:
@@ -180,8 +178,8 @@ def _one_hot(encoder: OneHotEncoder, tables: list[Array], starts: list[int]) -> 
     ignores_unknown = given.choice("handle_unknown", ("error", "ignore")) == "ignore"
     is_sparse = given.choice("sparse_output", (False, True))
     given.finish()
-    if not gives_arrays(encoder):
-        raise NotNative("the encoder gives frames")
+    if not is_stock(encoder) or not gives_arrays(encoder):
+        raise NotNative("the encoder is not known to give arrays")
 
     has_column = np.bincount(tables[0].ravel(), minlength=starts[-1]) > 0
     if not ignores_unknown and not all(has_column[table].all() for table in tables[1:]):

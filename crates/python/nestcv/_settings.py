@@ -46,6 +46,15 @@ _IS_VALID: dict[str, Callable[[Any], bool]] = {
 }
 
 
+def is_stock(step: Any) -> bool:
+    """Whether it is one of scikit-learn's own steps: no subclass, and with no method replaced."""
+    kind = type(step)
+    methods = (getattr(kind, name, None) for name in ("fit", "transform", "fit_transform"))
+    # A wrapper takes the `__module__` of what it wraps, but keeps its own globals.
+    modules = [getattr(method, "__globals__", {}).get("__name__", "") for method in methods]
+    return all(module.startswith("sklearn.") for module in [kind.__module__, *modules])
+
+
 @cache
 def _defaults(constructor: Callable[..., None]) -> dict[str, Any]:
     _self, *parameters = signature(constructor).parameters.values()

@@ -116,7 +116,9 @@ class Tasks(Generic[T]):
             if postponed:
                 postponed += rest
                 yield from runner.finish([])
-            elif len(rest) > 1 and saved > (_WORTH_SENDING if _workers_are_running() else _WORTH_STARTING):
+            elif len(rest) > 1 and saved > (
+                _WORTH_SENDING if _workers_are_running() else _WORTH_STARTING
+            ):
                 _SLOW_KINDS.add(self._kind(first))
                 yield from self._in_workers(rest, meanwhile)
                 yield from runner.finish([])
@@ -150,8 +152,12 @@ class Tasks(Generic[T]):
         for left in range(len(tasks), 0, -1):
             if meanwhile and streams and left == len(tasks) % workers:
                 # The tasks that are left are too few for the workers.
-                with one_openmp_thread():
-                    meanwhile(may_guess=tasks[-1].share is None)
+                try:
+                    with one_openmp_thread():
+                        meanwhile(may_guess=tasks[-1].share is None)
+                except KeyboardInterrupt as interrupt:
+                    # joblib stops its workers only for an exception that passes through it.
+                    outcomes.throw(interrupt)
             results, trace = next(outcomes)
             self.trace.add(trace)
             yield from results

@@ -1,15 +1,19 @@
 """Steps that are worked out in NumPy must give what scikit-learn's own objects do."""
 
+import functools
 import warnings
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from nestcv import GridSearchCV
 from nestcv._data import NotNative
 from nestcv._direct import transformed
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import model_selection as sk
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
@@ -111,6 +115,26 @@ def test_anything_else_is_left_to_the_real_one(step, change):
 def test_only_a_native_learner_does_without_the_real_step(learner, native, fits):
     X, _ = tables()
     model = make_pipeline(KNNImputer(), learner or LinearRegression())
-    with patch.object(KNNImputer, "fit", autospec=True, side_effect=KNNImputer.fit) as fit:
+    # Each fit checks the settings once. A patch of `fit` itself would turn the shortcut off.
+    check = KNNImputer._validate_params
+    with patch.object(KNNImputer, "_validate_params", autospec=True, side_effect=check) as checks:
         GridSearchCV(model, {}, cv=3, native=native).fit(X, X[:, -1])
-    assert fit.call_count == fits
+    assert checks.call_count == fits
+
+
+@pytest.mark.parametrize("by_columns", [False, True])
+def test_a_step_whose_method_was_replaced_is_really_fitted(by_columns, monkeypatch):
+    transform = MinMaxScaler.transform
+
+    @functools.wraps(transform)
+    def squared(self, X):
+        return transform(self, X) ** 2
+
+    monkeypatch.setattr(MinMaxScaler, "transform", squared)
+    X = pd.DataFrame(tables(missing=0)[0]).add_prefix("x")
+    step = make_column_transformer((MinMaxScaler(), ["x3", "x4"])) if by_columns else MinMaxScaler()
+    ours, theirs = (
+        search(make_pipeline(step, Ridge()), {}, cv=3).fit(X, X["x8"]).best_score_
+        for search in (GridSearchCV, sk.GridSearchCV)
+    )
+    assert ours == pytest.approx(theirs)

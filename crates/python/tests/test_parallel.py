@@ -86,6 +86,24 @@ def test_an_interrupt_stops_the_native_fits_of_a_mixed_search():
     assert small_run().mean > 0
 
 
+def test_an_interrupt_of_an_early_refit_stops_the_workers():
+    X, y = classes(rows=91)
+
+    class Interrupted(Ridge):
+        def fit(self, X, y):
+            if len(X) == 91:
+                raise KeyboardInterrupt
+            # Only the last fold has this many training rows.
+            time.sleep(60 if len(X) == 80 else 0)
+            return super().fit(X, y)
+
+    splits = [(np.arange(rows), np.arange(80, 91)) for rows in (60, 70, 80)]
+    # The traceback is kept, as it is at a prompt.
+    with pytest.raises(KeyboardInterrupt) as _kept:
+        GridSearchCV(Interrupted(), {}, cv=splits, n_jobs=2).fit(X, y)
+    assert not [it for it in multiprocessing.active_children() if it.name.startswith("Loky")]
+
+
 def test_a_search_runs_in_the_workers_of_cross_val_score():
     search = GridSearchCV(scaled(Ridge()), ALPHAS)
     one, two = (sk.cross_val_score(search, *values(), n_jobs=n_jobs) for n_jobs in (1, 2))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._data import Array, NotNative
-from .._settings import Settings
+from .._settings import Settings, is_stock
 from . import chained, imputers, scalers
 
 _STEPS: dict[str, Callable[[Settings, list[Array]], list[Array]]] = {
@@ -27,7 +27,7 @@ _STEPS: dict[str, Callable[[Settings, list[Array]], list[Array]]] = {
 def transformed(step: Any, tables: Sequence[Any]) -> list[Array]:
     """New tables, as `step` gives when fitted to the first. Raises `NotNative` if in any doubt."""
     kind = type(step)
-    if not kind.__module__.startswith("sklearn.") or kind.__name__ not in _STEPS:
+    if kind.__name__ not in _STEPS or not is_stock(step):
         raise NotNative(f"{kind.__name__} is not worked out directly")
     if getattr(step, "_skl_callbacks", None):
         raise NotNative("the step has callbacks")
