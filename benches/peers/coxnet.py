@@ -13,9 +13,12 @@ from typing import Any
 
 import numpy as np
 from job import Job, first_best
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from sksurv.linear_model import CoxnetSurvivalAnalysis
-from timing import fastest, peak_megabytes
+from timing import peak_megabytes, start_workers, timed, trial
+
+# The training rows, the test rows, and the last penalty of the path.
+Fit = tuple[Any, Any, int]
 
 
 def gains(x: Any, y: Any, train: Any, test: Any, alphas: Any, **settings: float) -> Any:
@@ -36,32 +39,50 @@ def gains(x: Any, y: Any, train: Any, test: Any, alphas: Any, **settings: float)
     return (scores - np.log(mean_hazards))[y["event"][test]].mean(axis=0)
 
 
-def nested(job: Job, folds: Any, workers: int, **settings: float) -> dict[str, Any]:
+def paths(job: Job, fits: list[Fit], workers: int, **settings: float) -> list[Any]:
     alphas, task = job.values("alpha"), delayed(partial(gains, **settings))
-    outer = [(np.array(fold["outer"]["train"]), np.array(fold["outer"]["test"])) for fold in folds]
-    with Parallel(workers) as parallel:
-        inner = parallel(
-            task(job.x, job.y, rows[split["train"]], rows[split["test"]], alphas)
-            for (rows, _), fold in zip(outer, folds, strict=True)
-            for split in fold["inner"]
-        )
-        means = np.reshape(inner, (len(folds), -1, len(alphas))).mean(axis=1)
-        chosen = [first_best(mean) for mean in means]
-        refits = parallel(
-            task(job.x, job.y, train, test, alphas[: best + 1])
-            for (train, test), best in zip(outer, chosen, strict=True)
-        )
-    return {"scores": [path[-1] for path in refits], "chosen": chosen, "inner": means.tolist()}
+    tasks = (task(job.x, job.y, train, test, alphas[: last + 1]) for train, test, last in fits)
+    return list(Parallel(workers)(tasks))
+
+
+def inner_fits(job: Job, folds: Any) -> list[Fit]:
+    fits = []
+    for fold in folds:
+        rows = np.array(fold["outer"]["train"])
+        for split in fold["inner"]:
+            fits.append((rows[split["train"]], rows[split["test"]], len(job.candidates) - 1))
+    return fits
+
+
+def outer_scores(job: Job, folds: Any, chosen: Any, workers: int, **settings: float) -> Any:
+    fits = [
+        (np.array(fold["outer"]["train"]), np.array(fold["outer"]["test"]), choice)
+        for fold, choice in zip(folds, chosen, strict=True)
+    ]
+    return [path[-1] for path in paths(job, fits, workers, **settings)]
+
+
+def nested(job: Job, folds: Any, workers: int, **settings: float) -> dict[str, Any]:
+    inner = paths(job, inner_fits(job, folds), workers, **settings)
+    means = np.reshape(inner, (len(folds), -1, len(job.candidates))).mean(axis=1)
+    chosen = [first_best(mean) for mean in means]
+    scores = outer_scores(job, folds, chosen, workers, **settings)
+    return {"scores": scores, "chosen": chosen, "inner": means.tolist()}
 
 
 def main(folder: Path) -> dict[str, Any]:
     job, folds = Job(folder), json.loads((folder / "folds.json").read_text())
-    # Start the workers, and let each import what it needs.
-    Parallel(-1)(delayed(exec)("import sksurv.linear_model") for _ in range(8))
-    seconds = min(fastest(partial(nested, job, folds, workers))[0] for workers in (1, -1))
-    peak = peak_megabytes()
+    start_workers("sksurv.linear_model")
+    sample = inner_fits(job, folds)[: 2 * cpu_count()]
+    workers = min((1, -1), key=lambda workers: trial(partial(paths, job, sample, workers)))
+    times, _ = timed(partial(nested, job, folds, workers))
+    outcome = {"times": times, "peak_megabytes": peak_megabytes()}
     # The time is that of the default tolerance, which on wide tables stops short of the optimum.
-    return {**nested(job, folds, -1, tol=1e-12), "seconds": seconds, "peak_megabytes": peak}
+    answers = nested(job, folds, -1, tol=1e-12)
+    if answers["chosen"] != job.our_choices():
+        scores = outer_scores(job, folds, job.our_choices(), -1, tol=1e-12)
+        answers["scores_of_our_choices"] = scores
+    return outcome | answers
 
 
 if __name__ == "__main__":

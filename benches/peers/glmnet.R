@@ -22,6 +22,16 @@ cox_losses <- function(train, test, count = nrow(params), ...) {
 }
 if (!is.null(events)) losses <- cox_losses
 
+sign <- if (is.null(events)) 1 else -1
+
+# Each outer fold's score with its penalty in `chosen`.
+outer_scores <- function(chosen, cores, ...) {
+  sign * unlist(parallel::mclapply(1:5, mc.cores = cores, function(outer) {
+    split <- folds[[outer]]$outer
+    tail(losses(split$train + 1, split$test + 1, chosen[outer], ...), 1)
+  }))
+}
+
 nested <- function(cores, ...) {
   tasks <- expand.grid(inner = 1:5, outer = 1:5)
   inner <- parallel::mclapply(seq_len(nrow(tasks)), mc.cores = cores, function(task) {
@@ -32,20 +42,22 @@ nested <- function(cores, ...) {
   })
   means <- lapply(1:5, function(outer) Reduce(`+`, inner[tasks$outer == outer]) / 5)
   chosen <- sapply(means, function(mean) which(mean <= min(mean) + 1e-12 * abs(min(mean)))[1])
-  scores <- parallel::mclapply(1:5, mc.cores = cores, function(outer) {
-    split <- folds[[outer]]$outer
-    tail(losses(split$train + 1, split$test + 1, chosen[outer], ...), 1)
-  })
-  sign <- if (is.null(events)) 1 else -1
-  list(scores = sign * unlist(scores), chosen = chosen - 1, inner = lapply(means, `*`, sign))
+  scores <- outer_scores(chosen, cores, ...)
+  list(scores = scores, chosen = chosen - 1, inner = lapply(means, `*`, sign))
 }
 
 invisible(losses(1:40, 41:50)) # Load the compiled code before any worker is forked.
-seconds <- Inf
-for (cores in c(1, rep(parallel::detectCores(), 3))) {
-  seconds <- min(seconds, system.time(nested(cores))[["elapsed"]])
+cores <- parallel::detectCores()
+times <- timed(function() nested(cores))
+# Forking the workers can cost more than it saves, but only in a short job.
+if (min(times) < 1) {
+  alone <- timed(function() nested(1))
+  if (min(alone) < min(times)) times <- alone
 }
 peak <- peak_megabytes()
 # The time is that of the default threshold, which on very wide tables stops short of the optimum.
-outcome <- nested(parallel::detectCores(), thresh = 1e-12)
-report(c(outcome, seconds = seconds), peak)
+outcome <- nested(cores, thresh = 1e-12)
+if (any(outcome$chosen != our_choices)) {
+  outcome$scores_of_our_choices <- outer_scores(our_choices + 1, cores, thresh = 1e-12)
+}
+report(c(outcome, list(times = times)), peak)

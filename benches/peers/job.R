@@ -9,6 +9,18 @@ y <- doubles("y.bin")
 events <- if (file.exists(file("events.bin"))) doubles("events.bin")
 classes <- job$workload$classes > 0
 params <- job$candidates$params
+our_choices <- jsonlite::fromJSON(file("choices.json"))
+
+# The times of seven tries, or of as many as begin within `seconds`.
+timed <- function(run, seconds = 2) {
+  times <- c()
+  while (length(times) < 7 && sum(times) < seconds) {
+    start <- Sys.time()
+    run()
+    times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+  }
+  I(times)
+}
 
 # Prints an outcome as JSON.
 report <- function(outcome, peak) {

@@ -45,6 +45,7 @@ def first_best(means: Any) -> int:
 
 class Job:
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         job = json.loads((folder / "job.json").read_text())
         self.workload = workload = job["workload"]
         self.x = np.fromfile(folder / "x.bin").reshape(job["rows"], -1)
@@ -80,19 +81,25 @@ class Job:
         folds = 5 if splits == "leave-one-out" else splits["folds"]
         return kind(folds, shuffle=True, random_state=seed)
 
-    def pipeline(self, model: Any = None) -> Pipeline:
+    def our_choices(self) -> list[int]:
+        """The candidate that nestcv chose in each outer fold."""
+        return list(json.loads((self.folder / "choices.json").read_text()))
+
+    def pipeline(self, model: Any = None, cache: str | None = None) -> Pipeline:
         steps = []
-        if self.workload["levels"]:
-            encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-            last = (encoder, [self.x.shape[1] - 1])
-            steps.append(("encode", make_column_transformer(last, remainder="passthrough")))
+        is_sparse = self.workload["levels"] > 0
+        if is_sparse:
+            last = (OneHotEncoder(handle_unknown="ignore"), [self.x.shape[1] - 1])
+            encoder = make_column_transformer(last, remainder="passthrough", sparse_threshold=1)
+            steps.append(("encode", encoder))
         optional = {
-            "standardize": StandardScaler(),
+            # Centring would fill in the zeros, and an intercept makes up for it.
+            "standardize": StandardScaler(with_mean=not is_sparse),
             "select": SelectKBest(f_classif if self.workload["classes"] else f_regression),
             "pca": PCA(random_state=0),
         }
         steps += [(name, optional[name]) for name in self.first["steps"] if name in optional]
-        return Pipeline([*steps, ("model", model or MODELS[self.first["model"]]())])
+        return Pipeline([*steps, ("model", model or MODELS[self.first["model"]]())], memory=cache)
 
     def values(self, param: str) -> Any:
         return np.array([candidate[PARAMS[param]][0] for candidate in self.grid], dtype=float)

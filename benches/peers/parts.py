@@ -22,7 +22,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import fastest
+from timing import timed
 
 ROWS = 1_000_000
 Parts = dict[str, Callable[[], Any]]
@@ -111,17 +111,17 @@ def files(program: str, folder: Path, rows: int) -> tuple[Parts, Parts]:
     return ours, {"predict": predict}
 
 
-def timed(parts: Parts) -> dict[str, float]:
-    return {name: fastest(part)[0] for name, part in parts.items()}
+def times(parts: Parts) -> dict[str, list[float]]:
+    return {name: timed(part)[0] for name, part in parts.items()}
 
 
-def main(program: str) -> list[dict[str, float]]:
+def main(program: str) -> list[dict[str, list[float]]]:
     x, y = rng.normal(size=(ROWS, 20)), rng.integers(2, size=ROWS)
     with tempfile.TemporaryDirectory() as folder:
         small, _ = files(program, Path(folder), ROWS // 10)
         large, theirs = files(program, Path(folder), ROWS)
         theirs |= splitters(x, y) | scores(x, y) | steps_and_tests(x, y)
-        return [timed(small), timed(large), timed(theirs)]
+        return [times(small), times(large), times(theirs)]
 
 
 if __name__ == "__main__":

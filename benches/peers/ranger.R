@@ -9,17 +9,13 @@ features <- x[train, ]
 target <- if (classes) factor(y[train]) else y[train]
 drawn <- if (params$max_features == "sqrt") sqrt(ncol(x)) else params$max_features * ncol(x)
 
-# The fastest of seven runs, or of as many as begin within two seconds.
-times <- c()
-while (length(times) < 7 && sum(times) < 2) {
-  start <- Sys.time()
-  forest <- ranger(
+times <- timed(function() {
+  forest <<- ranger(
     x = features, y = target, num.trees = params$trees, mtry = floor(drawn), min.node.size = 1,
     oob.error = FALSE, num.threads = parallel::detectCores(), seed = 1, verbose = FALSE
   )
-  times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
-}
+})
 
 predicted <- predict(forest, x[test, ], verbose = FALSE)$predictions
 score <- if (classes) mean(as.character(predicted) == y[test]) else mean((predicted - y[test])^2)
-report(list(seconds = min(times), scores = I(score)), peak_megabytes())
+report(list(times = times, scores = I(score)), peak_megabytes())

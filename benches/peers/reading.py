@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from timing import fastest
+from timing import timed
 
 ROWS = 1_000_000
 # The speed that nestcv must reach, as a share of pandas': it may take 1.3 times as long.
@@ -40,7 +40,7 @@ def main(folder: Path) -> list[dict[str, Any]]:
             "path": str(path),
             "matrix_megabytes": frame.size * 8 / 1e6,
             "target": TARGET,
-            "pandas": {"seconds": fastest(lambda: len(read(path)))[0]},
+            "pandas": {"times": timed(lambda: len(read(path)))[0]},
         }
 
     def read_dates(path: Path) -> Any:

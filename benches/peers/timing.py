@@ -6,19 +6,30 @@ from pathlib import Path
 from typing import TypeVar
 
 import psutil
+from joblib import Parallel, cpu_count, delayed
 
 T = TypeVar("T")
 
 
-def fastest(run: Callable[[], T], seconds: float = 2) -> tuple[float, T]:
-    """The fastest of seven runs, or of as many as begin within `seconds`, and the last value."""
+def timed(run: Callable[[], T], seconds: float = 2) -> tuple[list[float], T]:
+    """The times of seven tries, or of as many as begin within `seconds`, and the last value."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         value = run()
         times.append(time.perf_counter() - start)
         if len(times) == 7 or sum(times) >= seconds:
-            return min(times), value
+            return times, value
+
+
+def trial(run: Callable[[], object]) -> float:
+    """A quick time, for choosing between a peer's settings."""
+    return min(timed(run, seconds=0.2)[0])
+
+
+def start_workers(module: str) -> None:
+    """Starts joblib's workers, and lets each import what it needs."""
+    Parallel(-1)(delayed(exec)(f"import {module}") for _ in range(4 * cpu_count()))
 
 
 def peak_megabytes() -> float | None:

@@ -10,7 +10,7 @@ from typing import Any
 from job import Job, first_best
 from joblib import Parallel, cpu_count, delayed
 from sklearn.metrics import get_scorer
-from timing import fastest, peak_megabytes
+from timing import peak_megabytes, timed, trial
 from tree_searches import SEARCHES, Cores, Search, Split, for_scikit_learn, forest, grid_search
 
 CORES = cpu_count()
@@ -41,7 +41,7 @@ class NestedLoop:
             self.search(self.job, self.inner[:CORES], grid, cores)
 
         run(1)  # Starts the workers, and lets each import what it needs.
-        return fastest(lambda: run(100), seconds=0.3)[0]
+        return trial(lambda: run(100))
 
     def inner_scores(self, folds: int) -> Any:
         return self.search(self.job, self.inner[:folds], self.job.candidates, self.cores)
@@ -55,28 +55,28 @@ class NestedLoop:
             tasks.append(delayed(self.search)(self.job, [self.outer[fold]], [best], alone))
         return [self.job.sign * score.item() for score in Parallel(self.cores.workers)(tasks)]
 
-    def scaled_up(self, folds: int) -> tuple[float, Any]:
-        """The whole job's seconds, judged by its first inner folds, and the scores of those."""
-        seconds, scores = fastest(lambda: self.inner_scores(folds), seconds=0.3)
+    def scaled_up(self, folds: int) -> tuple[list[float], Any]:
+        """The whole job's times, judged by its first inner folds, and the scores of those."""
+        times, scores = timed(lambda: self.inner_scores(folds), seconds=0.3)
         if self.search is not grid_search:
             # Here a worker takes a whole fold, and in a longer job none would have been idle.
             folds = math.ceil(folds / self.cores.workers) * self.cores.workers
         candidates = len(self.job.candidates)
         fits = len(self.inner) * candidates + len(self.outer)
-        return seconds * fits / (folds * candidates), scores
+        return [seconds * fits / (folds * candidates) for seconds in times], scores
 
     def measure(self, patience: float) -> dict[str, Any]:
         method = "workers" if self.cores.workers > 1 else "its own threads"
-        seconds, inner = self.scaled_up(self.fewest_folds)
-        if seconds <= patience:
-            seconds, scores = fastest(lambda: self.outer_scores(self.inner_scores(len(self.inner))))
-            return {"seconds": seconds, "scores": scores, "method": method}
+        times, inner = self.scaled_up(self.fewest_folds)
+        if min(times) <= patience:
+            times, scores = timed(lambda: self.outer_scores(self.inner_scores(len(self.inner))))
+            return {"times": times, "scores": scores, "method": method}
         part = f"{self.fewest_folds} inner folds of one outer fold"
-        if seconds / len(self.outer) <= patience:
+        if min(times) / len(self.outer) <= patience:
             part = "one outer fold"
-            seconds, inner = self.scaled_up(self.inner_folds)
+            times, inner = self.scaled_up(self.inner_folds)
         method += f"; **scaled from {part}**"
-        return {"seconds": seconds, "scores": self.outer_scores(inner), "method": method}
+        return {"times": times, "scores": self.outer_scores(inner), "method": method}
 
 
 def one_intelex_forest(job: Job) -> dict[str, Any]:
@@ -85,11 +85,11 @@ def one_intelex_forest(job: Job) -> dict[str, Any]:
     train, test = next(job.outer.split(job.x, job.y))
     x, y = job.x[train], job.y[train]
     model = forest(job, ensemble, CORES).set_params(**for_scikit_learn(job, job.candidates[0]))
-    seconds, _ = fastest(lambda: model.fit(x, y))
+    times, _ = timed(lambda: model.fit(x, y))
     # It quietly hands a job that it cannot do to scikit-learn.
     method = None if hasattr(model, "_onedal_estimator") else "**fell back on scikit-learn**"
     score = job.sign * get_scorer(job.scoring)(model, job.x[test], job.y[test])
-    return {"seconds": seconds, "scores": [score], "method": method}
+    return {"times": times, "scores": [score], "method": method}
 
 
 def main(name: str, folder: str, patience: str) -> dict[str, Any] | None:

@@ -6,65 +6,63 @@ use std::process::Command;
 use anyhow::Result;
 use nestcv::Dataset;
 use nestcv::nested::{Findings, Plan, rounded};
-use nestcv_benches::{Peer, Splits, Workload};
+use nestcv_benches::{Peer, Workload};
 
+use crate::agreement::{Agreement, tolerance};
+use crate::args::Args;
 use crate::ours::{OtherWays, Ours};
-use crate::timing::{Outcome, ask, fastest, peer_script, program, python};
+use crate::programs::{ask, printed_by, program, python, r_script, seconds_of_build};
+use crate::timing::{Outcome, Times, timed};
 use crate::{folder, smartcore_loop};
 
-#[derive(Default)]
-pub(crate) struct Contest {
-    alone: bool,
-    interfaces: bool,
-    /// The seconds above which a peer of the trees is timed on a part of its job.
-    patience: f64,
-    /// Our ratio to scikit-learn's grid search on each workload.
-    ratios: Vec<f64>,
+pub(crate) struct Contest<'a> {
+    args: &'a Args,
+    /// Our ratio on each workload to scikit-learn's grid search, and to the build of `--against`.
+    to_grid_search: Vec<f64>,
+    to_other_build: Vec<f64>,
     misses: Vec<String>,
     disagreements: Vec<String>,
 }
 
-impl Contest {
-    pub(crate) fn start(alone: bool, interfaces: bool, patience: f64) -> Self {
+impl<'a> Contest<'a> {
+    pub(crate) fn start(args: &'a Args) -> Result<Self> {
         println!("{} threads\n", rayon::current_num_threads());
+        if !args.quick {
+            println!("{}", printed_by(&mut python("versions.py"))?);
+        }
         println!("| Workload | Contestant | Seconds | Peak MB | Ratio | Target | Remarks |");
         println!("|---|---|--:|--:|--:|--:|---|");
-        Self { alone, interfaces, patience, ..Self::default() }
+        Ok(Self {
+            args,
+            to_grid_search: Vec::new(),
+            to_other_build: Vec::new(),
+            misses: Vec::new(),
+            disagreements: Vec::new(),
+        })
     }
 
     pub(crate) fn run(&mut self, workload: &Workload) -> Result<()> {
         let (data, temporary) = (workload.dataset(), tempfile::tempdir()?);
         let (plan, folder) = (workload.plan(&data)?, temporary.path());
         folder::write(folder, workload, &data, &plan)?;
-        let Ours { outcome: ours, other_ways } =
-            ask(Command::new(std::env::current_exe()?).arg("--contestant").arg(folder))?;
-        let remarks = match other_ways {
-            Some(OtherWays { whole_run, one_thread, parallelism }) => format!(
-                "whole run {} s; {:.2} times one thread; work/chain {parallelism:.0}",
-                rounded(whole_run),
-                one_thread / ours.seconds
-            ),
-            None => format!("{} {:.4}", workload.metric, mean(&ours.scores)),
-        };
-        print_row(&workload.name, "**nestcv**", &ours, ["", ""], &remarks);
-
-        let megabytes = (data.nrows() * (data.ncols() + workload.levels) * 8) as f64 / 1e6;
-        let allowed = 100.0 + (4 + 2 * rayon::current_num_threads()) as f64 * megabytes;
-        if ours.peak_megabytes > Some(allowed) && !workload.model.starts_with("sv") {
-            self.misses.push(format!("{}: over {allowed:.0} MB", workload.name));
+        let Ours { outcome: ours, other_ways } = self.time_nestcv(workload, &data, folder)?;
+        if let Some(build) = &self.args.against {
+            self.other_build(build, workload, &ours)?;
         }
-        if self.alone {
+        if self.args.quick {
             return Ok(());
         }
-        if self.interfaces
-            && let Some(OtherWays { whole_run, .. }) = other_ways
-        {
+        if let Some(OtherWays { whole_run, .. }) = other_ways {
             folder::write_table(folder, &data)?;
             self.interfaces(workload, folder, &ours, whole_run)?;
         }
+        folder::write_choices(folder, &ours.chosen)?;
         for &(peer, target) in &workload.peers {
+            if peer.is_optional() && !self.args.all_peers {
+                continue;
+            }
             let name = format!("{peer:?}");
-            let Some(theirs) = self.measure(peer, workload, &data, &plan, folder)? else {
+            let Some(theirs) = self.time_peer(peer, workload, &data, &plan, folder, &ours)? else {
                 println!("| | {name} | | | | | not installed |");
                 continue;
             };
@@ -73,34 +71,64 @@ impl Contest {
                 _ if workload.has_trees() => side_by_side(workload, &ours, &theirs),
                 _ => self.agreement(workload, &name, &ours, &theirs),
             };
+            let ratio = self.compare(&workload.name, &name, &ours.times, &theirs, target, &remarks);
             if peer == Peer::GridSearchCV {
-                self.ratios.push(theirs.seconds / ours.seconds);
+                self.to_grid_search.push(ratio);
             }
-            self.rival(&workload.name, &name, ours.seconds, &theirs, target, &remarks);
+        }
+        Ok(())
+    }
+
+    fn time_nestcv(&mut self, workload: &Workload, data: &Dataset, folder: &Path) -> Result<Ours> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("--contestant").arg(folder);
+        if self.args.times_every_way() {
+            command.arg("--every-way");
+        }
+        let ours: Ours = ask(&mut command)?;
+        let remarks = match ours.other_ways {
+            Some(OtherWays { whole_run, one_thread, parallelism }) => format!(
+                "whole run {} s; {:.2} times one thread; work/chain {parallelism:.0}",
+                rounded(whole_run),
+                one_thread / ours.outcome.times.fastest()
+            ),
+            None => format!("{} {:.4}", workload.metric, mean(&ours.outcome.scores)),
+        };
+        print_row(&workload.name, "**nestcv**", &ours.outcome, ["", ""], &remarks);
+
+        let megabytes = (data.nrows() * (data.ncols() + workload.levels) * 8) as f64 / 1e6;
+        let allowed = 100.0 + (4 + 2 * rayon::current_num_threads()) as f64 * megabytes;
+        if ours.outcome.peak_megabytes > Some(allowed) && !workload.model.starts_with("sv") {
+            self.misses.push(format!("{}: over {allowed:.0} MB", workload.name));
+        }
+        Ok(ours)
+    }
+
+    fn other_build(&mut self, build: &Path, workload: &Workload, ours: &Outcome) -> Result<()> {
+        if let Some(seconds) = seconds_of_build(build, &self.args.suite_flags(), &workload.name)? {
+            let ratio = seconds / ours.times.fastest();
+            println!("| | the other commit | {} | | {ratio:.2} | | |", rounded(seconds));
+            self.to_other_build.push(ratio);
         }
         Ok(())
     }
 
     /// Times a peer, if it is installed.
-    fn measure(
+    fn time_peer(
         &self,
         peer: Peer,
         workload: &Workload,
         data: &Dataset,
         plan: &Plan,
         folder: &Path,
+        ours: &Outcome,
     ) -> Result<Option<Outcome>> {
         let name = format!("{peer:?}");
         match peer {
-            Peer::Smartcore => Ok(Some(smartcore_loop::measure(data, plan))),
+            Peer::Smartcore => Ok(Some(smartcore_loop::measure(data, plan, &ours.chosen))),
             Peer::Glmnet | Peer::Ranger => {
-                let package = name.to_lowercase();
-                if !r_has(&package) {
-                    return Ok(None);
-                }
+                let Some(mut script) = r_script(&name.to_lowercase()) else { return Ok(None) };
                 folder::write_folds(folder, data, plan)?;
-                let mut script = Command::new("Rscript");
-                script.current_dir(peer_script("")).arg(format!("{package}.R"));
                 ask(script.arg(std::path::absolute(folder)?))
             }
             Peer::Coxnet => {
@@ -108,7 +136,7 @@ impl Contest {
                 ask(python("coxnet.py").arg(folder))
             }
             _ if workload.has_trees() => {
-                ask(python("trees.py").arg(name).arg(folder).arg(self.patience.to_string()))
+                ask(python("trees.py").arg(name).arg(folder).arg(self.args.patience.to_string()))
             }
             _ => ask(python("nested.py").arg(name).arg(folder)),
         }
@@ -124,15 +152,15 @@ impl Contest {
     ) -> Result<()> {
         let mut command = Command::new(program()?);
         command.arg("run").arg(folder.join("table.csv")).args(workload.options()).arg("--json");
-        let (seconds, output) = fastest(|| command.output());
+        let (times, output) = timed(|| command.output());
         let output = output?;
         anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let scores = Findings::from_json(std::str::from_utf8(&output.stdout)?)?.estimate.scores;
         let by_python: Outcome = ask(python("nested.py").arg("nestcv").arg(folder))?;
-        if by_python.seconds > 1.15 * whole_run + 0.005 {
+        if by_python.times.fastest() > 1.15 * whole_run + 0.005 {
             self.misses.push(format!("{}: Python is over 15% and 5 ms behind Rust", workload.name));
         }
-        let by_program = Outcome { seconds, scores, ..Outcome::default() };
+        let by_program = Outcome { times, scores, ..Outcome::default() };
         for (name, outcome) in [("nestcv run", by_program), ("nestcv.nested_cv", by_python)] {
             let remarks = self.agreement(workload, name, ours, &outcome);
             print_row("", name, &outcome, ["", ""], &format!("whole run; {remarks}"));
@@ -140,26 +168,31 @@ impl Contest {
         Ok(())
     }
 
-    /// Prints a peer's row. A target of 0 is none.
-    pub(crate) fn rival(
+    /// Prints a peer's row, and gives our ratio to it. A target of 0 is none.
+    ///
+    /// Only as many tries count on each side as the slower had time for.
+    pub(crate) fn compare(
         &mut self,
         workload: &str,
         peer: &str,
-        ours: f64,
+        ours: &Times,
         theirs: &Outcome,
         target: f64,
         remarks: &str,
-    ) {
-        let ratio = theirs.seconds / ours;
+    ) -> f64 {
+        let tries = ours.tries().min(theirs.times.tries());
+        let ratio = theirs.times.fastest_of_first(tries) / ours.fastest_of_first(tries);
         if ratio < target {
             self.misses.push(format!("{workload}: {ratio:.2} times {peer}, not {target}"));
         }
         let target = if target > 0.0 { target.to_string() } else { String::new() };
-        print_row("", peer, theirs, [&format!("{ratio:.1}"), &target], remarks);
+        let counted = format!("best of {tries} each");
+        let mut notes = vec![remarks, theirs.method.as_deref().unwrap_or_default(), &counted];
+        notes.retain(|note| !note.is_empty());
+        print_row("", peer, theirs, [&format!("{ratio:.1}"), &target], &notes.join("; "));
+        ratio
     }
 
-    /// In each fold the scores must be close, unless the peer chose another candidate that by its
-    /// own inner scores was as close to ours.
     fn agreement(
         &mut self,
         workload: &Workload,
@@ -167,66 +200,42 @@ impl Contest {
         ours: &Outcome,
         theirs: &Outcome,
     ) -> String {
-        let exact = workload.step.is_none()
-            && ["ridge", "knn"].iter().any(|m| workload.model.starts_with(m));
-        // Two solvers that both meet their tolerance can still class one borderline row apart.
-        let tolerance = if exact { 1e-8 } else { (1.001 * one_row(workload)).max(5e-3) };
-        let (mut largest, mut near_ties) = (0.0_f64, 0);
-        for (fold, (our_score, their_score)) in ours.scores.iter().zip(&theirs.scores).enumerate() {
-            let gap = match (theirs.chosen.get(fold), theirs.inner.get(fold)) {
-                (Some(&theirs), Some(inner)) if theirs != ours.chosen[fold] => {
-                    near_ties += 1;
-                    inner[theirs] - inner[ours.chosen[fold]]
-                }
-                _ => our_score - their_score,
-            };
-            largest = largest.max(gap.abs());
+        let agreement = Agreement::between(ours, theirs, tolerance(workload));
+        if !agreement.holds {
+            let fault = format!("{}: {peer} is {:.0e} away", workload.name, agreement.distance);
+            self.disagreements.push(fault);
         }
-        let ties =
-            if near_ties > 0 { format!(", with {near_ties} near ties") } else { String::new() };
-        if largest <= tolerance && ours.scores.len() == theirs.scores.len() {
-            return format!("same answers to {largest:.0e}{ties}");
-        }
-        self.disagreements.push(format!("{}: {peer} is {largest:.0e} away", workload.name));
-        format!("**answers differ by {largest:.0e}**")
+        agreement.remarks()
     }
 
     /// Prints the conclusions, and tells whether all answers agreed.
     pub(crate) fn finish(self) -> bool {
-        if !self.ratios.is_empty() {
-            let logarithms: Vec<f64> = self.ratios.iter().map(|ratio| ratio.ln()).collect();
-            println!(
-                "\nGeometric mean against GridSearchCV: {:.0} times.",
-                mean(&logarithms).exp()
-            );
-        }
+        println!();
+        print_mean("GridSearchCV", &self.to_grid_search);
+        print_mean("the other commit", &self.to_other_build);
         self.misses.iter().for_each(|miss| println!("Missed: {miss}."));
         self.disagreements.iter().for_each(|fault| println!("Different: {fault}."));
         self.disagreements.is_empty()
     }
 }
 
-/// The mean scores over the outer folds that the peer did, and how it was timed.
+/// The mean scores over the outer folds that the peer did.
 fn side_by_side(workload: &Workload, ours: &Outcome, theirs: &Outcome) -> String {
     let (their_score, our_score) =
         (mean(&theirs.scores), mean(&ours.scores[..theirs.scores.len()]));
-    let scores = format!("{} {their_score:.4} beside our {our_score:.4}", workload.metric);
-    match &theirs.method {
-        Some(method) => format!("{scores}; {method}"),
-        None => scores,
+    format!("{} {their_score:.4} beside our {our_score:.4}", workload.metric)
+}
+
+fn print_mean(peer: &str, ratios: &[f64]) {
+    if !ratios.is_empty() {
+        let logarithms: Vec<f64> = ratios.iter().map(|ratio| ratio.ln()).collect();
+        let (rows, ratio) = (ratios.len(), rounded(mean(&logarithms).exp()));
+        println!("Geometric mean of {rows} rows against {peer}: {ratio} times.");
     }
 }
 
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
-}
-
-/// What one row of an outer fold is worth, if the metric counts rows.
-fn one_row(workload: &Workload) -> f64 {
-    match (workload.metric.as_str(), workload.splits, workload.shape) {
-        ("accuracy", Splits::Folds(folds), Some((rows, _))) => 1.0 / (rows / folds) as f64,
-        _ => 0.0,
-    }
 }
 
 pub(crate) fn print_row(
@@ -237,15 +246,6 @@ pub(crate) fn print_row(
     remarks: &str,
 ) {
     let peak = outcome.peak_megabytes.map(|peak| format!("{peak:.0}")).unwrap_or_default();
-    println!(
-        "| {workload} | {who} | {} | {peak} | {ratio} | {target} | {remarks} |",
-        rounded(outcome.seconds)
-    );
-}
-
-/// Debian's packages are `r-cran-glmnet`, `r-cran-ranger` and `r-cran-jsonlite`.
-fn r_has(package: &str) -> bool {
-    let load = format!("library({package}); library(jsonlite)");
-    let probe = Command::new("Rscript").args(["-e", &load]).output();
-    probe.is_ok_and(|output| output.status.success())
+    let seconds = rounded(outcome.times.fastest());
+    println!("| {workload} | {who} | {seconds} | {peak} | {ratio} | {target} | {remarks} |");
 }

@@ -31,6 +31,11 @@ pub(crate) fn write(folder: &Path, workload: &Workload, data: &Dataset, plan: &P
     Ok(fs::write(folder.join("y.bin"), bytemuck::cast_slice(&target_numbers(data.target())))?)
 }
 
+/// Writes `choices.json`, with nestcv's candidate in each outer fold.
+pub(crate) fn write_choices(folder: &Path, chosen: &[usize]) -> Result<()> {
+    Ok(fs::write(folder.join("choices.json"), serde_json::to_string(chosen)?)?)
+}
+
 /// Writes `folds.json` for a peer that cannot make scikit-learn's five by five folds from a seed.
 pub(crate) fn write_folds(folder: &Path, data: &Dataset, plan: &Plan) -> Result<()> {
     let inner = |rows: Rows| match rows.labels() {

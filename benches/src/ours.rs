@@ -10,7 +10,7 @@ use nestcv_benches::{Timed, Workload};
 use nestcv_table::{Roles, Source, read_dataset};
 use serde::{Deserialize, Serialize};
 
-use crate::timing::{Outcome, fastest};
+use crate::timing::{Outcome, timed};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ours {
@@ -29,43 +29,54 @@ pub(crate) struct OtherWays {
     pub(crate) parallelism: f64,
 }
 
-pub(crate) fn measure(folder: &Path) -> Result<Ours> {
+pub(crate) fn measure(folder: &Path, every_way: bool) -> Result<Ours> {
     #[derive(Deserialize)]
     struct Job {
         workload: Workload,
     }
     let Job { workload } = serde_json::from_slice(&std::fs::read(folder.join("job.json"))?)?;
     let data = workload.dataset();
-    match workload.timed {
-        Timed::EveryWay => every_way(&workload, &data),
-        Timed::NestedLoop => Ok(Ours { outcome: nested_loop(&workload, &data)?, other_ways: None }),
-        Timed::OneFit => Ok(Ours { outcome: one_fit(&workload, &data, 0)?, other_ways: None }),
-    }
-}
-
-fn every_way(workload: &Workload, data: &Dataset) -> Result<Ours> {
-    let (whole_run, result) = fastest(|| workload.plan(data)?.run(&Context::new()));
-    let chosen: Vec<_> = result?.folds.iter().map(|fold| fold.candidate).collect();
-    let outcome = Outcome { chosen, ..nested_loop(workload, data)? };
-    let refit = one_fit(workload, data, outcome.chosen[0])?.seconds;
-    let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let (one_thread, parallelism) =
-        fastest(|| alone.install(|| parallelism(workload, data, refit)));
-    let other_ways = OtherWays { whole_run, one_thread, parallelism: parallelism? };
-    Ok(Ours { outcome, other_ways: Some(other_ways) })
+    let outcome = match workload.timed {
+        Timed::NestedLoop => nested_loop(&workload, &data)?,
+        Timed::OneFit => one_fit(&workload, &data, 0)?,
+    };
+    let other_ways =
+        if every_way { Some(other_ways(&workload, &data, outcome.chosen[0])?) } else { None };
+    Ok(Ours { outcome, other_ways })
 }
 
 fn nested_loop(workload: &Workload, data: &Dataset) -> Result<Outcome> {
-    let (seconds, scores) = fastest(|| workload.plan(data)?.fold_scores(&Context::new()));
-    Ok(Outcome { seconds, peak_megabytes: peak_megabytes(), scores: scores?, ..Outcome::default() })
+    // A whole run gives the choices for the peers to check, and warms the process as their trials
+    // do theirs. Trees take too long for that, and their answers are not compared.
+    let mut chosen = Vec::new();
+    if !workload.has_trees() {
+        let result = workload.plan(data)?.run(&Context::new())?;
+        chosen = result.folds.iter().map(|fold| fold.candidate).collect();
+    }
+    let (times, scores) = timed(|| workload.plan(data)?.fold_scores(&Context::new()));
+    let peak_megabytes = peak_megabytes();
+    Ok(Outcome { times, peak_megabytes, scores: scores?, chosen, ..Outcome::default() })
+}
+
+fn other_ways(workload: &Workload, data: &Dataset, first_choice: usize) -> Result<OtherWays> {
+    let (whole_run, result) = timed(|| workload.plan(data)?.run(&Context::new()));
+    result?;
+    let refit = one_fit(workload, data, first_choice)?.times.fastest();
+    let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let (one_thread, parallelism) = timed(|| alone.install(|| parallelism(workload, data, refit)));
+    Ok(OtherWays {
+        whole_run: whole_run.fastest(),
+        one_thread: one_thread.fastest(),
+        parallelism: parallelism?,
+    })
 }
 
 /// Reads a table into a dataset, with all its guards.
 pub(crate) fn read(table: &Path) -> Result<Outcome> {
     let read = || read_dataset(&Source::path(table), &Roles::new("x0")).map(|it| it.rows.len());
-    let (seconds, rows) = fastest(read);
+    let (times, rows) = timed(read);
     rows?;
-    Ok(Outcome { seconds, peak_megabytes: peak_megabytes(), ..Outcome::default() })
+    Ok(Outcome { times, peak_megabytes: peak_megabytes(), ..Outcome::default() })
 }
 
 fn peak_megabytes() -> Option<f64> {
@@ -78,11 +89,11 @@ fn peak_megabytes() -> Option<f64> {
 fn one_fit(workload: &Workload, data: &Dataset, candidate: usize) -> Result<Outcome> {
     let (space, plan, cx) = (workload.spec().space(data)?, workload.plan(data)?, Context::new());
     let split = &plan.splits()[0];
-    let (seconds, fitted) = fastest(|| space.fit(candidate, &data.subset(&split.train), &cx));
+    let (times, fitted) = timed(|| space.fit(candidate, &data.subset(&split.train), &cx));
     let test = data.subset(&split.test);
     let prediction = fitted?.predict_features(test.features())?;
     let scores = vec![metrics::by_name(&workload.metric)?.score(test.target(), &prediction)?];
-    Ok(Outcome { seconds, peak_megabytes: peak_megabytes(), scores, ..Outcome::default() })
+    Ok(Outcome { times, peak_megabytes: peak_megabytes(), scores, ..Outcome::default() })
 }
 
 /// Runs the nested loop on the one thread, timing its tasks by their progress reports.

@@ -11,31 +11,33 @@ use nestcv::{Rows, Transform, metrics};
 use nestcv_benches::data::{synthetic, with_levels};
 
 use crate::contest::{Contest, print_row};
-use crate::timing::{Outcome, ask, fastest, program, python};
+use crate::programs::{ask, program, python};
+use crate::timing::{Outcome, Times, timed};
 
-/// Seconds, by the name of the part.
-type Times = BTreeMap<String, f64>;
+type TimesByPart = BTreeMap<String, Times>;
 
 pub(crate) fn compare(contest: &mut Contest) -> Result<()> {
     let (mut small, mut large) = (ours(100_000)?, ours(1_000_000)?);
-    let [more_small, more_large, theirs]: [Times; 3] = ask(python("parts.py").arg(program()?))?;
+    let [more_small, more_large, theirs]: [TimesByPart; 3] =
+        ask(python("parts.py").arg(program()?))?;
     small.extend(more_small);
     large.extend(more_large);
-    let timed = |seconds| Outcome { seconds, ..Outcome::default() };
-    for (name, &seconds) in &large {
-        let growth = format!("{:.0} times a tenth of the input", seconds / small[name]);
-        print_row(name, "**nestcv**", &timed(seconds), ["", ""], &growth);
-        if let Some(&peer) = theirs.get(name) {
-            contest.rival(name, "scikit-learn or pandas", seconds, &timed(peer), 1.0, "");
+    let outcome = |times: &Times| Outcome { times: times.clone(), ..Outcome::default() };
+    for (name, times) in &large {
+        let growth = times.fastest() / small[name].fastest();
+        let remarks = format!("{growth:.0} times a tenth of the input");
+        print_row(name, "**nestcv**", &outcome(times), ["", ""], &remarks);
+        if let Some(peer) = theirs.get(name) {
+            contest.compare(name, "scikit-learn or pandas", times, &outcome(peer), 1.0, "");
         }
     }
     Ok(())
 }
 
-fn ours(rows: usize) -> Result<Times> {
-    let mut times = Times::new();
+fn ours(rows: usize) -> Result<TimesByPart> {
+    let mut times = TimesByPart::new();
     let mut time = |name: String, run: &dyn Fn() -> nestcv::Result<()>| {
-        let (seconds, outcome) = fastest(run);
+        let (seconds, outcome) = timed(run);
         times.insert(name, seconds);
         outcome
     };

@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use crate::contest::{Contest, print_row};
-use crate::timing::{Outcome, ask, python};
+use crate::programs::{ask, python};
+use crate::timing::Outcome;
 
 #[derive(Deserialize)]
 struct File {
@@ -26,7 +27,7 @@ pub(crate) fn compare(contest: &mut Contest) -> Result<()> {
         let ours: Outcome = ask(Command::new(std::env::current_exe()?).arg("--reader").arg(path))?;
         let remarks = format!("the matrix has {matrix_megabytes:.0} MB");
         print_row(&name, "**nestcv**", &ours, ["", ""], &remarks);
-        contest.rival(&name, "pandas", ours.seconds, &pandas, target, "");
+        contest.compare(&name, "pandas", &ours.times, &pandas, target, "");
     }
     Ok(())
 }

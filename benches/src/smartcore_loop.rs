@@ -8,9 +8,9 @@ use smartcore::linalg::basic::matrix::DenseMatrix;
 use smartcore::svm::Kernels;
 use smartcore::svm::svc::{SVC, SVCParameters};
 
-use crate::timing::{Outcome, fastest};
+use crate::timing::{Outcome, timed};
 
-pub(crate) fn measure(data: &Dataset, plan: &Plan) -> Outcome {
+pub(crate) fn measure(data: &Dataset, plan: &Plan, our_choices: &[usize]) -> Outcome {
     let number = |value: &nestcv::Value| value.factor().expect("a number");
     let grid = plan
         .outline()
@@ -29,9 +29,11 @@ pub(crate) fn measure(data: &Dataset, plan: &Plan) -> Outcome {
             .fold(0, |best, i| if means[i] > means[best] + 1e-12 { i } else { best });
         (accuracy(grid[chosen], data, outer), (chosen, means))
     };
-    let (seconds, (scores, (chosen, inner))) =
-        fastest(|| plan.splits().par_iter().map(fold).collect());
-    Outcome { seconds, scores, chosen, inner, ..Outcome::default() }
+    let (times, (scores, (chosen, inner))) = timed(|| plan.splits().par_iter().map(fold).collect());
+    let folds = our_choices.iter().zip(plan.splits());
+    let scores_of_our_choices =
+        folds.map(|(&choice, outer)| accuracy(grid[choice], data, outer)).collect();
+    Outcome { times, scores, chosen, inner, scores_of_our_choices, ..Outcome::default() }
 }
 
 fn accuracy((c, gamma): (f64, f64), data: &Dataset, split: &Split) -> f64 {

@@ -32,7 +32,7 @@ fn job(name: &str, (rows, columns, classes): (usize, usize, usize), model: &str)
         step: None,
         metric: metric.into(),
         splits: Splits::Folds(5),
-        timed: Timed::EveryWay,
+        timed: Timed::NestedLoop,
         peers: Vec::new(),
     }
 }
@@ -87,10 +87,10 @@ pub fn main() -> Vec<Workload> {
         cancer.beating(GridSearchCV, 60.0).beating(Intelex, 40.0).beating(Smartcore, 2.0),
         job("SVC", (2_000, 30, 2), SVC).beating(GridSearchCV, 25.0).beating(Intelex, 2.0),
         ridge(20_000, 200).beating(GridSearchCV, 120.0).beating(NumPy, 3.0).beating(RidgeCV, 0.0),
-        ridge(300, 10_000).beating(GridSearchCV, 60.0).beating(NumPy, 1.7).beating(RidgeCV, 0.0),
+        ridge(300, 10_000).beating(GridSearchCV, 60.0).beating(NumPy, 2.0).beating(RidgeCV, 0.0),
         job("kNN", (5_000, 30, 2), KNN).beating(GridSearchCV, 80.0),
         job("Logistic", (5_000, 100, 2), LOGISTIC)
-            .beating(GridSearchCV, 20.0)
+            .beating(GridSearchCV, 25.0)
             .beating(LogisticRegressionCV, 8.0),
         job("Lasso", (200, 5_000, 0), LASSO).beating(Glmnet, 3.0).beating(LassoCV, 2.0),
         l1_logistic(200, 5_000).beating(Glmnet, 3.0),
@@ -100,16 +100,16 @@ pub fn main() -> Vec<Workload> {
     ]
 }
 
-/// Other shapes. Each must reach half the ratio of its headline workload, or 10 if it has none.
+/// Other shapes. Each must reach half the ratio of its headline workload, and 25 times a grid search.
 pub fn shapes() -> Vec<Workload> {
     let svr = "svr c=0.1,1,10 gamma=log:1e-3..0.1:3 epsilon=0.1,0.3";
     let manhattan = format!("{KNN} distance=manhattan");
     let against_grid_search = [
-        (job("SVC", (667, 30, 2), SVC), 12.5),
-        (job("SVC, 6 candidates", (6_000, 30, 2), "svc c=0.1,1,10 gamma=0.003,0.03"), 12.5),
-        (job("SVC, 3 classes", (900, 100, 3), SVC), 12.5),
-        (job("SVC, 10 classes", (700, 15, 10), SVC), 12.5),
-        (job("SVR", (1_000, 20, 0), svr), 10.0),
+        (job("SVC", (667, 30, 2), SVC), 25.0),
+        (job("SVC, 6 candidates", (6_000, 30, 2), "svc c=0.1,1,10 gamma=0.003,0.03"), 25.0),
+        (job("SVC, 3 classes", (900, 100, 3), SVC), 25.0),
+        (job("SVC, 10 classes", (700, 15, 10), SVC), 25.0),
+        (job("SVR", (1_000, 20, 0), svr), 25.0),
         (job("Ridge", (6_667, 200, 0), RIDGE), 60.0),
         (job("Ridge", (60_000, 70, 0), RIDGE), 60.0),
         (job("Ridge", (100, 10_000, 0), RIDGE), 30.0),
@@ -117,11 +117,11 @@ pub fn shapes() -> Vec<Workload> {
         (job("Ridge, 10 by 10 folds", (2_000, 50, 0), RIDGE).split(Splits::Folds(10)), 60.0),
         (job("kNN, 3 classes", (1_667, 90, 3), KNN), 40.0),
         (job("kNN", (15_000, 20, 2), KNN), 40.0),
-        (job("kNN, Manhattan", (2_000, 30, 2), &manhattan), 10.0),
-        (job("Logistic", (1_667, 300, 2), LOGISTIC), 10.0),
-        (job("Logistic", (15_000, 100, 2), LOGISTIC), 10.0),
-        (job("Logistic, 3 classes", (3_000, 50, 3), LOGISTIC), 10.0),
-        (job("Logistic, 10 classes", (3_000, 50, 10), LOGISTIC), 10.0),
+        (job("kNN, Manhattan", (2_000, 30, 2), &manhattan), 25.0),
+        (job("Logistic", (1_667, 300, 2), LOGISTIC), 25.0),
+        (job("Logistic", (15_000, 100, 2), LOGISTIC), 25.0),
+        (job("Logistic, 3 classes", (3_000, 50, 3), LOGISTIC), 25.0),
+        (job("Logistic, 10 classes", (3_000, 50, 10), LOGISTIC), 25.0),
         (select(300, 2_000), 40.0),
     ];
     let against_glmnet = [
@@ -137,7 +137,7 @@ pub fn shapes() -> Vec<Workload> {
         .collect()
 }
 
-/// Tiny and very large jobs on small grids, where shared work helps least. None may be slower.
+/// Tiny and very large jobs on small grids, where shared work helps least.
 pub fn wide() -> Vec<Workload> {
     let (ridge, logistic, knn) =
         ("ridge alpha=1,30,1000", "logistic c=0.01,0.1,1", "knn k=5,15,25");
@@ -188,8 +188,9 @@ pub fn wide() -> Vec<Workload> {
         job("Ridge, leave-one-out", (2_000, 10, 0), "ridge alpha=1,1000")
             .split(Splits::LeaveOneOut),
     ];
-    let all = tiny.into_iter().chain(held_out.map(|job| job.split(Splits::HoldOut))).chain(others);
-    all.map(|job| job.beating(GridSearchCV, 1.0)).collect()
+    let large = held_out.map(|job| job.split(Splits::HoldOut)).into_iter().chain(others);
+    let tiny = tiny.map(|job| job.beating(GridSearchCV, 25.0));
+    tiny.into_iter().chain(large.map(|job| job.beating(GridSearchCV, 8.0))).collect()
 }
 
 /// Forests and boosting.
@@ -241,7 +242,7 @@ fn other_shapes(name: &str, rows: usize, columns: usize, model: &str) -> [Worklo
 }
 
 fn tuned(job: &Workload, ratio: f64) -> Workload {
-    Workload { timed: Timed::NestedLoop, ..job.clone() }.beating(GridSearchCV, ratio)
+    job.clone().beating(GridSearchCV, ratio)
 }
 
 fn boosters(job: &Workload, grid_search: f64, by_hand: f64) -> Workload {

@@ -48,9 +48,7 @@ pub enum Cells {
 /// How much of a job is timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Timed {
-    /// The nested loop on all threads and on one, and the whole run.
-    EveryWay,
-    /// The nested loop alone, as these take long.
+    /// The design check, the audit and the nested loop.
     NestedLoop,
     /// One fit of the only candidate, on the training rows of the first outer fold.
     OneFit,
@@ -95,6 +93,13 @@ pub enum Peer {
     LightGBM,
     /// XGBoost, likewise.
     XGBoost,
+}
+
+impl Peer {
+    /// Whether it waits to be asked for, as it takes minutes to run or to install.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Smartcore | Self::Intelex)
+    }
 }
 
 impl Workload {
