@@ -18,8 +18,8 @@ pub use amount::Amount;
 pub use class_weight::ClassWeight;
 pub use knn::{Distance, Knn, KnnModel, Weights};
 pub use linear::{
-    Cox, CoxModel, ElasticNet, LinearModel, LinearSvc, Logistic, MarginLoss, Ridge,
-    RidgeClassifier, TiedTimes,
+    Cox, CoxModel, ElasticNet, Lda, LinearModel, LinearSvc, Logistic, MarginLoss, Pls, Ridge,
+    RidgeClassifier, Shrinkage, TiedTimes,
 };
 pub use nestcv_core::catalog::Family;
 pub use nestcv_core::{
@@ -41,6 +41,8 @@ pub static FAMILIES: &[&Family] = &[
     &linear::LOGISTIC,
     &linear::RIDGE_CLASSIFIER,
     &linear::LINEAR_SVC,
+    &linear::PLS,
+    &linear::LDA,
     &linear::COX,
     &knn::KNN,
     &svm::SVC,

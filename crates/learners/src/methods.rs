@@ -47,6 +47,18 @@ pub(crate) const PENALISED_COX: Method =
         },
     ]);
 
+pub(crate) const PLS: Method = Method::new("partial least squares").citing(&[Reference {
+    citation: "Wold et al., 2001",
+    entry: "Wold S, Sjöström M, Eriksson L (2001). PLS-regression: a basic tool of chemometrics. \
+            Chemometrics and Intelligent Laboratory Systems 58(2), 109–130.",
+}]);
+
+pub(crate) const LDA: Method = Method::new("linear discriminant analysis").citing(&[Reference {
+    citation: "Fisher, 1936",
+    entry: "Fisher RA (1936). The use of multiple measurements in taxonomic problems. Annals of \
+            Eugenics 7(2), 179–188.",
+}]);
+
 pub(crate) const NEAREST_NEIGHBOURS: Method =
     Method::new("a nearest-neighbour model").citing(&[Reference {
         citation: "Cover and Hart, 1967",

@@ -37,8 +37,8 @@ pub mod prelude {
     };
     pub use nestcv_learners::{
         Amount, Boosting, Cart, ClassWeight, Cox, CoxModel, Criterion, DecisionTree, Distance,
-        ElasticNet, ExtraTrees, Forest, Kernel, Knn, LinearModel, LinearSvc, Logistic, MaxFeatures,
-        Ridge, RidgeClassifier, Svc, Svr, TiedTimes, Weights,
+        ElasticNet, ExtraTrees, Forest, Kernel, Knn, Lda, LinearModel, LinearSvc, Logistic,
+        MaxFeatures, Pls, Ridge, RidgeClassifier, Shrinkage, Svc, Svr, TiedTimes, Weights,
     };
     pub use nestcv_metrics::{
         Accuracy, AveragePrecision, BalancedAccuracy, Brier, CIndex, Direction, F1, FnMetric,

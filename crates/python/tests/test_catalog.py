@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 pytestmark = pytest.mark.skipif(RELEASE < (1, 9), reason="some rules are for later releases")
 
 #: What no rule produces yet. A scikit-learn object of such a kind runs as itself.
-NO_TWIN = {"cox", "one-hot", "tree"}
+NO_TWIN = {"lda", "pls", "cox", "one-hot", "tree"}
 DECLARED = {declaration.name: declaration for declaration in _native.catalog()}
 #: For the steps whose default settings have no twin.
 EXAMPLES = {PCA: PCA(2), SelectKBest: SelectKBest(k=2)}

@@ -4,7 +4,7 @@
 //! what is left then has the coefficients of the whole fit (Frisch and Waugh, 1933; Lovell, 1963).
 //! So the solvers need not know of them, and a relative penalty is relative to what is left.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, aview1};
 use nestcv_core::{
     ColumnRole, Context, Dataset, Emit, Features, Learner, Model, Prediction, Result, Target,
 };
@@ -68,6 +68,12 @@ impl Partial {
         Ok(partial)
     }
 
+    /// Replaces other centred `rows`, which are row-major, by their residuals.
+    pub(super) fn remove_from(&self, rows: &mut Array2<f64>) {
+        let always = rows.select(Axis(1), &self.always);
+        add_product(rows, (-always).view(), self.feature_slopes.view());
+    }
+
     /// Given the `coefficients` of a fit to the residuals, targets by columns, fills in those of
     /// the always-kept columns.
     pub(super) fn complete(&self, coefficients: &mut Array2<f64>) {
@@ -109,7 +115,8 @@ fn ordinary_columns(train: &Dataset, rows: Array2<f64>) -> Result<Option<Feature
     Ok(Some(train.features().with_cells(rows)?.select_columns(&ordinary)))
 }
 
-fn column_squares(rows: &Array2<f64>) -> Array1<f64> {
+/// Each column's sum of squares.
+pub(super) fn column_squares(rows: &ArrayRef2<f64>) -> Array1<f64> {
     let mut squares = Array1::zeros(rows.ncols());
     for row in rows.rows() {
         squares.zip_mut_with(&row, |sum, cell| *sum += cell * cell);
@@ -190,7 +197,7 @@ pub(super) fn sweep<L: Learner>(
         }
         return Ok(());
     };
-    add_product(&mut rows, (-always).view(), partial.feature_slopes.view());
+    partial.remove_from(&mut rows);
     let rows = Array2::from_shape_fn((x.nrows(), ordinary.len()), |(i, j)| rows[[i, ordinary[j]]]);
     let shifted = |prediction: Prediction| {
         let values = &offsets + &aview1(prediction.values().expect("it is a regression"));

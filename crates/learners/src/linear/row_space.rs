@@ -82,6 +82,11 @@ impl<'a> RowSpace<'a> {
         Ok(Self { axes, free, origin: vec![0.0; coordinates.nrows()], coordinates, new_rows })
     }
 
+    /// Those of the training rows, an axis a row, after a row of zeros for each always-kept column.
+    pub(super) fn coordinates(&self) -> ArrayView2<'_, f64> {
+        self.coordinates.view()
+    }
+
     pub(super) fn design(&self) -> DesignMatrix<'_> {
         DesignMatrix::of_columns(self.coordinates.view(), &self.origin)
             .with_free(self.free.moved_to_front())

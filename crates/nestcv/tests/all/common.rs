@@ -98,7 +98,7 @@ pub(crate) fn every_learner(task: Task) -> Space {
     let knn = Space::grid([Knn::new(3), weighted]);
     let relative = Amount::Relative;
     let carts = Space::grid([Cart::default().max_leaves(4), Cart::default().ccp_alpha(0.01)]);
-    let for_both = knn.or(carts);
+    let for_both = knn.or(carts).or(Space::grid([Pls::new(1), Pls::new(3).scale(true)]));
     match task {
         Task::Classification => for_both
             .or(Space::grid([
@@ -108,6 +108,7 @@ pub(crate) fn every_learner(task: Task) -> Space {
             ]))
             .or(Space::grid([LinearSvc::new(1.0), LinearSvc::new(0.1).loss(MarginLoss::Hinge)]))
             .or(Space::grid([RidgeClassifier::new(1.0)]))
+            .or(Space::grid([Lda::new(0.0), Lda::new(0.3), Lda::new(Shrinkage::Auto)]))
             .or(Space::grid([Svc::rbf(), Svc::linear().c(0.1), Svc::poly().degree(2)])),
         Task::Regression => for_both
             .or(Space::grid([Ridge::new(1.0), Ridge::new(relative(0.1))]))

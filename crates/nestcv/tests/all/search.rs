@@ -14,7 +14,7 @@ fn tolerance(family: &str) -> f64 {
     match family {
         "knn" | "cart" => 0.0,
         // A closed form, but a grid and a single fit factorise differently.
-        "ridge" | "ridge_classifier" => 1e-12,
+        "ridge" | "ridge_classifier" | "pls" | "lda" => 1e-12,
         // Their `tol`.
         "enet" | "logistic" | "linear_svc" => 1e-4,
         // Their `tol` of 1e-3 bounds the error at the training rows, and new rows can be further out.

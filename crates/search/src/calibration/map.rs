@@ -34,7 +34,9 @@ impl Input {
     /// What there is to calibrate in `prediction`, if anything.
     pub(super) fn of(prediction: &Prediction, are_votes: bool, which: Calibrate) -> Option<Self> {
         let (input, least) = if prediction.probabilities().is_some() {
-            (are_votes.then_some(Self::Votes)?, Calibrate::MarginsAndVotes)
+            // Margins keep the differences that probabilities of 0 and 1 have lost.
+            let input = if prediction.margins().is_some() { Self::Margins } else { Self::Votes };
+            (are_votes.then_some(input)?, Calibrate::MarginsAndVotes)
         } else if prediction.margins().is_some() {
             (Self::Margins, Calibrate::Margins)
         } else {

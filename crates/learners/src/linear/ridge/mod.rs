@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::classifier::RIDGE_CLASSIFIER;
 pub use self::classifier::RidgeClassifier;
-use self::system::System;
+pub(super) use self::system::System;
 use crate::amount::Amount;
 use crate::input::{check_rows, check_task, check_training};
 use crate::linear::model::LinearModel;

@@ -14,14 +14,14 @@ use nestcv_numeric::linalg::{WORST_CONDITION, as_faer_mut, with_faer, with_stack
 /// A column is redundant if the others explain all but this share of its sum of squares.
 const REDUNDANT: f64 = 1e-12;
 
-pub(super) struct System {
+pub(crate) struct System {
     matrix: Array2<f64>,
     reduced: Option<Tridiagonal>,
 }
 
 impl System {
     /// Prepares for so many `solutions`. The matrix must have both its triangles.
-    pub(super) fn new(matrix: Array2<f64>, solutions: usize) -> Self {
+    pub(crate) fn new(matrix: Array2<f64>, solutions: usize) -> Self {
         // The reduction costs as much as a few factorisations, and more once it leaves the cache.
         let pays = matrix.nrows() > 1 && solutions > 3 + matrix.nrows() / 1000;
         let reduced = pays.then(|| Tridiagonal::new(&matrix));
@@ -29,7 +29,7 @@ impl System {
     }
 
     /// A row for each alpha. A singular system gets its shortest least-squares solution.
-    pub(super) fn solve(
+    pub(crate) fn solve(
         &self,
         right: ArrayView1<f64>,
         alphas: &[f64],
