@@ -169,7 +169,7 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
         rows_without_outcome: reading.rows_without_outcome(),
         ..Provenance::default()
     };
-    model.encode_levels(&mut table);
+    reading.banded = model.encode_levels(&mut table).banded;
     let features = model.features(table)?;
     summarise(&features, &mut reading);
 

@@ -22,6 +22,7 @@
 // Some helpers serve only workbooks and Parquet files.
 #![cfg_attr(not(feature = "binary-formats"), allow(dead_code))]
 
+mod bands;
 mod cells;
 mod cohort;
 mod dataset;

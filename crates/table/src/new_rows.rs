@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use nestcv_core::{Column, Error, Features, Result};
 
-use crate::cells;
 use crate::guards::stray_rows;
 use crate::ids::RowIds;
 use crate::levels::Lookup;
@@ -14,6 +13,7 @@ use crate::names::NameIndex;
 use crate::raw::{Header, RawTable, Storage};
 use crate::source::Source;
 use crate::typing::{self, ColumnKind};
+use crate::{bands, cells};
 
 /// Rows that are ready to predict.
 #[derive(Clone, Debug)]
@@ -36,7 +36,8 @@ pub struct NewRows {
 
 /// Reads the columns that a model was trained on. They may come in any order, among others.
 ///
-/// A level that training never saw becomes the index one past the last level.
+/// A level that training never saw becomes the index one past the last level. If the levels are
+/// bands, such as `<=20` and `20-50`, a number gets the one that holds it.
 ///
 /// ```
 /// use nestcv_core::{Column, ndarray::array};
@@ -71,10 +72,18 @@ fn load(source: &Source, columns: &[Column]) -> Result<NewRows> {
     let numeric = model.convert_numbers(&mut table)?;
     stray_rows::check_sums(&table)?;
     let suspect_codes = missing_codes::suspects(&table, &numeric);
-    let unseen = model.encode_levels(&mut table);
+    let unseen = model.encode_levels(&mut table).unseen;
     let rows = (0..table.rows()).map(|row| table.position(row)).collect();
     let matching = table.matching.take();
     Ok(NewRows { features: model.features(table)?, rows, ids, unseen, suspect_codes, matching })
+}
+
+/// What became of the cells that are none of a model's levels.
+pub(crate) struct Encoded {
+    /// The columns that have such cells, each with their number.
+    pub(crate) unseen: Vec<(String, usize)>,
+    /// The columns whose numbers were put in the bands that the levels name.
+    pub(crate) banded: Vec<String>,
 }
 
 /// A model's columns, matched with a header.
@@ -132,19 +141,22 @@ impl<'a> ModelColumns<'a> {
         Ok(numeric)
     }
 
-    /// Replaces words by the indices of their levels, and counts each column's unseen cells.
-    pub(crate) fn encode_levels(&self, table: &mut RawTable) -> Vec<(String, usize)> {
-        let mut unseen = Vec::new();
+    /// Replaces words by the indices of their levels.
+    pub(crate) fn encode_levels(&self, table: &mut RawTable) -> Encoded {
+        let (mut unseen, mut banded) = (Vec::new(), Vec::new());
         for (column, place) in self.iter() {
             let Some(levels) = &column.levels else { continue };
-            let indices = level_indices(table, place, levels);
+            let mut indices = level_indices(table, place, levels);
+            if bands::place_numbers(table, place, levels, &mut indices) {
+                banded.push(column.name.clone());
+            }
             let cells = indices.iter().filter(|&&index| index == levels.len() as f64).count();
             if cells > 0 {
                 unseen.push((column.name.clone(), cells));
             }
             table.set_column(place, indices);
         }
-        unseen
+        Encoded { unseen, banded }
     }
 
     /// Takes a table whose numbers are converted and whose levels are encoded.

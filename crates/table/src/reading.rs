@@ -34,6 +34,9 @@ pub struct Reading {
     pub numeric: usize,
     /// The categorical features, each with its number of levels.
     pub categorical: Vec<(String, usize)>,
+    /// The features whose numbers were put in the bands that a model knows them by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub banded: Vec<String>,
     /// The features that were read from dates.
     pub dates: Vec<String>,
     /// The features that were read from durations or times of day.
@@ -148,6 +151,9 @@ impl Reading {
         if !self.categorical.is_empty() {
             let levels = annotated(&self.categorical, |&levels| count(levels, "level"));
             write!(f, "\n  categorical: {levels}")?;
+        }
+        if !self.banded.is_empty() {
+            write!(f, "\n  numbers, put in the model's bands: {}", listed(&self.banded))?;
         }
         if !self.dates.is_empty() {
             write!(f, "\n  dates, as days: {}", listed(&self.dates))?;

@@ -1,8 +1,10 @@
 //! Tables as people save them, read through the public API.
 
+mod bands;
 mod cells;
 mod cohort;
 mod common;
+mod events;
 mod formats;
 mod guards;
 mod joins;
