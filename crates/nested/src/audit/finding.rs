@@ -138,31 +138,24 @@ impl Kind {
     }
 
     /// Each remedy with its setting, the best first.
-    fn remedies(&self) -> Vec<(&'static str, RunSetting)> {
+    fn remedies(&self) -> Vec<(String, RunSetting)> {
         let group = ("to predict new subjects, declare them as groups", RunSetting::Group);
         let drop = ("leave the column out", RunSetting::Drop);
         let keep = ("keep it if it will be known when predicting", RunSetting::Keep);
-        match self {
+        let declare;
+        let remedies = match self {
             Self::Copy { .. } | Self::NearlyPerfect { .. } | Self::OtherOutcome(_) => {
                 vec![drop, keep]
             }
-            Self::Censored(Censored { mistake, .. }) => {
-                let event = (
-                    "make the time the target, and name the other column as its event",
-                    RunSetting::Event,
-                );
-                match mistake {
+            Self::Censored(censored) => {
+                declare = censored.remedy();
+                let event = (declare.as_str(), RunSetting::Event);
+                let calendar = ("if it is calendar time, switch the audit off", RunSetting::Audit);
+                match censored.mistake {
                     Mistake::TimeIsFeature => vec![event, drop, keep],
-                    Mistake::TimeOrdersRows => {
-                        vec![
-                            event,
-                            ("if it is calendar time, switch the audit off", RunSetting::Audit),
-                        ]
-                    }
-                    Mistake::EventIsFeature => {
-                        vec![("name it as the event", RunSetting::Event), keep]
-                    }
-                    Mistake::EventIsDropped => vec![("name it as the event", RunSetting::Event)],
+                    Mistake::TimeOrdersRows => vec![event, calendar],
+                    Mistake::EventIsFeature => vec![event, keep],
+                    Mistake::EventIsDropped => vec![event],
                 }
             }
             Self::Order { .. } => vec![drop, ("declare it as the time", RunSetting::Time), keep],
@@ -196,7 +189,8 @@ impl Kind {
             Self::PartedCopies { .. } => {
                 vec![("use automatic splits, which keep copies together", RunSetting::Split)]
             }
-        }
+        };
+        remedies.into_iter().map(|(remedy, setting)| (remedy.into(), setting)).collect()
     }
 }
 
@@ -233,15 +227,15 @@ pub(super) fn refusal(findings: &[Finding]) -> Error {
     if findings.len() > MOST_SHOWN {
         problems.push(format!("there are {} more such findings", findings.len() - MOST_SHOWN));
     }
-    let mut remedies: Vec<(&str, RunSetting)> = Vec::new();
+    let mut remedies: Vec<(String, RunSetting)> = Vec::new();
     for remedy in findings.iter().flat_map(|finding| finding.kind.remedies()) {
         if remedies.iter().all(|known| known.1 != remedy.1) {
             remedies.push(remedy);
         }
     }
-    let mut error = Error::design(problems.join("; "), remedies[0].0).about(remedies[0].1);
-    for &(remedy, setting) in &remedies[1..] {
-        error = error.or(remedy).about(setting);
+    let mut error = Error::design(problems.join("; "), &remedies[0].0).about(remedies[0].1);
+    for (remedy, setting) in &remedies[1..] {
+        error = error.or(remedy).about(*setting);
     }
     error
 }

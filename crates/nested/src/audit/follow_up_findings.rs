@@ -49,6 +49,12 @@ impl Censored {
              that ended in an event: {harm}"
         )
     }
+
+    /// How to declare the two.
+    pub(super) fn remedy(&self) -> String {
+        let (time, event) = (printable(&self.time), printable(&self.event));
+        format!("make \"{time}\" the target and \"{event}\" its event")
+    }
 }
 
 /// A feature that seems to come from the follow-up.
@@ -65,6 +71,8 @@ pub(super) enum Sign {
     TellsTime,
     /// It is the time itself in this share of the rows.
     EqualsTime(f64),
+    /// It says in which rows this other column equals the time.
+    EventOf(String),
     /// It is never above the time, or never below it.
     BoundsTime,
     /// The time is its difference from this other column.
@@ -84,6 +92,7 @@ impl OtherOutcome {
             Sign::EqualsTime(share) => {
                 format!("it equals the time in {:.0}% of the rows", 100.0 * share)
             }
+            Sign::EventOf(other) => format!("it is the event of \"{}\"", printable(other)),
             Sign::BoundsTime => "it is a time that hardly ever crosses the target".into(),
             Sign::GivesTimeWith(other) => {
                 format!("less \"{}\", it gives the time", printable(other))

@@ -31,13 +31,20 @@ pub(super) fn judge(evidence: &Evidence) -> Vec<Finding> {
             None => others.push(j),
         }
     }
+    let is_second_time = |sign: &Sign| matches!(sign, Sign::EqualsTime(_));
+    let second_times: Vec<usize> =
+        found.iter().filter(|(_, sign, _)| is_second_time(sign)).map(|&(j, ..)| j).collect();
+    for &j in &others {
+        if let Some(&time) = second_times.iter().find(|&&time| rule.is_event_of(j, time)) {
+            found.push((j, Sign::EventOf(evidence.column(time).name.clone()), true));
+        }
+    }
     found.extend(rule.difference_among(others).map(|(j, sign)| (j, sign, true)));
 
     // Where there is a second time, a doubtful flag is most likely its event.
-    let has_second_time = found.iter().any(|(_, sign, _)| matches!(sign, Sign::EqualsTime(_)));
     let finding = |(j, sign, is_clear): (usize, Sign, bool)| Finding {
         kind: Kind::OtherOutcome(OtherOutcome { column: evidence.column(j).name.clone(), sign }),
-        is_clear: is_clear || has_second_time,
+        is_clear: is_clear || !second_times.is_empty(),
     };
     found.into_iter().map(finding).collect()
 }
@@ -97,6 +104,19 @@ impl Rule<'_> {
         let is_bound =
             is_never(found.above, by_chance.above) || is_never(found.below, by_chance.below);
         (name.says_time() && is_bound).then_some(Sign::BoundsTime)
+    }
+
+    /// Whether column `j` has two values, which say where column `time` differs from the target.
+    /// An earlier endpoint has a time of its own only in the rows that reached it.
+    fn is_event_of(&self, j: usize, time: usize) -> bool {
+        let evidence = self.evidence;
+        let (flags, times) = (evidence.cells(j), evidence.cells(time));
+        if !evidence.is_discrete(j) || ByValue::new(flags, &evidence.glance).values() != 2 {
+            return false;
+        }
+        let pair = |&row: &usize| [flags[row], f64::from(times[row] == self.times[row])];
+        let association = Association::of_values(evidence.sample().iter().map(pair));
+        association.correlation.abs() >= 0.7 && association.errors() >= CONVINCING
     }
 
     /// The first of `columns` from which another can be taken to leave the time, in any unit.

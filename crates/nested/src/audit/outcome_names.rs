@@ -14,7 +14,7 @@ const LONE_EVENTS: &str = "status stat outcome delta fail failed failure rel";
 /// A `year` or a `day` is more often one of the calendar.
 const LENGTHS: &str = "time duration dur hours days week weeks months mos years yrs";
 const ENDS: &str = "stop tstop exit";
-const STARTS: &str = "start tstart entry";
+const STARTS: &str = "start tstart entry wait";
 const FILLERS: &str = "overall up free in of on study observed obs last total";
 /// These put it before the follow-up, or in somebody else's life.
 const ELSEWHERE: &str = "since prior previous prev before baseline history hx family father mother";
