@@ -47,6 +47,27 @@ fn the_elastic_net_matches_glmnet() {
 }
 
 #[test]
+fn ridge_regression_matches_glmnet() {
+    for (train, x, json) in glmnet("gaussian") {
+        let ridge = Ridge::new(train.nrows() as f64 * numbers(&json["alpha"])[0]);
+        let case = json["cases"].as_array().unwrap().iter().find(|case| case["l1_ratio"] == 0);
+        let expected = numbers(&case.unwrap()["predicted"]);
+        assert_close(predict(&ridge, &train, x.view()).values().unwrap(), &expected, 1e-5);
+    }
+}
+
+#[test]
+fn margins_match_the_optimum_that_r_finds() {
+    for (train, x, json) in glmnet("binomial") {
+        let ridge = predict(&RidgeClassifier::new(30.0), &train, x.view());
+        let svc = predict(&LinearSvc::new(0.02).tol(1e-7), &train, x.view());
+        for (predicted, name) in [(ridge, "ridge_classifier"), (svc, "linear_svc")] {
+            assert_close(predicted.margins().unwrap().column(1), &numbers(&json[name]), 1e-5);
+        }
+    }
+}
+
+#[test]
 fn logistic_regression_matches_glmnet() {
     for (train, x, json) in [glmnet("binomial"), glmnet("multinomial")].concat() {
         let c_for = |alpha: &serde_json::Value| 1.0 / (train.nrows() as f64 * numbers(alpha)[0]);
