@@ -21,11 +21,16 @@ class RemoveConfounds(TransformerMixin, BaseEstimator):
         self.confounds = confounds
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Unlike `transform`, it spreads tied values by draws that no new row shares."""
         table = _described(X)
         self.columns_ = table.columns or []
         self.n_features_in_ = len(self.columns_)
-        self.fitted_ = _native.fit_confounds(self._with_roles(table.cells))
-        return self
+        self.fitted_, cells = _native.fit_confounds(self._with_roles(table.cells))
+        return _like(X, cells, self._left)
 
     def transform(self, X: Any) -> Any:
         table = _described(X)

@@ -49,14 +49,20 @@ fn with_stand_ins(cv: NestedCv, data: &Dataset) -> Result<NestedCv> {
     Ok(spec.with_alone(cv, data)?.note(Note::new(NoteKind::Data, message)))
 }
 
-/// Measures the effect of the confounds of `train`, and gives that as JSON.
+/// Measures the effect of the confounds of `train`, and gives that as JSON, and the features of
+/// `train` without it.
 #[pyfunction]
-pub(crate) fn fit_confounds(py: Python, train: Table) -> PyResult<String> {
+pub(crate) fn fit_confounds<'py>(
+    py: Python<'py>,
+    train: Table,
+) -> PyResult<(String, Bound<'py, PyAny>)> {
     let session = Session::new(1)?;
     let data =
         train.dataset(py, &session).map_err(|it| raise(it.worded(argument_for_estimators)))?;
-    let saved = session.run(py, move |cx| ConfoundRemoval::fit(data.features(), cx)?.save())?;
-    Ok(serde_json::to_string(&saved).expect("a saved step is plain data"))
+    let (removal, adjusted) =
+        session.run(py, move |cx| ConfoundRemoval::fit(data.features(), cx))?;
+    let json = serde_json::to_string(&removal.save().map_err(raise)?).expect("it is plain data");
+    Ok((json, adjusted.view().to_pyarray(py).into_any()))
 }
 
 /// The features of `table`, without the effect that `fitted` measured.

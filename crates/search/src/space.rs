@@ -287,12 +287,11 @@ impl Space {
         let Recipe { steps, learner, .. } = &self.recipes[index];
         let fit = || {
             let mut prepared = train.clone();
-            let mut mappings = Vec::new();
+            let mut mappings: Vec<(Box<dyn Mapping>, _)> = Vec::new();
             if train.features().has(ColumnRole::Confound) {
-                let removal: Box<dyn Mapping> =
-                    Box::new(ConfoundRemoval::fit(train.features(), cx)?);
-                prepared = train.with_features(removal.apply(train.features())?)?;
-                mappings.push((removal, prepared.features().columns().clone()));
+                let (removal, adjusted) = ConfoundRemoval::fit(train.features(), cx)?;
+                prepared = train.with_features(adjusted)?;
+                mappings.push((Box::new(removal), prepared.features().columns().clone()));
             }
             for step in steps {
                 let mapping = step.fit(&prepared, cx)?;

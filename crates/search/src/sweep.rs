@@ -22,9 +22,8 @@ impl Space {
     /// confounds are removed first, as measured on `train`.
     pub fn sweep(&self, train: &Dataset, x: &Features, cx: &Context, emit: &Emit) -> Result<()> {
         if train.features().has(ColumnRole::Confound) {
-            let removal = ConfoundRemoval::fit(train.features(), cx)?;
-            let adjusted = train.with_features(removal.apply(train.features())?)?;
-            return self.sweep(&adjusted, &removal.apply(x)?, cx, emit);
+            let (removal, adjusted) = ConfoundRemoval::fit(train.features(), cx)?;
+            return self.sweep(&train.with_features(adjusted)?, &removal.apply(x)?, cx, emit);
         }
         let all: Vec<usize> = (0..self.recipes.len()).collect();
         let emitted = all.iter().map(|_| AtomicBool::new(false)).collect();

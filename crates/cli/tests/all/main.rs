@@ -3,6 +3,7 @@
 mod audit;
 mod classes;
 mod common;
+mod covariates;
 mod evaluate;
 mod folder;
 mod format_1;

@@ -90,6 +90,31 @@ proptest! {
     }
 }
 
+/// The table with always-kept columns, confounds or both, each of numbers or a category.
+fn with_roles(data: Dataset, choice: usize) -> Dataset {
+    let (always, confounds): (&[&str], &[&str]) = match choice {
+        0 => (&["x0", "kind"], &[]),
+        1 => (&[], &["x1"]),
+        _ => (&["x0"], &["x1", "kind"]),
+    };
+    data.with_always(always).unwrap().with_confounds(confounds).unwrap()
+}
+
+#[test]
+fn garbage_reaches_no_always_kept_column_and_no_removal_of_confounds() {
+    for (seed, &task) in TASKS.iter().enumerate() {
+        for choice in 0..3 {
+            let columns = if choice == seed { 60 } else { 6 };
+            let (data, space) = table_and_space(task, 66, columns, seed as u64);
+            let data = with_roles(data, choice);
+            let split = &KFold::new(3).seed(1).split(data.rows()).unwrap()[choice];
+            let dirty = spoiled(&data, &split.test);
+            let is_same = fitted(&space, &data, split) == fitted(&space, &dirty, split);
+            assert!(is_same, "{task:?}, roles {choice}");
+        }
+    }
+}
+
 #[test]
 fn garbage_exposes_scaling_before_splitting() {
     let (data, space) = (linear(40, 3, 1), ridges());

@@ -8,6 +8,7 @@ mod catalog;
 mod classes;
 mod coefficients;
 mod common;
+mod covariates;
 mod design;
 mod evaluation;
 mod extending;

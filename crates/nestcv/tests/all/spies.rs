@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use nestcv::ndarray::{Array2, ArrayView2};
+use nestcv::ndarray::{Array1, Array2, ArrayView2, Axis};
 use nestcv::prelude::*;
-use nestcv::{Features, Mapping, Result, Split, Transform};
+use nestcv::search::ConfoundRemoval;
+use nestcv::{ColumnRole, Features, Mapping, Result, Split, Transform};
 use proptest::prelude::*;
 
-use crate::common::cases;
+use crate::common::{cases, normal, ridges};
 use crate::threshold::THRESHOLDS;
 
 type RowSet = BTreeSet<usize>;
@@ -203,6 +204,74 @@ fn the_thirds_share_no_training_row_and_predict_none() {
         trained.sort_unstable();
         assert_eq!(trained, Vec::from_iter(0..data.nrows()));
     }
+}
+
+#[test]
+fn no_held_out_row_reaches_the_models_of_some_columns_alone() {
+    let x = Array2::from_shape_fn((180, 3), |(row, _)| row as f64);
+    let plain = Dataset::classification(x, (0..180).map(|row| row % 3 == 0)).unwrap();
+    let grouped = plain.clone().with_groups((0..180).map(|row| row * 7 % 31)).unwrap();
+    let timed = plain.clone().with_times((0..180).rev()).unwrap();
+    for data in [plain, grouped, timed] {
+        let spy = Spy::default();
+        let cv = spied(&spy, 2, 1).outer_folds(3).inner_folds(2).unaudited();
+        let main_jobs = cv.plan(&data).unwrap().jobs();
+        let kept = data.clone().with_always(["x0", "x1"]).unwrap();
+        // The removal leaves nothing of the rows' numbers to the main search.
+        for (data, first) in [(kept, 0), (data.with_confounds(["x0", "x1"]).unwrap(), main_jobs)] {
+            let plan = cv.plan(&data).unwrap();
+            assert!(plan.jobs() >= main_jobs + 3);
+            for job in first..plan.jobs() {
+                plan.run_job(job, &Context::new()).unwrap();
+                let log = std::mem::take(&mut *spy.log.lock().unwrap());
+                let split = job.checked_sub(main_jobs).and_then(|fold| plan.splits().get(fold));
+                assert!(!log.predictions.is_empty(), "the spy saw nothing");
+                assert_eq!(leak(&log, &data, split), None, "job {job}");
+            }
+        }
+    }
+}
+
+/// A learner that knows its rows by their targets, and notes how its one feature goes with `age`.
+#[derive(Clone)]
+struct AgeSpy {
+    age: Array1<f64>,
+    covariances: Arc<Mutex<Vec<f64>>>,
+}
+
+impl Learner for AgeSpy {
+    type Model = <Ridge as Learner>::Model;
+
+    fn fit(&self, train: &Dataset, cx: &Context) -> Result<Self::Model> {
+        assert_eq!(train.ncols(), 1, "the confound reached a learner");
+        let rows: Vec<usize> = train.values().unwrap().iter().map(|&row| row as usize).collect();
+        let age = self.age.select(Axis(0), &rows);
+        let covariance = (&age - age.mean().unwrap()).dot(&train.x().column(0));
+        self.covariances.lock().unwrap().push(covariance);
+        Ridge::new(1.0).fit(train, cx)
+    }
+}
+
+#[test]
+fn confounds_are_measured_on_just_the_rows_of_each_fit() {
+    // A residual is orthogonal to age over the rows of its regression, and over no others.
+    let mut x = normal(120, 2, 1);
+    let age = x.column(0).to_owned();
+    x.column_mut(1).scaled_add(1.0, &age);
+    let data = Dataset::regression(x, (0..120).map(f64::from)).unwrap();
+    let data = data.with_confounds(["x0"]).unwrap();
+    let largest_covariance = |data: &Dataset| {
+        let spy = AgeSpy { age: age.clone(), covariances: Arc::default() };
+        let cv = NestedCv::new(Space::grid([spy.clone(), spy.clone()])).unaudited();
+        cv.alone(ColumnRole::Confound, ridges()).outer_folds(3).inner_folds(3).run(data).unwrap();
+        let covariances = spy.covariances.lock().unwrap();
+        assert!(covariances.len() > 2 * 3 * 3);
+        covariances.iter().map(|it| it.abs()).fold(0.0, f64::max)
+    };
+    assert!(largest_covariance(&data) < 1e-9);
+
+    let (_, beforehand) = ConfoundRemoval::fit(data.features(), &Context::new()).unwrap();
+    assert!(largest_covariance(&data.with_features(beforehand).unwrap()) > 1.0);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::levels::level_of;
 
 /// A source of numbers between 0 and 1.
 #[derive(Clone, Copy)]
-pub(super) struct Draws(pub(super) u64);
+pub(super) struct Draws(u64);
 
 impl Draws {
     /// One for each row of `x`.

@@ -2,9 +2,11 @@
 
 use ndarray::{Array1, ArrayView2, aview1};
 
-/// Skewness beyond this many standard errors, or a [`Regression::dependence`] beyond this, calls a
-/// residual into doubt. Each has a chance of under 1 in 10,000 if it is normal and independent.
-const SKEWNESS_ERRORS: f64 = 4.5;
+/// A residual is in doubt if its skewness or flatness, or the trend in its spread, is beyond so many
+/// standard errors, or its [`Regression::dependence`] is beyond this. Each has a chance of about 1
+/// in 10,000 or less if it is normal and independent.
+const SHAPE_ERRORS: f64 = 4.5;
+const SPREAD_ERRORS: f64 = 3.9;
 const DEPENDENCE: f64 = 30.0;
 
 /// The least-squares fit of a feature that has no missing cell.
@@ -39,8 +41,22 @@ impl Regression {
         let Some(residuals) = unit(self.residuals.clone(), 0.0) else { return true };
         let rows = residuals.len() as f64;
         let skewness = rows.sqrt() * residuals.powi(3).sum();
-        skewness.abs() < SKEWNESS_ERRORS * (6.0 / rows).sqrt()
+        let kurtosis = rows * residuals.powi(4).sum() - 3.0;
+        // Skewed or flat noise has a sharp edge, which the least error in a slope makes follow the
+        // confounds. Heavy tails have none.
+        skewness.abs() < SHAPE_ERRORS * (6.0 / rows).sqrt()
+            && kurtosis > -SHAPE_ERRORS * (24.0 / rows).sqrt()
+            && self.trend_in_spread().abs() < SPREAD_ERRORS
             && self.dependence(&self.residuals) < DEPENDENCE
+    }
+
+    /// How the size of a residual follows the fitted value, in standard errors (Glejser, 1969).
+    /// This is the commonest dependence, and a test of its own finds it in fewer rows.
+    fn trend_in_spread(&self) -> f64 {
+        match (self.trends.first(), unit(centred(self.residuals.abs()), 0.0)) {
+            (Some(fitted), Some(sizes)) => (sizes.len() as f64).sqrt() * sizes.dot(fitted),
+            _ => 0.0,
+        }
     }
 
     /// How much the centre, spread and skew of some `values` of the rows follow the fitted values.

@@ -10,7 +10,9 @@ mod draws;
 mod levels;
 mod linear;
 mod ordinal;
+mod probit;
 mod removal;
 mod rule;
+mod strata;
 
 pub use removal::{ConfoundRemoval, without_confounds};

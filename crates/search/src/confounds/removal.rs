@@ -14,13 +14,13 @@ use super::rule::{Rule, runs};
 /// their effect out of its features. A [`Space`](crate::Space) puts one before every candidate.
 ///
 /// ```
-/// use nestcv_core::{Context, Dataset, Mapping, ndarray::array};
+/// use nestcv_core::{Context, Dataset, ndarray::array};
 /// use nestcv_search::ConfoundRemoval;
 ///
 /// let x = array![[20.0, 3.0], [40.0, 3.0], [60.0, 5.0], [80.0, 9.0], [50.0, 5.5], [50.0, 4.5]];
 /// let data = Dataset::regression(x, [0.0; 6])?.with_names(["age", "volume"])?;
 /// let data = data.with_confounds(["age"])?;
-/// let adjusted = ConfoundRemoval::fit(data.features(), &Context::new())?.apply(data.features())?;
+/// let (_, adjusted) = ConfoundRemoval::fit(data.features(), &Context::new())?;
 /// assert_eq!(adjusted.ncols(), 1);
 /// assert!((adjusted.view()[[0, 0]] - 6.0).abs() < 1e-9);
 /// # Ok::<(), nestcv_core::Error>(())
@@ -41,8 +41,12 @@ impl ConfoundRemoval {
     /// The [kind](Saved::kind) that it is saved as.
     pub const KIND: &str = "confounds";
 
-    /// Measures the confounds' effect on the training rows. The target plays no part.
-    pub fn fit(train: &Features, cx: &Context) -> Result<Self> {
+    /// Measures the confounds' effect on the training rows, and also gives those rows without it.
+    /// The target plays no part.
+    ///
+    /// Train on these rows, and not on what [`apply`](Mapping::apply) makes of them. They have random
+    /// draws of their own, or else a new row would give its confounds away by matching its copy.
+    pub fn fit(train: &Features, cx: &Context) -> Result<(Self, Features)> {
         if train.nrows() == 0 {
             return Err(Error::data("there are no training rows", "give at least one"));
         }
@@ -56,7 +60,28 @@ impl ConfoundRemoval {
             let column = &table.columns()[run.start];
             Ok(Rule::fit(cells.slice(s![run, ..]), column, of_rows.view()))
         });
-        Ok(Self { rules: rules.collect::<Result<_>>()?, axes, features, width: train.ncols() })
+        let removal =
+            Self { rules: rules.collect::<Result<_>>()?, axes, features, width: train.ncols() };
+        let draws: Vec<_> =
+            Draws::for_rows(train).into_iter().map(|it| it.branch(usize::MAX)).collect();
+        let adjusted = removal.adjust(train, &draws)?;
+        Ok((removal, adjusted))
+    }
+
+    fn adjust(&self, x: &Features, draws: &[Draws]) -> Result<Features> {
+        let axes = self.axes.of(x.view());
+        let table = x.select_columns(&self.features);
+        let columns = table.columns().clone();
+        let mut cells = table.into_array();
+        let rows = cells.as_slice_mut().expect("row-major").par_chunks_mut(columns.len());
+        rows.enumerate().for_each(|(i, cells)| {
+            let (axes, mut start) = (row(&axes, i), 0);
+            for rule in &self.rules {
+                rule.apply(&mut cells[start..start + rule.width()], axes, draws[i].branch(start));
+                start += rule.width();
+            }
+        });
+        Features::from_columns(cells, columns)
     }
 
     /// Restores one from what [`Mapping::save`] gave. `input` is the columns that it takes.
@@ -97,19 +122,7 @@ impl Mapping for ConfoundRemoval {
                 format!("the step was fitted on {} columns, not {}", self.width, x.ncols());
             return Err(Error::data(problem, "give the features and the confounds"));
         }
-        let (axes, draws) = (self.axes.of(x.view()), Draws::for_rows(x));
-        let table = x.select_columns(&self.features);
-        let columns = table.columns().clone();
-        let mut cells = table.into_array();
-        let rows = cells.as_slice_mut().expect("row-major").par_chunks_mut(columns.len());
-        rows.enumerate().for_each(|(i, cells)| {
-            let (axes, mut start) = (row(&axes, i), 0);
-            for rule in &self.rules {
-                rule.apply(&mut cells[start..start + rule.width()], axes, draws[i].branch(start));
-                start += rule.width();
-            }
-        });
-        Features::from_columns(cells, columns)
+        self.adjust(x, &Draws::for_rows(x))
     }
 
     /// Each column stands for one feature, whose importance is then that of what is left of it.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, ArrayView2};
+use ndarray::{Array1, ArrayView2, aview1};
 use nestcv_core::Column;
 use nestcv_numeric::slices::row;
 use serde::{Deserialize, Serialize};
@@ -16,9 +16,6 @@ use super::ordinal::Ordinal;
 const TIED_ROWS: usize = 8;
 const TIED_SHARE: f64 = 0.005;
 
-/// A doubted linear residual is still used if it is this much less dependent than an ordinal one.
-const CLEARLY_FREER: f64 = 4.0;
-
 /// With less than this share of its sum of squares left, a feature only repeats the confounds.
 const NOTHING_LEFT: f64 = 1e-18;
 
@@ -31,6 +28,8 @@ pub(super) enum Rule {
     /// To this value, as the confounds settle it.
     Constant(f64),
     Ordinal(Ordinal),
+    /// By subtracting these multiples of the axes, and then as an ordinal feature.
+    Shifted(Vec<f64>, Ordinal),
     Category(Levels),
     /// As one category, for this many neighbouring columns that are its one-hot code.
     Indicators(usize, Levels),
@@ -72,10 +71,14 @@ impl Rule {
         }
         // Skewed noise may be added to the confounds' effect, or may multiply it.
         let ordinal = Ordinal::fit(cells, axes);
-        let adjusted = |i| ordinal.adjust(cells[i], row(&axes, i), Draws(0).branch(i).uniform());
+        let adjusted = |i| ordinal.quantile(cells[i], row(&axes, i), 0.5);
         let if_ordinal = regression.dependence(&Array1::from_shape_fn(cells.len(), adjusted));
-        if regression.dependence(&regression.residuals) + CLEARLY_FREER < if_ordinal {
-            return Self::Linear(regression.slopes.to_vec());
+        if regression.dependence(&regression.residuals) < if_ordinal {
+            let shifted = aview1(cells).to_owned() - axes.dot(&regression.slopes);
+            return Self::Shifted(
+                regression.slopes.to_vec(),
+                Ordinal::fit(&shifted.to_vec(), axes),
+            );
         }
         Self::Ordinal(ordinal)
     }
@@ -84,15 +87,21 @@ impl Rule {
     pub(super) fn width(&self) -> usize {
         match self {
             Self::Indicators(width, _) => *width,
-            Self::Linear(_) | Self::Constant(_) | Self::Ordinal(_) | Self::Category(_) => 1,
+            Self::Linear(_)
+            | Self::Constant(_)
+            | Self::Ordinal(_)
+            | Self::Shifted(..)
+            | Self::Category(_) => 1,
         }
     }
 
     /// Adjusts one row's `cells` of its columns.
     pub(super) fn apply(&self, cells: &mut [f64], axes: &[f64], draws: Draws) {
+        let shift = |slopes: &[f64]| slopes.iter().zip(axes).map(|(a, b)| a * b).sum::<f64>();
         match self {
-            Self::Linear(slopes) => {
-                cells[0] -= slopes.iter().zip(axes).map(|(slope, axis)| slope * axis).sum::<f64>();
+            Self::Linear(slopes) => cells[0] -= shift(slopes),
+            Self::Shifted(slopes, ordinal) => {
+                cells[0] = ordinal.adjust(cells[0] - shift(slopes), axes, draws.uniform());
             }
             Self::Constant(value) => cells[0] = *value,
             Self::Ordinal(ordinal) => cells[0] = ordinal.adjust(cells[0], axes, draws.uniform()),
@@ -115,6 +124,9 @@ impl Rule {
             (Self::Linear(slopes), None) => slopes.len() == rank,
             (Self::Constant(_), None) => true,
             (Self::Ordinal(ordinal), None) => ordinal.is_sound(rank),
+            (Self::Shifted(slopes, ordinal), None) => {
+                slopes.len() == rank && ordinal.is_sound(rank)
+            }
             (Self::Category(levels), Some(names)) => levels.is_sound(names.len(), rank),
             (Self::Indicators(width, levels), None) => *width > 1 && levels.is_sound(*width, rank),
             _ => false,
