@@ -176,6 +176,9 @@ pub(crate) struct EvaluateArgs {
     /// Also score each subgroup or site in these columns
     #[arg(long, value_name = "COLUMN", value_parser = names, help_heading = "Scores")]
     pub(crate) by: Vec<Names>,
+    /// For a time to an event, the time at which calibration is assessed [default: that of training]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true, help_heading = "Scores")]
+    pub(crate) horizon: Option<f64>,
     /// The level of the intervals [default: 0.95]
     #[arg(long, help_heading = "Scores")]
     pub(crate) level: Option<f64>,
@@ -303,6 +306,9 @@ pub(crate) struct ScoreArgs {
     /// Predict the positive class from this risk up; a rule is applied within each training set
     #[arg(long, value_name = "RISK|youden|sensitivity:S", allow_negative_numbers = true)]
     pub(crate) threshold: Option<Threshold>,
+    /// With --event, the time at which calibration is assessed [default: near the median]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    pub(crate) horizon: Option<f64>,
     /// Also score each subgroup or site in these columns, which keep any other role
     #[arg(long, value_name = "COLUMN", value_parser = names)]
     pub(crate) by: Vec<Names>,

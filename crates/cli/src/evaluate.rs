@@ -59,6 +59,9 @@ fn evaluator(args: &EvaluateArgs) -> Result<Evaluator> {
     if let Some(level) = args.level {
         evaluator = evaluator.level(level);
     }
+    if let Some(horizon) = args.horizon {
+        evaluator = evaluator.horizon(horizon);
+    }
     for column in args.keep.concat() {
         evaluator = evaluator.keep(column);
     }

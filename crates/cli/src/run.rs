@@ -63,6 +63,7 @@ fn roles(RunArgs { columns, splits, .. }: &RunArgs) -> Roles {
         always: columns.always.concat(),
         confounds: columns.confounds.concat(),
         categorical: columns.categorical.concat(),
+        joined: Vec::new(),
         tie_repeats: true,
     }
 }
@@ -101,6 +102,9 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
     }
     if let Some(threshold) = scores.threshold {
         cv = cv.threshold(threshold);
+    }
+    if let Some(horizon) = scores.horizon {
+        cv = cv.horizon(horizon);
     }
     if let Some(folds) = splits.outer {
         cv = cv.outer_folds(folds);

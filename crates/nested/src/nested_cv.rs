@@ -74,6 +74,14 @@ impl NestedCv {
         self
     }
 
+    /// For a time to an event, the time at which predicted risks are compared with the observed. By
+    /// default a round time near the middle of the follow-up. It plays no part in choosing.
+    #[must_use]
+    pub fn horizon(mut self, time: f64) -> Self {
+        self.settings.horizon = Some(time);
+        self
+    }
+
     /// Another metric to report on the outer folds. It plays no part in choosing.
     #[must_use]
     pub fn also_report(mut self, metric: impl Metric + 'static) -> Self {

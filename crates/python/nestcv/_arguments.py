@@ -24,7 +24,7 @@ _WHOLE_NUMBERS = {
 _WORDS = ("split", "select", "interval", "task", "decimal", "date_order")
 #: Each of these takes one name or several.
 _LISTS = ("steps", "keep", "always", "confounds", "drop", "categorical", "missing")
-_SWITCHES = ("scale", "audit", "fold_models", "native", "force")
+_SWITCHES = ("scale", "audit", "fold_models", "native", "force", "transpose")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Options:
     level: float | None
     permutations: int
     threshold: str | None
+    horizon: float | None
     importance: bool | int | None
     audit: bool
     fold_models: bool
@@ -72,6 +73,9 @@ class Arguments:
     param_grid: Any
     X: Any
     y: Any
+    transpose: bool
+    join: Any
+    on: str | None
     event: Any
     groups: Any
     time: Any
@@ -111,6 +115,11 @@ class Arguments:
         values["notation"] = _picked(Notation, values)
         return _picked(cls, values)
 
+    def unnamed_among(self, columns: list[str]) -> list[str]:
+        """Those that no argument names as features or confounds."""
+        named = self.keep + self.always + self.confounds + self.categorical
+        return [name for name in columns if name not in named]
+
     def only_for_families(self) -> list[str]:
         """The arguments that were given, and that scikit-learn's estimators have no use for."""
         given = {"steps": self.steps, "task": self.task, "drop": self.drop}
@@ -140,6 +149,8 @@ def checked(name: str, value: Any) -> Any:
         return int(value)
     if name == "level" and not isinstance(value, Real):
         raise refuse("give a number between 0 and 1, such as 0.95")
+    if name == "horizon" and not isinstance(value, Real):
+        raise refuse("give one number, in the unit of the times")
     if name in _WORDS and not isinstance(value, str):
         raise refuse("give the name of a choice, as text")
     if name == "missing" and isinstance(value, Mapping):

@@ -6,6 +6,7 @@ from typing import Any
 
 from ._arguments import Notation
 from ._data import Target, refusal
+from ._samples import Samples
 from ._scorers import Scoring
 from ._scoring import Metric
 
@@ -15,9 +16,13 @@ class Request:
     """The settings that `src/evaluate.rs` applies as they are."""
 
     level: float | None
+    horizon: float | None
     keep: list[str]
     out: Path | None
     force: bool
+    notes: list[str]
+    #: The samples that were left out because the joined table lacks them.
+    unmatched: int
     threads: int
     metrics: list[Metric] = field(default_factory=list)
 
@@ -27,6 +32,7 @@ class Given:
     """All but the model. `evaluate` says what each means."""
 
     X: Any
+    samples: Samples
     y: Any
     event: Any
     groups: Any

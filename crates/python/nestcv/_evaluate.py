@@ -16,6 +16,7 @@ from ._follow_up import outcome_arguments
 from ._model import NativeModel
 from ._parallel import threads
 from ._result import NestedResult
+from ._samples import Samples
 
 
 def evaluate(
@@ -24,10 +25,14 @@ def evaluate(
     y: Any = None,
     *,
     event: Any = None,
+    transpose: bool = False,
+    join: Any = None,
+    on: str | None = None,
     groups: Any = None,
     by: Any = None,
     scoring: Any = None,
     positive: Any = None,
+    horizon: float | None = None,
     level: float | None = None,
     out: str | PathLike[str] | None = None,
     force: bool = False,
@@ -53,6 +58,8 @@ def evaluate(
     event
         For a time to an event, whether each row had it, as for `nested_cv`. A native model finds
         the column that it was trained with, and reads the same values in the same way.
+    transpose, join, on
+        For samples in columns, and outcomes in a second frame, as for `nested_cv`.
     groups
         A label for each row, or the name of a column. Only groups are then independent.
     by
@@ -66,6 +73,9 @@ def evaluate(
         The positive class of two. A native model or a result has its own. For an estimator it is
         by default the one that the scorers are about; else never one that means "no"; else the
         later one. For a time to an event, the value or values that are the event.
+    horizon
+        For a time to an event, the time at which calibration is assessed. By default that of a
+        native model's own run, or else a round time near the middle of the follow-up.
     level
         The level of the intervals, by default 0.95.
     out, force
@@ -86,7 +96,8 @@ def evaluate(
     Error
         If a column is absent or in another unit, or an outcome is none of the model's classes.
     """
-    check_indexes(X=X, y=y, event=event, groups=groups, by=by)
+    samples = Samples.of(X, transpose=transpose, join=join, on=on, groups=groups)
+    check_indexes(X=samples.X, y=y, event=event, groups=groups, by=by)
     if force and out is None:
         raise refusal("invalid-setting", "force is for a folder", "give one as out=")
     notation = Notation.of(
@@ -94,14 +105,18 @@ def evaluate(
     )
     request = Request(
         level=None if level is None else float(checked("level", level)),
+        horizon=None if horizon is None else float(checked("horizon", horizon)),
         keep=checked("keep", keep),
         out=None if out is None else Path(out).expanduser(),
         force=bool(force),
+        notes=samples.notes,
+        unmatched=samples.unmatched,
         threads=threads(n_jobs),
     )
     categories = checked("categorical", categorical)
     given = Given(
-        X=X,
+        X=samples.X,
+        samples=samples,
         **outcome_arguments(y, event, positive),
         groups=groups,
         by=by,

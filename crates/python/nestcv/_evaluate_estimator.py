@@ -33,7 +33,6 @@ class Predicted:
     rows_without_outcome: int
     outputs: Outputs
     threshold: float | None
-    notes: list[str]
     subgroups: list[Subgroups]
 
 
@@ -71,9 +70,10 @@ def evaluate_estimator(estimator: Any, given: Given, of_run: NestedResult | None
         table = replace(table, provenance=replace(table.provenance, event=follow_up.column))
         notes, reading = follow_up.notes, follow_up.account
     outputs = outputs._replace(source=None)
-    predicted = Predicted(table, len(outcomes) - len(rows), outputs, threshold, notes, subgroups)
-    found = _native.evaluate_prediction(predicted, replace(given.request, metrics=scoring.reported))
-    return Evaluation(found, scoring.reported, target.classes, rows, reading)
+    predicted = Predicted(table, len(outcomes) - len(rows), outputs, threshold, subgroups)
+    request = replace(given.request, metrics=scoring.reported, notes=given.request.notes + notes)
+    found = _native.evaluate_prediction(predicted, request)
+    return Evaluation(found, scoring.reported, target.classes, rows, reading, given.samples)
 
 
 def _check(estimator: Any, given: Given) -> None:
@@ -104,7 +104,7 @@ def _with_named_columns(estimator: Any, given: Given) -> Given:
     )
     wanted = list(getattr(estimator, "feature_names_in_", ()))
     if not wanted or not set(wanted) <= set(names):
-        wanted = [name for name in names if name not in named]
+        wanted = [name for name in names if name not in named + given.samples.joined]
     if wanted != names:
         X = _safe_indexing(X, [names.index(name) for name in wanted], axis=1)
     (X,) = indexable(X)

@@ -53,7 +53,7 @@ def evaluate_native(model: NativeModel, given: Given) -> Evaluation:
             remedy = "leave out positive=, and give that class to each scorer as its pos_label"
             raise refusal("invalid-setting", problem, remedy)
     found = _native.evaluate_model(native, cohort, replace(given.request, metrics=scoring.reported))
-    return Evaluation(found, scoring.reported, classes, cohort.rows, cohort.account)
+    return Evaluation(found, scoring.reported, classes, cohort.rows, cohort.account, given.samples)
 
 
 def _named_columns(model: NativeModel, X: Any) -> list[tuple[str, Any]]:

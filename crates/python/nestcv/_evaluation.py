@@ -2,6 +2,7 @@
 
 from . import _native
 from ._data import Array
+from ._samples import Samples
 from ._scores import Scores, signed_interval
 from ._scoring import Metric
 from ._tables import Columns
@@ -19,9 +20,11 @@ class Evaluation(Scores):
         metrics: list[Metric],
         classes: Array | None,
         rows: Array,
-        reading: str | None = None,
+        reading: str | None,
+        samples: Samples,
     ) -> None:
-        self._findings, self._classes, self._rows, self.reading = found, classes, rows, reading
+        self._findings, self._classes, self.reading = found, classes, samples.reading(reading)
+        self._rows, self._samples = samples.in_given(rows), samples.names
         estimate = self._all["estimate"]
         # A metric that the outcomes leave undefined has a note in the place of an estimate.
         asked = iter(metrics)

@@ -46,6 +46,8 @@ class Roles:
     always: Sequence[str] = ()
     confounds: Sequence[str] = ()
     categorical: list[str] = field(default_factory=list)
+    #: Columns that are used only if they are named.
+    joined: Sequence[str] = ()
     by: list[str] = field(default_factory=list)
     #: Those of these names that are not the user's own, and which no result is to quote.
     stand_ins: list[str] = field(default_factory=list)
@@ -63,7 +65,7 @@ class FamilyEngine:
     reason = None
     objects = None
 
-    def __init__(self, given: Arguments) -> None:
+    def __init__(self, given: Arguments, joined: list[str]) -> None:
         _refuse_what_needs_an_estimator(given)
         self.candidates = Families(
             _models(given.estimator), given.steps, given.scale, given.n_iter, given.options.seed
@@ -75,6 +77,7 @@ class FamilyEngine:
         by_names = [name if it is None else table.add(it, name, "by") for name, it in by]
         # Labels that were given apart from X are no features.
         beside_X = [name for name in by_names if table.was_added(name)]
+        unused = given.unnamed_among(joined)
         self.roles = Roles(
             target=table.name_of(given.y, "y"),
             event=None if given.event is None else table.name_of(given.event, "event"),
@@ -89,11 +92,12 @@ class FamilyEngine:
             keep=given.keep,
             always=given.always,
             confounds=given.confounds,
-            categorical=given.categorical + table.categories(),
+            categorical=given.categorical + [it for it in table.categories() if it not in unused],
+            joined=joined,
         )
         self.table, self.target = table.read(self.roles, given.notation, self.pool)
         #: The columns of `X` that are not the outcome, the groups, the times or the folds.
-        self.input_names = table.input_names()
+        self.input_names = [name for name in table.input_names() if name not in unused]
 
     def notes(self, kept_apart: str) -> list[str]:
         return []

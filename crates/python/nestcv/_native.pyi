@@ -14,6 +14,7 @@ from ._outputs import Fields, Outputs
 from ._progress import Progress
 from ._provenance import EventColumn
 from ._run import Run
+from ._samples import Matched
 from ._scoring import Metric
 from ._tables import TableColumn
 from ._twins import Part
@@ -41,6 +42,7 @@ __all__ = [
     "grade",
     "evaluate_model",
     "evaluate_prediction",
+    "match_samples",
     "nested_cv",
     "positive_of",
     "plan",
@@ -48,6 +50,7 @@ __all__ = [
     "read_follow_up",
     "read_times",
     "refit",
+    "refuse_repeated_samples",
     "run_jobs",
 ]
 
@@ -191,6 +194,8 @@ def read_follow_up(
 ) -> ReadFollowUp: ...
 def fit_confounds(train: Table) -> tuple[str, Array]: ...
 def remove_confounds(fitted: str, table: Table) -> Array: ...
+def match_samples(names: list[str], joined: list[str]) -> Matched: ...
+def refuse_repeated_samples(names: list[str]) -> None: ...
 def read_times(cells: list[str]) -> list[float]: ...
 def positive_of(names: list[str]) -> int: ...
 def evaluate_model(model: Model, cohort: ReadCohort, request: Request) -> Evaluation: ...

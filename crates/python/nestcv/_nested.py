@@ -26,6 +26,9 @@ def nested_cv(
     y: Any,
     *,
     event: Any = None,
+    transpose: bool = False,
+    join: Any = None,
+    on: str | None = None,
     groups: Any = None,
     time: Any = None,
     positive: Any = None,
@@ -46,6 +49,7 @@ def nested_cv(
     scoring: Any = None,
     tune: Any = None,
     threshold: float | str | None = None,
+    horizon: float | None = None,
     interval: str | None = None,
     level: float | None = None,
     permutations: int = 0,
@@ -83,6 +87,12 @@ def nested_cv(
     event
         For survival analysis, whether each row had the event or was censored. `y` is then how long
         it was followed. In the place of both, `y` may be scikit-survival's structured array.
+    transpose
+        Whether the samples are the columns of `X`, and the features its rows.
+    join, on
+        A frame with a row for each sample, and its column of their names, by default its index.
+        Samples are matched by name, and those that it lacks are left out and counted. Its columns
+        are used only where they are named, as in `y` or `always`.
     groups
         A label for each row. No split in either loop may part the rows that share one.
     time
@@ -130,6 +140,9 @@ def nested_cv(
     threshold
         The risk from which the positive class is predicted: a number, or a rule that is applied
         within each training set: "youden", or a least sensitivity such as "sensitivity:0.9".
+    horizon
+        For a time to an event, the time at which calibration is assessed. By default a round time
+        near the middle of the follow-up.
     interval, level
         The method of the intervals: "influence" (the default), "corrected" or "bates"; and their
         level, by default 0.95.

@@ -36,7 +36,7 @@ class Outcome(TypedDict):
 def result_of(outcome: Outcome, prepared: Prepared) -> NestedResult:
     findings, engine, winner = outcome["findings"], prepared.engine, outcome["model"]
     read = engine.table if isinstance(engine, FamilyEngine) else None
-    rows = None if read is None else read.rows
+    rows = prepared.samples.in_given(None if read is None else read.rows)
     maker = _ModelMaker(prepared, findings)
     candidate = json.loads(findings.headline())["flat"]["candidate"]
     models = Models(
@@ -54,6 +54,7 @@ def result_of(outcome: Outcome, prepared: Prepared) -> NestedResult:
         path_reason=engine.reason,
         reading=prepared.reading,
         rows=rows,
+        samples=prepared.samples.names,
     )
 
 

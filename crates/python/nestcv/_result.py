@@ -96,11 +96,12 @@ class NestedResult(Scores):
         path_reason: str | None,
         reading: str | None,
         rows: Array | None,
+        samples: Array | None,
     ) -> None:
         self._findings, self._grid, self._classes = findings, grid, scoring.target.classes
         self.model, self.best_params, self.threshold, self.fold_models = models
         self.path, self.path_reason = path, path_reason
-        self.reading, self._rows = reading, rows
+        self.reading, self._rows, self._samples = reading, rows, samples
         metrics, tuned = scoring.reported, scoring.tuned
         headline = json.loads(findings.headline())
         estimate, flat = headline["estimate"], headline["flat"]
@@ -201,7 +202,7 @@ class NestedResult(Scores):
 
     @property
     def _legend(self) -> Legend:
-        return Legend(self._classes, self._rows, self._described)
+        return Legend(self._classes, self._rows, self._samples, self._described)
 
     def _described(self, candidates: list[int]) -> Columns:
         """The model of each of these candidates, and its settings as the user gave them."""

@@ -30,6 +30,7 @@ from ._engine import Engine
 from ._families import FamilyEngine, names_families
 from ._follow_up import FollowUp, outcome_arguments
 from ._provenance import Provenance
+from ._samples import Samples
 from ._scorers import Scoring
 from ._scoring import Metric
 from ._splitting import Loop, check_predefined, loop
@@ -64,6 +65,8 @@ class Run:
     metrics: list[Metric]
     tuned: Metric | None
     notes: list[str]
+    #: The samples that were left out because the joined table lacks them.
+    unmatched: int
     keep: list[str]
     subgroups: list[Subgroups]
     options: Options
@@ -82,6 +85,7 @@ class Prepared:
     grid: list[dict[str, Any]] | None
     #: How the columns were read, as far as nestcv read them.
     reading: str | None
+    samples: Samples
 
 
 def prepare(given: Arguments) -> Prepared:
@@ -94,6 +98,10 @@ def prepare(given: Arguments) -> Prepared:
         raise refusal("invalid-setting", problem, "leave one of them out")
     if given.force and given.out is None:
         raise refusal("invalid-setting", "force is for a folder", "give one as out=")
+    samples = Samples.of(
+        given.X, transpose=given.transpose, join=given.join, on=given.on, groups=given.groups
+    )
+    given = replace(given, X=samples.X)
     given = replace(given, **outcome_arguments(given.y, given.event, given.positive))
     per_row = {name: getattr(given, name) for name in ("X", *_PER_ROW)}
     check_indexes(**(given.params or {}) | per_row)
@@ -102,11 +110,12 @@ def prepare(given: Arguments) -> Prepared:
     if given.time is None and _goes_forward(given.outer, given.inner):
         rows = given.X.shape[0] if hasattr(given.X, "shape") else len(given.X)
         given = replace(given, time=np.arange(rows))
-    return _of_families(given) if names_families(given.estimator) else _of_estimators(given)
+    of_kind = _of_families if names_families(given.estimator) else _of_estimators
+    return of_kind(given, samples)
 
 
-def _of_families(given: Arguments) -> Prepared:
-    engine = FamilyEngine(given)
+def _of_families(given: Arguments, samples: Samples) -> Prepared:
+    engine = FamilyEngine(given, samples.joined)
     scoring = Scoring.of(
         given.scoring, given.tune, given.positive, engine.target, for_families=True
     )
@@ -126,10 +135,13 @@ def _of_families(given: Arguments) -> Prepared:
         replace(given, X=X, groups=groups, outer=outer, inner=inner),
         engine,
         scoring,
+        samples,
         table=engine.table,
         folds=None if folds is None else GivenFolds(folds, None),
     )
-    return Prepared(given, run, engine, scoring, None, engine.table.account)
+    return Prepared(
+        given, run, engine, scoring, None, samples.reading(engine.table.account), samples
+    )
 
 
 def _for_rows(cv: Any, rows: Any, count: int) -> Any:
@@ -145,11 +157,11 @@ def _for_rows(cv: Any, rows: Any, count: int) -> Any:
     return cv
 
 
-def _of_estimators(given: Arguments) -> Prepared:
+def _of_estimators(given: Arguments, samples: Samples) -> Prepared:
     if unused := given.only_for_families():
         problem = f"{unused[0]}= is for nestcv's own families, and the estimator is scikit-learn's"
         raise refusal("invalid-setting", problem, "do that in X or in a step of the pipeline")
-    whole, given = given.X, _with_named_columns(given)
+    whole, given = given.X, _with_named_columns(given, samples.joined)
     grid, is_drawn = _grid(given)
     learners = [_learner(given.estimator, params) for params in grid]
     follow_up = None
@@ -174,13 +186,13 @@ def _of_estimators(given: Arguments) -> Prepared:
         provenance = replace(provenance, event=follow_up.column)
     table = replace(engine.table, groups=groups, times=times, provenance=provenance)
     folds = None if given.folds is None else _given_folds(given.folds, len(target.answers))
-    run = _run(given, engine, scoring, table=table, folds=folds)
+    run = _run(given, engine, scoring, samples, table=table, folds=folds)
     subgroups = subgroups_of(given.by, whole, len(target.answers))
     run = replace(run, is_drawn=is_drawn, subgroups=subgroups)
-    if follow_up is None:
-        return Prepared(given, run, engine, scoring, grid, None)
-    run = replace(run, notes=run.notes + follow_up.notes)
-    return Prepared(given, run, engine, scoring, grid, follow_up.account)
+    reading = None
+    if follow_up is not None:
+        run, reading = replace(run, notes=run.notes + follow_up.notes), follow_up.account
+    return Prepared(given, run, engine, scoring, grid, samples.reading(reading), samples)
 
 
 def _engine(given: Arguments, grid: list[dict[str, Any]], scoring: Scoring) -> Engine:
@@ -219,6 +231,7 @@ def _run(
     given: Arguments,
     engine: Engine | FamilyEngine,
     scoring: Scoring,
+    samples: Samples,
     *,
     table: Table | _native.ReadFrame,
     folds: GivenFolds | None,
@@ -236,7 +249,8 @@ def _run(
         inner=loop("inner", given.inner, given.X, scoring.target, given.groups),
         metrics=scoring.reported,
         tuned=scoring.tuned,
-        notes=notes,
+        notes=notes + samples.notes,
+        unmatched=samples.unmatched,
         keep=given.keep,
         subgroups=[],
         options=given.options,
@@ -250,10 +264,10 @@ def _positive_name(target: Target, table: Table | _native.ReadFrame) -> str | No
     return table.class_names[target.names.index(target.positive)]
 
 
-def _with_named_columns(given: Arguments) -> Arguments:
-    """Takes the columns that `y` and its like name out of `X`."""
+def _with_named_columns(given: Arguments, joined: list[str]) -> Arguments:
+    """Takes out of `X` the columns that `y` and its like name, and unnamed `joined` ones."""
     named = {role: name for role in _PER_ROW if isinstance(name := getattr(given, role), str)}
-    if not named:
+    if not named and not joined:
         return given
     names = column_names(given.X) or []
     for role, name in named.items():
@@ -265,7 +279,8 @@ def _with_named_columns(given: Arguments) -> Arguments:
             problem = f"column {name!r} is named as {role}= and in {other}="
             raise refusal("invalid-setting", problem, "give it one role")
     columns: dict[str, Any] = {role: given.X[name] for role, name in named.items()}
-    features = [position for position, name in enumerate(names) if name not in named.values()]
+    left_out = {*named.values(), *given.unnamed_among(joined)}
+    features = [position for position, name in enumerate(names) if name not in left_out]
     return replace(given, X=_safe_indexing(given.X, features, axis=1), **columns)
 
 

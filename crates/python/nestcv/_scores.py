@@ -29,6 +29,8 @@ class Scores:
     _classes: Array | None
     #: The positions in `X` of the rows that were used, if the reader may have left some out.
     _rows: Array | None = None
+    #: The name of each sample of `X`, if it was transposed or joined.
+    _samples: Array | None = None
     #: The label and the sign of each metric, and the sign of the headline.
     _signs: list[tuple[str, int]]
     _sign: int
@@ -105,6 +107,16 @@ class Scores:
         return self._risk_table("at_threshold")
 
     @property
+    def risk_groups(self) -> Columns | None:
+        """For a time to an event, what became of each third of the rows by their risk scores."""
+        return self._risk_table("risk_groups")
+
+    @property
+    def kaplan_meier(self) -> Columns | None:
+        """The Kaplan-Meier curve of each of the `risk_groups`."""
+        return self._risk_table("kaplan_meier")
+
+    @property
     def figures(self) -> dict[str, str]:
         """Each figure of the report by name, as a complete SVG document."""
         return dict(self._findings.figures())
@@ -141,7 +153,7 @@ class Scores:
 
     @property
     def _legend(self) -> Legend:
-        return Legend(self._classes, self._rows)
+        return Legend(self._classes, self._rows, self._samples)
 
     def _details(self) -> dict[str, str]:
         """What else ends the summary and the report, by heading."""

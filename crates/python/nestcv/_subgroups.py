@@ -49,12 +49,12 @@ def subgroups_of(by: Any, X: Any, rows: int) -> list[Subgroups]:
         ranked = np.asarray(ranks(values, "subgroup"))
         present = np.flatnonzero(~np.isnan(ranked))
         first_rows = present[np.unique(ranked[present], return_index=True)[1]]
-        names = [_name(value) for value in values[first_rows]]
+        names = [label_name(value) for value in values[first_rows]]
         indices = [None if rank != rank else int(rank) for rank in ranked.tolist()]
         found.append(Subgroups(name, names, indices))
     return found
 
 
-def _name(label: Any) -> str:
+def label_name(label: Any) -> str:
     """A missing cell turns a column of codes into floats."""
     return str(label).removesuffix(".0") if isinstance(label, float) else str(label)

@@ -25,6 +25,8 @@ class Legend:
     classes: Array | None
     #: The positions in `X` of the rows that were used, if the reader may have left some out.
     rows: Array | None
+    #: The name of each sample of `X`, if they are known.
+    samples: Array | None
     #: Gives the columns that describe some candidates.
     describe: Callable[[list[int]], Columns] | None = None
 
@@ -42,6 +44,8 @@ class Legend:
             elif kind == "classes" and self.classes is not None:
                 cells = self.classes[cells].tolist()
             table[column["name"]] = cells
+            if kind == "rows" and self.samples is not None:
+                table["sample"] = self.samples[cells].tolist()
             if kind == "candidates" and self.describe is not None:
                 table |= self.describe(cells)
         if "low" in table:

@@ -17,6 +17,7 @@ use crate::metrics::{MetricSpec, metrics};
 use crate::options::{argument, argument_for_estimators};
 use crate::outputs::Outputs;
 use crate::results::{Model, TableColumn, risk_table};
+use crate::samples::counting_left_out;
 use crate::session::{Session, raise};
 use crate::sources::Sources;
 
@@ -89,9 +90,12 @@ impl ReadCohort {
 pub(crate) struct Request {
     metrics: Vec<MetricSpec>,
     level: Option<f64>,
+    horizon: Option<f64>,
     keep: Vec<String>,
     out: Option<PathBuf>,
     force: bool,
+    notes: Vec<String>,
+    unmatched: usize,
     threads: usize,
 }
 
@@ -115,8 +119,14 @@ impl Request {
         if let Some(level) = self.level {
             evaluator = evaluator.level(level);
         }
+        if let Some(horizon) = self.horizon {
+            evaluator = evaluator.horizon(horizon);
+        }
         for column in self.keep {
             evaluator = evaluator.keep(column);
+        }
+        for message in self.notes {
+            evaluator = evaluator.note(Note::new(NoteKind::Data, message));
         }
         if let Some(table) = &table {
             evaluator = validation::with_table(evaluator, table, wording);
@@ -143,7 +153,8 @@ pub(crate) fn evaluate_model(
     request: Request,
 ) -> PyResult<Evaluation> {
     let (model, table) = (model.0.clone(), cohort.0.clone());
-    request.run(py, Some(table.clone()), move |evaluator| evaluator.run(&model, &table.dataset))
+    let data = counting_left_out(table.dataset.clone(), request.unmatched);
+    request.run(py, Some(table), move |evaluator| evaluator.run(&model, &data))
 }
 
 /// Python's `Predicted`: what one of scikit-learn's estimators said about a table.
@@ -153,7 +164,6 @@ pub(crate) struct Predicted<'py> {
     rows_without_outcome: usize,
     outputs: Outputs<'py>,
     threshold: Option<f64>,
-    notes: Vec<String>,
     /// Each is Python's `Subgroups`.
     subgroups: Vec<(String, Vec<String>, Vec<Option<usize>>)>,
 }
@@ -165,17 +175,13 @@ pub(crate) fn evaluate_prediction(
     predicted: Predicted,
     request: Request,
 ) -> PyResult<Evaluation> {
-    let Predicted { table, rows_without_outcome, outputs, threshold, notes, subgroups } = predicted;
+    let Predicted { table, rows_without_outcome, outputs, threshold, subgroups } = predicted;
     let data = table.dataset(py, &Session::new(request.threads)?).map_err(raise)?;
-    let provenance = nestcv::Provenance { rows_without_outcome, ..data.provenance().clone() };
-    let data = data.with_provenance(provenance);
+    let data = counting_left_out(data, rows_without_outcome + request.unmatched);
     let prediction = outputs.into_prediction(&Sources::default()).map_err(raise)?;
     request.run(py, None, move |mut evaluator| {
         for (column, names, indices) in subgroups {
             evaluator = evaluator.by(Subgroups::from_indices(column, names, indices)?);
-        }
-        for message in notes {
-            evaluator = evaluator.note(Note::new(NoteKind::Data, message));
         }
         evaluator.score(&data, prediction, threshold)
     })
@@ -218,13 +224,13 @@ impl Evaluation {
         TableColumn::all(py, table)
     }
 
-    /// One of the tables of the risks, if there are probabilities.
+    /// One of the tables of the risks, if it has that one.
     fn risk_table<'py>(
         &self,
         py: Python<'py>,
         name: &str,
     ) -> PyResult<Option<Vec<TableColumn<'py>>>> {
-        self.0.risks.as_ref().map(|risks| risk_table(py, risks, name)).transpose()
+        risk_table(py, self.0.risks.as_ref(), self.0.risk_groups.as_ref(), name)
     }
 
     fn figures(&self) -> Vec<(String, String)> {

@@ -71,6 +71,7 @@ struct RoleNames {
     always: Vec<String>,
     confounds: Vec<String>,
     categorical: Vec<String>,
+    joined: Vec<String>,
     by: Vec<String>,
     stand_ins: Vec<String>,
 }
@@ -90,6 +91,7 @@ impl RoleNames {
             always,
             confounds,
             categorical,
+            joined,
             ..
         } = self;
         let task = task.map(|task| named("task", &task)).transpose()?;
@@ -105,6 +107,7 @@ impl RoleNames {
             always,
             confounds,
             categorical,
+            joined,
             ..Roles::new(target)
         })
     }

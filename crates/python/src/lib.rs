@@ -16,6 +16,7 @@ mod progress;
 mod refit;
 mod results;
 mod run;
+mod samples;
 mod search;
 mod session;
 mod sources;
@@ -46,6 +47,8 @@ mod _native {
     use crate::refit::refit;
     #[pymodule_export]
     use crate::results::{Findings, Model};
+    #[pymodule_export]
+    use crate::samples::{match_samples, refuse_repeated_samples};
     #[pymodule_export]
     use crate::search::{Search, Trial, check_candidates, check_design, grade, rank};
     #[pymodule_export]

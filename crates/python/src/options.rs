@@ -21,6 +21,7 @@ pub(crate) struct Options {
     level: Option<f64>,
     permutations: usize,
     threshold: Option<String>,
+    horizon: Option<f64>,
     importance: Option<Importance>,
     audit: bool,
     fold_models: bool,
@@ -52,6 +53,9 @@ impl Options {
         }
         if let Some(threshold) = self.threshold {
             cv = cv.threshold(threshold.parse::<Threshold>()?);
+        }
+        if let Some(horizon) = self.horizon {
+            cv = cv.horizon(horizon);
         }
         if let Some(importance) = self.importance {
             cv = cv.importance(match importance {

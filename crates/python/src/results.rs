@@ -2,7 +2,7 @@
 
 use nestcv::learners::LinearModel;
 use nestcv::ndarray::Array2;
-use nestcv::nested::risks::Risks;
+use nestcv::nested::risks::{RiskGroups, Risks};
 use nestcv::nested::tables::{self, Searches};
 use nestcv::search::Pipeline;
 use nestcv::{Features, Prediction, model_file};
@@ -68,13 +68,13 @@ impl Findings {
         TableColumn::all(py, table)
     }
 
-    /// One of the tables of the risks, if there are probabilities.
+    /// One of the tables of the risks, if it has that one.
     fn risk_table<'py>(
         &self,
         py: Python<'py>,
         name: &str,
     ) -> PyResult<Option<Vec<TableColumn<'py>>>> {
-        self.0.risks.as_ref().map(|risks| risk_table(py, risks, name)).transpose()
+        risk_table(py, self.0.risks.as_ref(), self.0.risk_groups.as_ref(), name)
     }
 
     /// The model of each candidate.
@@ -105,18 +105,21 @@ impl Findings {
 
 pub(crate) fn risk_table<'py>(
     py: Python<'py>,
-    risks: &Risks,
+    risks: Option<&Risks>,
+    groups: Option<&RiskGroups>,
     name: &str,
-) -> PyResult<Vec<TableColumn<'py>>> {
+) -> PyResult<Option<Vec<TableColumn<'py>>>> {
     let table = match name {
-        "calibration" => tables::risks::calibration(risks),
-        "calibration_curve" => tables::risks::calibration_curve(risks),
-        "risks_by_outcome" => tables::risks::by_outcome(risks),
-        "decision_curve" => tables::risks::decision_curve(risks),
-        "at_threshold" => tables::risks::at_threshold(risks),
+        "calibration" => risks.map(tables::risks::calibration),
+        "calibration_curve" => risks.map(tables::risks::calibration_curve),
+        "risks_by_outcome" => risks.map(tables::risks::by_outcome),
+        "decision_curve" => risks.map(tables::risks::decision_curve),
+        "at_threshold" => risks.map(tables::risks::at_threshold),
+        "risk_groups" => groups.map(tables::risks::risk_groups),
+        "kaplan_meier" => groups.map(tables::risks::kaplan_meier),
         _ => return Err(PyKeyError::new_err(name.to_owned())),
     };
-    TableColumn::all(py, table)
+    table.map(|table| TableColumn::all(py, table)).transpose()
 }
 
 /// Python's `TableColumn`.

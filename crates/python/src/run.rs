@@ -17,6 +17,7 @@ use crate::frames::ReadFrame;
 use crate::metrics::{MetricSpec, metrics};
 use crate::objects::Objects;
 use crate::options::{Options, argument, argument_for_estimators};
+use crate::samples::counting_left_out;
 use crate::session::{Caller, Session, raise};
 use crate::space::{self, Part, PythonLearner};
 use crate::splitters::SplitterSpec;
@@ -35,6 +36,7 @@ pub(crate) struct Run<'py> {
     metrics: Vec<MetricSpec>,
     tuned: Option<MetricSpec>,
     notes: Vec<String>,
+    unmatched: usize,
     keep: Vec<String>,
     /// Each is Python's `Subgroups`. A frame that was read has its own.
     subgroups: Vec<(String, Vec<String>, Vec<Option<usize>>)>,
@@ -136,6 +138,7 @@ impl Run<'_> {
         let refused = |error: nestcv::Error| raise(error.worded(wording));
 
         let mut data = self.table.dataset(py, &session).map_err(refused)?;
+        data = counting_left_out(data, self.unmatched);
         if table.is_none() {
             data = data.with_kept(self.keep).map_err(refused)?;
         }

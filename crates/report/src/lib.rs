@@ -23,10 +23,11 @@ pub fn render(findings: &Findings, details: &[(&str, &str)]) -> Report {
     page.add(sections::covariates(findings));
     page.add(sections::families(findings));
     page.add(sections::predictions(findings));
+    let level = findings.design.level;
+    page.add(sections::risk_groups(findings.risk_groups.as_ref(), &findings.data, level, true));
     page.add(sections::calibration_of_run(findings));
     page.add(sections::decisions(findings.risks.as_ref()));
     let (estimates, has_folds) = (Vec::from_iter(findings.estimates()), findings.folds.len() > 1);
-    let level = findings.design.level;
     for section in sections::subgroups(&findings.subgroups, &estimates, level, has_folds) {
         page.add(section);
     }
@@ -44,12 +45,13 @@ pub fn render(findings: &Findings, details: &[(&str, &str)]) -> Report {
 
 /// As [`render`], for a fitted model's evaluation on another table.
 pub fn render_evaluation(evaluation: &Evaluation, details: &[(&str, &str)]) -> Report {
-    let Evaluation { estimate, risks, subgroups, level, .. } = evaluation;
+    let Evaluation { estimate, risks, risk_groups, subgroups, level, data, .. } = evaluation;
     let (metric, score) = (words::metric(estimate), rounded(estimate.mean));
     let title = format!("{}: {metric} {score}", validation::title(evaluation));
     let mut page = Page::new(title, validation::headline(evaluation));
     page.add(validation::predictions(evaluation));
-    page.add(sections::calibration(risks.as_ref()));
+    page.add(sections::risk_groups(risk_groups.as_ref(), data, *level, false));
+    page.add(sections::calibration(risks.as_ref(), risk_groups.as_ref()));
     page.add(sections::decisions(risks.as_ref()));
     let estimates = Vec::from_iter(evaluation.estimates());
     for section in sections::subgroups(subgroups, &estimates, *level, false) {

@@ -47,6 +47,8 @@ pub struct Roles {
     pub confounds: Vec<String>,
     /// Columns whose cells are levels, even if they look like numbers or dates.
     pub categorical: Vec<String>,
+    /// Columns that are used only if they are also given a role, as those of a joined table are.
+    pub joined: Vec<String>,
     /// Whether automatic splits keep repeated rows together. On by default.
     pub tie_repeats: bool,
 }
@@ -67,6 +69,7 @@ impl Roles {
             always: Vec::new(),
             confounds: Vec::new(),
             categorical: Vec::new(),
+            joined: Vec::new(),
             tie_repeats: true,
         }
     }
@@ -203,7 +206,8 @@ impl ColumnRoles {
         // A table of outcomes often has other outcomes too, so its columns are used only by name.
         let mut unused_joined = Vec::new();
         for (column, role) in roles.iter_mut().enumerate() {
-            if table.is_joined(column) && *role == Role::Feature && !is_categorical[column] {
+            let is_joined = table.is_joined(column) || given.joined.contains(&header[column]);
+            if is_joined && *role == Role::Feature && !is_categorical[column] {
                 *role = Role::Drop;
                 unused_joined.push(column);
             }

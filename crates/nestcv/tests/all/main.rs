@@ -14,6 +14,7 @@ mod evaluation;
 mod extending;
 mod fingerprint;
 mod garbage;
+mod horizon;
 mod importance;
 mod inputs;
 mod methods;

@@ -59,6 +59,7 @@ pub(crate) fn result(
         },
         folds: outer_folds(procedure, folds),
         risks: None,
+        risk_groups: None,
         subgroups: Vec::new(),
         methods: String::new(),
         estimate,
@@ -71,7 +72,7 @@ pub(crate) fn result(
     explain::order_used_features(&mut findings);
     let noticed = notes::on_findings(procedure, &findings);
     findings.notes.extend(noticed);
-    findings.risks = risks::assess(procedure, &findings, model.threshold());
+    (findings.risks, findings.risk_groups) = risks::assess(procedure, &findings, model.threshold());
     findings.notes.extend(findings.risks.as_ref().and_then(|it| risks::note(procedure, it)));
     findings.subgroups = subgroups::scores(procedure, &findings);
     let run = text::Run {
@@ -84,8 +85,9 @@ pub(crate) fn result(
     };
     findings.methods = text::methods(&findings, &run);
     let model = model.with_profile(Profile::of(procedure.data.features()));
-    let model = model.with_training(Training::of(&procedure.data, nested_scores(&findings)));
-    NestedResult { findings, model, fold_models }
+    let mut training = Training::of(&procedure.data, nested_scores(&findings));
+    training.horizon = findings.risk_groups.as_ref().map(|groups| groups.horizon);
+    NestedResult { findings, model: model.with_training(training), fold_models }
 }
 
 fn nested_scores(findings: &Findings) -> Vec<NestedScore> {

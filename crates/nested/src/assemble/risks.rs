@@ -1,10 +1,10 @@
 //! The outer folds' risks, assessed together.
 
-use nestcv_core::Output;
+use nestcv_core::{Output, Task};
 
 use crate::plan::Procedure;
 use crate::results::{Findings, Note, NoteKind};
-use crate::risks::{NoSlope, Risks, Thresholds};
+use crate::risks::{NoSlope, RiskGroups, Risks, Thresholds, assess_survival};
 use crate::statistics::Sampling;
 
 /// A slope of at least this shows a model whose risks are shrunk to half of their log-odds.
@@ -14,7 +14,7 @@ pub(super) fn assess(
     procedure: &Procedure,
     findings: &Findings,
     final_threshold: Option<f64>,
-) -> Option<Risks> {
+) -> (Option<Risks>, Option<RiskGroups>) {
     let Findings { design, folds, .. } = findings;
     let mut sampling = Sampling::new(design.level)
         .with_groups(procedure.data.rows().groups())
@@ -22,11 +22,15 @@ pub(super) fn assess(
     if procedure.uncertainty.is_withheld() {
         sampling = sampling.withheld(procedure.uncertainty.why_none());
     }
+    let (truth, tested) = (procedure.data.target(), findings.tested());
+    if truth.task() == Task::Survival {
+        return assess_survival(truth, &tested, design.horizon, &sampling);
+    }
     let thresholds = design.threshold.zip(final_threshold).map(|(rule, of_final_model)| {
         let by_fold = folds.iter().filter_map(|fold| fold.threshold).collect();
         Thresholds { rule, by_fold, of_final_model }
     });
-    Risks::of_folds(procedure.data.target(), &findings.tested(), thresholds.as_ref(), &sampling)
+    (Risks::of_folds(truth, &tested, thresholds.as_ref(), &sampling), None)
 }
 
 /// A metric that reads only the order of the rows, or their labels, does not mind a model that is

@@ -31,6 +31,7 @@ pub(super) fn outline(
         tuned: is_separate.then(|| TunedMetric::of(&tuning.metric, data.target())),
         selection: settings.selection,
         threshold: settings.threshold,
+        horizon: settings.horizon,
         interval: settings.interval,
         level: settings.level,
         permutations: settings.permutations,

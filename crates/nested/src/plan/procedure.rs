@@ -10,6 +10,7 @@ use super::{bates, describe};
 use crate::audit::{Audit, Wording};
 use crate::explain::{Shuffles, Shuffling};
 use crate::results::{IntervalMethod, Note, NoteKind, Outline};
+use crate::risks::check_horizon;
 use crate::statistics::bates::Bates;
 use crate::statistics::{Evidence, Measured, Permuter, Uncertainty};
 use crate::subgroups;
@@ -78,6 +79,9 @@ impl Procedure {
         if let Some(threshold) = settings.threshold {
             search = search.threshold(threshold);
             search.check_threshold(data.target())?;
+        }
+        if let Some(horizon) = settings.horizon {
+            check_horizon(horizon, data.target())?;
         }
         let uncertainty = Uncertainty::new(data, &loops.splits, *level);
         let mut thirds = None;

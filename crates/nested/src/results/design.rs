@@ -27,6 +27,9 @@ pub struct Design {
     /// The risk from which rows are predicted to be positive, or the rule for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<Threshold>,
+    /// The time at which predicted survival is assessed, if one was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
     /// How the estimate's interval is worked out.
     pub interval: IntervalMethod,
     /// The level of the intervals.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{DataSummary, Estimate, ModelScores, Note, Shift, Verdict};
-use crate::risks::Risks;
+use crate::risks::{RiskGroups, Risks};
 use crate::subgroups::Subgroup;
 
 /// How a fitted model did on a table with outcomes. It prints as a summary for people.
@@ -31,6 +31,9 @@ pub struct Evaluation {
     pub development: Vec<NestedScore>,
     /// The model's probabilities against the outcomes, if it gives any.
     pub risks: Option<Risks>,
+    /// For a time to an event, what became of the rows with low, middle and high risk scores.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk_groups: Option<RiskGroups>,
     /// The scores of each subgroup that was asked for.
     pub subgroups: Vec<Subgroup>,
     /// How the table differs from that of training, if the model remembers it.

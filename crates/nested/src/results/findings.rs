@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::design::with_class;
 use super::{DataSummary, Design, Note, TunedMetric, Verdict};
 use crate::explain::{Coefficients, Importance};
-use crate::risks::Risks;
+use crate::risks::{RiskGroups, Risks};
 use crate::statistics::{Comparison, Measured, Permutation, Stability};
 use crate::subgroups::Subgroup;
 
@@ -59,6 +59,9 @@ pub struct Findings {
     /// Calibration, net benefit and how the threshold does, if every fold gave probabilities.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub risks: Option<Risks>,
+    /// For a time to an event, what became of the rows with low, middle and high risk scores.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk_groups: Option<RiskGroups>,
     /// The scores of each subgroup that was [asked for](crate::NestedCv::by).
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subgroups: Vec<Subgroup>,

@@ -22,7 +22,8 @@ const LEAST_EXPECTED: f64 = 1e-50;
 #[non_exhaustive]
 pub struct Agreement {
     /// The calibration slope: the `b` of the logistic regression logit P(event) = a + b logit(risk).
-    /// Ideally 1; less if the risks are too extreme, more if they are too timid.
+    /// Ideally 1; less if the risks are too extreme, more if they are too timid. At a horizon, it is
+    /// the coefficient of log(−log(1 − risk)) in a Cox regression.
     pub slope: Option<Scored>,
     /// Why there is no slope.
     pub why_no_slope: Option<NoSlope>,
@@ -56,13 +57,11 @@ pub enum NoSlope {
 impl Agreement {
     pub(crate) fn of(cases: &[Case], sampling: &Sampling) -> Self {
         let (certain, uncertain): (Vec<Case>, Vec<Case>) =
-            cases.iter().partition(|case| case.risk == 0.0 || case.risk == 1.0);
+            cases.iter().partition(|case| case.is_certain());
         let point = |case: &Case| Point { log_odds: log_odds(case.risk), outcome: case.outcome() };
         let points: Vec<Point> = uncertain.iter().map(point).collect();
-        let scored = |Coefficient { value, influences }| {
-            let by_row: Vec<_> = uncertain.iter().map(|case| case.row).zip(influences).collect();
-            sampling.statistic(value, &by_row, f64::NEG_INFINITY..=f64::INFINITY)
-        };
+        let scored = |coefficient: Coefficient| coefficient.scored(&uncertain, sampling);
+        let outcomes: Vec<f64> = cases.iter().map(Case::outcome).collect();
 
         let obstacle = obstacle_to_slope(&uncertain, &points);
         let slope = match obstacle {
@@ -78,7 +77,7 @@ impl Agreement {
             why_no_slope: slope.as_ref().err().copied(),
             slope: slope.ok().map(scored),
             intercept: intercept.map(scored),
-            observed_over_expected: observed_over_expected(cases, sampling),
+            observed_over_expected: observed_over_expected(cases, &outcomes, sampling),
             certain_rows: distinct_rows(&certain),
             certain_and_wrong: distinct_rows(
                 certain.iter().filter(|case| case.risk != case.outcome()),
@@ -98,12 +97,17 @@ fn obstacle_to_slope(cases: &[Case], points: &[Point]) -> Option<NoSlope> {
     if lowest.contains(&f64::MAX) {
         return Some(NoSlope::OneOutcome);
     }
-    let has_folds = cases.iter().any(|case| case.fold != cases[0].fold);
-    let least_spread = if has_folds { LEAST_SPREAD_OVER_FOLDS } else { LEAST_SPREAD };
-    if moments(points).1 < least_spread || is_constant_in_each_fold(cases) {
+    if is_constant(cases, moments(points).1) {
         return Some(NoSlope::ConstantRisks);
     }
     (highest[0] <= lowest[1] || highest[1] <= lowest[0]).then_some(NoSlope::Separation)
+}
+
+/// Whether risks with this `spread` of their log-odds are all but equal.
+pub(super) fn is_constant(cases: &[Case], spread: f64) -> bool {
+    let has_folds = cases.iter().any(|case| case.fold != cases[0].fold);
+    let least_spread = if has_folds { LEAST_SPREAD_OVER_FOLDS } else { LEAST_SPREAD };
+    spread < least_spread || is_constant_in_each_fold(cases)
 }
 
 /// Whether no fold's model tells its rows apart, though some had several to tell apart.
@@ -114,15 +118,20 @@ fn is_constant_in_each_fold(cases: &[Case]) -> bool {
     cases.iter().all(is_like_first) && first_risks.len() < cases.len()
 }
 
-fn observed_over_expected(cases: &[Case], sampling: &Sampling) -> Option<Scored> {
-    let observed: f64 = cases.iter().map(Case::outcome).sum();
+pub(super) fn observed_over_expected(
+    cases: &[Case],
+    outcomes: &[f64],
+    sampling: &Sampling,
+) -> Option<Scored> {
+    let observed: f64 = outcomes.iter().sum();
     let expected: f64 = cases.iter().map(|case| case.risk).sum();
     if expected < LEAST_EXPECTED {
         return None;
     }
     let ratio = observed / expected;
-    let influence = |case: &Case| (case.row, (case.outcome() - ratio * case.risk) / expected);
-    let influences: Vec<_> = cases.iter().map(influence).collect();
+    let influence =
+        |(case, outcome): (&Case, &f64)| (case.row, (outcome - ratio * case.risk) / expected);
+    let influences: Vec<_> = cases.iter().zip(outcomes).map(influence).collect();
     let mut scored = sampling.statistic(ratio, &influences, 0.0..=f64::INFINITY);
 
     // Rows that are all predicted well show no variance, and nor do rows with no events. By the

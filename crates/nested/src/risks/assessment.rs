@@ -32,6 +32,9 @@ use crate::statistics::{Sampling, Tested};
 pub struct Risks {
     /// The level of the intervals.
     pub level: f64,
+    /// For a time to an event, the risks are those of an event by this time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
     /// The positive class of two, or else each class against the rest.
     pub classes: Vec<ClassRisks>,
     /// The net benefit of acting on the risks. It is empty with more than two classes.
@@ -110,6 +113,7 @@ impl Risks {
             let class = ClassRisks::of(&classes.names[classes.positive], &cases, sampling);
             return Some(Self {
                 level,
+                horizon: None,
                 decision_curve: decision_curve(&cases, fixed, class.rows),
                 classes: vec![class],
                 threshold: thresholds.map(|all| AtThreshold::of(&cases, all, sampling)),
@@ -120,19 +124,23 @@ impl Risks {
         };
         let classes = classes.names.par_iter().enumerate().map(against_the_rest);
         let classes = classes.collect::<Option<_>>()?;
-        Some(Self { level, classes, decision_curve: Vec::new(), threshold: None })
+        Some(Self { level, horizon: None, classes, decision_curve: Vec::new(), threshold: None })
     }
 }
 
 impl ClassRisks {
     fn of(class: &str, sorted: &[Case], sampling: &Sampling) -> Self {
         let (rows, agreement) = (distinct_rows(sorted), Agreement::of(sorted, sampling));
+        let observed = |cases: &[Case]| {
+            let outcomes: Vec<_> = cases.iter().map(|case| (case.row, case.is_event)).collect();
+            sampling.proportion(&outcomes)
+        };
         let (bins, smooth_curve) = if agreement.why_no_slope == Some(NoSlope::ConstantRisks)
             && agreement.certain_rows == 0
         {
-            (curve::bins(sorted, 1, sampling), Vec::new())
+            (curve::bins(sorted, 1, observed), Vec::new())
         } else {
-            (curve::bins(sorted, curve::bin_count(rows), sampling), curve::smooth(sorted))
+            (curve::bins(sorted, curve::bin_count(rows), observed), curve::smooth(sorted))
         };
         Self {
             class: class.into(),

@@ -32,6 +32,11 @@ impl Case {
         Some(cases)
     }
 
+    /// Whether the risk is exactly 0 or 1, and so has no log-odds.
+    pub(super) fn is_certain(&self) -> bool {
+        self.risk == 0.0 || self.risk == 1.0
+    }
+
     /// 1 for an event, and otherwise 0.
     pub(super) fn outcome(&self) -> f64 {
         f64::from(self.is_event)

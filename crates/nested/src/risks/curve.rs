@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::case::Case;
-use crate::statistics::{Sampling, Scored};
+use crate::statistics::Scored;
 
 const MOST_BINS: usize = 10;
 /// With fewer rows than this in a bin, its interval spans most of the plot.
@@ -41,14 +41,20 @@ pub(super) fn bin_count(rows: usize) -> usize {
 }
 
 /// Even parts of the cases. Equal risks stay in one bin, so there may be fewer than `count`.
-pub(super) fn bins(sorted: &[Case], count: usize, sampling: &Sampling) -> Vec<RiskBin> {
+/// A part of which nothing is `observed` is left out.
+pub(super) fn bins(
+    sorted: &[Case],
+    count: usize,
+    observed: impl Fn(&[Case]) -> Option<Scored>,
+) -> Vec<RiskBin> {
     let (mut bins, mut start) = (Vec::new(), 0);
     for bin in 1..=count {
         let highest = sorted[(bin * sorted.len()).div_ceil(count) - 1].risk;
         let end = sorted.partition_point(|case| case.risk <= highest);
         let cases = &sorted[start..end];
-        let outcomes: Vec<_> = cases.iter().map(|case| (case.row, case.is_event)).collect();
-        if let Some(observed) = sampling.proportion(&outcomes) {
+        if !cases.is_empty()
+            && let Some(observed) = observed(cases)
+        {
             let size = cases.len() as f64;
             let risk = cases.iter().map(|case| case.risk).sum::<f64>() / size;
             bins.push(RiskBin { share: size / sorted.len() as f64, risk, observed });

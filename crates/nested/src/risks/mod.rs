@@ -1,5 +1,6 @@
 //! Predicted probabilities against outcomes: calibration, the risks by outcome, net benefit, and
-//! how a threshold does. `docs/risks.md` has the definitions.
+//! how a threshold does; for a time to an event, risk groups and calibration at a horizon.
+//! `docs/risks.md` has the definitions.
 
 mod agreement;
 mod assessment;
@@ -7,6 +8,10 @@ mod case;
 mod curve;
 mod decisions;
 mod distribution;
+mod follow_up;
+mod groups;
+mod hazard_slope;
+mod horizon;
 mod recalibration;
 
 pub use agreement::{Agreement, NoSlope};
@@ -16,3 +21,5 @@ pub use curve::{CurvePoint, RiskBin};
 pub(crate) use decisions::Thresholds;
 pub use decisions::{AtThreshold, NetBenefit};
 pub use distribution::RiskDistribution;
+pub use groups::{RiskGroup, RiskGroups};
+pub(crate) use horizon::{assess_survival, check_horizon};

@@ -2,6 +2,9 @@
 //! likelihood. Each gives every point's influence: what it adds to the error of the estimate. Their
 //! sum of squares is the sandwich variance.
 
+use super::case::Case;
+use crate::statistics::{Sampling, Scored};
+
 const MOST_STEPS: usize = 200;
 /// Newton's method converges quadratically, so a step this short leaves an error of about its square.
 const SHORT_STEP: f64 = 1e-6;
@@ -107,7 +110,13 @@ pub(super) fn slope(points: &[Point]) -> Option<Coefficient> {
 }
 
 impl Coefficient {
-    fn if_finite(self) -> Option<Self> {
+    /// With its interval. The influences are those of `cases`.
+    pub(super) fn scored(self, cases: &[Case], sampling: &Sampling) -> Scored {
+        let by_row: Vec<_> = cases.iter().map(|case| case.row).zip(self.influences).collect();
+        sampling.statistic(self.value, &by_row, f64::NEG_INFINITY..=f64::INFINITY)
+    }
+
+    pub(super) fn if_finite(self) -> Option<Self> {
         let squares: f64 = self.influences.iter().map(|influence| influence * influence).sum();
         (self.value.is_finite() && squares.is_finite()).then_some(self)
     }

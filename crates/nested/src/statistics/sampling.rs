@@ -139,16 +139,23 @@ impl Sampling {
         if outcomes.is_empty() {
             return None;
         }
+        let share =
+            outcomes.iter().filter(|(_, outcome)| *outcome).count() as f64 / outcomes.len() as f64;
+        let outcomes: Vec<_> =
+            outcomes.iter().map(|&(row, outcome)| (row, outcome.into())).collect();
+        Some(self.share(share, &outcomes))
+    }
+
+    /// A `share` that is the mean of `outcomes`, which may stand in for outcomes of 0 and 1.
+    pub(crate) fn share(&self, share: f64, outcomes: &[(usize, f64)]) -> Scored {
         let count = outcomes.len() as f64;
-        let share = outcomes.iter().filter(|(_, outcome)| *outcome).count() as f64 / count;
-        let influence =
-            |&(row, outcome): &(usize, bool)| (row, (f64::from(outcome) - share) / count);
+        let influence = |&(row, outcome): &(usize, f64)| (row, (outcome - share) / count);
         let influences: Vec<_> = outcomes.iter().map(influence).collect();
         let rows = count_distinct(outcomes.iter().map(|&(row, _)| row)) as f64;
         let units = self.units.among(outcomes.iter().map(|&(row, _)| row)) as f64;
         let steps = [share, 1.0 - share].map(|room| room / (rows + 1.0));
         let steps = unseen::for_groups(steps, rows / units);
-        Some(self.of_influences(share, &influences, 0.0..=1.0, steps))
+        self.of_influences(share, &influences, 0.0..=1.0, steps)
     }
 
     /// Any other statistic, whose error is about the sum of the `influences` of its rows: for a

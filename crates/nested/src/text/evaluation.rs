@@ -18,7 +18,7 @@ impl Display for Evaluation {
         section(f, "Also", others)?;
         section(f, "Development", self.development_line())?;
         writeln!(f)?;
-        risk_sections(f, self.risks.as_ref())?;
+        risk_sections(f, self.risks.as_ref(), self.risk_groups.as_ref())?;
         subgroup_sections(f, &self.subgroups)?;
         section(f, "Differences", self.shift.iter().flat_map(shift::lines))?;
         section(f, "Data", [described(&self.data)])?;

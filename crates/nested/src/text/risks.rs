@@ -4,7 +4,7 @@ use nestcv_search::Threshold;
 
 use super::{count, percent, rounded};
 use crate::results::Findings;
-use crate::risks::{Agreement, AtThreshold, ClassRisks, NetBenefit, NoSlope, Risks};
+use crate::risks::{Agreement, AtThreshold, ClassRisks, NetBenefit, NoSlope, RiskGroups, Risks};
 use crate::statistics::{Scored, hull};
 
 /// A slope or a ratio within this factor of 1 gets no remark, however narrow its interval.
@@ -18,6 +18,10 @@ pub fn sections(risks: &Risks) -> Vec<(&'static str, Vec<String>)> {
     };
     let mut calibration = calibration_measures(&class.agreement);
     calibration.extend(calibration_remarks(&class.agreement));
+    if let Some(horizon) = risks.horizon {
+        calibration.insert(0, format!("of the risk of an event by time {}", time(horizon)));
+        return vec![("Calibration", calibration)];
+    }
     vec![
         ("Threshold", risks.threshold.iter().flat_map(threshold_lines).collect()),
         ("Calibration", calibration),
@@ -37,6 +41,35 @@ pub fn why_unassessed(findings: &Findings) -> Option<String> {
              reporting log loss asks for them"
         )
     })
+}
+
+/// Why a time to an event has risk groups but no calibration, as a clause.
+pub fn why_no_calibration(risks: Option<&Risks>, groups: Option<&RiskGroups>) -> Option<String> {
+    let horizon = time(groups.filter(|_| risks.is_none())?.horizon);
+    Some(format!(
+        "not assessed, as not every row was given a survival curve that reaches time {horizon}"
+    ))
+}
+
+/// A clause for each group: its rows, and its risk by the horizon.
+pub fn by_risk_group(all: &RiskGroups) -> Vec<String> {
+    let horizon = time(all.horizon);
+    let mut clauses = Vec::new();
+    for group in &all.groups {
+        let risk = match &group.risk {
+            Some(risk) => format!("risk {} by time {horizon}", with_interval(risk, rounded)),
+            None => format!("none followed until time {horizon}"),
+        };
+        let (events, rows) = (count(group.events, "event"), count(group.rows, "row"));
+        clauses.push(format!("{}: {events} in {rows}, {risk}", group.name));
+    }
+    clauses
+}
+
+/// A time as people read it: as it was typed, if that is short.
+pub fn time(time: f64) -> String {
+    let exact = time.to_string();
+    if exact.len() <= "1826.25".len() { exact } else { rounded(time) }
 }
 
 /// "0.712 (0.655 to 0.763)", with each number as `words` gives it.

@@ -11,7 +11,7 @@ use super::{Labels, count, explain, p_value, percent, risks, rounded, subgroups}
 use crate::results::{
     DataSummary, Design, Estimate, Findings, ModelScores, NestedResult, Note, Outline, TunedMetric,
 };
-use crate::risks::Risks;
+use crate::risks::{RiskGroups, Risks};
 use crate::statistics::{FeatureStability, PROCEDURE, Permutation, Tally, mean};
 use crate::subgroups::Subgroup;
 
@@ -62,12 +62,20 @@ pub(super) fn notes(f: &mut Formatter, notes: &[Note]) -> fmt::Result {
     Ok(())
 }
 
-pub(super) fn risk_sections(f: &mut Formatter, assessed: Option<&Risks>) -> fmt::Result {
-    let Some(assessed) = assessed else { return Ok(()) };
-    for (heading, lines) in risks::sections(assessed) {
+pub(super) fn risk_sections(
+    f: &mut Formatter,
+    assessed: Option<&Risks>,
+    groups: Option<&RiskGroups>,
+) -> fmt::Result {
+    section(f, "Risk groups", groups.into_iter().flat_map(risks::by_risk_group))?;
+    section(f, "Calibration", risks::why_no_calibration(assessed, groups))?;
+    for (heading, lines) in assessed.into_iter().flat_map(risks::sections) {
         section(f, heading, lines)?;
     }
-    writeln!(f)
+    if assessed.is_some() || groups.is_some() {
+        writeln!(f)?;
+    }
+    Ok(())
 }
 
 pub(super) fn subgroup_sections(f: &mut Formatter, all: &[Subgroup]) -> fmt::Result {
@@ -105,7 +113,7 @@ impl Display for Findings {
         section(f, "Fold scores", [self.scores_line()])?;
         section(f, "Flat score", [self.flat_line_with(|metric| &metric.name)])?;
         writeln!(f)?;
-        risk_sections(f, self.risks.as_ref())?;
+        risk_sections(f, self.risks.as_ref(), self.risk_groups.as_ref())?;
         section(f, "Calibration", risks::why_unassessed(self))?;
         subgroup_sections(f, &self.subgroups)?;
         if self.families.len() > 1 {
@@ -257,6 +265,7 @@ impl Display for Outline {
         setting(f, &self.data, design)?;
         section(f, "Metric", [design.metrics.join(", ")])?;
         section(f, "Threshold", design.threshold.map(risks::planned_threshold))?;
+        section(f, "Horizon", design.horizon.map(risks::time))?;
         let labels = Labels::new(candidates);
         let steps = candidates.first().map(|candidate| labels.steps(candidate));
         section(f, "Steps", steps.filter(|steps| !steps.is_empty()))?;

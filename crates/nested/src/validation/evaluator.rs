@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use nestcv_core::{Dataset, Error, Prediction, Result, RunSetting, Subgroups, Target};
+use nestcv_core::{Dataset, Error, Prediction, Result, RunSetting, Subgroups, Target, Task};
 use nestcv_metrics::{Metric, confusion_matrix};
 use nestcv_search::{Pipeline, Training};
 
@@ -12,7 +12,7 @@ use crate::plan::{check_level, usual_for};
 use crate::results::{
     DataSummary, Estimate, Evaluation, ModelScores, Note, NoteKind, Outcome, Verdict, named_class,
 };
-use crate::risks::Risks;
+use crate::risks::{Risks, assess_survival, check_horizon};
 use crate::run::baseline;
 use crate::statistics::{Sampling, Scored, Tested};
 use crate::subgroups::{self, Breakdown};
@@ -41,6 +41,7 @@ use crate::text;
 pub struct Evaluator {
     metrics: Request,
     level: f64,
+    horizon: Option<f64>,
     by: Vec<Subgroups>,
     kept: Vec<String>,
     notes: Vec<Note>,
@@ -50,7 +51,14 @@ impl Evaluator {
     /// Reports the metrics of the model's own run, with 95% intervals.
     pub fn new() -> Self {
         let metrics = Request::default();
-        Self { metrics, level: 0.95, by: Vec::new(), kept: Vec::new(), notes: Vec::new() }
+        Self {
+            metrics,
+            level: 0.95,
+            horizon: None,
+            by: Vec::new(),
+            kept: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// The headline metric. By default the built-in metrics of the model's own run are reported,
@@ -72,6 +80,14 @@ impl Evaluator {
     #[must_use]
     pub fn level(mut self, level: f64) -> Self {
         self.level = level;
+        self
+    }
+
+    /// For a time to an event, the time at which predicted risks are compared with the observed. By
+    /// default that of the model's own run, if the table reaches it.
+    #[must_use]
+    pub fn horizon(mut self, time: f64) -> Self {
+        self.horizon = Some(time);
         self
     }
 
@@ -130,6 +146,7 @@ impl Evaluator {
         let truth = data.target();
         check_level(self.level)?;
         prediction.check(truth)?;
+        let horizon = self.settled_horizon(truth, training)?;
         for subgroups in &self.by {
             subgroups::check(subgroups, data)?;
         }
@@ -160,6 +177,11 @@ impl Evaluator {
             instability: 0.0,
             withheld: None,
         };
+        let (risks, risk_groups) = if truth.task() == Task::Survival {
+            assess_survival(truth, &tested, horizon, &sampling)
+        } else {
+            (Risks::of(truth, &prediction, threshold, &sampling), None)
+        };
         let mut evaluation = Evaluation {
             format: Evaluation::FORMAT,
             estimate: estimates.remove(0),
@@ -167,7 +189,8 @@ impl Evaluator {
             baseline,
             verdict,
             development,
-            risks: Risks::of(truth, &prediction, threshold, &sampling),
+            risks,
+            risk_groups,
             subgroups: breakdown.by(&self.by),
             shift,
             rows_seen_in_training: rows_seen,
@@ -180,6 +203,15 @@ impl Evaluator {
         };
         evaluation.methods = text::validation_methods(&evaluation, &metrics);
         Ok(evaluation)
+    }
+
+    fn settled_horizon(&self, truth: &Target, training: Option<&Training>) -> Result<Option<f64>> {
+        if let Some(horizon) = self.horizon {
+            check_horizon(horizon, truth)?;
+            return Ok(Some(horizon));
+        }
+        let remembered = training.and_then(|training| training.horizon);
+        Ok(remembered.filter(|&horizon| check_horizon(horizon, truth).is_ok()))
     }
 }
 

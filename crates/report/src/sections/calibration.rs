@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 
 use maud::{Markup, html};
-use nestcv_nested::risks::{ClassRisks, RiskDistribution, Risks};
-use nestcv_nested::text::risks::{by_outcome, calibration_remarks, two_decimals, why_unassessed};
+use nestcv_nested::risks::{Agreement, ClassRisks, RiskDistribution, RiskGroups, Risks};
+use nestcv_nested::text::risks::{
+    by_outcome, calibration_remarks, time, two_decimals, why_no_calibration, why_unassessed,
+};
 use nestcv_nested::text::{count, percent};
 use nestcv_nested::{Findings, Scored, rounded};
 
@@ -19,22 +21,31 @@ const MOST_ROWS: usize = 30;
 const MEASURES: &str = "A slope under 1 means that the risks are too extreme. The intercept is \
     calibration in the large, with the slope fixed at 1: above 0, the risks are too low.";
 
+const MEASURES_AT_HORIZON: &str = "A slope under 1 means that the risks are too extreme. Observed \
+    over expected is the Kaplan-Meier risk over the mean predicted risk.";
+
 /// If the run's risks were not assessed, it says why.
 pub(crate) fn calibration_of_run(findings: &Findings) -> Section {
-    let mut section = calibration(findings.risks.as_ref());
+    let mut section = calibration(findings.risks.as_ref(), findings.risk_groups.as_ref());
     if let Some(why) = why_unassessed(findings) {
         section.across(html! { p { (sentence(&why)) } });
     }
     section
 }
 
-pub(crate) fn calibration(risks: Option<&Risks>) -> Section {
+pub(crate) fn calibration(risks: Option<&Risks>, groups: Option<&RiskGroups>) -> Section {
     let mut section = Section::new("Calibration");
-    let Some(Risks { classes, level, .. }) = risks else { return section };
+    if let Some(why) = why_no_calibration(risks, groups) {
+        section.across(html! { p { (sentence(&why)) } });
+    }
+    let Some(risks) = risks else { return section };
+    let Risks { classes, level, horizon, .. } = risks;
     if let [class] = &classes[..] {
-        section.figure(curve(class, *level, "calibration", "Calibration curve"));
-        section.figure(histogram(class));
-        add_measures(&mut section, class, *level);
+        section.figure(curve(risks, class, "calibration", "Calibration curve"));
+        if horizon.is_none() {
+            section.figure(histogram(class));
+        }
+        add_measures(&mut section, risks, &class.agreement);
         return section;
     }
 
@@ -44,7 +55,7 @@ pub(crate) fn calibration(risks: Option<&Risks>) -> Section {
     largest.truncate(MOST_CURVES);
     for (class, short_name) in largest.iter().zip(short_names(&largest)) {
         let (file, title) = (format!("calibration-{short_name}"), format!("Class {short_name}"));
-        section.figure(curve(class, *level, &file, &title));
+        section.figure(curve(risks, class, &file, &title));
     }
     section
 }
@@ -53,15 +64,19 @@ fn short_names(classes: &[&ClassRisks]) -> Vec<String> {
     shortened(&classes.iter().map(|class| class.class.clone()).collect::<Vec<_>>(), 100)
 }
 
-fn curve(class: &ClassRisks, level: f64, file: &str, title: &str) -> Figure {
+fn curve(risks: &Risks, class: &ClassRisks, file: &str, title: &str) -> Figure {
+    let (outcome, observed) = match risks.horizon {
+        Some(horizon) => (format!("an event by time {}", time(horizon)), "Kaplan-Meier risk"),
+        None => (format!("class {}", name(&class.class)), "observed share"),
+    };
     let smooth: Vec<_> = class.smooth_curve.iter().map(|it| (it.risk, it.observed)).collect();
     let bins: Vec<_> = class.bins.iter().map(|bin| (bin.risk, bin.observed.score)).collect();
     let upper_bounds = class.bins.iter().filter_map(|bin| Some(bin.observed.interval?[1]));
     let coordinates = smooth.iter().chain(&bins).flat_map(|&(x, y)| [x, y]);
     let ends = extent(coordinates.chain(upper_bounds).chain([0.0]));
 
-    let x = Axis::new(&format!("predicted risk of class {}", class.class));
-    let mut plot = Plot::new(x, Axis::new("observed share"), 260.0);
+    let x = Axis::new(&format!("predicted risk of {outcome}"));
+    let mut plot = Plot::new(x, Axis::new(observed), 260.0);
     let ideal = GREY.pen(1.0).dashed();
     plot.line(ends.map(|end| (end, end)), ideal);
     plot.key(Symbol::Line(ideal), "ideal");
@@ -78,7 +93,7 @@ fn curve(class: &ClassRisks, level: f64, file: &str, title: &str) -> Figure {
     }
     plot.dots(bins.iter().copied(), 3.0, BLUE);
     if has_intervals {
-        let label = format!("rows of similar risk, with {} interval", percent(level));
+        let label = format!("rows of similar risk, with {} interval", percent(risks.level));
         plot.key(Symbol::Interval(BLUE), &label);
     } else {
         plot.key(Symbol::Dot(3.0, BLUE), "rows of similar risk");
@@ -86,9 +101,8 @@ fn curve(class: &ClassRisks, level: f64, file: &str, title: &str) -> Figure {
 
     let pair = |&(risk, observed): &(f64, f64)| format!("{}, {}", rounded(risk), rounded(observed));
     let alternative = format!(
-        "The calibration curve of class {}. The mean predicted risk and the observed share, in {} \
+        "The calibration curve of {outcome}. The mean predicted risk and the {observed}, in {} \
          of rows: {}.",
-        name(&class.class),
         count(bins.len(), "bin"),
         bins.iter().map(pair).collect::<Vec<_>>().join("; "),
     );
@@ -128,13 +142,12 @@ fn histogram(class: &ClassRisks) -> Figure {
     .with_caption(medians)
 }
 
-fn add_measures(section: &mut Section, class: &ClassRisks, level: f64) {
-    let agreement = &class.agreement;
-    let measures = [
-        ("Slope", &agreement.slope, 1),
-        ("Intercept", &agreement.intercept, 0),
-        ("Observed / expected", &agreement.observed_over_expected, 1),
-    ];
+fn add_measures(section: &mut Section, risks: &Risks, agreement: &Agreement) {
+    let mut measures = vec![("Slope", &agreement.slope, 1)];
+    if risks.horizon.is_none() {
+        measures.push(("Intercept", &agreement.intercept, 0));
+    }
+    measures.push(("Observed / expected", &agreement.observed_over_expected, 1));
     let rows = measures.iter().map(|(title, measure, ideal)| {
         let estimate = measure.as_ref().map(|scored| two_decimals(scored.score));
         html! {
@@ -144,10 +157,10 @@ fn add_measures(section: &mut Section, class: &ClassRisks, level: f64) {
             td { (ideal) }
         }
     });
-    let interval = format!("{} interval", percent(level));
+    let interval = format!("{} interval", percent(risks.level));
     let caption = html! {
         @for remark in calibration_remarks(agreement) { (sentence(&remark)) " " }
-        (MEASURES)
+        @if risks.horizon.is_some() { (MEASURES_AT_HORIZON) } @else { (MEASURES) }
     };
     let list = table(&["Measure", "Estimate", &interval, "Ideal"], measures.len(), rows);
     section.table("Calibration in numbers", list, caption);

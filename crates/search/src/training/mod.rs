@@ -35,6 +35,9 @@ pub struct Training {
     /// The column of events and what its values meant, if the outcome was the time to one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub event: Option<EventColumn>,
+    /// The time at which its run assessed calibration, if the outcome was the time to an event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
     /// The name of the column by which its run kept rows together, if there was one.
     pub group: Option<String>,
     /// The nested estimate by each metric that was reported, the headline first.
@@ -65,6 +68,7 @@ impl Training {
         Self {
             outcome: outcome.as_ref().map(column),
             event: event.clone(),
+            horizon: None,
             group: group.clone(),
             scores,
             table: TableSummary::new(data.target(), &sample),

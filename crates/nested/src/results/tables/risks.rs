@@ -1,7 +1,7 @@
 //! [`Risks`] as tables.
 
 use super::{Builder, Cells, Columns};
-use crate::risks::Risks;
+use crate::risks::{RiskGroups, Risks};
 
 /// For each class, a row each for the slope, the intercept and observed over expected.
 pub fn calibration(risks: &Risks) -> Columns {
@@ -16,7 +16,10 @@ pub fn calibration(risks: &Risks) -> Columns {
         rows.extend(measures.map(|(name, scored)| (class, name, scored)));
     }
     let mut table = Builder::new(&rows);
-    table.add("class", Cells::Text, |(class, ..)| Some(class.class.clone()));
+    match risks.horizon {
+        Some(horizon) => table.add("horizon", Cells::Numbers, |_| Some(horizon)),
+        None => table.add("class", Cells::Text, |(class, ..)| Some(class.class.clone())),
+    }
     table.add("measure", Cells::Text, |&(_, name, _)| Some(name.into()));
     table.add_scored("estimate", "", |&(.., scored)| scored);
     table.columns
@@ -29,7 +32,10 @@ pub fn calibration_curve(risks: &Risks) -> Columns {
         rows.extend(class.bins.iter().map(|bin| (class, bin)));
     }
     let mut table = Builder::new(&rows);
-    table.add("class", Cells::Text, |(class, _)| Some(class.class.clone()));
+    match risks.horizon {
+        Some(horizon) => table.add("horizon", Cells::Numbers, |_| Some(horizon)),
+        None => table.add("class", Cells::Text, |(class, _)| Some(class.class.clone())),
+    }
     table.add("share", Cells::Numbers, |(_, bin)| Some(bin.share));
     table.add("risk", Cells::Numbers, |(_, bin)| Some(bin.risk));
     table.add_scored("observed", "", |(_, bin)| Some(&bin.observed));
@@ -72,5 +78,31 @@ pub fn at_threshold(risks: &Risks) -> Columns {
     let mut table = Builder::new(&rows);
     table.add("measure", Cells::Text, |(name, _)| Some(name.replace(' ', "_")));
     table.add_scored("estimate", "", |&(_, scored)| scored);
+    table.columns
+}
+
+/// A row for each risk group, with its Kaplan-Meier risk by the horizon.
+pub fn risk_groups(all: &RiskGroups) -> Columns {
+    let groups = Vec::from_iter(&all.groups);
+    let mut table = Builder::new(&groups);
+    table.add("group", Cells::Text, |group| Some(group.name.clone()));
+    table.add("rows", Cells::Integers, |group| Some(group.rows));
+    table.add("events", Cells::Integers, |group| Some(group.events));
+    table.add("median", Cells::Numbers, |group| group.median);
+    table.add("horizon", Cells::Numbers, |_| Some(all.horizon));
+    table.add_scored("risk", "", |&group| group.risk.as_ref());
+    table.columns
+}
+
+/// For each risk group, a row for each step of its Kaplan-Meier curve.
+pub fn kaplan_meier(all: &RiskGroups) -> Columns {
+    let mut rows = Vec::new();
+    for group in &all.groups {
+        rows.extend(group.curve.iter().map(|&[time, survival]| (group, time, survival)));
+    }
+    let mut table = Builder::new(&rows);
+    table.add("group", Cells::Text, |(group, ..)| Some(group.name.clone()));
+    table.add("time", Cells::Numbers, |&(_, time, _)| Some(time));
+    table.add("survival", Cells::Numbers, |&(.., survival)| Some(survival));
     table.columns
 }

@@ -3,14 +3,28 @@
 use nestcv_search::Threshold;
 
 use super::paragraph::{Paragraph, quoted};
-use super::references::{BREIMAN, CLEVELAND, VAN_CALSTER, VICKERS, YOUDEN};
+use super::references::{BREIMAN, CLEVELAND, KAPLAN, MCLERNON, VAN_CALSTER, VICKERS, YOUDEN};
 use crate::risks::{AtThreshold, Risks};
 use crate::subgroups::Subgroup;
-use crate::text::risks::{risk, threshold_aim};
+use crate::text::risks::{risk, threshold_aim, time};
 use crate::text::subgroups::by_column;
 use crate::text::{count, listed};
 
+pub(super) fn describe_risk_groups(text: &mut Paragraph) {
+    let source = text.cite(&[KAPLAN]);
+    text.say(format!("Kaplan-Meier curves{source} were drawn for thirds of the predicted risk."));
+}
+
 pub(super) fn describe_risks(text: &mut Paragraph, risks: &Risks) {
+    if let Some(horizon) = risks.horizon {
+        let source = text.cite(&[MCLERNON]);
+        return text.say(format!(
+            "Calibration{source} of the risk of an event by time {} was assessed by Kaplan-Meier \
+             estimates in groups of similar risk, the calibration slope and the ratio of observed \
+             to expected risk.",
+            time(horizon)
+        ));
+    }
     let scope = if risks.classes.len() > 1 { " of each class against the rest" } else { "" };
     let (source, smoother) = (text.cite(&[VAN_CALSTER]), text.cite(&[CLEVELAND]));
     text.say(format!(

@@ -45,6 +45,9 @@ pub(crate) fn methods(findings: &Findings, run: &Run) -> String {
     covariates::describe_scores(text, findings);
     scores::describe_interval(text, findings, run);
     scores::describe_tests(text, findings);
+    if findings.risk_groups.is_some() {
+        assessment::describe_risk_groups(text);
+    }
     if let Some(risks) = &findings.risks {
         assessment::describe_risks(text, risks);
         if let Some(threshold) = &risks.threshold {

@@ -44,11 +44,25 @@ pub(super) const HOLM: Reference = Reference {
             Journal of Statistics 6(2), 65–70.",
 };
 
+pub(super) const KAPLAN: Reference = Reference {
+    citation: "Kaplan and Meier, 1958",
+    entry: "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. \
+            Journal of the American Statistical Association 53(282), 457–481.",
+};
+
 pub(super) const LEDELL: Reference = Reference {
     citation: "LeDell et al., 2015",
     entry: "LeDell E, Petersen M, van der Laan M (2015). Computationally efficient confidence \
             intervals for cross-validated area under the ROC curve estimates. Electronic Journal \
             of Statistics 9(1), 1583–1607.",
+};
+
+pub(super) const MCLERNON: Reference = Reference {
+    citation: "McLernon et al., 2023",
+    entry: "McLernon DJ, Giardiello D, Van Calster B, Wynants L, van Geloven N, van Smeden M, \
+            Therneau T, Steyerberg EW (2023). Assessing performance and clinical usefulness in \
+            prediction models with survival outcomes: practical guidance for Cox proportional \
+            hazards models. Annals of Internal Medicine 176(1), 105–114.",
 };
 
 pub(super) const NADEAU: Reference = Reference {

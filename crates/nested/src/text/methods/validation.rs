@@ -42,6 +42,9 @@ pub(crate) fn validation_methods(evaluation: &Evaluation, metrics: &[Arc<dyn Met
     text.say(format!("In these data, {}.", scores.remove(0)));
     scores::describe_other_metrics(text, &scores);
     describe_interval(text, evaluation);
+    if evaluation.risk_groups.is_some() {
+        assessment::describe_risk_groups(text);
+    }
     if let Some(risks) = risks {
         assessment::describe_risks(text, risks);
         if let Some(threshold) = &risks.threshold {

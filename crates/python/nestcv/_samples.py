@@ -1,0 +1,166 @@
+"""Frames with their samples in columns, and outcomes in a second frame."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict
+
+import numpy as np
+
+from . import _native
+from ._data import Array, column_names, is_missing, refusal
+from ._frames import columns_of
+from ._subgroups import label_name
+
+
+class Matched(TypedDict):
+    """What Rust makes of two lists of names."""
+
+    #: For each sample its row in the joined table, if it has one.
+    partners: list[int | None]
+    account: str
+    caution: str | None
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A table with a row for each sample, and where those were in the user's `X`."""
+
+    X: Any
+    #: The name of every sample of the user's `X`, and the position there of each that is used.
+    names: Array | None = None
+    positions: Array | None = None
+    #: The columns of `X` that came from the second frame.
+    joined: list[str] = field(default_factory=list)
+    #: What was done, for the account of the reading; and what only the user can judge.
+    account: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, X: Any, *, transpose: bool, join: Any, on: str | None, groups: Any) -> "Samples":
+        if on is not None and join is None:
+            raise refusal("invalid-setting", "on is for a second table", "give one as join=")
+        if join is None and not transpose:
+            return cls(X)
+        if join is None and column_names(X) is None:
+            return cls(X.T if hasattr(X, "T") else np.array(X).T)
+        frame, account = _transposed(_frame(X, "X")) if transpose else (_frame(X, "X"), [])
+        second = None if join is None else _indexed(_frame(join, "join"), on, "join", keep=False)
+        if second is not None:
+            _refuse_misturned(frame, second, transpose)
+        if not transpose:
+            frame = _indexed(frame, on, "X", keep=isinstance(groups, str) and groups == on)
+        names = _spellings(frame.index)
+        if groups is None:
+            _native.refuse_repeated_samples(names)
+        samples = cls(frame, np.array(names, object), np.arange(len(names)), account=account)
+        return samples if second is None else samples._with(second)
+
+    def _with(self, second: Any) -> "Samples":
+        import pandas as pd
+
+        matched = _native.match_samples(_spellings(self.X.index), _spellings(second.index))
+        partners = matched["partners"]
+        positions = np.flatnonzero([partner is not None for partner in partners])
+        first = self.X.iloc[positions]
+        second = second.iloc[[partners[row] for row in positions]].set_axis(first.index)
+        shared = [name for name in second.columns if name in first.columns]
+        for name in shared:
+            _refuse_disagreement(name, first[name], second[name])
+        second = second.drop(columns=shared)
+        return replace(
+            self,
+            X=pd.concat([first, second], axis=1),
+            positions=positions,
+            joined=list(second.columns),
+            account=[*self.account, f"joined: {matched['account']}"],
+            notes=[matched["caution"]] if matched["caution"] else [],
+        )
+
+    @property
+    def unmatched(self) -> int:
+        """How many samples the second frame lacks."""
+        if self.names is None or self.positions is None:
+            return 0
+        return len(self.names) - len(self.positions)
+
+    def in_given(self, rows: Array | None) -> Array | None:
+        """The positions in the user's `X` of these rows, or of all."""
+        if self.positions is None:
+            return rows
+        return self.positions if rows is None else self.positions[rows]
+
+    def reading(self, of_columns: str | None) -> str | None:
+        """The account of how the columns were read, followed by that of the samples."""
+        return "\n  ".join(filter(None, [of_columns, *self.account])) or None
+
+
+def _frame(table: Any, what: str) -> Any:
+    """A pandas frame whose columns have text for names."""
+    if hasattr(table, "iloc"):
+        return (table.to_frame() if table.ndim == 1 else table).rename(columns=str)
+    if column_names(table) is None:
+        problem = f"{what} is a {type(table).__name__}, which has no names to match samples by"
+        raise refusal("invalid-data", problem, "give a data frame")
+    import pandas as pd
+
+    return pd.DataFrame({name: np.asarray(column) for name, column in columns_of(table)})
+
+
+def _has_labels(frame: Any) -> bool:
+    """Whether the index names the rows, and does not merely number them as pandas does."""
+    return frame.index.name is not None or frame.index.dtype.kind not in "iu"
+
+
+def _spellings(values: Any) -> list[str]:
+    labels = np.asarray(values, object)
+    return [
+        "" if lacks else label_name(it)
+        for it, lacks in zip(labels, is_missing(labels), strict=True)
+    ]
+
+
+def _indexed(frame: Any, on: str | None, what: str, *, keep: bool) -> Any:
+    """With the samples' names as its index."""
+    if on in frame.columns:
+        return frame.set_index(on, drop=not keep)
+    if _has_labels(frame):
+        return frame
+    lacks = "no column is named in on=" if on is None else f"it has no column {on!r}"
+    problem = f"the index of {what} only numbers its rows, and {lacks}"
+    raise refusal("invalid-setting", problem, "give on= the column of sample names")
+
+
+def _transposed(frame: Any) -> tuple[Any, list[str]]:
+    """Also says which columns were no samples."""
+    if not _has_labels(frame) and len(frame.columns) and frame.dtypes.iloc[0].kind not in "biuf":
+        frame = frame.set_index(frame.columns[0])
+    if frame.index.has_duplicates:
+        problem = f"several features are named {frame.index[frame.index.duplicated()][0]!r}"
+        raise refusal("invalid-data", problem, "give each feature a name of its own")
+    # If the outcome is one of the rows, every column can hold a word.
+    is_numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
+    account = []
+    if is_numeric.any() and not is_numeric.all():
+        worded = ", ".join(map(repr, frame.columns[~is_numeric]))
+        account.append(f"no samples, since they hold words: {worded}")
+        frame = frame.loc[:, is_numeric]
+    return frame.T.rename(columns=str).infer_objects(), account
+
+
+def _refuse_misturned(first: Any, second: Any, is_transposed: bool) -> None:
+    named_as_samples = set(first.columns) & set(_spellings(second.index))
+    if 2 * len(named_as_samples) <= min(len(first.columns), len(second)):
+        return
+    if is_transposed:
+        problem = "the rows of X are named as the joined table's samples are"
+        raise refusal("invalid-setting", problem, "leave out transpose=")
+    problem = "the columns of X are named as the joined table's samples are, so it looks transposed"
+    raise refusal("invalid-data", problem, "give transpose=True")
+
+
+def _refuse_disagreement(name: str, first: Any, second: Any) -> None:
+    for sample, a, b in zip(first.index, _spellings(first), _spellings(second), strict=True):
+        if a != b:
+            problem = (
+                f"both tables have a column {name!r}, with {a!r} and {b!r} for sample {sample!r}"
+            )
+            raise refusal("invalid-data", problem, "delete or rename one of the two columns")
