@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn import model_selection as selection
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -48,7 +49,11 @@ class Job:
         self.folder = folder
         job = json.loads((folder / "job.json").read_text())
         self.workload = workload = job["workload"]
-        self.x = np.fromfile(folder / "x.bin").reshape(job["rows"], -1)
+        if workload["cells"] == "Words":
+            *places, cells = np.fromfile(folder / "entries.bin").reshape(-1, 3).T
+            self.x = csr_array((cells, np.array(places, np.int32)), workload["shape"])
+        else:
+            self.x = np.fromfile(folder / "x.bin").reshape(job["rows"], -1)
         self.y = np.fromfile(folder / "y.bin").astype(int if workload["classes"] else float)
         self.strata = self.y if workload["classes"] else None
         if (folder / "events.bin").exists():

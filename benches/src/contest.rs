@@ -82,7 +82,8 @@ impl<'a> Contest<'a> {
     fn time_nestcv(&mut self, workload: &Workload, data: &Dataset, folder: &Path) -> Result<Ours> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("--contestant").arg(folder);
-        if self.args.times_every_way() {
+        // No file that the program reads holds a sparse table.
+        if self.args.times_every_way() && !data.features().is_sparse() {
             command.arg("--every-way");
         }
         let ours: Ours = ask(&mut command)?;
@@ -96,7 +97,10 @@ impl<'a> Contest<'a> {
         };
         print_row(&workload.name, "**nestcv**", &ours.outcome, ["", ""], &remarks);
 
-        let megabytes = (data.nrows() * (data.ncols() + workload.levels) * 8) as f64 / 1e6;
+        // A sparse cell has an index too, and is held by rows and by columns.
+        let cell_bytes =
+            if data.features().is_sparse() || workload.levels > 0 { 24.0 } else { 8.0 };
+        let megabytes = data.features().stored_cells() as f64 * cell_bytes / 1e6;
         let allowed = 100.0 + (4 + 2 * rayon::current_num_threads()) as f64 * megabytes;
         if ours.outcome.peak_megabytes > Some(allowed) && !workload.model.starts_with("sv") {
             self.misses.push(format!("{}: over {allowed:.0} MB", workload.name));

@@ -1,8 +1,10 @@
 //! Seeded tables.
 
+use std::collections::BTreeMap;
+
 use nestcv::ndarray::{Array1, Array2, s};
 use nestcv::{Column, Dataset, Features, Target};
-use rand_distr::{Bernoulli, Distribution, Exp1, StandardNormal};
+use rand_distr::{Bernoulli, Distribution, Exp1, StandardNormal, Zipf};
 use rand_mt::Mt64;
 
 /// Correlated Gaussian features, of which the first 20 carry a signal of size 1 under noise of 0.5.
@@ -25,6 +27,40 @@ pub fn synthetic(rows: usize, columns: usize, classes: usize) -> Dataset {
         _ => Dataset::classification(x, y.iter().map(quantile)),
     }
     .expect("the table is sound")
+}
+
+/// The TF-IDF features of documents of two classes, weighted as scikit-learn weights them.
+///
+/// A document has 50 to 250 words, whose frequencies follow Zipf's law. One in twelve comes from a
+/// list of 2,000 that is its class's own.
+pub fn documents(rows: usize, words: usize) -> Dataset {
+    let zipf = |count: usize| Zipf::new(count as f64, 1.0).expect("there are words");
+    let (mut rng, any, topical) = (Mt64::new(0), zipf(words), zipf(2_000));
+    let (mut counts, mut documents_with) = (vec![BTreeMap::new(); rows], vec![0.0; words]);
+    for (row, counts) in counts.iter_mut().enumerate() {
+        for _ in 0..50 + rng.next_u32() % 200 {
+            let word = if rng.next_u32().is_multiple_of(12) {
+                (topical.sample(&mut rng) as usize * 7 + row % 2) % words
+            } else {
+                any.sample(&mut rng) as usize - 1
+            };
+            *counts.entry(word).or_insert(0.0) += 1.0;
+        }
+        counts.keys().for_each(|&word| documents_with[word] += 1.0);
+    }
+    let mut entries = Vec::new();
+    for (row, counts) in counts.iter_mut().enumerate() {
+        for (&word, count) in counts.iter_mut() {
+            *count *= 1.0 + f64::ln((1.0 + rows as f64) / (1.0 + documents_with[word]));
+        }
+        let length = counts.values().map(|weight| weight * weight).sum::<f64>().sqrt();
+        entries.extend(counts.iter().map(|(&word, weight)| (row, word, weight / length)));
+    }
+    let columns: Vec<_> = (0..words).map(|word| Column::numeric(format!("w{word}"))).collect();
+    let x = Features::from_entries(rows, columns, entries).expect("the table is sound");
+    Target::from_labels((0..rows).map(|row| row % 2))
+        .and_then(|target| Dataset::new(x, target))
+        .expect("the table is sound")
 }
 
 /// `data` with its values as log hazards of exponential times. About a third are censored.

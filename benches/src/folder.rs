@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use nestcv::folds::{KFold, Splitter, StratifiedKFold};
 use nestcv::nested::Plan;
-use nestcv::{Dataset, Rows, Split};
+use nestcv::{Dataset, Features, Rows, Split};
 use nestcv_benches::Workload;
 use nestcv_benches::data::target_numbers;
 use serde_json::json;
@@ -23,12 +23,28 @@ pub(crate) fn write(folder: &Path, workload: &Workload, data: &Dataset, plan: &P
         "candidates": candidates,
     });
     fs::write(folder.join("job.json"), job.to_string())?;
-    fs::write(folder.join("x.bin"), bytemuck::cast_slice(data.x().to_slice().expect("row-major")))?;
+    if data.features().is_sparse() {
+        fs::write(folder.join("entries.bin"), bytemuck::cast_slice(&entries(data.features())))?;
+    } else {
+        let cells = data.x().to_slice().expect("row-major");
+        fs::write(folder.join("x.bin"), bytemuck::cast_slice(cells))?;
+    }
     if let Some((_, events)) = data.target().follow_up() {
         let events: Vec<f64> = events.iter().copied().map(f64::from).collect();
         fs::write(folder.join("events.bin"), bytemuck::cast_slice(&events))?;
     }
     Ok(fs::write(folder.join("y.bin"), bytemuck::cast_slice(&target_numbers(data.target())))?)
+}
+
+/// The row, the column and the value of each cell that is not 0.
+fn entries(x: &Features) -> Vec<[f64; 3]> {
+    let (mut entries, mut buffer) = (Vec::new(), Vec::new());
+    for row in 0..x.nrows() {
+        let cells = x.tile(row..row + 1, 0..x.ncols(), &mut buffer).iter().enumerate();
+        let stored = cells.filter(|(_, cell)| **cell != 0.0);
+        entries.extend(stored.map(|(j, &cell)| [row as f64, j as f64, cell]));
+    }
+    entries
 }
 
 /// Writes `choices.json`, with nestcv's candidate in each outer fold.

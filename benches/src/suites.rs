@@ -181,6 +181,12 @@ pub fn wide() -> Vec<Workload> {
     ];
     let others = [
         Workload {
+            cells: Cells::Words,
+            ..job("Logistic, TF-IDF", (5_000, 30_000, 2), "logistic c=log:0.01..1e3:10")
+        },
+        Workload { levels: 3_000, ..job("Ridge, postcodes", (100_000, 6, 0), ridge) },
+        Workload { levels: 3_000, ..job("Logistic, postcodes", (100_000, 6, 2), logistic) },
+        Workload {
             groups: 100_000,
             ..job("Ridge, 100000 groups", (300_000, 10, 0), ridge).split(two)
         },

@@ -43,6 +43,8 @@ pub enum Cells {
     Categories,
     /// A tenth of the cells are missing.
     Missing,
+    /// A sparse table of TF-IDF features, which is not standardised.
+    Words,
 }
 
 /// How much of a job is timed.
@@ -106,11 +108,14 @@ impl Workload {
     /// The table.
     pub fn dataset(&self) -> Dataset {
         let Some((rows, columns)) = self.shape else { return data::breast_cancer() };
+        if self.cells == Cells::Words {
+            return data::documents(rows, columns);
+        }
         let table = data::synthetic(rows, columns, self.classes);
         let table = if self.is_survival() { data::with_follow_up(&table) } else { table };
         let table = if self.levels > 0 { data::with_levels(&table, self.levels) } else { table };
         let table = match self.cells {
-            Cells::Numbers => table,
+            Cells::Numbers | Cells::Words => table,
             Cells::Categories => data::with_categories(&table),
             Cells::Missing => data::with_missing_cells(&table),
         };
@@ -133,7 +138,7 @@ impl Workload {
     /// The candidates.
     pub fn spec(&self) -> SpaceSpec {
         let spec = self.step.iter().fold(SpaceSpec::new().model(&self.model), SpaceSpec::step);
-        if self.shape.is_some() { spec } else { spec.unscaled() }
+        if self.shape.is_some() && self.cells != Cells::Words { spec } else { spec.unscaled() }
     }
 
     /// The checked plan. It starts from a copy of `data` that remembers nothing of earlier runs.

@@ -25,6 +25,7 @@ pub(crate) fn run(args: &RunArgs) -> Result<()> {
     if args.dry_run {
         return terminal::show(&dry_run, &table.reading, args.json);
     }
+    nestcv_frontend::check_memory(forecast)?;
     if forecast.is_some_and(|forecast| forecast.core_seconds >= WORTH_ANNOUNCING)
         && let Some(expectation) = dry_run.expectation()
     {

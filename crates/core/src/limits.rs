@@ -31,7 +31,7 @@ impl Limit {
     }
 }
 
-/// Rows times columns, before and after one-hot encoding.
+/// The cells that a table stores: rows times columns, unless it is sparse.
 pub const CELLS: Limit =
     Limit { most: 1_000_000_000, unit: "cells", remedy: "use fewer rows or columns" };
 

@@ -5,6 +5,7 @@ mod dry_run;
 mod figures;
 pub mod files;
 pub mod folder;
+mod memory;
 pub mod notes;
 mod outputs;
 mod resume;
@@ -15,6 +16,7 @@ use nestcv::RunSetting;
 use nestcv::nested::Scheme;
 
 pub use crate::dry_run::DryRun;
+pub use crate::memory::check_memory;
 pub use crate::outputs::{Outputs, write_json};
 pub use crate::resume::Jobs;
 

@@ -1,7 +1,7 @@
 //! The checks that every learner makes of what it is given.
 
 use ndarray::ArrayView2;
-use nestcv_core::{ColumnRole, Dataset, Error, Raw, Result, RunSetting, Task, limits};
+use nestcv_core::{ColumnRole, Dataset, Error, Features, Raw, Result, RunSetting, Task, limits};
 use nestcv_numeric::vectorized;
 
 /// Refuses a task other than the one that the learner of this `family` is for.
@@ -26,14 +26,29 @@ pub(crate) fn check_uncensored(task: Task) -> Result<()> {
     }
 }
 
-/// Refuses training data that has no rows, or missing or categorical cells.
+/// Refuses training data that has no rows, or missing or categorical cells, or is sparse and too
+/// large to be made dense.
 pub(crate) fn check_training(train: &Dataset) -> Result<()> {
-    check_raw_training(train)?;
-    train.features().require(Raw::NONE)
+    check_sparse_training(train)?;
+    train.features().check_dense()
+}
+
+/// As [`check_training`], for a learner that keeps a table of mostly zeros sparse.
+pub(crate) fn check_sparse_training(train: &Dataset) -> Result<()> {
+    check_has_rows(train)?;
+    let features = train.features();
+    features.require(Raw::NONE)?;
+    if features.is_mostly_zeros() { Ok(()) } else { features.check_dense() }
+}
+
+/// As [`check_training`], but cells may be missing or categorical.
+pub(crate) fn check_raw_training(train: &Dataset) -> Result<()> {
+    check_has_rows(train)?;
+    train.features().check_dense()
 }
 
 /// Refuses training data that has no rows, or still has its confounds.
-pub(crate) fn check_raw_training(train: &Dataset) -> Result<()> {
+fn check_has_rows(train: &Dataset) -> Result<()> {
     if train.nrows() == 0 {
         return Err(Error::data("there are no training rows", "give at least one"));
     }
@@ -49,16 +64,37 @@ pub(crate) fn check_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
     check_cells(x, features, is_usable)
 }
 
+/// As [`check_rows`], without filling in a sparse table.
+pub(crate) fn check_table(x: &Features, features: usize) -> Result<()> {
+    if !x.is_sparse() {
+        return check_rows(x.view(), features);
+    }
+    check_width(x.ncols(), features)?;
+    x.require(Raw::NONE)
+}
+
+/// Rows to predict, as a table like that of `train`.
+pub(crate) fn as_table(x: ArrayView2<f64>, train: &Dataset) -> Result<Features> {
+    check_sparse_training(train)?;
+    check_rows(x, train.ncols())?;
+    train.features().with_cells(x.to_owned())
+}
+
 /// As [`check_rows`], but cells may be missing.
 pub(crate) fn check_raw_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
     check_cells(x, features, |cell| cell.is_nan() | is_usable(cell))
 }
 
-fn check_cells(x: ArrayView2<f64>, features: usize, is_usable: impl Fn(f64) -> bool) -> Result<()> {
-    if x.ncols() != features {
-        let problem = format!("the model has {features} features, but the rows have {}", x.ncols());
-        return Err(Error::data(problem, "give the columns that it was fitted on"));
+fn check_width(width: usize, features: usize) -> Result<()> {
+    if width == features {
+        return Ok(());
     }
+    let problem = format!("the model has {features} features, but the rows have {width}");
+    Err(Error::data(problem, "give the columns that it was fitted on"))
+}
+
+fn check_cells(x: ArrayView2<f64>, features: usize, is_usable: impl Fn(f64) -> bool) -> Result<()> {
+    check_width(x.ncols(), features)?;
     // The count has no early exit, so it vectorises; only a fault needs the slow search.
     let all_usable = x.as_slice_memory_order().is_some_and(|cells| {
         vectorized(

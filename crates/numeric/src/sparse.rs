@@ -1,59 +1,246 @@
-//! Products with a sparse matrix whose columns are centred. The means are subtracted from the
-//! products and never from the cells, so the time is in proportion to the cells that are not 0.
+//! Matrices that are mostly zeros. Every product takes time in proportion to the stored cells.
 
-use crate::vectors::dot;
+use std::sync::OnceLock;
 
-/// A matrix in compressed sparse rows, less the mean of each column.
-#[derive(Debug)]
+use crate::vectors::{add_scaled, dot};
+
+/// Whether products are faster with so many cells `stored` in a row than with all its `width`.
+/// Vector code reads a dense cell about five times as fast, and narrow tables have direct solvers.
+pub fn pays(stored: usize, width: usize) -> bool {
+    width >= 128 + 5 * stored
+}
+
+/// A vector of zeros, but for its `values`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SparseVector<'a> {
+    /// Where the values stand, in rising order.
+    pub indices: &'a [u32],
+    /// The cells that are stored.
+    pub values: &'a [f64],
+}
+
+impl SparseVector<'_> {
+    /// The index and value of each stored cell.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (usize, f64)> {
+        self.indices.iter().zip(self.values).map(|(&index, &value)| (index as usize, value))
+    }
+
+    /// The cell at `index`.
+    #[inline]
+    pub fn get(self, index: usize) -> f64 {
+        self.indices.binary_search(&(index as u32)).map_or(0.0, |at| self.values[at])
+    }
+
+    /// The dot product.
+    #[inline]
+    pub fn dot(self, dense: &[f64]) -> f64 {
+        if self.values.len() == dense.len() {
+            return dot(self.values, dense);
+        }
+        // Four sums, so that no addition waits for the last.
+        let (indices, last_indices) = self.indices.as_chunks::<4>();
+        let (values, last_values) = self.values.as_chunks::<4>();
+        let mut sums = [0.0; 4];
+        for (indices, values) in indices.iter().zip(values) {
+            for lane in 0..4 {
+                sums[lane] += values[lane] * dense[indices[lane] as usize];
+            }
+        }
+        for (&index, value) in last_indices.iter().zip(last_values) {
+            sums[0] += value * dense[index as usize];
+        }
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
+    /// Adds `weight` times this to `dense`.
+    #[inline]
+    pub fn add_to(self, dense: &mut [f64], weight: f64) {
+        if self.values.len() == dense.len() {
+            return add_scaled(dense, weight, self.values);
+        }
+        for (index, value) in self.iter() {
+            dense[index] += weight * value;
+        }
+    }
+}
+
+/// A matrix in compressed sparse rows.
+#[derive(Clone, Debug)]
 pub struct SparseRows {
-    entries: Vec<(usize, f64)>,
+    /// Where each row starts, and where the last one ends.
     starts: Vec<usize>,
-    means: Vec<f64>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+    width: usize,
 }
 
 impl SparseRows {
-    /// `entries` are the column and value of each cell that is not 0, row after row. `starts` say
-    /// where each row's entries start, and where the last ones end.
-    pub fn centred(entries: Vec<(usize, f64)>, starts: Vec<usize>, columns: usize) -> Self {
-        let rows = starts.len() - 1;
-        let mut means = vec![0.0; columns];
-        for &(column, value) in &entries {
-            means[column] += value / rows as f64;
+    /// With no rows yet, and `room` for so many cells.
+    pub fn new(width: usize, room: usize) -> Self {
+        let (indices, values) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        Self { starts: vec![0], indices, values, width }
+    }
+
+    /// Adds a cell to the row that is being written, to the right of its others.
+    #[inline]
+    pub fn push(&mut self, column: usize, value: f64) {
+        self.indices.push(column as u32);
+        self.values.push(value);
+    }
+
+    /// Ends the row that is being written.
+    #[inline]
+    pub fn end_row(&mut self) {
+        self.starts.push(self.values.len());
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The cells that are stored, row after row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// One row.
+    #[inline]
+    pub fn row(&self, row: usize) -> SparseVector<'_> {
+        let span = self.starts[row]..self.starts[row + 1];
+        SparseVector { indices: &self.indices[span.clone()], values: &self.values[span] }
+    }
+
+    /// Each row in turn.
+    #[inline]
+    pub fn rows(&self) -> impl Iterator<Item = SparseVector<'_>> {
+        (0..self.nrows()).map(|row| self.row(row))
+    }
+
+    fn transposed(&self) -> Self {
+        let mut starts = vec![0; self.width + 1];
+        for &column in &self.indices {
+            starts[column as usize + 1] += 1;
         }
-        Self { entries, starts, means }
-    }
-
-    /// The number of cells that are stored.
-    pub fn nonzeros(&self) -> usize {
-        self.entries.len()
-    }
-
-    #[inline]
-    fn rows(&self) -> impl Iterator<Item = &[(usize, f64)]> {
-        self.starts.windows(2).map(|pair| &self.entries[pair[0]..pair[1]])
-    }
-
-    /// The product of each row with the `coefficients`.
-    #[inline]
-    pub fn times(&self, coefficients: &[f64]) -> impl Iterator<Item = f64> {
-        let shift = dot(&self.means, coefficients);
-        let term = |&(column, value): &(usize, f64)| value * coefficients[column];
-        self.rows().map(move |row| row.iter().map(term).sum::<f64>() - shift)
-    }
-
-    /// The sum of the rows, each times its weight.
-    pub fn weighted_sum(&self, weights: impl Iterator<Item = f64>) -> Vec<f64> {
-        let mut sums = vec![0.0; self.means.len()];
-        let mut total_weight = 0.0;
-        for (row, weight) in self.rows().zip(weights) {
-            for &(column, value) in row {
-                sums[column] += value * weight;
+        for column in 0..self.width {
+            starts[column + 1] += starts[column];
+        }
+        let mut next = starts.clone();
+        let (mut indices, mut values) = (vec![0; self.values.len()], vec![0.0; self.values.len()]);
+        for (row, cells) in (0..).zip(self.rows()) {
+            for (column, value) in cells.iter() {
+                (indices[next[column]], values[next[column]]) = (row, value);
+                next[column] += 1;
             }
-            total_weight += weight;
         }
-        for (sum, mean) in sums.iter_mut().zip(&self.means) {
-            *sum -= mean * total_weight;
+        Self { starts, indices, values, width: self.nrows() }
+    }
+
+    fn times(&self, vector: &[f64]) -> Vec<f64> {
+        self.rows().map(|row| row.dot(vector)).collect()
+    }
+
+    fn weighted_sum(&self, weights: &[f64]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.width];
+        for (row, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
+            self.row(row).add_to(&mut sums, weight);
         }
         sums
     }
+}
+
+/// A sparse matrix with an offset added to each column, as centring makes it. The offsets are
+/// added to the products, and never to the cells.
+#[derive(Debug)]
+pub struct SparseMatrix {
+    rows: SparseRows,
+    columns: OnceLock<SparseRows>,
+    /// What is added to every cell of each column, stored or not.
+    pub offsets: Vec<f64>,
+}
+
+impl SparseMatrix {
+    /// Any `offsets` beyond the width of the `rows` make constant columns.
+    pub fn new(mut rows: SparseRows, offsets: Vec<f64>) -> Self {
+        rows.width = offsets.len();
+        Self { rows, columns: OnceLock::new(), offsets }
+    }
+
+    /// The rows and the offsets.
+    pub fn into_parts(self) -> (SparseRows, Vec<f64>) {
+        (self.rows, self.offsets)
+    }
+
+    /// The number of cells that are stored.
+    pub fn stored(&self) -> usize {
+        self.rows.values.len()
+    }
+
+    /// One column, without its offset.
+    #[inline]
+    pub fn column(&self, column: usize) -> SparseVector<'_> {
+        self.columns().row(column)
+    }
+
+    fn columns(&self) -> &SparseRows {
+        self.columns.get_or_init(|| self.rows.transposed())
+    }
+
+    /// Whether its rows have more cells than its columns. Products go along the longer of the two,
+    /// as the end of each costs a mispredicted branch.
+    pub fn is_wide(&self) -> bool {
+        self.offsets.len() > self.rows.nrows()
+    }
+
+    /// The product of each row with the `coefficients`.
+    pub fn times(&self, coefficients: &[f64]) -> Vec<f64> {
+        let used = || coefficients.iter().filter(|&&value| value != 0.0).count();
+        let mut sums = if self.is_wide() && used() > self.rows.nrows() {
+            self.rows.times(coefficients)
+        } else {
+            self.columns().weighted_sum(coefficients)
+        };
+        let offset = dot(&self.offsets, coefficients);
+        sums.iter_mut().for_each(|sum| *sum += offset);
+        sums
+    }
+
+    /// The sum of the rows, each times its weight.
+    pub fn weighted_sum(&self, weights: &[f64]) -> Vec<f64> {
+        let mut sums = if self.is_wide() {
+            self.rows.weighted_sum(weights)
+        } else {
+            self.columns().times(weights)
+        };
+        add_scaled(&mut sums, sum(weights), &self.offsets);
+        sums
+    }
+
+    /// Raises the small cells in the `diagonal` that preconditions a wide matrix.
+    ///
+    /// Most directions change no row, and have no curvature but the penalty's. Steps that scale all
+    /// the rare columns alike keep out of them (compare Hsia, Chiang and Lin, 2018).
+    pub fn level_rare_columns(&self, diagonal: &mut [f64]) {
+        let common = self.rows.nrows() / 8;
+        let floor = *diagonal.to_vec().select_nth_unstable_by(common, |a, b| b.total_cmp(a)).1;
+        diagonal.iter_mut().for_each(|cell| *cell = cell.max(floor));
+    }
+
+    /// The same sum of the squared cells.
+    pub fn weighted_squares(&self, weights: &[f64]) -> Vec<f64> {
+        let total = sum(weights);
+        let mut sums: Vec<f64> = self.offsets.iter().map(|it| total * it * it).collect();
+        for (row, weight) in self.rows.rows().zip(weights) {
+            for (column, value) in row.iter() {
+                sums[column] += weight * value * (value + 2.0 * self.offsets[column]);
+            }
+        }
+        sums
+    }
+}
+
+/// The sum of the cells, in several lanes.
+pub fn sum(cells: &[f64]) -> f64 {
+    ndarray::aview1(cells).sum()
 }

@@ -222,6 +222,7 @@ impl Mapping for Filler {
         if empty.is_empty() && !x.raw().missing {
             return Ok(x.clone());
         }
+        x.check_dense()?;
         let mut cells = x.clone().into_array();
         for mut row in cells.rows_mut() {
             let row = row.as_slice_mut().expect("row-major");

@@ -6,6 +6,7 @@ use nestcv_core::{
     Column, Context, Dataset, Description, Equation, Error, Features, LevelWeights, Mapping,
     Method, Raw, Result, Saved, Transform, limits,
 };
+use nestcv_numeric::sparse;
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{check_saved_len, check_width};
@@ -25,7 +26,7 @@ pub(crate) const MISSING_LEVEL: f64 = u32::MAX as f64;
 ///
 /// The new columns are sorted by level and named like `island=Dream`. If training rows lack the
 /// category, a last one, `island=(missing)`, marks such rows. Any other level is all zeros.
-/// Numeric columns pass through.
+/// Numeric columns pass through. With many levels, the result is [sparse](Features::is_sparse).
 ///
 /// ```
 /// use nestcv_core::{Column, Context, Dataset, Transform, ndarray::array};
@@ -59,9 +60,7 @@ impl Transform for OneHot {
             levels.sort_by_key(|&level| &names[level]);
             encoded.push(Encoded { column, levels, missing: seen[names.len()] });
         }
-        let state = State { encoded };
-        state.check_cells(x.nrows(), x.ncols())?;
-        Ok(Box::new(Encoder::new(state, x.columns().clone())))
+        Ok(Box::new(Encoder::new(State { encoded }, x.columns().clone())))
     }
 
     fn describe(&self) -> Description {
@@ -103,17 +102,6 @@ struct Encoded {
     levels: Vec<usize>,
     /// Whether a column for missing cells follows.
     missing: bool,
-}
-
-impl State {
-    fn check_cells(&self, rows: usize, columns: usize) -> Result<()> {
-        let width = |encoded: &Encoded| encoded.levels.len() + usize::from(encoded.missing);
-        let outputs = columns - self.encoded.len() + self.encoded.iter().map(width).sum::<usize>();
-        limits::CELLS.check(rows.saturating_mul(outputs)).map_err(|error| {
-            let remedy = "merge rare levels, or drop the columns that have the most";
-            error.within("after one-hot encoding").with_remedy(remedy)
-        })
-    }
 }
 
 /// Where the cells of one input column go.
@@ -178,17 +166,21 @@ impl Mapping for Encoder {
         if self.routes.is_empty() {
             return Ok(x.clone());
         }
-        self.state.check_cells(x.nrows(), x.ncols())?;
-        let mut buffer = Vec::new();
-        let entries = (0..x.nrows()).flat_map(|i| {
-            let cells = x.tile(i..i + 1, 0..x.ncols(), &mut buffer).iter().zip(&self.routes);
-            let entries = cells.filter_map(|(&cell, route)| match route {
+        x.check_dense()?;
+        let rows = x.view().to_slice().expect("row-major").chunks_exact(x.ncols());
+        let entries = rows.enumerate().flat_map(|(i, cells)| {
+            cells.iter().zip(&self.routes).filter_map(move |(&cell, route)| match route {
                 Route::Number(target) => Some((i, *target, cell)),
                 Route::Level(targets) => Some((i, targets[slot(cell, targets.len() - 1)?]?, 1.0)),
-            });
-            entries.collect::<Vec<_>>()
+            })
         });
-        Features::from_entries(x.nrows(), self.output.clone(), entries)
+        let (rows, width) = (x.nrows(), self.output.len());
+        if sparse::pays(x.ncols(), width) || limits::CELLS.check(rows * width).is_err() {
+            return Features::from_entries(rows, self.output.clone(), entries);
+        }
+        let mut cells = Array2::zeros((rows, width));
+        entries.for_each(|(i, j, cell)| cells[[i, j]] = cell);
+        Features::from_columns(cells, self.output.clone())
     }
 
     fn origins(&self) -> Option<Vec<usize>> {

@@ -72,6 +72,7 @@ impl Pca {
     fn check(&self, train: &Dataset) -> Result<()> {
         self.validate(train.task())?;
         train.features().require(Raw::NONE)?;
+        train.features().check_dense()?;
         let (rows, columns) = (train.nrows(), train.ncols());
         if let Size::Count(wanted) = self.components
             && wanted > rows.min(columns)

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use nestcv_core::{Context, Dataset, Result, Target};
 use nestcv_numeric::slices::pieces;
+use nestcv_numeric::sparse::SparseMatrix;
 use nestcv_numeric::vectorized;
 
 use crate::cox_score::score_statistics;
@@ -44,7 +45,11 @@ pub(crate) fn best_columns(train: &Dataset, count: usize, cx: &Context) -> Resul
 }
 
 fn explained_shares(train: &Dataset, contrasts: &Contrasts, cx: &Context) -> Result<Vec<f64>> {
-    let mean = train.moments().mean;
+    let moments = train.moments();
+    if let Some(table) = train.features().centred_sparse(&moments) {
+        return Ok(Sums::of_sparse(&table, moments.squares, contrasts).shares(contrasts).collect());
+    }
+    let mean = moments.mean;
     let mut shares = Vec::with_capacity(mean.len());
     for columns in pieces(0..mean.len(), TILE_COLUMNS) {
         let sums = Sums::new(train, columns.clone(), &mean[columns], contrasts, cx)?;
@@ -123,6 +128,17 @@ impl Sums {
             );
         }
         Ok(sums)
+    }
+
+    /// For all the columns of a centred `table`, which have these sums of squares.
+    fn of_sparse(table: &SparseMatrix, squared: Vec<f64>, contrasts: &Contrasts) -> Self {
+        let weighted_by = |vector: usize| {
+            let entries = contrasts.entries.iter();
+            let weights = entries.map(|&(own, entry)| if own == vector { entry } else { 0.0 });
+            table.weighted_sum(&weights.collect::<Vec<_>>())
+        };
+        let plain = table.weighted_sum(&vec![1.0; contrasts.entries.len()]);
+        Self { plain, squared, weighted: (0..contrasts.totals.len()).map(weighted_by).collect() }
     }
 
     /// The share of each column that is explained, or -1 for a constant column.

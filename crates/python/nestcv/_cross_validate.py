@@ -30,6 +30,7 @@ from ._training import Training
 from ._translate import Trace, Translator, veto
 from ._twins import TREES, Facts
 from ._twins.precision import check_precision
+from ._twins.sparse import check_sparse
 from ._work import Fold, Work, without_rows
 
 #: The frames between a warning here and the user's call of `fit`.
@@ -173,6 +174,7 @@ class _Search:
         parts = self._translator.whole(self._candidates)
         if job.target is None or self._has_score_params:
             raise NotNative("only Python has what the scorers need")
+        check_sparse(job.X, parts)
         table = Table.of_numbers(job.X, job.target)
         check_precision(table.cells, parts)
         return _native.Search(table, parts, threads(job.n_jobs)), table

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
 
 from ._native import Error, read_times
 from ._provenance import Provenance
 
 Array: TypeAlias = NDArray[Any]
+#: Doubles, in an array or in compressed rows that have no duplicates.
+Cells: TypeAlias = Array | csr_array
 #: Dates that are written as numbers take no more values than 200 years have days.
 _MOST_PACKED_DATES = 73_500
 
@@ -105,7 +108,7 @@ class Column:
 class Table:
     """What a Rust dataset is made from."""
 
-    cells: Array
+    cells: Cells
     #: Absent if they are all numbers, and have no names.
     columns: list[Column] | None
     target: Target
@@ -120,10 +123,10 @@ class Table:
 
     @classmethod
     def of_numbers(cls, X: Any, target: Target) -> "Table":
-        """The table of a native run. Raises `NotNative` unless `X` is dense numbers."""
+        """The table of a native run. Raises `NotNative` unless `X` is numbers."""
         names = column_names(X)
         columns = None if names is None else [Column(name) for name in names]
-        return cls(dense_cells(X), columns, target)
+        return cls(numeric_cells(X), columns, target)
 
     @property
     def names(self) -> list[str] | None:
@@ -141,6 +144,23 @@ def column_names(X: Any) -> list[str] | None:
         if hasattr(type(X), attribute) or attribute in getattr(X, "__dict__", ()):
             return [str(name) for name in getattr(X, attribute)]
     return None
+
+
+def numeric_cells(X: Any) -> Cells:
+    """As `dense_cells`, but a sparse table stays sparse. The user's own is never changed."""
+    if not issparse(X):
+        return dense_cells(X)
+    if X.ndim != 2 or X.dtype.kind not in "biuf":
+        raise NotNative("X is not a matrix of numbers")
+    cells = csr_array(X.tocsr(), dtype=np.float64)
+    try:
+        cells.check_format()
+    except ValueError as error:
+        raise NotNative(f"X is not a valid sparse matrix ({error})") from None
+    if not cells.has_canonical_format:
+        cells = cells.copy()
+        cells.sum_duplicates()
+    return cells
 
 
 def dense_cells(X: Any) -> Array:

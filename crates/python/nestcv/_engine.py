@@ -22,6 +22,7 @@ from ._tasks import Cores
 from ._translate import PathName, Trace, Translator, veto
 from ._twins import Facts
 from ._twins.precision import check_precision
+from ._twins.sparse import check_sparse
 
 #: Folds that wait for Python's workers at once. Each holds a thread, which only sleeps.
 _FOLDS_IN_FLIGHT = 32
@@ -67,6 +68,7 @@ class Engine:
             # With no metric named, probabilities are nestcv's own, from a calibration.
             of_winners = facts._replace(reports_probabilities=bool(metrics))
             self.candidates = Translator(of_winners, params, vetoed).whole(candidates)
+            check_sparse(X, self.candidates)
             self.table = Table.of_numbers(X, target)
             check_precision(self.table.cells, self.candidates)
             return

@@ -29,6 +29,7 @@ from ._training import Training, fit_stage
 from ._translate import Trace
 from ._twins import Part
 from ._twins.precision import check_precision
+from ._twins.sparse import is_nearly_dense, stays_sparse
 from ._work import Fit, Started, Task, Work
 
 T = TypeVar("T")
@@ -123,13 +124,17 @@ class Walk:
         ready = [it for it in candidates if work.translator.ending(it).start <= depth]
         if not ready or work.target is None or node.failure or self._task.was_postponed:
             return [], None, node.failure or ""
-        try:
-            handover, obstacle = Handover(node.X, node.y, node.held_out, work.target), "X is sparse"
-            check_precision(handover.train, (self._rest(node, it) for it in ready))
-        except NotNative as why:
-            handover, obstacle, ready = None, str(why), []
+        handover, obstacle = None, "X is sparse"
         if issparse(node.X):
             ready = [it for it in ready if it.stages[depth].takes_sparse]
+            if not is_nearly_dense(node.X):
+                ready = [it for it in ready if stays_sparse(self._rest(node, it))]
+        try:
+            if ready:
+                handover = Handover(node.X, node.y, node.held_out, work.target)
+                check_precision(handover.train, (self._rest(node, it) for it in ready))
+        except NotNative as why:
+            obstacle, ready = str(why), []
         if depth > 0:
             obstacle = f"after {candidates[0].stages[depth - 1].name}, {obstacle}"
         return ready, handover if ready else None, obstacle

@@ -4,32 +4,26 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse, vstack
 
 from . import _native
-from ._data import Array, NotNative, Target, column_names, dense_cells
+from ._data import Cells, NotNative, Target, column_names, numeric_cells
 from ._outputs import Needs, Outputs, class_indices
 from ._twins import Part
-
-#: A sparse table is made dense if it has no more cells than this for each one that it stores, as
-#: after one-hot encoding. Word counts are far sparser, and are best left to sparse solvers.
-_CELLS_PER_STORED = 32
-#: Nor is it made dense past this many cells, which take 256 MB.
-_MOST_FILLED_CELLS = 2**25
 
 
 class Handover:
     """One fold as numbers. Raises `NotNative` unless the estimators would read just those."""
 
     def __init__(self, X: Any, y: Any, held_out: Sequence[Any], target: Target) -> None:
-        self.train = _cells(X)
-        tables = [_cells(table) for table in held_out]
+        self.train = numeric_cells(X)
+        tables = [numeric_cells(table) for table in held_out]
         names = column_names(X)
         for table, cells in zip(held_out, tables, strict=True):
             if cells.shape[1] != self.train.shape[1] or column_names(table) != names:
                 raise NotNative("the held-out rows have other columns than the training rows")
-        self._held_out = tables[0] if len(tables) == 1 else np.concatenate(tables)
-        self._ends: list[int] = np.cumsum([len(cells) for cells in tables]).tolist()
+        self._held_out = tables[0] if len(tables) == 1 else _stacked(tables)
+        self._ends: list[int] = np.cumsum([cells.shape[0] for cells in tables]).tolist()
         self._target = _as_target(y, target)
 
     def size(self, candidates: int) -> int:
@@ -45,12 +39,10 @@ class Handover:
         return _read(sweep, self._ends, needs)
 
 
-def _cells(X: Any) -> Array:
-    if issparse(X):
-        if X.ndim != 2 or np.prod(X.shape) > min(_CELLS_PER_STORED * X.nnz, _MOST_FILLED_CELLS):
-            raise NotNative("X is sparse")
-        X = X.toarray()
-    return dense_cells(X)
+def _stacked(tables: list[Cells]) -> Cells:
+    if any(map(issparse, tables)):
+        return vstack([csr_array(table) for table in tables], format="csr")
+    return np.concatenate(tables)
 
 
 def _as_target(y: Any, whole: Target) -> Target:

@@ -21,7 +21,17 @@ from sklearn.svm import SVC, LinearSVC
 
 from . import _native
 from ._columns import as_arrays, name_columns
-from ._data import Array, Column, NotNative, Table, Target, column_names, dense_cells, refusal
+from ._data import (
+    Array,
+    Cells,
+    Column,
+    NotNative,
+    Table,
+    Target,
+    column_names,
+    numeric_cells,
+    refusal,
+)
 from ._outputs import Outputs, Predictor
 from ._parallel import threads
 from ._stages import configured, parts_of, taken_apart
@@ -188,7 +198,7 @@ class NativeModel(Predictor):
     def _agrees(self, estimator: Any, X: Any, y: Any) -> bool:
         # Training rows are their own nearest neighbours, so the probes lie between them.
         cells = _cells(X)
-        one, other = np.random.default_rng(0).integers(len(cells), size=(2, _PROBES))
+        one, other = np.random.default_rng(0).integers(cells.shape[0], size=(2, _PROBES))
         probes = cells[one] + (cells[other] - cells[one]) / np.pi
         methods = ("predict_proba", "decision_function", "predict")
         method = next(name for name in methods if hasattr(self, name))
@@ -231,11 +241,11 @@ def _set_for_now(estimator: Any, **settings: Any) -> Iterator[None]:
     vars(estimator).update(before)
 
 
-def _cells(X: Any) -> Array:
+def _cells(X: Any) -> Cells:
     try:
-        return dense_cells(X)
+        return numeric_cells(X)
     except NotNative as why:
-        raise refusal("invalid-data", str(why), "give a dense table of numbers") from None
+        raise refusal("invalid-data", str(why), "give a table of numbers") from None
 
 
 def _interruptibly(work: Callable[[], object]) -> None:

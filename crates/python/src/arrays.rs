@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use nestcv::ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s};
-use nestcv::{Column, Dataset, EventColumn, Features, Provenance, Result, Split, Target, limits};
+use nestcv::ndarray::{
+    Array2, ArrayView, ArrayView1, ArrayView2, ArrayViewMut2, Dimension, Ix1, Ix2, s,
+};
+use nestcv::{
+    Column, Dataset, Error, EventColumn, Features, Provenance, Result, Split, Target, limits,
+};
 use nestcv_numeric::prefer_huge_pages;
 use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods, ToPyArray};
 use pyo3::prelude::*;
@@ -36,10 +40,91 @@ impl<T: Element, D: Dimension> Aligned<'_, T, D> {
     }
 }
 
+/// Python's `Cells`: an array, or SciPy's compressed rows.
+#[derive(FromPyObject)]
+pub(crate) enum Matrix<'py> {
+    Dense(Cells<'py>),
+    Sparse {
+        shape: (usize, usize),
+        indptr: Indices<'py>,
+        indices: Indices<'py>,
+        data: Numbers<'py>,
+    },
+}
+
+/// SciPy keeps indices in 32 bits where they fit.
+#[derive(FromPyObject)]
+pub(crate) enum Indices<'py> {
+    Narrow(Aligned<'py, i32, Ix1>),
+    Wide(Aligned<'py, i64, Ix1>),
+}
+
+impl Indices<'_> {
+    fn to_vec(&self) -> Vec<usize> {
+        match self {
+            Self::Narrow(all) => all.as_array().iter().map(|&index| index as usize).collect(),
+            Self::Wide(all) => all.as_array().iter().map(|&index| index as usize).collect(),
+        }
+    }
+}
+
+impl Matrix<'_> {
+    /// What can be read while Python goes on.
+    pub(crate) fn lend(&self) -> LentMatrix<'_> {
+        match self {
+            Self::Dense(cells) => LentMatrix::Dense(cells.as_array()),
+            Self::Sparse { shape, indptr, indices, data } => {
+                let (starts, indices) = (indptr.to_vec(), indices.to_vec());
+                LentMatrix::Sparse { shape: *shape, starts, indices, values: data.as_array() }
+            }
+        }
+    }
+}
+
+pub(crate) enum LentMatrix<'a> {
+    Dense(ArrayView2<'a, f64>),
+    Sparse {
+        shape: (usize, usize),
+        starts: Vec<usize>,
+        indices: Vec<usize>,
+        values: ArrayView1<'a, f64>,
+    },
+}
+
+impl LentMatrix<'_> {
+    /// A copy with these `columns`, or else with those called `x0`, `x1` and so on. `copy` makes
+    /// that of dense cells.
+    pub(crate) fn features(
+        self,
+        columns: Option<Arc<[Column]>>,
+        copy: fn(ArrayView2<f64>) -> Result<Array2<f64>>,
+    ) -> Result<Features> {
+        let numbered = |width| (0..width).map(|j| Column::numeric(format!("x{j}"))).collect();
+        match self {
+            Self::Dense(cells) => {
+                let columns = columns.unwrap_or_else(|| numbered(cells.ncols()));
+                Features::from_columns(copy(cells)?, columns)
+            }
+            Self::Sparse { shape: (rows, width), starts, indices, values } => {
+                let columns = columns.unwrap_or_else(|| numbered(width));
+                if columns.len() != width {
+                    let problem = format!("there are {width} columns, not {}", columns.len());
+                    return Err(Error::data(problem, "give the columns of the training data"));
+                }
+                let spans = starts.windows(2).enumerate();
+                let places =
+                    spans.flat_map(|(row, span)| (span[0]..span[1]).map(move |at| (row, at)));
+                let entries = places.map(|(row, at)| (row, indices[at], values[at]));
+                Features::from_entries(rows, columns, entries)
+            }
+        }
+    }
+}
+
 /// Python's `Table`.
 #[derive(FromPyObject)]
 pub(crate) struct Table<'py> {
-    cells: Cells<'py>,
+    cells: Matrix<'py>,
     columns: Option<Vec<ColumnSpec>>,
     target: Truth<'py>,
     groups: Option<Numbers<'py>>,
@@ -97,18 +182,13 @@ impl ColumnSpec {
 impl Table<'_> {
     pub(crate) fn dataset(self, py: Python, session: &Session) -> Result<Dataset> {
         let Self { columns, external_names, provenance, always, confounds, .. } = self;
-        let cells = self.cells.as_array();
+        let cells = self.cells.lend();
         let target = self.target.read();
         let groups = self.groups.as_ref().map(Aligned::as_array);
         let times = self.times.as_ref().map(Aligned::as_array);
         session.briefly(py, || {
-            let features = match columns {
-                Some(columns) => {
-                    let columns: Arc<[_]> = columns.into_iter().map(ColumnSpec::column).collect();
-                    Features::from_columns(copy(cells)?, columns)?
-                }
-                None => Features::new(copy(cells)?)?,
-            };
+            let columns = columns.map(|all| all.into_iter().map(ColumnSpec::column).collect());
+            let features = cells.features(columns, copy)?;
             let mut data = match external_names {
                 Some(names) => Dataset::external(names, features, target?)?,
                 None => Dataset::new(features, target?)?,

@@ -7,7 +7,7 @@ use nestcv::nested::{NestedResult, Plan, Record};
 use nestcv::search::Pipeline;
 use nestcv::{Context, Result};
 use nestcv_frontend::folder::Folder;
-use nestcv_frontend::{DryRun, Jobs, Outputs};
+use nestcv_frontend::{DryRun, Jobs, Outputs, check_memory};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -85,7 +85,9 @@ pub(crate) fn nested_cv<'py>(
     let opened = Arc::new(OnceLock::new());
     let slot = opened.clone();
     let finished = run.with_plan(py, session, move |planned, cx| {
-        let Planned { plan, data, table, is_native, wording, .. } = planned;
+        let Planned { plan, data, forecast, table, is_native, wording } = planned;
+        // The workers of a cluster have memory of their own.
+        check_memory(forecast.filter(|_| dispatch.is_none()))?;
         let folder = out.map(|out| out.open(&plan)).transpose()?;
         let folder = folder.map(|folder| slot.get_or_init(|| folder));
         let jobs = Jobs::new(&plan, folder);

@@ -5,7 +5,7 @@ use nestcv::ndarray::Array2;
 use nestcv::nested::risks::{RiskGroups, Risks};
 use nestcv::nested::tables::{self, Searches};
 use nestcv::search::Pipeline;
-use nestcv::{Features, Prediction, model_file};
+use nestcv::{Prediction, model_file};
 use nestcv_frontend::{curves, notes};
 use nestcv_table::read_features;
 use numpy::{PyArray2, ToPyArray};
@@ -13,7 +13,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Cells, copy};
+use crate::arrays::{Matrix, copy};
 use crate::frames::Frame;
 use crate::options::argument;
 use crate::outputs::Fields;
@@ -192,12 +192,16 @@ impl Model {
         Session::new(1)?.run(py, move |_| model_file::to_json(&pipeline))
     }
 
-    fn predict<'py>(&self, py: Python<'py>, cells: Cells, threads: usize) -> PyResult<Fields<'py>> {
-        let (session, cells, pipeline) = (Session::new(threads)?, cells.as_array(), self.0.clone());
-        let cells = session.briefly(py, || copy(cells)).map_err(raise)?;
-        let prediction = session.run(py, move |_| {
-            pipeline.predict_features(&Features::from_columns(cells, pipeline.columns())?)
-        })?;
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        cells: Matrix,
+        threads: usize,
+    ) -> PyResult<Fields<'py>> {
+        let (session, cells, pipeline) = (Session::new(threads)?, cells.lend(), self.0.clone());
+        let columns = Some(pipeline.columns().into());
+        let rows = session.briefly(py, || cells.features(columns, copy)).map_err(raise)?;
+        let prediction = session.run(py, move |_| pipeline.predict_features(&rows))?;
         Ok(Fields::of(py, &prediction, &Sources::default()))
     }
 

@@ -4,13 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 
-use nestcv::ndarray::Array2;
+use nestcv::ndarray::ArrayView2;
 use nestcv::search::Space;
 use nestcv::{Context, Dataset, Emit, Error, Features, Prediction, Result, Target};
 use pyo3::prelude::*;
 use rayon::ThreadPool;
 
-use crate::arrays::{Cells, Truth};
+use crate::arrays::{Matrix, Truth};
 use crate::outputs::Fields;
 use crate::session::{SIGNAL_WAIT, thread_pool};
 use crate::sources::Sources;
@@ -41,19 +41,21 @@ impl Sweeper {
     fn start(
         &self,
         candidates: Vec<Vec<Part>>,
-        train: Cells,
+        train: Matrix,
         target: Truth,
-        held_out: Cells,
+        held_out: Matrix,
     ) -> Sweep {
-        let copy = |cells: Cells| cells.as_array().as_standard_layout().into_owned();
-        let (train, held_out, target) = (copy(train), copy(held_out), target.read());
+        let copy = |cells: ArrayView2<f64>| Ok(cells.as_standard_layout().into_owned());
+        let (train, target) = (train.lend().features(None, copy), target.read());
+        let columns = train.as_ref().ok().map(|train| train.columns().clone());
+        let held_out = held_out.lend().features(columns, copy);
         let (sender, outcomes) = mpsc::channel();
         let cx = self.cx.clone();
         self.pool.spawn(move || {
             let count = candidates.len();
             // Nobody is listening if the run was interrupted.
             let emit = |position, outcome| drop(sender.send((position, outcome)));
-            let work = || sweep(candidates, train, target?, held_out, &cx, &emit);
+            let work = || sweep(candidates, train?, target?, held_out?, &cx, &emit);
             let panicked = |_| Err(Error::fit("the native fit panicked", "please report it"));
             if let Err(error) = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked) {
                 (0..count).for_each(|position| emit(position, Err(error.clone())));
@@ -71,14 +73,13 @@ impl Sweeper {
 /// A candidate that does not suit the cells, as when some are missing, fails by itself.
 fn sweep(
     candidates: Vec<Vec<Part>>,
-    train: Array2<f64>,
+    train: Features,
     target: Target,
-    held_out: Array2<f64>,
+    held_out: Features,
     cx: &Context,
     emit: &Emit,
 ) -> Result<()> {
-    let train = Dataset::new(Features::new(train)?, target)?;
-    let held_out = Features::new(held_out)?;
+    let train = Dataset::new(train, target)?;
     let suited = |candidates: &[Vec<Part>]| -> Result<Space> {
         let space = space::native(candidates)?;
         space.validate(train.task())?;

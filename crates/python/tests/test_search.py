@@ -9,7 +9,6 @@ import sklearn
 from common import INNER, classes, scaled, values, visits
 from nestcv import GridSearchCV
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.sparse import csr_array
 from sklearn import model_selection as sk
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
@@ -72,16 +71,15 @@ def test_what_is_not_on_the_list_runs_as_it_is(estimator, reason):
         assert (ours.path_, ours.best_score_) == ("python", theirs.best_score_)
 
 
-def test_weights_sparse_input_and_callable_scorers_run_as_they_are():
+def test_weights_and_callable_scorers_run_as_they_are():
     X, y = values()
     weights, grid = np.arange(len(y)) + 1.0, {"alpha": [1, 1000]}
-    for scoring, table, params in [
-        (None, X, {"sample_weight": weights}),
-        (None, csr_array(np.hstack([X, np.zeros((len(X), 500))])), {}),
-        (lambda estimator, X, y: estimator.score(X, y), X, {}),
+    for scoring, params in [
+        (None, {"sample_weight": weights}),
+        (lambda estimator, X, y: estimator.score(X, y), {}),
     ]:
-        ours = GridSearchCV(Ridge(), grid, scoring=scoring).fit(table, y, **params)
-        theirs = sk.GridSearchCV(Ridge(), grid, scoring=scoring).fit(table, y, **params)
+        ours = GridSearchCV(Ridge(), grid, scoring=scoring).fit(X, y, **params)
+        theirs = sk.GridSearchCV(Ridge(), grid, scoring=scoring).fit(X, y, **params)
         assert (ours.path_, ours.best_score_) == ("python", theirs.best_score_)
 
 

@@ -191,7 +191,7 @@ impl Pipeline {
         for mapping in &self.mappings[steps..] {
             x = mapping.apply(&x)?;
         }
-        self.finish(self.model.predict(x.view())?)
+        self.finish(self.model.predict_features(&x)?)
     }
 
     /// Applies what follows the model to its prediction.

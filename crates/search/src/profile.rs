@@ -3,8 +3,9 @@
 //! The margins were chosen on 1,400 public tables, each trained on 70% of its rows. They are wide:
 //! the aim is to catch a wrong unit or a wrong column, never a shift in the population.
 
-use ndarray::ArrayView1;
+use ndarray::{ArrayView1, ArrayView2};
 use nestcv_core::{Column, Error, Features, Result, count, printable};
+use nestcv_numeric::slices::pieces;
 use serde::{Deserialize, Serialize};
 
 /// A profile is made from this many rows at most, so that it costs nothing beside a search.
@@ -70,12 +71,11 @@ impl Profile {
     /// Sums up the rows that a model is trained on.
     pub fn of(train: &Features) -> Self {
         let sample = train.subset(&spread_rows(train.nrows(), SAMPLED_ROWS));
-        let cells = sample.view();
         let mut columns = Vec::new();
-        for (column, cells) in train.columns().iter().zip(cells.columns()) {
-            columns.push(ColumnProfile::of(column, cells));
-        }
-        Self { rows: cells.nrows(), columns }
+        each_column(&sample, |index, cells| {
+            columns.push(ColumnProfile::of(&train.columns()[index], cells));
+        });
+        Self { rows: sample.nrows(), columns }
     }
 
     /// The number of columns.
@@ -90,17 +90,16 @@ impl Profile {
             let remedy = "give the columns of the training data, in order";
             return Err(Error::data("the columns are not those that the model knows", remedy));
         }
-        let cells = new.view();
         let mut findings = Vec::new();
-        for (index, column) in new.columns().iter().enumerate() {
-            let (known, cells) = (&self.columns[index], cells.column(index));
+        each_column(new, |index, cells| {
+            let (known, column) = (&self.columns[index], &new.columns()[index]);
             let finding = known
                 .lacks_values(column, cells, self.rows)
                 .or_else(|| known.magnitudes.as_ref()?.differ_from(cells));
             if let Some(finding) = finding {
                 findings.push(format!("column \"{}\" {finding}", printable(&column.name)));
             }
-        }
+        });
         if findings.is_empty() {
             return Ok(());
         }
@@ -117,13 +116,23 @@ impl Profile {
     /// The position of each column of `new` whose numbers are of another order of magnitude than in
     /// training, with a clause that says so.
     pub fn other_units(&self, new: &Features) -> Vec<(usize, String)> {
-        let (cells, mut found) = (new.view(), Vec::new());
-        for (index, (known, cells)) in self.columns.iter().zip(cells.columns()).enumerate() {
-            if let Some(clause) = known.magnitudes.as_ref().and_then(|it| it.differ_from(cells)) {
-                found.push((index, clause));
-            }
-        }
+        let mut found = Vec::new();
+        each_column(new, |index, cells| {
+            let magnitudes = self.columns.get(index).and_then(|known| known.magnitudes.as_ref());
+            found.extend(magnitudes.and_then(|it| it.differ_from(cells)).map(|it| (index, it)));
+        });
         found
+    }
+}
+
+/// Visits each column with its position. Few are copied at a time, as the table may be sparse.
+fn each_column(features: &Features, mut visit: impl FnMut(usize, ArrayView1<f64>)) {
+    let mut buffer = Vec::new();
+    for columns in pieces(0..features.ncols(), 64) {
+        let shape = (features.nrows(), columns.len());
+        let tile = features.tile(0..shape.0, columns.clone(), &mut buffer);
+        let tile = ArrayView2::from_shape(shape, tile).expect("whole rows");
+        columns.zip(tile.columns()).for_each(|(index, cells)| visit(index, cells));
     }
 }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use ndarray::ArrayView2;
 use nestcv_core::{
-    Context, Dataset, Learner, Model, Output, Prediction, Raw, Result, Split, Target, Task,
+    Context, Dataset, Emit, Features, Learner, Model, Output, Prediction, Raw, Result, Split,
+    Target, Task,
 };
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
@@ -207,6 +208,20 @@ impl Learner for Search {
         Ok(Tuned { pipeline, trials, chosen })
     }
 
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        for (index, search) in grid.iter().enumerate() {
+            cx.check()?;
+            emit(index, search.fit(train, cx).and_then(|tuned| tuned.predict_features(x)));
+        }
+        Ok(())
+    }
+
     fn validate(&self, task: Task) -> Result<()> {
         self.space.validate(task)
     }
@@ -230,6 +245,10 @@ impl Learner for Search {
 impl Model for Tuned {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
         self.pipeline.predict(x)
+    }
+
+    fn predict_features(&self, x: &Features) -> Result<Prediction> {
+        self.pipeline.predict_features(&x.clone().with_columns(self.pipeline.columns().to_vec())?)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, Axis};
 use nestcv_core::{Dataset, Features, Prediction, Result};
-use nestcv_numeric::linalg::product;
 
 use crate::Pipeline;
 
@@ -56,9 +55,12 @@ impl<'a> Shuffled<'a> {
         let linear = pipeline.model().linear().filter(|_| steps == pipeline.mappings().len());
         let sums = linear.map(|model| {
             let equation = model.equation();
-            let of_rows = product(prepared.view(), equation.weights.t()) + &equation.intercepts;
+            let of_rows = prepared.weighted_sums(equation.weights.view()) + &equation.intercepts;
             Sums { weights: equation.weights, of_rows }
         });
+        if sums.is_none() {
+            prepared.check_dense()?;
+        }
         let mut made_from = vec![Vec::new(); x.ncols()];
         for (column, &origin) in origins.iter().enumerate() {
             let has_weight = |sums: &Sums| sums.weights.column(column).iter().any(|&w| w != 0.0);
@@ -94,9 +96,10 @@ impl<'a> Shuffled<'a> {
     /// # Panics
     /// If a row or the column is out of range, or there are fewer donors than rows.
     pub fn predict(&self, rows: &[usize], column: usize, donors: &[usize]) -> Result<Prediction> {
-        let (cells, changed) = (self.prepared.view(), &self.made_from[column]);
+        let changed = &self.made_from[column];
         match &self.route {
             Route::Cells => {
+                let cells = self.prepared.view();
                 let mut shuffled = self.prepared.subset(rows).into_array();
                 for (mut row, &donor) in shuffled.rows_mut().into_iter().zip(donors) {
                     for &j in changed {
@@ -107,16 +110,16 @@ impl<'a> Shuffled<'a> {
             }
             Route::Sums(Sums { weights, of_rows }) => {
                 let mut sums = of_rows.select(Axis(0), rows);
+                let weights = weights.select(Axis(1), changed);
+                let parts = self.prepared.select_columns(changed).weighted_sums(weights.view());
                 for ((position, sum), total) in sums.indexed_iter_mut() {
-                    for &j in changed {
-                        let change = cells[[donors[position], j]] - cells[[rows[position], j]];
-                        *total += weights[[sum, j]] * change;
-                    }
+                    *total += parts[[donors[position], sum]] - parts[[rows[position], sum]];
                 }
                 let model = self.pipeline.model().linear().expect("it has sums");
                 self.pipeline.finish(model.predict_sums(sums.view()))
             }
             Route::External => {
+                let cells = self.prepared.view();
                 let describe = |(&row, &donor)| [cells[[row, 0]], column as f64, cells[[donor, 0]]];
                 let described: Vec<[f64; 3]> = rows.iter().zip(donors).map(describe).collect();
                 self.pipeline.predict_from(0, Features::new(Array2::from(described))?)

@@ -102,7 +102,7 @@ impl Sweep<'_> {
         let learner = |&candidate: &usize| self.space.recipes[candidate].learner.clone();
         let learners: Vec<AnyLearner> = branch.iter().map(learner).collect();
         let emit = |position: usize, outcome| self.emit_once(branch[position], || outcome);
-        AnyLearner::sweep(&learners, train, x.view(), self.cx, &emit)
+        AnyLearner::sweep_features(&learners, train, x, self.cx, &emit)
     }
 
     /// Fails those of `candidates` that have not been emitted.

@@ -172,3 +172,17 @@ fn predictions_go_through_links_and_pipes_and_stay_private() {
     assert_eq!(piped.stdout, expected);
     shell(&desk, "\"$0\" predict run - --out iris.csv < iris.csv").with_status(2);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_cannot_fit_is_refused_at_the_start_and_a_linear_one_fits() {
+    let desk = Desk::new();
+    desk.table("sites.csv", "dose,site,y", 20_000, |row, [dose, noise, _]| {
+        format!("{dose},site {},{}", row % 5_000, dose + noise)
+    });
+    let run = "ulimit -v 1000000; exec \"$0\" run sites.csv --target y --threads 2 --no-audit";
+    let refused = shell(&desk, &format!("{run} --model 'knn k=5' --out knn")).with_status(1);
+    assert_has(&refused.stderr, &["would need about", "`ulimit -v` allows 1.0 GB", "linear model"]);
+    assert!(!desk.path("knn").exists());
+    shell(&desk, &format!("{run} --model 'ridge alpha=1' --outer 2 --inner 2")).with_status(0);
+}

@@ -83,6 +83,9 @@ pub struct Shape {
     pub columns: usize,
     /// The number of columns after one-hot encoding.
     pub encoded_columns: usize,
+    /// The most cells that a row then stores, if it is sparse. For a table that is sparse from the
+    /// start it is a guess, one in a hundred, since a count would depend on the cells.
+    pub sparse_row: Option<usize>,
     /// Whether any column is categorical.
     pub has_categories: bool,
     /// The number of classes, or 0 if the target has none.
@@ -95,11 +98,14 @@ impl Shape {
         let columns = data.features().columns().iter();
         let columns: Vec<_> = columns.filter(|it| it.role != ColumnRole::Confound).collect();
         let levels = columns.iter().map(|column| column.levels.as_ref());
+        let encoded_columns = levels.map(|levels| levels.map_or(1, Vec::len)).sum();
+        let stored = if data.features().is_sparse() { columns.len() / 100 } else { columns.len() };
         Self {
             task: data.task(),
             rows: data.nrows(),
             columns: columns.len(),
-            encoded_columns: levels.map(|levels| levels.map_or(1, Vec::len)).sum(),
+            encoded_columns,
+            sparse_row: nestcv_numeric::sparse::pays(stored, encoded_columns).then_some(stored),
             has_categories: columns.iter().any(|column| column.levels.is_some()),
             classes: data.target().classes().map_or(0, |classes| classes.names.len()),
         }
@@ -114,6 +120,16 @@ impl Shape {
     /// The number of scores that a model adds up for a row: one for each class, if more than two.
     pub fn outputs(&self) -> f64 {
         if self.classes > 2 { self.classes as f64 } else { 1.0 }
+    }
+
+    /// For a sparse table, the cost of a learner that makes so many `passes` over its stored cells.
+    pub fn sparse_cost(&self, passes: f64) -> Option<Cost> {
+        let (rows, width) = (self.rows as f64, self.encoded_columns as f64);
+        let stored = rows * self.sparse_row? as f64;
+        Some(Cost {
+            seconds: self.outputs() * passes * 1e-9 * (stored + 8.0 * rows + 20.0 * width),
+            bytes: 64.0 * stored + self.outputs() * (100.0 * rows + 500.0 * width),
+        })
     }
 
     /// Rows times columns, after one-hot encoding.

@@ -1,3 +1,4 @@
+use nestcv_numeric::sparse::SparseVector;
 use nestcv_numeric::vectorized;
 
 use crate::Scaling;
@@ -45,6 +46,41 @@ impl Moments {
             let shift = sums[j] / count[j].max(1.0);
             mean[j] += shift;
             squares[j] = (squares[j] - shift * sums[j]).max(0.0);
+        }
+        Self { count, mean, squares }
+    }
+
+    /// The same for rows that leave out their zeros, in two passes.
+    pub(crate) fn of_sparse<'a>(
+        rows: &[usize],
+        cells: impl Fn(usize) -> SparseVector<'a>,
+        columns: usize,
+    ) -> Self {
+        let Self { mut count, mut mean, mut squares } = Self::zeros(columns);
+        count.fill(rows.len() as f64);
+        // A column's first stored value, how many there are, and their summed distances from it.
+        let mut sums = vec![(0.0, 0.0, 0.0); columns];
+        for &row in rows {
+            for (j, cell) in cells(row).iter() {
+                let (origin, stored, distances) = &mut sums[j];
+                if cell.is_nan() {
+                    count[j] -= 1.0;
+                    continue;
+                }
+                *origin = if *stored == 0.0 { cell } else { *origin };
+                *stored += 1.0;
+                *distances += cell - *origin;
+            }
+        }
+        for (j, &(origin, stored, distances)) in sums.iter().enumerate() {
+            let all = count[j].max(1.0);
+            mean[j] = origin * (stored / all) + distances / all;
+            squares[j] = (count[j] - stored) * mean[j] * mean[j];
+        }
+        for &row in rows {
+            for (j, cell) in cells(row).iter().filter(|(_, cell)| !cell.is_nan()) {
+                squares[j] += (cell - mean[j]).powi(2);
+            }
         }
         Self { count, mean, squares }
     }

@@ -8,3 +8,15 @@ pub struct Scaling {
     /// What each column is then multiplied by.
     pub factor: Vec<f64>,
 }
+
+impl Scaling {
+    /// This scaling and then the `next`, in one. No factor of this one may be 0.
+    pub(crate) fn then(&self, next: &Self) -> Self {
+        let mut both = self.clone();
+        for (j, (center, factor)) in both.center.iter_mut().zip(&mut both.factor).enumerate() {
+            *center += next.center[j] / *factor;
+            *factor *= next.factor[j];
+        }
+        both
+    }
+}

@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use ndarray::ArrayView2;
 
-use super::grid::{LearnerGrid, StepGrid};
+use super::grid::{LearnerGrid, NewRows, StepGrid};
 use crate::{
-    Context, Dataset, Description, Emit, EmitMapping, Error, Learner, Mapping, Model, Output,
-    Param, Raw, Result, Task, Transform,
+    Context, Dataset, Description, Emit, EmitMapping, Error, Features, Learner, Mapping, Model,
+    Output, Param, Raw, Result, Task, Transform,
 };
 
 /// A learner of any type. Those that were made by one call of [`grid`](Self::grid) still share
@@ -56,6 +56,23 @@ impl AnyLearner {
     /// A number that is the same for the members of one grid, and for no others.
     pub fn grid_id(&self) -> usize {
         Arc::as_ptr(&self.grid).addr()
+    }
+
+    fn sweep_grids(
+        all: &[Self],
+        train: &Dataset,
+        x: NewRows,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        for_each_grid(all, Self::grid_id, Self::describe, |members, place| {
+            let indices: Vec<usize> = members.iter().map(|member| member.index).collect();
+            members[0].grid.sweep(&indices, train, x, cx, &|position, outcome| {
+                if let Some(position) = place(position) {
+                    emit(position, outcome);
+                }
+            })
+        })
     }
 }
 
@@ -139,14 +156,17 @@ impl Learner for AnyLearner {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        for_each_grid(all, Self::grid_id, Self::describe, |members, place| {
-            let indices: Vec<usize> = members.iter().map(|member| member.index).collect();
-            members[0].grid.sweep(&indices, train, x, cx, &|position, outcome| {
-                if let Some(position) = place(position) {
-                    emit(position, outcome);
-                }
-            })
-        })
+        Self::sweep_grids(all, train, NewRows::Cells(x.view()), cx, emit)
+    }
+
+    fn sweep_features(
+        all: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        Self::sweep_grids(all, train, NewRows::Table(x), cx, emit)
     }
 
     fn describe(&self) -> Description {

@@ -5,9 +5,16 @@ use std::any::Any;
 use ndarray::ArrayView2;
 
 use crate::{
-    Context, Dataset, Description, Emit, EmitMapping, Learner, Mapping, Model, Output, Raw, Result,
-    Task, Transform,
+    Context, Dataset, Description, Emit, EmitMapping, Features, Learner, Mapping, Model, Output,
+    Raw, Result, Task, Transform,
 };
+
+/// The rows that a sweep is to predict.
+#[derive(Clone, Copy)]
+pub(super) enum NewRows<'a> {
+    Cells(ArrayView2<'a, f64>),
+    Table(&'a Features),
+}
 
 /// [`Learner`] for a list of learners of one type, in a form that can be a trait object.
 pub(super) trait LearnerGrid: Send + Sync {
@@ -23,7 +30,7 @@ pub(super) trait LearnerGrid: Send + Sync {
         &self,
         indices: &[usize],
         train: &Dataset,
-        x: ArrayView2<f64>,
+        x: NewRows,
         cx: &Context,
         emit: &Emit,
     ) -> Result<()>;
@@ -66,11 +73,15 @@ impl<L: Learner> LearnerGrid for Vec<L> {
         &self,
         indices: &[usize],
         train: &Dataset,
-        x: ArrayView2<f64>,
+        x: NewRows,
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        L::sweep(&picked(self, indices), train, x, cx, emit)
+        let grid = picked(self, indices);
+        match x {
+            NewRows::Cells(x) => L::sweep(&grid, train, x, cx, emit),
+            NewRows::Table(x) => L::sweep_features(&grid, train, x, cx, emit),
+        }
     }
 }
 

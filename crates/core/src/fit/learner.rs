@@ -2,7 +2,9 @@ use std::any::Any;
 
 use ndarray::ArrayView2;
 
-use crate::{Context, Dataset, Description, Linear, Output, Prediction, Raw, Result, Saved, Task};
+use crate::{
+    Context, Dataset, Description, Features, Linear, Output, Prediction, Raw, Result, Saved, Task,
+};
 
 /// Receives a candidate's position in the grid and its prediction, or why it failed.
 pub type Emit<'a> = dyn Fn(usize, Result<Prediction>) + Sync + 'a;
@@ -55,6 +57,20 @@ pub trait Learner: Clone + Send + Sync + 'static {
         Ok(())
     }
 
+    /// The sweep that a search calls. By default it is [`sweep`](Self::sweep), once it is known
+    /// that sparse tables fit in memory with their zeros filled in. Override it to keep them sparse.
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        train.features().check_dense()?;
+        x.check_dense()?;
+        Self::sweep(grid, train, x.view(), cx, emit)
+    }
+
     /// The family name and hyperparameters. By default, the type's name alone: results then tell
     /// candidates apart by position, and another process cannot use the records of their jobs.
     fn describe(&self) -> Description {
@@ -96,6 +112,20 @@ pub trait Model: Any + Send + Sync {
     /// Predicts each row of `x`, which has the columns of the training data.
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction>;
 
+    /// The same for a table, which stays sparse if the model is [`linear`](Self::linear).
+    fn predict_features(&self, x: &Features) -> Result<Prediction> {
+        if let Some(linear) = self.linear().filter(|_| x.is_sparse()) {
+            let equation = linear.equation();
+            if equation.weights.ncols() == x.ncols() {
+                x.require(Raw::NONE)?;
+                let sums = x.weighted_sums(equation.weights.view()) + equation.intercepts;
+                return Ok(linear.predict_sums(sums.view()));
+            }
+        }
+        x.check_dense()?;
+        self.predict(x.view())
+    }
+
     /// For linear models, a row of feature weights for each output. With two classes there is one
     /// row, and a weight above 0 favours the positive class.
     fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {
@@ -136,6 +166,10 @@ impl dyn Model {
 impl Model for Box<dyn Model> {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
         (**self).predict(x)
+    }
+
+    fn predict_features(&self, x: &Features) -> Result<Prediction> {
+        (**self).predict_features(x)
     }
 
     fn coefficients(&self) -> Option<ArrayView2<'_, f64>> {

@@ -1,14 +1,14 @@
 //! Fitting and sweeping for the classifiers that follow a [path](super::path) of penalties.
 
-use ndarray::{Array2, ArrayView2, aview1};
-use nestcv_core::{Context, Dataset, Emit, Learner, Moments, Output, Result};
+use ndarray::aview1;
+use nestcv_core::{Context, Dataset, Emit, Features, Learner, Moments, Output, Result};
 use rayon::prelude::*;
 
 use super::model::LinearModel;
 use super::path::{DesignMatrix, Intercept, Solution};
 use super::row_space::RowSpace;
 use crate::chain::{Chain, chains};
-use crate::input::{check_rows, check_training};
+use crate::input::{check_sparse_training, check_table};
 use crate::output::{class_margins, class_prediction, finite};
 
 /// All that decides how the features are laid out for a candidate.
@@ -43,9 +43,9 @@ pub(super) fn fit<L: PathClassifier>(
     cx: &Context,
 ) -> Result<LinearModel> {
     learner.validate(train.task())?;
-    check_training(train)?;
+    check_sparse_training(train)?;
     let rows = LabelledRows::new(train, learner.layout(), cx);
-    let row_space = rows.row_space(1, Array2::zeros((0, train.ncols())).view())?;
+    let row_space = rows.row_space(1, &train.features().subset(&[]))?;
     let design = rows.design(&row_space)?;
     let mut solved = None;
     L::walk(&[learner], &rows, &design, &mut |_, c, solution| solved = Some((c, solution)))?;
@@ -68,27 +68,30 @@ pub(super) fn fit<L: PathClassifier>(
 pub(super) fn sweep<L: PathClassifier>(
     grid: &[L],
     train: &Dataset,
-    x: ArrayView2<f64>,
+    x: &Features,
     cx: &Context,
     emit: &Emit,
 ) -> Result<()> {
     let mut waiting =
         chains(grid, train.task(), emit, |a, b| a.layout() == b.layout() && a.shares_path_with(b));
-    check_training(train)?;
-    check_rows(x, train.ncols())?;
+    check_sparse_training(train)?;
+    check_table(x, train.ncols())?;
     while let Some(first) = waiting.first().map(|chain| chain.candidates[0]) {
         let is_alike = |chain: &mut Chain<L>| chain.candidates[0].layout() == first.layout();
         let chains: Vec<_> = waiting.extract_if(.., is_alike).collect();
         let rows = LabelledRows::new(train, first.layout(), cx);
         let row_space = rows.row_space(chains.iter().map(|chain| chain.places.len()).sum(), x)?;
         let design = rows.design(&row_space)?;
-        let x = row_space.as_ref().map_or(x.view(), |space| space.new_rows.view());
         let predict =
             if first.output() == Output::Margins { class_margins } else { class_prediction };
         chains.into_par_iter().try_for_each(|chain| {
             chain.run(emit, |emit| {
                 L::walk(&chain.candidates, &rows, &design, &mut |at, _, solution| {
-                    let prediction = predict(solution.outputs(x).view(), &rows.seen);
+                    let outputs = match &row_space {
+                        Some(space) => solution.outputs(space.new_rows.view()),
+                        None => solution.outputs_of(x),
+                    };
+                    let prediction = predict(outputs.view(), &rows.seen);
                     emit(at, finite(prediction.with_converged(solution.converged)));
                 })
             })
@@ -124,10 +127,11 @@ impl<'a> LabelledRows<'a> {
         Self { train, layout, moments, counts, seen, cx }
     }
 
-    fn row_space(&self, candidates: usize, x: ArrayView2<f64>) -> Result<Option<RowSpace<'_>>> {
+    fn row_space(&self, candidates: usize, x: &Features) -> Result<Option<RowSpace<'_>>> {
         let (features, outputs) = (self.train.features(), candidates * (self.counts.len() - 1));
         let suits = !self.layout.has_l1 && RowSpace::pays(features, outputs);
-        suits.then(|| RowSpace::new(features, &self.moments, x, self.cx)).transpose()
+        let suits = suits && x.check_dense().is_ok();
+        suits.then(|| RowSpace::new(features, &self.moments, x.view(), self.cx)).transpose()
     }
 
     fn design<'b>(&'b self, row_space: &'b Option<RowSpace>) -> Result<DesignMatrix<'b>> {

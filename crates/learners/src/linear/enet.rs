@@ -7,15 +7,15 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    ColumnRole, Context, Dataset, Description, Emit, Learner, Model, Moments, Output, Param,
-    Prediction, Result, Side, Task,
+    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Moments, Output,
+    Param, Prediction, Result, Side, Task,
 };
 use nestcv_numeric::cholesky::PivotedCholesky;
 use rayon::prelude::*;
 
 use crate::amount::Amount;
 use crate::chain::chains;
-use crate::input::{check_rows, check_task, check_training};
+use crate::input::{as_table, check_sparse_training, check_table, check_task};
 use crate::linear::model::LinearModel;
 use crate::linear::partial;
 use crate::linear::path::{
@@ -79,6 +79,9 @@ fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
     let mut goes_far = false;
     for settings in all {
         goes_far |= settings.get::<Amount>("alpha")?.is_some_and(|it| it.resolve(|| 1.0) < 0.005);
+    }
+    if let Some(cost) = shape.sparse_cost(if goes_far { 800.0 } else { 400.0 }) {
+        return Ok(cost);
     }
     let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
     let solving = side.powi(3) * if goes_far { 4e-10 } else { 4e-11 };
@@ -164,7 +167,7 @@ impl Learner for ElasticNet {
         if train.features().has(ColumnRole::Always) {
             return partial::fit(self, train, cx);
         }
-        check_training(train)?;
+        check_sparse_training(train)?;
         let moments = train.moments();
         let squares = LeastSquares::new(train, &moments, 1, cx)?;
         if !self.has_l1_term() {
@@ -189,24 +192,36 @@ impl Learner for ElasticNet {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
+        Self::sweep_features(grid, train, &as_table(x, train)?, cx, emit)
+    }
+
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
         if train.features().has(ColumnRole::Always) {
-            return partial::sweep(grid, train, x, cx, emit);
+            x.check_dense()?;
+            return partial::sweep(grid, train, x.view(), cx, emit);
         }
         let chains = chains(grid, train.task(), emit, |a, b| {
             a.has_l1_term() == b.has_l1_term() && path::similar_mix(a.l1_ratio, b.l1_ratio)
         });
-        check_training(train)?;
-        check_rows(x, train.ncols())?;
+        check_sparse_training(train)?;
+        check_table(x, train.ncols())?;
         let moments = train.moments();
         let squares = LeastSquares::new(train, &moments, grid.len(), cx)?;
         chains.par_iter().try_for_each(|chain| {
             if !chain.candidates[0].has_l1_term() {
                 let emit = |at: usize, outcome| emit(chain.places[at], outcome);
-                return Ridge::sweep(&squares.ridges(&chain.candidates)?, train, x, cx, &emit);
+                let ridges = squares.ridges(&chain.candidates)?;
+                return Ridge::sweep_features(&ridges, train, x, cx, &emit);
             }
             chain.run(emit, |emit| {
                 squares.walk(&chain.candidates, |at, _, solution| {
-                    let values = solution.outputs(x).into_raw_vec_and_offset().0;
+                    let values = solution.outputs_of(x).into_raw_vec_and_offset().0;
                     emit(
                         at,
                         finite(Prediction::from_values(values).with_converged(solution.converged)),
@@ -264,7 +279,8 @@ impl<'a> LeastSquares<'a> {
         let (values, rows, width) = (train.values()?, train.nrows() as f64, train.ncols());
         // Summing distances from one value keeps the mean of a constant target exact.
         let target_mean = values[0] + values.iter().map(|y| y - values[0]).sum::<f64>() / rows;
-        let compact = train.nrows() >= 2 * width && width <= (32 * candidates).clamp(256, 2048);
+        let compact = train.features().stored_cells() >= 2 * width * width
+            && width <= (32 * candidates).clamp(256, 2048);
         let (design, targets) = if compact {
             let columns = compact_columns(train, cx)?;
             let features = columns.slice(s![..width, ..]);

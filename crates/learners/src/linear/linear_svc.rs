@@ -8,7 +8,8 @@
 use ndarray::ArrayView2;
 use nestcv_core::catalog::{Competes, DefaultGrid, Family, FromValue, ParamSpec, Settings, one_of};
 use nestcv_core::{
-    Context, Dataset, Description, Emit, Error, Learner, Output, Param, Result, Side, Task, Value,
+    Context, Dataset, Description, Emit, Error, Features, Learner, Output, Param, Result, Side,
+    Task, Value,
 };
 use rayon::prelude::*;
 
@@ -19,7 +20,7 @@ use super::path::{
     self, DesignMatrix, Hinge, HingePath, Intercept, L1Path, Loss, Penalty, Problem, SmoothPath,
     Solution, Stop,
 };
-use crate::input::check_task;
+use crate::input::{as_table, check_task};
 use crate::output::scored_classes;
 use crate::{Amount, ClassWeight, methods};
 
@@ -155,6 +156,16 @@ impl Learner for LinearSvc {
         grid: &[Self],
         train: &Dataset,
         x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        Self::sweep_features(grid, train, &as_table(x, train)?, cx, emit)
+    }
+
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {

@@ -11,12 +11,12 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    ColumnRole, Context, Dataset, Description, Emit, Learner, Param, Result, Side, Task,
+    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Param, Result, Side, Task,
 };
 
 use crate::amount::Amount;
 use crate::class_weight::ClassWeight;
-use crate::input::check_task;
+use crate::input::{as_table, check_task};
 use crate::linear::classifier::{self, Found, LabelledRows, Layout, PathClassifier};
 use crate::linear::model::LinearModel;
 use crate::linear::path::{
@@ -73,6 +73,9 @@ fn default_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
 fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
     let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
     let (outputs, steps) = (shape.outputs(), 0.2 + all.len() as f64 / 20.0);
+    if let Some(cost) = shape.sparse_cost(steps * if has_l1(&all[0]) { 1500.0 } else { 500.0 }) {
+        return Ok(cost);
+    }
     let interaction = if has_l1(&all[0]) { 1e-8 * outputs } else { 0.0 };
     let passes = cells * (1e-8 + 4e-11 * side + interaction) + 1e-6 * shape.rows as f64;
     Ok(Cost {
@@ -185,6 +188,16 @@ impl Learner for Logistic {
         grid: &[Self],
         train: &Dataset,
         x: ArrayView2<f64>,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        Self::sweep_features(grid, train, &as_table(x, train)?, cx, emit)
+    }
+
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {

@@ -37,7 +37,10 @@ impl<'a> RowSpace<'a> {
     /// Whether it takes less time to find than it saves on so many coefficient vectors.
     pub(super) fn pays(features: &Features, vectors: usize) -> bool {
         let rows = features.nrows();
-        rows < features.positions(ColumnRole::Ordinary).len()
+        // Sparse passes soon beat the products of rows, which are dense.
+        let is_cheap = !features.is_mostly_zeros() || rows * rows * features.ncols() <= 1 << 26;
+        is_cheap
+            && rows < features.positions(ColumnRole::Ordinary).len()
             && rows <= LARGEST_FACTOR.min(500 * vectors)
     }
 

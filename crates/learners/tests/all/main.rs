@@ -14,4 +14,5 @@ mod margins;
 mod optimality;
 mod pls;
 mod ridge;
+mod sparse;
 mod svm;

@@ -16,12 +16,18 @@ impl Forecast {
     /// For so many sweeps of a table of this shape, each with the given cost.
     pub(super) fn new(shape: &Shape, sweeps: f64, sweep: Cost) -> Self {
         const PROGRAM_BYTES: f64 = 2e7;
-        let table_bytes = 8.0 * shape.rows as f64 * shape.columns as f64;
+        let table_bytes =
+            8.0 * shape.rows as f64 * shape.sparse_row.unwrap_or(shape.columns) as f64;
         Self {
             core_seconds: sweeps * sweep.seconds,
             shared_bytes: PROGRAM_BYTES + 2.0 * table_bytes,
             thread_bytes: sweep.bytes,
         }
+    }
+
+    /// The memory on so many threads.
+    pub fn bytes(&self, threads: usize) -> f64 {
+        self.shared_bytes + threads as f64 * self.thread_bytes
     }
 
     /// As in "about 30 s and 200 MB on 2 threads".
@@ -33,7 +39,7 @@ impl Forecast {
             ..5400.0 => format!("about {} min", rough(seconds / 60.0)),
             _ => format!("about {} h", rough(seconds / 3600.0)),
         };
-        let megabytes = (self.shared_bytes + threads as f64 * self.thread_bytes) / 1e6;
+        let megabytes = self.bytes(threads) / 1e6;
         let memory = match megabytes {
             ..950.0 => format!("{} MB", rough(megabytes)),
             _ => format!("{} GB", rough(megabytes / 1e3)),

@@ -1,7 +1,7 @@
 //! A held-out row changes no bit of what is fitted without it, and nor does the thread count.
 
 use nestcv::prelude::*;
-use nestcv::{Split, Target, Transform, model_file};
+use nestcv::{Column, Features, Split, Target, Transform, model_file};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -112,6 +112,33 @@ fn garbage_reaches_no_always_kept_column_and_no_removal_of_confounds() {
             let is_same = fitted(&space, &data, split) == fitted(&space, &dirty, split);
             assert!(is_same, "{task:?}, roles {choice}");
         }
+    }
+}
+
+#[test]
+fn garbage_changes_no_bit_where_a_category_makes_the_table_sparse() {
+    let numbers = normal(450, 1, 1);
+    let cell = |(row, j)| if j == 0 { numbers[[row, 0]] } else { (row * 7 % 181) as f64 };
+    let site = Column::categorical("site", (0..181).map(|level| format!("{level:03}")));
+    let cells = nestcv::ndarray::Array2::from_shape_fn((450, 2), cell);
+    let x = Features::from_columns(cells, [Column::numeric("dose"), site]).unwrap();
+    let tables = [
+        (linear(450, 3, 1), ridges().or(Space::grid([0.1, 0.01].map(ElasticNet::new)))),
+        (
+            two_classes(450, 3, 1.0, 1),
+            logistic().or(Space::grid([Logistic::new(1.0).l1_ratio(1.0)])),
+        ),
+        (censored(450, 3, 1.0, 1), coxes()),
+    ];
+    for (data, space) in tables {
+        let data = data.with_features(x.clone()).and_then(|it| it.with_kept(["site"])).unwrap();
+        let split = &KFold::new(5).split(data.rows()).unwrap()[0];
+        let encoder = OneHot.fit(&data.subset(&split.train), &Context::new()).unwrap();
+        assert!(encoder.apply(&x).unwrap().is_mostly_zeros());
+        let space = space.after(Standardize).after(OneHot);
+        assert!(
+            fitted(&space, &data, split) == fitted(&space, &spoiled(&data, &split.test), split)
+        );
     }
 }
 

@@ -26,6 +26,7 @@ mod records;
 mod reference;
 mod risks;
 mod search;
+mod sparse;
 mod spec;
 mod spies;
 mod statistics;

@@ -20,8 +20,8 @@ mod runs;
 mod subjects;
 mod values;
 
-use ndarray::aview1;
-use nestcv_core::{Dataset, Result, Split, count};
+use ndarray::{Array2, aview1};
+use nestcv_core::{Dataset, Features, Result, Split, count};
 use rayon::prelude::*;
 
 use self::copies::{Copies, linked};
@@ -40,6 +40,9 @@ const MOST_PROBES: usize = 8;
 /// Below it they can lift an accuracy by a fortieth at the most.
 const MANY_COPIES: f64 = 0.05;
 
+/// The most cells of a sparse table that are filled in for the audit, which takes 32 MB.
+const MOST_FILLED_CELLS: usize = 1 << 22;
+
 pub(crate) struct Audit<'a> {
     evidence: Evidence<'a>,
     measurements: Vec<usize>,
@@ -49,6 +52,18 @@ pub(crate) struct Audit<'a> {
 }
 
 impl<'a> Audit<'a> {
+    /// What is audited of `data`: all of it or, of a large sparse table, a hash of each row, which
+    /// shows only which rows are copies.
+    pub(crate) fn table(data: &Dataset) -> Result<Dataset> {
+        let features = data.features();
+        if !features.is_sparse() || data.nrows() * data.ncols() <= MOST_FILLED_CELLS {
+            return Ok(data.clone());
+        }
+        let hashes = features.row_hashes();
+        let cells = Array2::from_shape_fn((data.nrows(), 1), |(row, _)| hashes[row] as f64);
+        data.with_features(Features::new(cells)?.with_names(["row hash"])?)
+    }
+
     pub(crate) fn new(data: &'a Dataset) -> Self {
         let evidence = Evidence::new(data);
         let measurements = evidence.measurements();

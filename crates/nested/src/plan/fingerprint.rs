@@ -1,6 +1,6 @@
 //! What must be equal for the jobs of two plans to be interchangeable.
 
-use nestcv_core::{Column, Features, Rows, Side, Split, Target};
+use nestcv_core::{Column, Features, Moments, Rows, Side, Split, Target};
 use nestcv_folds::Splitter;
 use nestcv_metrics::{Direction, Metric};
 use nestcv_search::{Calibrate, Candidate, Selection, Space, Threshold};
@@ -145,6 +145,13 @@ fn simpler_when_lower(procedure: &Procedure) -> Vec<Vec<Option<bool>>> {
 }
 
 fn hash_cells(features: &Features) -> u128 {
+    if features.is_sparse() {
+        // The rows' hashes are of the cells before any scaling, which the moments show.
+        let Moments { mean, squares, .. } = features.moments();
+        let mut parts = features.row_hashes();
+        parts.extend(mean.iter().chain(&squares).map(|number| number.to_bits()));
+        return xxh3_128(bytemuck::cast_slice(&parts));
+    }
     xxh3_128(bytemuck::cast_slice(features.view().to_slice().expect("the cells are row-major")))
 }
 

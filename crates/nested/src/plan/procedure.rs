@@ -142,7 +142,8 @@ pub(crate) fn check_level(level: f64) -> Result<()> {
 /// settings.
 fn audited_loops(settings: &Settings, data: &Dataset) -> Result<(Settings, Dataset, Loops)> {
     let (mut settings, mut tied) = (settings.clone(), data.clone());
-    let audit = settings.is_audited.then(|| Audit::new(data));
+    let audited = settings.is_audited.then(|| Audit::table(data)).transpose()?;
+    let audit = audited.as_ref().map(Audit::new);
     if settings.splitting.is_automatic()
         && let Some(originals) = audit.as_ref().and_then(Audit::originals)
     {

@@ -70,7 +70,9 @@ impl MissingCells {
             return None;
         }
         let mut missing = Self { cells: 0, rows: 0, numeric_features: 0, categorical_features: 0 };
-        for row in features.view().rows() {
+        let mut buffer = Vec::new();
+        for row in 0..features.nrows() {
+            let row = features.tile(row..row + 1, 0..features.ncols(), &mut buffer);
             let cells = row.iter().filter(|cell| cell.is_nan()).count();
             missing.cells += cells;
             missing.rows += usize::from(cells > 0);

@@ -1,5 +1,5 @@
 use ndarray::{Array2, array};
-use nestcv_core::{Column, Context, Dataset, ErrorKind, Features, Raw, Transform};
+use nestcv_core::{Column, Dataset, ErrorKind, Raw, Transform};
 use nestcv_prep::{Impute, OneHot};
 
 use crate::common::*;
@@ -76,10 +76,11 @@ fn five_thousand_levels_are_encoded() {
 }
 
 #[test]
-fn too_many_cells_are_refused_before_they_are_allocated() {
-    let error = OneHot.fit(&identifiers(20_000, 3), &Context::new()).err().unwrap();
-    assert_eq!(error.kind(), ErrorKind::LimitExceeded);
-    let many_rows = Features::new(Array2::zeros((300_000, 1))).unwrap();
-    let error = fit(OneHot, &identifiers(5_000, 1)).apply(&many_rows).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::LimitExceeded);
+fn a_billion_zeros_are_never_stored() {
+    let data = identifiers(20_000, 3);
+    let encoded = fit(OneHot, &data).apply(data.features()).unwrap();
+    assert_eq!((encoded.ncols(), encoded.stored_cells()), (60_000, 60_000));
+    assert_eq!(encoded.check_dense().unwrap_err().kind(), ErrorKind::LimitExceeded);
+    let row = encoded.subset(&[7]).into_array();
+    assert_eq!([7, 20_007, 40_007].map(|j| row[[0, j]]), [1.0; 3]);
 }

@@ -1,10 +1,12 @@
 """Finds the tables on which a native forest would see more than scikit-learn's does."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
-from .._data import Array, NotNative
+from .._data import Cells, NotNative
 from . import Part
 
 #: scikit-learn's trees round to single precision, and then never split cells that are this close.
@@ -14,11 +16,12 @@ _LEAST_SHARE = 0.9
 _SAMPLED_ROWS = 200
 
 
-def check_precision(cells: Array, candidates: Iterable[list[Part]]) -> None:
+def check_precision(cells: Cells, candidates: Iterable[list[Part]]) -> None:
     """Raises `NotNative` if a forest would get a column whose cells differ too little."""
     if not any(map(_is_unscaled_forest, candidates)):
         return
-    sample = np.sort(cells[:: max(len(cells) // _SAMPLED_ROWS, 1)], axis=0)
+    rows: Any = cells[:: max(cells.shape[0] // _SAMPLED_ROWS, 1)]
+    sample = np.sort(rows.toarray() if issparse(rows) else rows, axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
         # Cells that differ by rounding alone, as 0.1 + 0.2 does from 0.3, are one value.
         gaps = np.diff(sample, axis=0) > 1e-12 * np.abs(sample[1:])

@@ -53,6 +53,9 @@ impl Marks {
 
 /// The same on every machine, and for every way to hold zero or a missing cell.
 fn row_hashes(features: &Features) -> Vec<u64> {
+    if features.is_sparse() {
+        return features.row_hashes();
+    }
     let mut bytes = vec![[0; 8]; features.ncols()];
     let mut hashes = Vec::with_capacity(features.nrows());
     for row in features.view().rows() {

@@ -46,7 +46,7 @@ impl TableSummary {
 
     /// The `features` may be those of a sample of the rows.
     pub(super) fn new(target: &Target, features: &Features) -> Self {
-        let (cells, moments) = (features.view(), features.moments());
+        let moments = features.moments();
         let rows = features.nrows() as f64;
         let mut columns = Vec::new();
         for (index, column) in features.columns().iter().enumerate() {
@@ -54,7 +54,8 @@ impl TableSummary {
             let missing = (rows - present) / rows;
             columns.push(match &column.levels {
                 Some(levels) => {
-                    let shares = shares(&level_counts(cells.column(index), levels.len()));
+                    let cells = features.select_columns(&[index]).into_array();
+                    let shares = shares(&level_counts(cells.column(0), levels.len()));
                     ColumnSummary::Levels { missing, shares }
                 }
                 None => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use nestcv_numeric::vectorized;
 
-use super::Features;
+use super::{Features, Source};
 use crate::{Column, Error, IntoMatrix, Result, limits};
 
 impl Features {
@@ -20,48 +20,20 @@ impl Features {
     pub fn from_columns(cells: Array2<f64>, columns: impl Into<Arc<[Column]>>) -> Result<Self> {
         let columns = columns.into();
         limits::CELLS.check(cells.len())?;
-        if cells.ncols() != columns.len() {
-            let problem = format!("there are {} columns, not {}", cells.ncols(), columns.len());
-            return Err(Error::data(problem, "give one column for each feature, in order"));
-        }
+        check_width(cells.ncols(), &columns)?;
         let cells = if cells.is_standard_layout() {
             cells
         } else {
             cells.as_standard_layout().into_owned()
         };
-        let found = Oddities::of(cells.as_slice().expect("row-major"));
-        Self::checked(cells, columns, found)
+        Self::checked(Source::Dense(cells), columns)
     }
 
-    /// A table of zeros, except for the `entries`: each a row, a column and a cell.
-    ///
-    /// ```
-    /// use nestcv_core::{Column, Features, ndarray::array};
-    ///
-    /// let x = Features::from_entries(2, ["a", "b"].map(Column::numeric), [(1, 0, 7.0)])?;
-    /// assert_eq!(x.view(), array![[0.0, 0.0], [7.0, 0.0]]);
-    /// # Ok::<(), nestcv_core::Error>(())
-    /// ```
-    ///
-    /// # Panics
-    /// If an entry is out of range.
-    pub fn from_entries(
-        rows: usize,
-        columns: impl Into<Arc<[Column]>>,
-        entries: impl IntoIterator<Item = (usize, usize, f64)>,
-    ) -> Result<Self> {
-        let columns = columns.into();
-        limits::CELLS.check(rows.saturating_mul(columns.len()))?;
-        // Pages that get no entry take no memory, as long as they are small.
-        let (mut cells, mut found) = (Array2::zeros((rows, columns.len())), Oddities::default());
-        for (row, column, cell) in entries {
-            cells[[row, column]] = cell;
-            found.add(cell);
-        }
-        Self::checked(cells, columns, found)
-    }
-
-    fn checked(cells: Array2<f64>, columns: Arc<[Column]>, found: Oddities) -> Result<Self> {
+    pub(super) fn checked(cells: Source, columns: Arc<[Column]>) -> Result<Self> {
+        let found = Oddities::of(match &cells {
+            Source::Dense(cells) => cells.as_slice().expect("row-major"),
+            Source::Sparse(table) => table.values(),
+        });
         let features = Self::unchecked(cells, columns, found.missing > 0);
         if found.too_large > 0 {
             let remedy = "use numbers below 1e100, or mark it as missing";
@@ -71,11 +43,7 @@ impl Features {
         Ok(features)
     }
 
-    pub(super) fn unchecked(
-        cells: Array2<f64>,
-        columns: Arc<[Column]>,
-        may_have_missing: bool,
-    ) -> Self {
+    pub(super) fn unchecked(cells: Source, columns: Arc<[Column]>, may_have_missing: bool) -> Self {
         Self {
             may_have_missing,
             source: Arc::new(cells),
@@ -97,7 +65,14 @@ impl Features {
 
     /// Names the columns and says which are categorical.
     pub fn with_columns(self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
-        Self::from_columns(self.into_array(), columns.into_iter().collect::<Arc<[_]>>())
+        let columns: Arc<[_]> = columns.into_iter().collect();
+        if !self.is_sparse() {
+            return Self::from_columns(self.into_array(), columns);
+        }
+        check_width(self.ncols(), &columns)?;
+        let named = Self { columns, ..self };
+        named.check_levels()?;
+        Ok(named)
     }
 
     /// The same columns with other cells, as a step that works column by column returns them.
@@ -112,13 +87,25 @@ impl Features {
                 .check(levels.len())
                 .map_err(|error| error.within(format_args!("column {:?}", column.name)))?;
             let no_index = |cell: f64| cell < 0.0 || cell.fract() > 0.0;
-            if self.source.column(j).iter().any(|&cell| no_index(cell)) {
+            let needs_search = match &*self.source {
+                Source::Dense(cells) => cells.column(j).iter().any(|&cell| no_index(cell)),
+                Source::Sparse(_) => true,
+            };
+            if needs_search {
                 let remedy = "fill a categorical column with the indices of its levels";
-                return self.refuse(|column, cell| column == j && no_index(cell), remedy);
+                self.refuse(|column, cell| column == j && no_index(cell), remedy)?;
             }
         }
         Ok(())
     }
+}
+
+fn check_width(width: usize, columns: &[Column]) -> Result<()> {
+    if width == columns.len() {
+        return Ok(());
+    }
+    let problem = format!("there are {width} columns, not {}", columns.len());
+    Err(Error::data(problem, "give one column for each feature, in order"))
 }
 
 /// Counts of the cells that need a closer look.
@@ -136,16 +123,11 @@ impl Oddities {
             || {
                 let mut found = Self::default();
                 for &cell in cells {
-                    found.add(cell);
+                    found.too_large += usize::from(cell.abs() > limits::MAGNITUDE);
+                    found.missing += usize::from(cell.is_nan());
                 }
                 found
             },
         )
-    }
-
-    #[inline(always)]
-    fn add(&mut self, cell: f64) {
-        self.too_large += usize::from(cell.abs() > limits::MAGNITUDE);
-        self.missing += usize::from(cell.is_nan());
     }
 }

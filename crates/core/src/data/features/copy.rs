@@ -6,24 +6,30 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView2};
 use nestcv_numeric::{prefer_huge_pages, vectorized};
 
-use super::Features;
+use super::{Features, Source};
 
 impl Features {
-    /// The cells, in row-major order.
+    /// The cells, in row-major order. For a sparse table, [check](Self::check_dense) first that
+    /// they fit.
     pub fn view(&self) -> ArrayView2<'_, f64> {
-        if self.is_whole_source() {
-            return self.source.view();
-        }
-        self.gathered.get_or_init(|| self.gather()).view()
+        self.whole_source().unwrap_or_else(|| self.gathered.get_or_init(|| self.gather())).view()
     }
 
     /// The cells as an owned row-major matrix, copied only if they are shared.
     pub fn into_array(self) -> Array2<f64> {
-        if self.is_whole_source() { Arc::unwrap_or_clone(self.source) } else { self.gather() }
+        if self.whole_source().is_none() {
+            return self.gather();
+        }
+        let Source::Dense(cells) = Arc::unwrap_or_clone(self.source) else { unreachable!() };
+        cells
     }
 
-    fn is_whole_source(&self) -> bool {
-        self.rows.is_none() && self.scaling.is_none()
+    /// The source, if it is just the cells of this table.
+    fn whole_source(&self) -> Option<&Array2<f64>> {
+        match &*self.source {
+            Source::Dense(cells) if self.rows.is_none() && self.scaling.is_none() => Some(cells),
+            _ => None,
+        }
     }
 
     pub(super) fn gather(&self) -> Array2<f64> {
@@ -54,11 +60,37 @@ impl Features {
         cells
     }
 
+    /// Writes a row of a table that has no scaling, less the `means`.
+    #[inline(always)]
+    pub(crate) fn write_centred(&self, row: usize, means: &[f64], centred: &mut [f64]) {
+        if self.is_sparse() {
+            centred.iter_mut().zip(means).for_each(|(to, mean)| *to = -mean);
+            self.sparse_row(row).iter().for_each(|(j, cell)| centred[j] += cell);
+            return;
+        }
+        for (to, (cell, mean)) in centred.iter_mut().zip(self.dense_row(row).iter().zip(means)) {
+            *to = cell - mean;
+        }
+    }
+
     fn copy_to(&self, cells: &mut [f64], rows: Range<usize>, columns: Range<usize>) {
         let copies = cells.chunks_exact_mut(columns.len().max(1)).zip(rows);
+        if self.is_sparse() {
+            let zeros: Vec<f64> = columns.clone().map(|j| self.scale(j, 0.0)).collect();
+            for (copy, row) in copies {
+                copy.copy_from_slice(&zeros);
+                let stored = self.sparse_row(row);
+                let first = stored.indices.partition_point(|&j| (j as usize) < columns.start);
+                for (&j, &cell) in stored.indices[first..].iter().zip(&stored.values[first..]) {
+                    let Some(to) = copy.get_mut(j as usize - columns.start) else { break };
+                    *to = self.scale(j as usize, cell);
+                }
+            }
+            return;
+        }
         let Some(scaling) = &self.scaling else {
             for (copy, row) in copies {
-                copy.copy_from_slice(&self.unscaled_row(row)[columns.clone()]);
+                copy.copy_from_slice(&self.dense_row(row)[columns.clone()]);
             }
             return;
         };
@@ -67,7 +99,7 @@ impl Features {
             #[inline(always)]
             || {
                 for (copy, row) in copies {
-                    scale(copy, &self.unscaled_row(row)[columns.clone()], center, factor);
+                    scale(copy, &self.dense_row(row)[columns.clone()], center, factor);
                 }
             },
         );

@@ -1,5 +1,5 @@
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Features;
 
@@ -15,13 +15,7 @@ impl Features {
     /// # Ok::<(), nestcv_core::Error>(())
     /// ```
     pub fn equal_rows(&self) -> Vec<Vec<usize>> {
-        let cells = self.view().to_slice().expect("row-major");
-        let bytes = |row: usize| bytemuck::cast_slice(&cells[row * self.ncols()..][..self.ncols()]);
-        let hashes: Vec<u64> = (0..self.nrows())
-            .into_par_iter()
-            .with_min_len(4096)
-            .map(|row| xxh3_64(bytes(row)))
-            .collect();
+        let hashes = self.row_hashes();
 
         // Most rows have a slot of this sieve to themselves, which spares them the sorting.
         let mut sieve = vec![[0_u64; 2]; (hashes.len() / 4).next_power_of_two()];
@@ -37,9 +31,33 @@ impl Features {
             hashes.into_iter().zip(0..).filter(|&(hash, _)| is_shared(slot(hash))).collect();
         suspects.sort_unstable();
 
-        let sets = suspects.chunk_by(|a, b| a.0 == b.0 && bytes(a.1) == bytes(b.1));
+        let sets = suspects.chunk_by(|a, b| a.0 == b.0 && self.bytes(a.1) == self.bytes(b.1));
         sets.filter(|set| set.len() > 1)
             .map(|set| set.iter().map(|&(_, row)| row).collect())
             .collect()
+    }
+
+    /// A hash of the bits of each row. Those of a sparse table are of what it stores, so they
+    /// differ from those of the same rows in a dense one.
+    pub fn row_hashes(&self) -> Vec<u64> {
+        if !self.is_sparse() {
+            // Gathered here, and not while other threads wait for it.
+            self.view();
+        }
+        let hash = |row| match self.bytes(row) {
+            [[], cells] => xxh3_64(cells),
+            [places, cells] => xxh3_64_with_seed(cells, xxh3_64(places)),
+        };
+        (0..self.nrows()).into_par_iter().with_min_len(4096).map(hash).collect()
+    }
+
+    /// The places of a row's cells, if it is sparse, and the cells.
+    fn bytes(&self, row: usize) -> [&[u8]; 2] {
+        if self.is_sparse() {
+            let stored = self.sparse_row(row);
+            return [bytemuck::cast_slice(stored.indices), bytemuck::cast_slice(stored.values)];
+        }
+        let cells = self.view().to_slice().expect("row-major");
+        [&[], bytemuck::cast_slice(&cells[row * self.ncols()..][..self.ncols()])]
     }
 }

@@ -2,11 +2,13 @@ mod build;
 mod copy;
 mod equal_rows;
 mod roles;
+mod sparse;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use ndarray::Array2;
+use nestcv_numeric::sparse::SparseRows;
 
 use super::rows::gather;
 use crate::{Column, Error, Moments, Raw, Result, Scaling};
@@ -15,7 +17,8 @@ use crate::{Column, Error, Moments, Raw, Result, Scaling};
 ///
 /// Cloning, taking a subset and scaling copy no cells. They are gathered and scaled in one pass
 /// when [`view`](Self::view) first asks for them, and some learners never ask. A subset offers no
-/// way to the rows that it left out.
+/// way to the rows that it left out. A table that is [made from entries](Self::from_entries) stores
+/// no zeros.
 ///
 /// ```
 /// use nestcv_core::{Features, ndarray::array};
@@ -26,8 +29,8 @@ use crate::{Column, Error, Moments, Raw, Result, Scaling};
 /// ```
 #[derive(Clone)]
 pub struct Features {
-    /// Row-major cells, shared with the parent.
-    source: Arc<Array2<f64>>,
+    /// The cells, shared with the parent.
+    source: Arc<Source>,
     /// Whether any cell of `source` may be missing. It only saves work.
     may_have_missing: bool,
     /// This table's rows in `source`, unless it has them all.
@@ -37,21 +40,34 @@ pub struct Features {
     gathered: Arc<OnceLock<Array2<f64>>>,
 }
 
+#[derive(Clone)]
+enum Source {
+    /// In row-major order.
+    Dense(Array2<f64>),
+    Sparse(SparseRows),
+}
+
 impl Features {
-    /// Fails at the first cell that is `faulty`, given its column and value.
+    /// Fails at the first cell that is `faulty`, given its column and value. No 0 may be.
     fn refuse(&self, faulty: impl Fn(usize, f64) -> bool, remedy: &str) -> Result<()> {
-        match self.view().indexed_iter().find(|&((_, j), &cell)| faulty(j, cell)) {
-            Some(((row, j), cell)) => {
+        let is_faulty = |&(j, cell): &(usize, f64)| faulty(j, cell);
+        for row in 0..self.nrows() {
+            let found = match &*self.source {
+                Source::Dense(_) => self.dense_row(row).iter().copied().enumerate().find(is_faulty),
+                Source::Sparse(_) => self.sparse_row(row).iter().find(is_faulty),
+            };
+            if let Some((j, cell)) = found {
                 let name = &self.columns[j].name;
-                Err(Error::data(format!("row {row} of column {name:?} is {cell:?}"), remedy))
+                let problem = format!("row {row} of column {name:?} is {cell:?}");
+                return Err(Error::data(problem, remedy));
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// The kinds of raw cell in this table.
     pub fn raw(&self) -> Raw {
-        let has_missing = |row| self.unscaled_row(row).iter().any(|cell| cell.is_nan());
+        let has_missing = |row| self.stored_row(row).iter().any(|cell| cell.is_nan());
         Raw {
             missing: self.may_have_missing && (0..self.nrows()).any(has_missing),
             categories: self.columns.iter().any(|column| column.levels.is_some()),
@@ -78,7 +94,11 @@ impl Features {
 
     /// The number of rows.
     pub fn nrows(&self) -> usize {
-        self.rows.as_ref().map_or(self.source.nrows(), |rows| rows.len())
+        match (&self.rows, &*self.source) {
+            (Some(rows), _) => rows.len(),
+            (None, Source::Dense(cells)) => cells.nrows(),
+            (None, Source::Sparse(table)) => table.nrows(),
+        }
     }
 
     /// The number of columns.
@@ -91,10 +111,23 @@ impl Features {
         &self.columns
     }
 
+    /// The cells of a row, before any scaling.
     #[inline(always)]
-    pub(crate) fn unscaled_row(&self, row: usize) -> &[f64] {
+    fn dense_row(&self, row: usize) -> &[f64] {
+        let Source::Dense(cells) = &*self.source else { unreachable!("the table is sparse") };
         let start = self.source_row(row) * self.ncols();
-        &self.source.as_slice().expect("the source is row-major")[start..start + self.ncols()]
+        &cells.as_slice().expect("the source is row-major")[start..start + self.ncols()]
+    }
+
+    /// The same, or only those that are not 0 if the table is sparse.
+    fn stored_row(&self, row: usize) -> &[f64] {
+        if self.is_sparse() { self.sparse_row(row).values } else { self.dense_row(row) }
+    }
+
+    /// What a stored `cell` of column `j` stands for.
+    #[inline]
+    fn scale(&self, j: usize, cell: f64) -> f64 {
+        self.scaling().map_or(cell, |it| (cell - it.center[j]) * it.factor[j])
     }
 
     #[inline(always)]
@@ -122,11 +155,16 @@ impl Features {
     #[must_use]
     pub fn select_columns(&self, kept: &[usize]) -> Self {
         let columns: Arc<[_]> = kept.iter().map(|&j| self.columns[j].clone()).collect();
-        let mut cells = Vec::with_capacity(self.nrows() * kept.len());
-        for row in (0..self.nrows()).map(|row| self.unscaled_row(row)) {
-            cells.extend(kept.iter().map(|&j| row[j]));
-        }
-        let cells = Array2::from_shape_vec((self.nrows(), kept.len()), cells).expect("whole rows");
+        let cells = if self.is_sparse() {
+            Source::Sparse(self.sparse_columns(kept))
+        } else {
+            let mut cells = Vec::with_capacity(self.nrows() * kept.len());
+            for row in (0..self.nrows()).map(|row| self.dense_row(row)) {
+                cells.extend(kept.iter().map(|&j| row[j]));
+            }
+            let shape = (self.nrows(), kept.len());
+            Source::Dense(Array2::from_shape_vec(shape, cells).expect("whole rows"))
+        };
         let scaling = self.scaling.as_deref().map(|Scaling { center, factor }| {
             Arc::new(Scaling { center: gather(center, kept), factor: gather(factor, kept) })
         });
@@ -140,9 +178,15 @@ impl Features {
                 format!("{} columns were scaled as {}", self.ncols(), scaling.center.len());
             return Err(Error::data(problem, "give the columns that the step was fitted on"));
         }
-        let unscaled = match self.scaling {
-            Some(_) => self.with_cells(self.gather())?,
-            None => self.clone(),
+        let (unscaled, scaling) = match self.scaling() {
+            None => (self.clone(), scaling),
+            Some(first) if self.is_sparse() && first.factor.iter().all(|it| it.is_normal()) => {
+                (self.clone(), Arc::new(first.then(&scaling)))
+            }
+            Some(_) => {
+                self.check_dense()?;
+                (self.with_cells(self.gather())?, scaling)
+            }
         };
         Ok(Self { scaling: Some(scaling), gathered: Arc::default(), ..unscaled })
     }
@@ -156,7 +200,15 @@ impl Features {
     }
 
     pub(crate) fn unscaled_moments(&self, rows: &[usize]) -> Moments {
-        Moments::of(rows, |row| self.unscaled_row(row), self.ncols())
+        if self.is_sparse() {
+            return Moments::of_sparse(rows, |row| self.sparse_row(row), self.ncols());
+        }
+        Moments::of(rows, |row| self.dense_row(row), self.ncols())
+    }
+
+    /// The given rows, before any scaling.
+    pub(crate) fn unscaled_subset(&self, rows: &[usize]) -> Self {
+        Self { scaling: None, ..self.subset(rows) }
     }
 
     pub(crate) fn scaling(&self) -> Option<&Scaling> {

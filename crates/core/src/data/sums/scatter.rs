@@ -1,5 +1,7 @@
 use ndarray::{Array1, Array2, ArrayView2};
 use nestcv_numeric::linalg::{add_gram, mirror};
+use nestcv_numeric::slices::pieces;
+use nestcv_numeric::sparse::SparseMatrix;
 use nestcv_numeric::vectorized;
 
 use crate::{Context, Features, Moments, Result, Scaling};
@@ -31,22 +33,26 @@ impl Scatter {
         if let Some(values) = values {
             mean.extend(Moments::of(rows, |row| &values[row..=row], 1).mean);
         }
-        let width = mean.len();
+        let (width, columns) = (mean.len(), features.ncols());
+        let centred_value = |row: usize| values.map(|values| values[rows[row]] - mean[columns]);
+        let features = features.unscaled_subset(rows);
         let mut products = Array2::zeros((width, width));
+        if let Some(table) = features.centred_sparse(moments) {
+            let values: Vec<f64> = (0..rows.len()).filter_map(centred_value).collect();
+            write_sparse(&mut products, table, &values, cx)?;
+            return Ok(Self { mean: mean.into(), products });
+        }
         let height = (TILE_CELLS / width).max(256).min(rows.len().max(1));
         let mut tile = vec![0.0; height * width];
-        for rows in rows.chunks(height) {
+        for rows in pieces(0..rows.len(), height) {
             cx.check()?;
             vectorized(
                 #[inline(always)]
                 || {
-                    for (centred, &row) in tile.chunks_exact_mut(width).zip(rows) {
-                        let cells = features.unscaled_row(row).iter().zip(&mean);
-                        for (centred, (cell, mean)) in centred.iter_mut().zip(cells) {
-                            *centred = cell - mean;
-                        }
-                        if let Some(values) = values {
-                            centred[width - 1] = values[row] - mean[width - 1];
+                    for (centred, row) in tile.chunks_exact_mut(width).zip(rows.clone()) {
+                        features.write_centred(row, &mean, &mut centred[..columns]);
+                        if let Some(value) = centred_value(row) {
+                            centred[columns] = value;
                         }
                     }
                 },
@@ -90,4 +96,32 @@ impl Scatter {
         mirror(&mut self.products);
         self
     }
+}
+
+/// Writes the lower triangle for a centred `table`, followed by any centred `values`.
+fn write_sparse(
+    products: &mut Array2<f64>,
+    table: SparseMatrix,
+    values: &[f64],
+    cx: &Context,
+) -> Result<()> {
+    if !values.is_empty() {
+        let mut last = table.weighted_sum(values);
+        last.push(values.iter().map(|value| value * value).sum());
+        products.row_mut(last.len() - 1).assign(&Array1::from(last));
+    }
+    let (table, offsets) = table.into_parts();
+    for row in table.rows() {
+        cx.check()?;
+        for (at, (j, cell)) in row.iter().enumerate() {
+            row.iter().take(at + 1).for_each(|(k, other)| products[[j, k]] += cell * other);
+        }
+    }
+    // Each column sums to 0, so its stored cells sum to minus the rows times its offset.
+    for (j, offset) in offsets.iter().enumerate() {
+        for (product, other) in products.row_mut(j).iter_mut().zip(&offsets[..=j]) {
+            *product -= table.nrows() as f64 * offset * other;
+        }
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use nestcv_core::{CumulativeHazard, Dataset, Error, Features, Moments, Result};
 
 use super::baseline::Baseline;
 use super::ties::TiedTimes;
-use crate::input::check_training;
+use crate::input::check_sparse_training;
 use crate::linear::path::PartialLikelihood;
 
 /// A cumulative hazard is held below this, which leaves no survivor at any ordinary risk.
@@ -30,7 +30,7 @@ pub(super) struct Cohort {
 
 impl Cohort {
     pub(super) fn new(train: &Dataset) -> Result<Self> {
-        check_training(train)?;
+        check_sparse_training(train)?;
         let (times, events) = train.follow_up()?;
         // A row that is censored at the time of an event is still at risk, so it comes first.
         let mut order: Vec<usize> = (0..times.len()).collect();

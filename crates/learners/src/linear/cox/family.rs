@@ -52,6 +52,9 @@ fn default_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
 fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
     let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
     let steps = 0.2 + all.len() as f64 / 20.0;
+    if let Some(cost) = shape.sparse_cost(steps * 1500.0) {
+        return Ok(cost);
+    }
     let passes = cells * (1e-8 + 8e-11 * side) + 1e-6 * shape.rows as f64;
     Ok(Cost { seconds: steps * passes, bytes: 12.0 * cells + 128.0 * shape.rows as f64 })
 }

@@ -1,8 +1,10 @@
 //! The learner: its settings, and how it is fitted and swept.
 
-use ndarray::{Array2, ArrayView2, aview1};
+use ndarray::{ArrayView2, aview1};
 use nestcv_core::catalog::Settings;
-use nestcv_core::{Context, Dataset, Description, Emit, Learner, Param, Result, Side, Task};
+use nestcv_core::{
+    Context, Dataset, Description, Emit, Features, Learner, Param, Result, Side, Task,
+};
 use rayon::prelude::*;
 
 use super::cohort::Cohort;
@@ -11,7 +13,7 @@ use super::ties::TiedTimes;
 use super::walk::{Candidate, Found, Walker};
 use crate::amount::{Amount, Resolved};
 use crate::chain::chains;
-use crate::input::{check_rows, check_task};
+use crate::input::{as_table, check_table, check_task};
 use crate::linear::path::{self, Stop};
 use crate::methods;
 use crate::output::finite;
@@ -100,8 +102,7 @@ impl Learner for Cox {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<CoxModel> {
         self.validate(train.task())?;
         let cohort = Cohort::new(train)?;
-        let no_rows = Array2::zeros((0, train.ncols()));
-        let walker = Walker::new(&cohort, &[self.0], no_rows.view(), cx)?;
+        let walker = Walker::new(&cohort, &[self.0], &train.features().subset(&[]), cx)?;
         let mut only = None;
         walker.walk(&[self.0], |_, found| only = Some(found))?;
         let Found { alpha, solution, baseline } = only.expect("the path has one candidate");
@@ -122,18 +123,30 @@ impl Learner for Cox {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
+        Self::sweep_features(grid, train, &as_table(x, train)?, cx, emit)
+    }
+
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
         let chains = chains(grid, train.task(), emit, Self::shares_path_with);
         let cohort = Cohort::new(train)?;
-        check_rows(x, train.ncols())?;
+        check_table(x, train.ncols())?;
         let valid: Vec<_> = chains.iter().flat_map(|it| &it.candidates).map(|it| it.0).collect();
         let walker = Walker::new(&cohort, &valid, x, cx)?;
         chains.par_iter().try_for_each(|chain| {
             let candidates: Vec<_> = chain.candidates.iter().map(|it| it.0).collect();
-            let x = walker.row_space(&candidates[0]).map_or(x.view(), |it| it.new_rows.view());
             chain.run(emit, |emit| {
                 walker.walk(&candidates, |at, Found { solution, baseline, .. }| {
-                    let scores = solution.outputs(x).into_raw_vec_and_offset().0;
-                    let prediction = baseline.predict(scores);
+                    let scores = match walker.row_space(&candidates[0]) {
+                        Some(space) => solution.outputs(space.new_rows.view()),
+                        None => solution.outputs_of(x),
+                    };
+                    let prediction = baseline.predict(scores.into_raw_vec_and_offset().0);
                     emit(at, finite(prediction.with_converged(solution.converged)));
                 })
             })

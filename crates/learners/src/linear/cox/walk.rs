@@ -1,8 +1,7 @@
 //! Solves a cohort for one penalty after another.
 
-use ndarray::{Array2, ArrayView2};
-use nestcv_core::{Context, Result};
-use nestcv_numeric::vectors::add_columns;
+use ndarray::Array2;
+use nestcv_core::{Context, Features, Result};
 
 use super::baseline::Baseline;
 use super::cohort::Cohort;
@@ -59,14 +58,14 @@ impl<'a> Walker<'a> {
     pub(super) fn new(
         cohort: &'a Cohort,
         candidates: &[Candidate],
-        x: ArrayView2<f64>,
+        x: &Features,
         cx: &'a Context,
     ) -> Result<Self> {
         let Cohort { features, moments, .. } = cohort;
         let smooth = candidates.iter().filter(|it| !it.has_l1_term()).count();
         let mut row_space = None;
-        if RowSpace::pays(features, smooth) {
-            row_space = Some(RowSpace::new(features, moments, x, cx)?);
+        if RowSpace::pays(features, smooth) && x.check_dense().is_ok() {
+            row_space = Some(RowSpace::new(features, moments, x.view(), cx)?);
         }
         let design = DesignMatrix::for_few_columns(features, moments, cx)?;
         Ok(Self { cohort, design: design.with_intercept(NO_INTERCEPT), row_space, cx })
@@ -100,7 +99,7 @@ impl<'a> Walker<'a> {
         let likelihood = self.cohort.likelihood(first.ties);
         let problem_on = |design| Problem::new(design, Loss::Cox(likelihood.clone()), self.cx);
         let mut finish = |design: &DesignMatrix, at: usize, alpha: f64, solution: Solution| {
-            let baseline = self.cohort.baseline(&likelihood, &scores(design, &solution))?;
+            let baseline = self.cohort.baseline(&likelihood, &design.scores(&solution))?;
             report(at, Found { alpha, solution, baseline });
             Result::Ok(())
         };
@@ -163,17 +162,8 @@ fn solve_smooth(
         return Ok(rough);
     }
     let mut solution = path.solve(penalty, fine)?;
-    let (before, after) = (scores(problem.design, &rough), scores(problem.design, &solution));
+    let (before, after) = (problem.design.scores(&rough), problem.design.scores(&solution));
     solution.converged &=
         before.iter().zip(after).all(|(before, after)| (after - before).abs() < 1.0);
     Ok(solution)
-}
-
-/// The risk scores of the training rows.
-fn scores(design: &DesignMatrix, solution: &Solution) -> Vec<f64> {
-    let terms =
-        solution.terms.iter().map(|(it, value)| (design.centred_feature(it.column), [*value]));
-    let mut scores = vec![0.0; design.rows()];
-    add_columns([&mut scores], 0, &terms.collect::<Vec<_>>());
-    scores
 }

@@ -9,11 +9,13 @@ use ndarray::Array2;
 use nestcv_core::Result;
 use nestcv_numeric::conjugate::{self, Stopping};
 use nestcv_numeric::slices::row_mut;
-use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
+use nestcv_numeric::vectors::dot;
 
+use super::coordinates::Coordinates;
 use super::loss::Point;
 use super::penalty::Penalty;
-use super::problem::{OutputColumns, Problem};
+use super::problem::Problem;
+use super::solution::Variable;
 use super::working_set::{Moving, WorkingSet};
 
 /// More conjugate gradients than this would be wasted while signs are still changing.
@@ -33,7 +35,7 @@ pub(super) fn descend(
     let mut model = QuadraticModel {
         problem,
         point: &set.point,
-        groups: problem.groups(&variables),
+        variables: &variables,
         penalties: variables.iter().map(|&v| problem.penalty_on(v, penalty)).collect(),
         curvatures: vec![0.0; places.len()],
         passes: 0.0,
@@ -52,7 +54,7 @@ pub(super) fn descend(
 struct QuadraticModel<'a> {
     problem: &'a Problem<'a>,
     point: &'a Point,
-    groups: Vec<OutputColumns<'a>>,
+    variables: &'a [Variable],
     penalties: Vec<Penalty>,
     /// The diagonal of the Hessian.
     curvatures: Vec<f64>,
@@ -66,25 +68,29 @@ impl QuadraticModel<'_> {
         // One column at a time is slower than a pass over several at once.
         self.passes += 5.0;
         let mut residuals = self.point.residuals.clone();
-        let mut weighted = vec![0.0; residuals.ncols()];
         let mut shifts = Array2::zeros(residuals.dim());
-        for (output, group) in self.groups.iter().enumerate() {
+        let outputs = residuals.nrows();
+        for output in 0..outputs {
             let own = row_mut(&mut residuals, output);
-            let mut changes = Vec::new();
-            for (&i, &column) in group.places.iter().zip(&group.columns) {
+            let mut coordinates = Coordinates::new(self.problem, self.point, output, own);
+            let (mut moved, mut changes) = (Vec::new(), Vec::new());
+            let is_own = |(_, variable): &(usize, &Variable)| variable.output == output;
+            for (i, &variable) in self.variables.iter().enumerate().filter(is_own) {
                 self.problem.cx.check()?;
-                let Penalty { l1, l2 } = self.penalties[i];
-                self.problem.loss.bend_output(self.point, output, column, &mut weighted);
-                let curvature = dot(column, &weighted).max(f64::MIN_POSITIVE);
-                let pull = curvature * values[i] - dot(column, own);
-                let best = (pull.abs() - l1).max(0.0).copysign(pull) / (curvature + l2);
-                add_scaled(own, best - values[i], &weighted);
-                changes.push((column, [best - values[i]]));
-                (values[i], self.curvatures[i]) = (best, curvature + l2);
+                let (Penalty { l1, l2 }, from) = (self.penalties[i], values[i]);
+                coordinates.step(variable.column, |slope, curvature| {
+                    let curvature = curvature.max(f64::MIN_POSITIVE);
+                    let pull = curvature * from - slope;
+                    values[i] = (pull.abs() - l1).max(0.0).copysign(pull) / (curvature + l2);
+                    self.curvatures[i] = curvature + l2;
+                    values[i] - from
+                });
+                moved.push(variable);
+                changes.push(values[i] - from);
             }
-            if self.groups.len() > 1 {
-                // The classes compete, so the others' residuals move too.
-                add_columns([row_mut(&mut shifts, output)], 0, &changes);
+            // Classes compete, so the others' residuals move too.
+            if outputs > 1 || !coordinates.is_settled() {
+                self.problem.add_margins(&moved, &changes, &mut shifts);
                 residuals =
                     self.problem.loss.bend(self.point, shifts.clone()) + &self.point.residuals;
             }
@@ -95,13 +101,8 @@ impl QuadraticModel<'_> {
     /// The Hessian times `step`.
     fn times(&mut self, step: &[f64]) -> Vec<f64> {
         self.passes += 1.0;
-        let mut shifts = Array2::zeros(self.point.residuals.dim());
-        for (output, OutputColumns { places, columns }) in self.groups.iter().enumerate() {
-            let terms = columns.iter().zip(places).map(|(&column, &i)| (column, [step[i]]));
-            add_columns([row_mut(&mut shifts, output)], 0, &terms.collect::<Vec<_>>());
-        }
-        let mut product =
-            OutputColumns::products(&self.groups, &self.problem.loss.bend(self.point, shifts));
+        let bent = self.problem.loss.bend(self.point, self.problem.margins(self.variables, step));
+        let mut product = self.problem.products(self.variables, &bent);
         for ((cell, step), penalty) in product.iter_mut().zip(step).zip(&self.penalties) {
             *cell += penalty.l2 * step;
         }
@@ -110,7 +111,7 @@ impl QuadraticModel<'_> {
 
     /// Moves the variables that are not 0 downhill, stopping at 0 any that would change sign.
     fn projected_step(&mut self, start: Vec<f64>, residuals: &Array2<f64>) -> Result<Vec<f64>> {
-        let mut slope = OutputColumns::products(&self.groups, residuals);
+        let mut slope = self.problem.products(self.variables, residuals);
         for ((slope, value), penalty) in slope.iter_mut().zip(&start).zip(&self.penalties) {
             *slope += penalty.l2 * value + penalty.l1.copysign(*value);
         }

@@ -8,13 +8,14 @@ use nestcv_core::{Context, Features, Moments, Result};
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
 use nestcv_numeric::slices::pieces;
-use nestcv_numeric::sparse::SparseRows;
-use nestcv_numeric::vectors::{convert, dot, dots};
+use nestcv_numeric::sparse::SparseMatrix;
+use nestcv_numeric::vectors::{add_columns, add_scaled, convert, dot, dots};
 use nestcv_numeric::{prefer_huge_pages, vectorized};
 
 use super::free_columns::FreeColumns;
 use super::intercept::Intercept;
-use crate::linear::nonzeros::sparse_rows;
+use super::solution::Solution;
+use crate::linear::nonzeros::centred_sparse;
 
 /// Columns in a panel of the sketch. Their sums fill half of the vector registers.
 const PANEL: usize = 64;
@@ -34,8 +35,8 @@ pub(crate) struct DesignMatrix<'a> {
     doubles: OnceLock<Padded<f64>>,
     singles: OnceLock<Padded<f32>>,
     sketch: Option<Sketch>,
-    /// For a table that is mostly zeros, and a model that uses every column.
-    pub(super) nonzeros: Option<SparseRows>,
+    /// Every column of a table that is mostly zeros. None is then ever gathered.
+    pub(super) sparse: Option<SparseMatrix>,
     rows: usize,
     /// The length of each column.
     pub(crate) norms: Vec<f64>,
@@ -96,7 +97,7 @@ impl<'a> DesignMatrix<'a> {
             doubles,
             singles,
             sketch: None,
-            nonzeros: None,
+            sparse: None,
             rows,
             norms,
             means,
@@ -118,9 +119,11 @@ impl<'a> DesignMatrix<'a> {
     /// For models that use every column.
     pub(crate) fn for_all_columns(features: &'a Features, moments: &'a Moments) -> Self {
         let mut design = Self::ungathered(features, moments);
-        if features.ncols() > 4 * PANEL && design.free.places.is_empty() {
-            design.nonzeros = sparse_rows(features, f64::INFINITY);
-        }
+        design.sparse = centred_sparse(features, moments).map(|table| {
+            let (rows, mut offsets) = design.free.written_into(table);
+            offsets.push(design.intercept.cell());
+            SparseMatrix::new(rows, offsets)
+        });
         design
     }
 
@@ -136,7 +139,7 @@ impl<'a> DesignMatrix<'a> {
             doubles,
             singles,
             sketch: None,
-            nonzeros: None,
+            sparse: None,
             rows,
             norms,
             means,
@@ -185,10 +188,10 @@ impl<'a> DesignMatrix<'a> {
         cx: &Context,
     ) -> Result<Self> {
         let (rows, width, means) = (features.nrows(), features.ncols(), &moments.mean);
-        let plain = Self::ungathered(features, moments);
-        if width <= rows.max(PANEL) {
-            return Ok(plain);
+        if width <= rows.max(PANEL) || features.is_mostly_zeros() {
+            return Ok(Self::for_all_columns(features, moments));
         }
+        let plain = Self::ungathered(features, moments);
         let factors: Vec<f64> =
             plain.norms.iter().map(|&n| if n > 0.0 { 1.0 / n } else { 0.0 }).collect();
         let mut panels = Vec::with_capacity(rows * width.div_ceil(PANEL));
@@ -228,8 +231,9 @@ impl<'a> DesignMatrix<'a> {
                 doubles.row_mut(width)[..self.rows].fill(intercept.cell());
             }
             self.norms[width] *= intercept.cell();
-            // Those are always centred.
-            self.nonzeros = None;
+            if let Some(table) = &mut self.sparse {
+                table.offsets[width] = intercept.cell();
+            }
         }
         Self { intercept, ..self }
     }
@@ -254,14 +258,31 @@ impl<'a> DesignMatrix<'a> {
         ColumnType::column(self, j)
     }
 
-    /// A feature less its mean, which is what a [`Solution`](super::Solution) has a coefficient for.
-    pub(crate) fn centred_feature(&self, j: usize) -> &[f64] {
-        self.free.centred_at(j).unwrap_or_else(|| self.column(j))
+    /// The margins of the rows under a `solution` with one output, without its intercept.
+    pub(crate) fn scores(&self, solution: &Solution) -> Vec<f64> {
+        let mut scores = vec![0.0; self.rows];
+        let (mut dense, mut of_sparse) = (Vec::new(), vec![0.0; self.width() + 1]);
+        for &(variable, value) in &solution.terms {
+            match self.free.centred_at(variable.column) {
+                Some(centred) => dense.push((centred, [value])),
+                None if self.sparse.is_some() => of_sparse[variable.column] = value,
+                None => dense.push((self.column(variable.column), [value])),
+            }
+        }
+        add_columns([&mut scores], 0, &dense);
+        if let Some(table) = &self.sparse {
+            add_scaled(&mut scores, 1.0, &table.times(&of_sparse));
+        }
+        scores
     }
 
     /// For each feature, a close upper bound on the size of its dot product with `vector`.
     /// Those that are `known` may be left as they were.
     pub(crate) fn bound_products(&self, vector: &[f64], known: &[bool], bounds: &mut [f64]) {
+        if let Some(table) = &self.sparse {
+            let products = table.weighted_sum(vector);
+            return bounds.iter_mut().zip(products).for_each(|(to, product)| *to = product.abs());
+        }
         let Some(sketch) = &self.sketch else {
             let wanted: Vec<_> = (0..self.width()).filter(|&j| !known[j]).collect();
             let columns: Vec<_> = wanted.iter().map(|&j| self.column(j)).collect();

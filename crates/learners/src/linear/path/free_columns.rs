@@ -5,6 +5,7 @@ use nestcv_core::{ColumnRole, Features};
 use nestcv_numeric::Real;
 use nestcv_numeric::slices::row;
 use nestcv_numeric::span::Span;
+use nestcv_numeric::sparse::{SparseMatrix, SparseRows};
 
 /// With no penalty, collinear columns such as a category's indicators have no single optimum. So
 /// the design holds orthogonal axes in the first of their places, and zeros in the others.
@@ -64,6 +65,24 @@ impl FreeColumns {
                 *cell = T::nearest(value);
             }
         }
+    }
+
+    /// The rows and the offsets of a sparse `table`, with the axes in the places of these columns.
+    pub(super) fn written_into(&self, table: SparseMatrix) -> (SparseRows, Vec<f64>) {
+        let (rows, mut offsets) = table.into_parts();
+        if self.places.is_empty() {
+            return (rows, offsets);
+        }
+        self.places.iter().for_each(|&place| offsets[place] = 0.0);
+        let (mut written, mut cells) = (SparseRows::new(offsets.len(), 0), Vec::new());
+        for (row, axes) in rows.rows().zip(self.axes.columns()) {
+            cells.extend(row.iter().filter(|(j, _)| self.places.binary_search(j).is_err()));
+            cells.extend(self.places.iter().copied().zip(axes.iter().copied()));
+            cells.sort_by_key(|&(j, _)| j);
+            cells.drain(..).for_each(|(j, cell)| written.push(j, cell));
+            written.end_row();
+        }
+        (written, offsets)
     }
 
     /// Corrects the `norms` of the design's columns.

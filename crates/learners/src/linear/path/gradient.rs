@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
 use nestcv_numeric::slices::{pieces, row, row_mut};
-use nestcv_numeric::sparse::SparseRows;
 use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
 
 use super::design_matrix::{ColumnType, Precision};
 use super::loss::{Loss, Point, TILE, Tile};
-use super::partial_likelihood::{Coupling, PartialLikelihood};
+use super::partial_likelihood::Coupling;
 use super::problem::{OutputColumns, Problem, each};
 use super::solution::Variable;
 
@@ -23,15 +22,14 @@ impl Problem<'_> {
         values: &[f64],
         precision: Precision,
     ) -> Point {
-        if let Loss::Cox(likelihood) = &self.loss {
-            return self.evaluate_cox(likelihood, variables, values);
+        if self.design.sparse.is_some() || matches!(self.loss, Loss::Cox(_)) {
+            return self.evaluate_in_turn(variables, values);
         }
         let mut arrays = [(); 3].map(|()| Array2::zeros((self.loss.outputs(), self.design.rows())));
         let whole = (0..self.design.rows(), arrays.each_mut().map(|array| array.view_mut()));
-        let gradient = match (&self.design.nonzeros, precision) {
-            (Some(table), _) => self.sparse_pass(table, values, whole),
-            (None, Precision::Single) => self.pass::<f32>(variables, values, whole),
-            (None, Precision::Double) => self.pass::<f64>(variables, values, whole),
+        let gradient = match precision {
+            Precision::Single => self.pass::<f32>(variables, values, whole),
+            Precision::Double => self.pass::<f64>(variables, values, whole),
         };
         let [margins, residuals, curvatures] = arrays;
         let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
@@ -39,26 +37,28 @@ impl Problem<'_> {
         Point { margins, residuals, curvatures, coupling, curvature, gradient, precision }
     }
 
-    /// No residual is known until every margin is, so the design is read twice.
-    fn evaluate_cox(
-        &self,
-        likelihood: &PartialLikelihood,
-        variables: &[Variable],
-        values: &[f64],
-    ) -> Point {
-        let groups = self.groups::<f64>(variables);
-        let [mut margins, mut residuals, mut curvatures] =
-            [(); 3].map(|()| Array2::zeros((1, self.design.rows())));
-        let terms = groups[0].columns.iter().zip(values).filter(|(_, value)| **value != 0.0);
-        let terms: Vec<_> = terms.map(|(&column, &value)| (column, [value])).collect();
-        add_columns([row_mut(&mut margins, 0)], 0, &terms);
-        let coupling = likelihood.derive(
-            row(&margins, 0),
-            row_mut(&mut residuals, 0),
-            row_mut(&mut curvatures, 0),
-        );
+    /// First all the margins, and then the gradient. A sparse design has no tiles to keep in the
+    /// cache, and Cox's loss has no residual until every margin is known.
+    fn evaluate_in_turn(&self, variables: &[Variable], values: &[f64]) -> Point {
+        let mut margins = self.margins(variables, values);
+        let [mut residuals, mut curvatures] = [(); 2].map(|()| Array2::zeros(margins.dim()));
+        let mut coupling = Coupling::default();
+        if let Loss::Cox(likelihood) = &self.loss {
+            let (residuals, curvatures) = (row_mut(&mut residuals, 0), row_mut(&mut curvatures, 0));
+            coupling = likelihood.derive(row(&margins, 0), residuals, curvatures);
+        } else {
+            let arrays = [margins.view_mut(), residuals.view_mut(), curvatures.view_mut()];
+            let mut tile = Tile::<f64>::new(self.loss.outputs(), TILE);
+            for (rows, mut kept) in split(&mut (0..self.design.rows(), arrays), TILE) {
+                for output in 0..self.loss.outputs() {
+                    convert(row(&kept[0], output), tile.margins.row_mut(output));
+                }
+                self.loss.derive(rows, &mut tile);
+                keep(&tile, &mut kept);
+            }
+        }
         Point {
-            gradient: OutputColumns::products(&groups, &residuals),
+            gradient: self.products(variables, &residuals),
             margins,
             residuals,
             curvature: curvatures.sum(),
@@ -106,29 +106,6 @@ impl Problem<'_> {
             Array1::from(gradient)
         });
         gradients.into_iter().reduce(|sum, part| sum + part).expect("there are rows")
-    }
-
-    /// The pass for a table that is mostly zeros. `values` are those of every variable, in order.
-    fn sparse_pass(&self, table: &SparseRows, values: &[f64], mut all: Piece) -> Array1<f64> {
-        let width = self.design.width();
-        for (output, values) in values.chunks_exact(width + 1).enumerate() {
-            let margins = row_mut(&mut all.1[0], output).iter_mut();
-            margins
-                .zip(table.times(&values[..width]))
-                .for_each(|(to, sum)| *to = sum + values[width]);
-        }
-        let mut tile = Tile::<f64>::new(self.loss.outputs(), TILE);
-        for (rows, mut kept) in split(&mut all, TILE) {
-            for output in 0..self.loss.outputs() {
-                convert(row(&kept[0], output), tile.margins.row_mut(output));
-            }
-            self.loss.derive(rows, &mut tile);
-            keep(&tile, &mut kept);
-        }
-        let slopes = |residuals: ArrayView1<f64>| {
-            table.weighted_sum(residuals.iter().copied()).into_iter().chain([residuals.sum()])
-        };
-        all.1[1].rows().into_iter().flat_map(slopes).collect()
     }
 }
 

@@ -22,7 +22,7 @@ const FEW_ROWS: usize = 3;
 impl Problem<'_> {
     /// The rows that have any curvature, if they are few.
     pub(super) fn few_bent_rows(&self, point: &Point) -> Option<Vec<usize>> {
-        let Loss::Hinge(hinge) = &self.loss else { return None };
+        let (Loss::Hinge(hinge), None) = (&self.loss, &self.design.sparse) else { return None };
         let rows: Vec<_> = hinge.bent_rows(row(&point.curvatures, 0)).collect();
         (!rows.is_empty() && FEW_ROWS * rows.len() <= self.design.rows()).then_some(rows)
     }
@@ -54,6 +54,9 @@ impl Problem<'_> {
         variables: &[Variable],
         first: usize,
     ) -> Result<Array2<f64>> {
+        if self.design.sparse.is_some() {
+            return self.sparse_hessian(point, variables, first);
+        }
         if let Loss::Cox(likelihood) = &self.loss {
             return self.cox_hessian(likelihood, point, variables, first);
         }
@@ -65,6 +68,23 @@ impl Problem<'_> {
     }
 
     /// Each row is the products of the columns with one column that the loss has bent.
+    fn sparse_hessian(
+        &self,
+        point: &Point,
+        variables: &[Variable],
+        first: usize,
+    ) -> Result<Array2<f64>> {
+        let mut hessian = Array2::zeros((variables.len() - first, variables.len()));
+        for (last, mut cells) in (first..).zip(hessian.rows_mut()) {
+            self.cx.check()?;
+            let bent = self.loss.bend(point, self.margins(&variables[last..=last], &[1.0]));
+            let products = self.products(&variables[..=last], &bent);
+            cells.iter_mut().zip(products).for_each(|(cell, product)| *cell = product);
+        }
+        Ok(hessian)
+    }
+
+    /// The same for a dense design, three rows at a time.
     fn cox_hessian(
         &self,
         likelihood: &PartialLikelihood,

@@ -15,7 +15,7 @@ use super::descent::descend;
 use super::design_matrix::Precision;
 use super::loss::Loss;
 use super::penalty::Penalty;
-use super::problem::{OutputColumns, Problem};
+use super::problem::Problem;
 use super::solution::{Solution, Variable};
 use super::stop::Stop;
 use super::working_set::{Moving, WorkingSet, keep_largest};
@@ -193,9 +193,7 @@ impl<'a> L1Path<'a> {
         let variable =
             |&(at, _): &(usize, f64)| Variable { output: at / width, column: at % width };
         let added: Vec<_> = steep.iter().map(variable).collect();
-        set.point
-            .gradient
-            .extend(OutputColumns::products(&self.problem.groups(&added), &set.point.residuals));
+        set.point.gradient.extend(self.problem.products(&added, &set.point.residuals));
         set.variables.extend(&added);
         set.values.resize(set.variables.len(), 0.0);
         !added.is_empty()

@@ -6,6 +6,7 @@
 //! `active_set` or by `descent`. [`HingePath`] solves a series of smooth problems.
 
 mod active_set;
+mod coordinates;
 mod descent;
 mod design_matrix;
 mod free_columns;
@@ -21,6 +22,7 @@ mod partial_likelihood;
 mod penalty;
 mod preconditioner;
 mod problem;
+mod products;
 mod risk_sets;
 mod smooth;
 mod solution;

@@ -6,6 +6,7 @@
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_core::Result;
 use nestcv_numeric::cholesky::{Cholesky, LARGEST_FACTOR};
+use nestcv_numeric::slices::row;
 
 use super::loss::Point;
 use super::penalty::Penalty;
@@ -15,7 +16,13 @@ use super::solution::Variable;
 /// The cells that the blocks may take however small the data is.
 const SPARE_CELLS: usize = 1 << 21;
 
+/// On a sparse design, a penalty that has taken this many steps gets a Hessian at any cost, so that
+/// it is still solved within `max_iter`.
+const MOST_SPARSE_STEPS: f64 = 400.0;
+
 pub(super) struct Preconditioner {
+    /// Until there are blocks, one over the Hessian's diagonal, with the penalty.
+    scales: Vec<f64>,
     /// Diagonal blocks of the loss's Hessian, each divided by the total curvature where it was
     /// taken, and factored at the present curvature and penalty.
     blocks: Vec<(Array2<f64>, Cholesky)>,
@@ -30,6 +37,7 @@ impl Preconditioner {
     /// The more `penalties` are to be solved, the more steps a first Hessian is sure to save.
     pub(super) fn new(penalties: usize) -> Self {
         Self {
+            scales: Vec::new(),
             blocks: Vec::new(),
             curvature: f64::NAN,
             l2: f64::NAN,
@@ -64,8 +72,11 @@ impl Preconditioner {
         let size = self.block_size(problem, steps);
         let few_rows = problem.few_bent_rows(point);
         let share = few_rows.as_ref().map(|rows| rows.len() as f64 / problem.design.rows() as f64);
-        let renew =
-            size.is_some_and(|size| self.wasted >= cost(problem, size, share.unwrap_or(1.0)));
+        let is_sparse = problem.design.sparse.is_some();
+        let is_overdue = is_sparse && self.wasted.min(steps as f64) >= MOST_SPARSE_STEPS;
+        let renew = size.is_some_and(|size| {
+            is_overdue || self.wasted >= cost(problem, size, share.unwrap_or(1.0))
+        });
         if let Some(size) = size.filter(|_| renew) {
             self.wasted = 0.0;
             self.blocks.clear();
@@ -79,6 +90,13 @@ impl Preconditioner {
         }
         if renew || l2 != self.l2 || (point.curvature / self.curvature).ln().abs() > 0.5 {
             (self.curvature, self.l2) = (point.curvature, l2);
+            if self.blocks.is_empty() {
+                self.scales = diagonal(problem, point);
+                for (cell, &variable) in self.scales.iter_mut().zip(variables) {
+                    let l2 = problem.penalty_on(variable, Penalty { l1: 0.0, l2 }).l2;
+                    *cell = 1.0 / (*cell + l2).max(f64::MIN_POSITIVE);
+                }
+            }
             // Blocks leave out the coupling of classes, which adds to the curvature of a contrast.
             let classes = self.blocks.len() as f64;
             let scale =
@@ -111,14 +129,7 @@ impl Preconditioner {
     pub(super) fn apply(&self, problem: &Problem, vector: &mut [f64]) {
         let (design, outputs) = (problem.design, problem.loss.outputs());
         if self.blocks.is_empty() {
-            let mean_curvature = self.curvature / (design.rows() * outputs) as f64;
-            let penalty = Penalty { l1: 0.0, l2: self.l2 };
-            for part in vector.chunks_mut(design.width() + 1) {
-                for (column, (cell, norm)) in part.iter_mut().zip(&design.norms).enumerate() {
-                    let l2 = problem.penalty_on(Variable { output: 0, column }, penalty).l2;
-                    *cell /= (mean_curvature * norm * norm + l2).max(f64::MIN_POSITIVE);
-                }
-            }
+            vector.iter_mut().zip(&self.scales).for_each(|(cell, scale)| *cell *= scale);
         } else {
             let parts = vector.chunks_mut(vector.len() / self.blocks.len());
             parts.zip(&self.blocks).for_each(|(part, (_, factor))| factor.solve(part));
@@ -130,6 +141,27 @@ impl Preconditioner {
             classes -= &(classes.sum_axis(Axis(0)) / outputs as f64);
         }
     }
+}
+
+/// Roughly the diagonal of the loss's Hessian, output by output.
+fn diagonal(problem: &Problem, point: &Point) -> Vec<f64> {
+    let (design, outputs) = (problem.design, problem.loss.outputs());
+    let mean_curvature = point.curvature / (design.rows() * outputs) as f64;
+    let mut typical: Vec<f64> =
+        design.norms.iter().map(|norm| mean_curvature * norm * norm).collect();
+    let Some(table) = &design.sparse else { return typical.repeat(outputs) };
+    if table.is_wide() {
+        table.level_rare_columns(&mut typical);
+        return typical.repeat(outputs);
+    }
+    // A rare level's few rows can have a curvature far from the mean.
+    let mut diagonal = Vec::with_capacity(outputs * typical.len());
+    for output in 0..outputs {
+        let exact = table.weighted_squares(row(&point.curvatures, output));
+        diagonal
+            .extend(exact.iter().zip(&typical).map(|(exact, typical)| exact.max(1e-3 * typical)));
+    }
+    diagonal
 }
 
 /// The time to make blocks of this size from a `share` of the rows, in steps. A step costs less a

@@ -1,10 +1,7 @@
 //! A loss on a design: how its passes are cut up, and the model at the end.
 
-use ndarray::Array2;
 use nestcv_core::{Context, Error};
 use nestcv_numeric::cholesky::Breakdown;
-use nestcv_numeric::slices::row;
-use nestcv_numeric::vectors::dots;
 use rayon::prelude::*;
 
 use super::design_matrix::{ColumnType, DesignMatrix};
@@ -40,17 +37,6 @@ impl<T> OutputColumns<'_, T> {
     }
 }
 
-impl OutputColumns<'_> {
-    /// The dot product of each variable's column with its output's row of `vectors`.
-    pub(super) fn products(groups: &[Self], vectors: &Array2<f64>) -> Vec<f64> {
-        let mut products = vec![0.0; groups.iter().map(|group| group.places.len()).sum()];
-        for (output, OutputColumns { places, columns }) in groups.iter().enumerate() {
-            dots(columns, 0, [row(vectors, output)], |i, [sum]| products[places[i]] = sum);
-        }
-        products
-    }
-}
-
 impl<'a> Problem<'a> {
     /// The part of `penalty` that falls on a variable: none, for a free intercept or column.
     pub(crate) fn penalty_on(&self, variable: Variable, penalty: Penalty) -> Penalty {
@@ -66,11 +52,11 @@ impl<'a> Problem<'a> {
     /// Roughly the time to form and factor a Hessian of this size, in passes over its columns.
     pub(crate) fn newton_cost(&self, size: usize) -> f64 {
         let (size, rows) = (size as f64, self.design.rows() as f64);
-        let passes = size / 8.0 * (1.0 + size / rows);
-        let Some(table) = &self.design.nonzeros else { return passes };
-        // Such passes are far shorter, but the Hessian must still come well within `max_iter`.
-        let gain = rows * self.design.width() as f64 / (10 * table.nonzeros() + 1) as f64;
-        passes.max((passes * gain).min(500.0))
+        match &self.design.sparse {
+            None => size / 8.0 * (1.0 + size / rows),
+            // Each of its rows takes a pass, and a pass is short beside the factoring.
+            Some(table) => size + size.powi(3) / (60.0 * (table.stored() as f64 + 4.0 * rows)),
+        }
     }
 
     pub(super) fn groups<T: ColumnType>(

@@ -269,7 +269,8 @@ fn precision_for(problem: &Problem, penalty: Penalty, stop: Stop) -> Precision {
     let longest = norms.iter().copied().fold(0.0, f64::max);
     let shift = f64::from(f32::EPSILON) * weight * longest * longest / root / penalty.l2;
     let in_range = |size: f64| (1e-4..1e4).contains(&size);
-    let suits = stop.tol >= Stop::DEFAULT.tol
+    let suits = design.sparse.is_none()
+        && stop.tol >= Stop::DEFAULT.tol
         && shift <= 10.0 * stop.tol
         && in_range(weight)
         && in_range(longest / root);

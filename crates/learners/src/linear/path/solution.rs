@@ -1,6 +1,7 @@
 //! The coefficients that a solver finds for one penalty.
 
 use ndarray::{Array2, ArrayView2, aview1};
+use nestcv_core::Features;
 use nestcv_numeric::linalg;
 
 /// The coefficient of one column of the design in one output.
@@ -40,7 +41,15 @@ impl Solution {
         coefficients
     }
 
-    /// The margins or values of `x`, rows by outputs.
+    /// The margins or values of a table's rows, rows by outputs.
+    pub(crate) fn outputs_of(&self, x: &Features) -> Array2<f64> {
+        if x.is_sparse() {
+            return x.weighted_sums(self.coefficients(x.ncols()).view()) + aview1(&self.intercepts);
+        }
+        self.outputs(x.view())
+    }
+
+    /// The same for dense rows.
     pub(crate) fn outputs(&self, x: ArrayView2<f64>) -> Array2<f64> {
         let intercepts = aview1(&self.intercepts);
         if 8 * self.terms.len() > x.ncols() * intercepts.len() {

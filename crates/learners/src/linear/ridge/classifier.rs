@@ -3,18 +3,19 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use nestcv_core::catalog::{Competes, Family, ParamSpec, Settings};
 use nestcv_core::{
-    ColumnRole, Context, Dataset, Description, Emit, Learner, Model, Output, Result, Task,
+    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Output, Result, Task,
 };
 use nestcv_numeric::linalg::{add_gram, mirror, product};
 use rayon::prelude::*;
 
+use super::iterative::SparseEquations;
 use super::system::System;
 use super::{RIDGE, Ridge, scale};
 use crate::chain::chains;
-use crate::input::{check_rows, check_task, check_training};
+use crate::input::{as_table, check_sparse_training, check_table, check_task};
 use crate::linear::model::LinearModel;
 use crate::linear::partial::{self, Partial};
-use crate::output::scored_classes;
+use crate::output::{finite, scored_classes};
 use crate::{Amount, ClassWeight, methods};
 
 /// The alphas whose coefficients are held at a time.
@@ -70,10 +71,11 @@ impl Learner for RidgeClassifier {
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
-        check_training(train)?;
+        check_sparse_training(train)?;
         let alpha = self.ridge.penalty(penalized_scale(train)?);
-        let equations = WeightedEquations::new(train, &self.class_weight, 1, cx)?;
-        Ok(equations.models(&[alpha], cx)?.remove(0).with_resolved("alpha", alpha))
+        let mut only = None;
+        fit_each(train, &self.class_weight, &[alpha], cx, |_, model| only = Some(model))?;
+        Ok(only.expect("there is one alpha").with_resolved("alpha", alpha))
     }
 
     fn sweep(
@@ -83,8 +85,18 @@ impl Learner for RidgeClassifier {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        check_training(train)?;
-        check_rows(x, train.ncols())?;
+        Self::sweep_features(grid, train, &as_table(x, train)?, cx, emit)
+    }
+
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
+        check_sparse_training(train)?;
+        check_table(x, train.ncols())?;
         let scale = penalized_scale(train)?;
         let chains = chains(grid, train.task(), emit, |a, b| a.class_weight == b.class_weight);
         chains.par_iter().try_for_each(|chain| {
@@ -92,13 +104,9 @@ impl Learner for RidgeClassifier {
                 chain.candidates.iter().map(|it| it.ridge.penalty(scale)).collect();
             let weights = &chain.candidates[0].class_weight;
             chain.run(emit, |emit| {
-                let equations = WeightedEquations::new(train, weights, alphas.len(), cx)?;
-                for (batch, alphas) in alphas.chunks(BATCH).enumerate() {
-                    for (at, model) in (batch * BATCH..).zip(equations.models(alphas, cx)?) {
-                        emit(at, model.predict(x));
-                    }
-                }
-                Ok(())
+                fit_each(train, weights, &alphas, cx, |at, model| {
+                    emit(at, model.predict_features(x).and_then(finite));
+                })
             })
         })
     }
@@ -125,13 +133,53 @@ fn penalized_scale(train: &Dataset) -> Result<f64> {
     if !train.features().has(ColumnRole::Always) {
         return Ok(scale(train));
     }
+    train.features().check_dense()?;
     let Some(left) = partial::residual_features(train)? else { return Ok(1.0) };
     Ok(scale(&train.with_features(left)?))
 }
 
+/// Gives `found` the position of each alpha and its model.
+fn fit_each(
+    train: &Dataset,
+    class_weight: &ClassWeight,
+    alphas: &[f64],
+    cx: &Context,
+    mut found: impl FnMut(usize, LinearModel),
+) -> Result<()> {
+    let (labels, of_class) = (train.labels()?, class_weight.weights(train.target())?);
+    let weights: Array1<f64> = labels.iter().map(|&label| of_class[label]).collect();
+    let seen: Vec<_> = train.target().class_counts().iter().map(|&count| count > 0).collect();
+    let classes = scored_classes(&seen);
+    let sign =
+        |(row, output): (usize, usize)| if labels[row] == classes[output] { 1.0 } else { -1.0 };
+    let targets = Array2::from_shape_fn((labels.len(), classes.len()), sign);
+    let target_means = weights.dot(&targets) / weights.sum();
+    let model = |coefficients: Array2<f64>, feature_means: &Array1<f64>| {
+        let intercepts = (&target_means - coefficients.dot(feature_means)).to_vec();
+        LinearModel::for_classes(coefficients, intercepts, train.target(), Output::Margins)
+    };
+
+    if !train.features().has(ColumnRole::Always)
+        && let Some(sparse) =
+            SparseEquations::new(train, weights.iter().copied(), classes.len(), alphas)
+        && let Some(solutions) = sparse.solve(targets.t(), alphas, cx)?
+    {
+        for (at, coefficients) in solutions.into_iter().enumerate() {
+            found(at, model(coefficients, &sparse.feature_means));
+        }
+        return Ok(());
+    }
+    let equations = WeightedEquations::new(train, &weights, targets, alphas.len(), cx)?;
+    for (batch, alphas) in alphas.chunks(BATCH).enumerate() {
+        for (at, coefficients) in (batch * BATCH..).zip(equations.solve(alphas, cx)?) {
+            found(at, model(coefficients, &equations.feature_means));
+        }
+    }
+    Ok(())
+}
+
 /// The equations of one training set, whose matrix serves every class and every alpha.
-struct WeightedEquations<'a> {
-    train: &'a Dataset,
+struct WeightedEquations {
     system: System,
     /// A row for each output.
     rights: Array2<f64>,
@@ -139,29 +187,22 @@ struct WeightedEquations<'a> {
     dual_rows: Option<Array2<f64>>,
     partial: Partial,
     feature_means: Array1<f64>,
-    target_means: Array1<f64>,
 }
 
-impl<'a> WeightedEquations<'a> {
+impl WeightedEquations {
     fn new(
-        train: &'a Dataset,
-        class_weight: &ClassWeight,
+        train: &Dataset,
+        weights: &Array1<f64>,
+        mut targets: Array2<f64>,
         alphas: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let (labels, of_class) = (train.labels()?, class_weight.weights(train.target())?);
-        let seen: Vec<_> = train.target().class_counts().iter().map(|&count| count > 0).collect();
-        let classes = scored_classes(&seen);
-        let sign = |(row, output): (usize, usize)| {
-            if labels[row] == classes[output] { 1.0 } else { -1.0 }
-        };
-        let mut targets = Array2::from_shape_fn((labels.len(), classes.len()), sign);
+        train.features().check_dense()?;
         let mut rows = train.features().clone().into_array();
 
         // With rows centred and then scaled by the roots of their weights, it is plain ridge.
-        let weights: Array1<f64> = labels.iter().map(|&label| of_class[label]).collect();
         let roots = weights.sqrt().insert_axis(Axis(1));
-        let [feature_means, target_means] = [&mut rows, &mut targets].map(|table| {
+        let [feature_means, _] = [&mut rows, &mut targets].map(|table| {
             let means = weights.dot(table) / weights.sum();
             *table -= &means;
             *table *= &roots;
@@ -183,12 +224,13 @@ impl<'a> WeightedEquations<'a> {
         } else {
             product(targets.t(), rows.view())
         };
-        let system = System::new(matrix, alphas * classes.len());
+        let system = System::new(matrix, alphas * rights.nrows());
         let dual_rows = is_dual.then_some(rows);
-        Ok(Self { train, system, rights, dual_rows, partial, feature_means, target_means })
+        Ok(Self { system, rights, dual_rows, partial, feature_means })
     }
 
-    fn models(&self, alphas: &[f64], cx: &Context) -> Result<Vec<LinearModel>> {
+    /// The coefficients for each alpha, with a row for each output.
+    fn solve(&self, alphas: &[f64], cx: &Context) -> Result<Vec<Array2<f64>>> {
         let mut by_output = Vec::new();
         for right in self.rights.rows() {
             let unknowns = self.system.solve(right, alphas, cx)?;
@@ -197,13 +239,12 @@ impl<'a> WeightedEquations<'a> {
                 None => unknowns,
             });
         }
-        let model = |alpha: usize| {
-            let shape = (by_output.len(), self.train.ncols());
+        let of_alpha = |alpha: usize| {
+            let shape = (by_output.len(), self.feature_means.len());
             let mut coefficients = Array2::from_shape_fn(shape, |(k, j)| by_output[k][[alpha, j]]);
             self.partial.complete(&mut coefficients);
-            let intercepts = (&self.target_means - coefficients.dot(&self.feature_means)).to_vec();
-            LinearModel::for_classes(coefficients, intercepts, self.train.target(), Output::Margins)
+            coefficients
         };
-        Ok((0..alphas.len()).map(model).collect())
+        Ok((0..alphas.len()).map(of_alpha).collect())
     }
 }

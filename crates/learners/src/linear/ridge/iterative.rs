@@ -1,54 +1,114 @@
-//! Minimises `|y - Xw|² + alpha |w|²` for a table that is mostly zeros, without forming `XᵀX`, by
-//! conjugate gradients (Hestenes and Stiefel, 1952). They go on until only rounding error is left.
+//! Minimises `Σ weight (y - x·w - b)² + alpha |w|²` for a table that is mostly zeros, without
+//! forming `XᵀX`, by conjugate gradients (Hestenes and Stiefel, 1952). They go on until only
+//! rounding error is left.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
 use nestcv_core::{Context, Dataset, Result};
+use nestcv_numeric::cholesky::LARGEST_FACTOR;
 use nestcv_numeric::conjugate::{self, Stopping};
-use nestcv_numeric::vectors::add_scaled;
+use nestcv_numeric::sparse::{SparseMatrix, sum};
+use nestcv_numeric::vectors::{add_scaled, dot};
 use rayon::prelude::*;
 
-use crate::linear::nonzeros::sparse_rows;
+use crate::linear::nonzeros::centred_sparse;
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
 const LEAST_ALPHA: f64 = 1e-10;
 
 /// The steps that an alpha can be expected to take.
-const USUAL_STEPS: f64 = 100.0;
+const USUAL_STEPS: f64 = 50.0;
 
-/// A row of coefficients for each alpha, unless a direct solution is likely to be faster or closer.
-pub(super) fn solve(
-    train: &Dataset,
-    centred_target: &Array1<f64>,
-    alphas: &[f64],
-    cx: &Context,
-) -> Result<Option<Array2<f64>>> {
-    let (rows, width) = (train.nrows() as f64, train.ncols() as f64);
-    // The entries that steps can visit for each alpha, in the time that the direct way takes.
-    let visits = rows.min(width).powi(2) * rows.max(width) / 30.0 / alphas.len().max(1) as f64;
-    let Some(table) = sparse_rows(train.features(), visits / USUAL_STEPS - 4.0 * width) else {
-        return Ok(None);
-    };
-    let squares = train.moments().squares;
-    if alphas.iter().any(|&alpha| squares.iter().any(|sum| alpha <= LEAST_ALPHA * sum)) {
-        return Ok(None);
+/// The steps after which an alpha is left to the direct way, however slow that is.
+const MOST_STEPS: f64 = 20_000.0;
+
+/// The least squares of one training set, with a weight for each row.
+pub(super) struct SparseEquations {
+    table: SparseMatrix,
+    weights: Vec<f64>,
+    /// The diagonal of the equations, without the penalty.
+    diagonal: Vec<f64>,
+    /// The weighted mean of each feature.
+    pub(super) feature_means: Array1<f64>,
+    most_steps: usize,
+}
+
+impl SparseEquations {
+    /// For so many `targets` and these `alphas`, unless the direct way is likely to be faster or closer.
+    pub(super) fn new(
+        train: &Dataset,
+        weights: impl Iterator<Item = f64>,
+        targets: usize,
+        alphas: &[f64],
+    ) -> Option<Self> {
+        let (rows, width) = (train.nrows() as f64, train.ncols() as f64);
+        let side = rows.min(width);
+        let weights: Vec<f64> = weights.collect();
+        let has_sparse_sums = train.features().is_mostly_zeros() && train.values().is_ok();
+        let summing = if has_sparse_sums && width <= rows { 0.0 } else { rows.max(width) / 30.0 };
+        // The cells that steps can visit for each solution, in the time that the direct way takes.
+        let visits = side * side * (summing + side / 10.0) / (targets * alphas.len()).max(1) as f64;
+        if visits < USUAL_STEPS * 4.0 * (rows + width) {
+            return None;
+        }
+        let moments = train.moments();
+        let table = centred_sparse(train.features(), &moments)?;
+        let mut diagonal = table.weighted_squares(&weights);
+        let most_steps = visits / (table.stored() as f64 + 4.0 * (rows + width));
+        let least_alpha = LEAST_ALPHA * diagonal.iter().copied().fold(0.0, f64::max);
+        let has_direct_way = side <= 2.0 * LARGEST_FACTOR as f64;
+        if most_steps < USUAL_STEPS
+            || (has_direct_way && alphas.iter().any(|&it| it <= least_alpha))
+        {
+            return None;
+        }
+        if table.is_wide() {
+            table.level_rare_columns(&mut diagonal);
+        }
+        let shifts = Array1::from(table.weighted_sum(&weights)) / sum(&weights);
+        let feature_means = shifts + aview1(&moments.mean);
+        let most_steps = most_steps.min(MOST_STEPS) as usize;
+        Some(Self { table, weights, diagonal, feature_means, most_steps })
     }
-    let slope = table.weighted_sum(centred_target.iter().map(|value| -value));
-    let most_steps = (visits / (table.nonzeros() as f64 + 4.0 * width)) as usize;
-    let effort = Stopping { reduction: 1e-30, most_steps };
 
-    let solve = |&alpha: &f64| {
-        let scales: Vec<f64> = squares.iter().map(|sum| 1.0 / (sum + alpha)).collect();
-        let times = |direction: &[f64]| {
-            let mut product = table.weighted_sum(table.times(direction));
-            add_scaled(&mut product, alpha, direction);
-            product
+    /// Coefficients for each alpha, with a row for each row of `targets`, unless some would take
+    /// too many steps.
+    pub(super) fn solve(
+        &self,
+        targets: ArrayView2<f64>,
+        alphas: &[f64],
+        cx: &Context,
+    ) -> Result<Option<Vec<Array2<f64>>>> {
+        let effort = Stopping { reduction: 1e-26, most_steps: self.most_steps };
+        let slopes: Vec<_> =
+            targets.rows().into_iter().map(|it| self.slope((-&it).to_vec())).collect();
+        let solve = |&alpha: &f64| {
+            let scale = |cell: &f64| if cell + alpha > 0.0 { 1.0 / (cell + alpha) } else { 0.0 };
+            let scales: Vec<f64> = self.diagonal.iter().map(scale).collect();
+            let times = |direction: &[f64]| {
+                let mut product = self.slope(self.table.times(direction));
+                add_scaled(&mut product, alpha, direction);
+                product
+            };
+            let mut solutions = Array2::zeros((0, scales.len()));
+            for slope in &slopes {
+                let (solution, is_exact) =
+                    conjugate::minimize(slope.clone(), &scales, times, effort, || cx.check())
+                        .ok()?;
+                solutions.push(Axis(0), is_exact.then_some(aview1(&solution))?).ok()?;
+            }
+            Some(solutions)
         };
-        let (solution, is_exact) =
-            conjugate::minimize(slope.clone(), &scales, times, effort, || cx.check()).ok()?;
-        is_exact.then_some(solution)
-    };
-    let solutions: Option<Vec<_>> = alphas.par_iter().map(solve).collect();
-    cx.check()?;
-    let shape = (alphas.len(), slope.len());
-    Ok(solutions.map(|rows| Array2::from_shape_fn(shape, |(alpha, j)| rows[alpha][j])))
+        let solutions = alphas.par_iter().map(solve).collect();
+        cx.check()?;
+        Ok(solutions)
+    }
+
+    /// The slope of the loss by each coefficient at these `residuals`, once the intercept is fitted.
+    fn slope(&self, mut residuals: Vec<f64>) -> Vec<f64> {
+        let mean = dot(&residuals, &self.weights) / sum(&self.weights);
+        for (residual, weight) in residuals.iter_mut().zip(&self.weights) {
+            *residual = (*residual - mean) * weight;
+        }
+        self.table.weighted_sum(&residuals)
+    }
 }

@@ -15,17 +15,19 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    ColumnRole, Context, Dataset, Description, Emit, Learner, Output, Param, Prediction, Result,
-    Scatter, Side, Task,
+    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Output, Param, Prediction,
+    Result, Scatter, Side, Task,
 };
+use nestcv_numeric::cholesky::LARGEST_FACTOR;
 use nestcv_numeric::linalg::product;
 use rayon::prelude::*;
 
 pub(crate) use self::classifier::RIDGE_CLASSIFIER;
 pub use self::classifier::RidgeClassifier;
+use self::iterative::SparseEquations;
 pub(super) use self::system::System;
 use crate::amount::Amount;
-use crate::input::{check_rows, check_task, check_training};
+use crate::input::{as_table, check_sparse_training, check_table, check_task};
 use crate::linear::model::LinearModel;
 use crate::linear::partial;
 use crate::linear::wide::{Rotation, Wide};
@@ -49,7 +51,10 @@ pub(crate) static RIDGE: Family = Family {
 };
 
 /// The products of the columns or of the rows, whichever are fewer, serve every alpha.
-fn cost(shape: &Shape, _: &[Settings]) -> Result<Cost> {
+fn cost(shape: &Shape, all: &[Settings]) -> Result<Cost> {
+    if let Some(cost) = shape.sparse_cost(15.0 * all.len().min(100) as f64) {
+        return Ok(cost);
+    }
     let (cells, side) = (shape.encoded_cells(), shape.rows.min(shape.encoded_columns) as f64);
     Ok(Cost { seconds: cells * (8e-9 + 4e-11 * side), bytes: 8.0 * cells + 24.0 * side * side })
 }
@@ -99,10 +104,10 @@ impl Learner for Ridge {
         if train.features().has(ColumnRole::Always) {
             return partial::fit(self, train, cx);
         }
-        check_training(train)?;
+        check_sparse_training(train)?;
         let alpha = self.penalty(scale(train));
-        let no_rows = Array2::zeros((0, train.ncols()));
-        let equations = NormalEquations::new(train, no_rows.view(), vec![alpha], cx)?;
+        let no_rows = train.features().subset(&[]);
+        let equations = NormalEquations::new(train, &no_rows, vec![alpha], cx)?;
         let solution = equations.solve(0..1, cx)?;
         let coefficients = match &equations.form {
             Form::Primal { .. } => solution,
@@ -122,11 +127,22 @@ impl Learner for Ridge {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
+        Self::sweep_features(grid, train, &as_table(x, train)?, cx, emit)
+    }
+
+    fn sweep_features(
+        grid: &[Self],
+        train: &Dataset,
+        x: &Features,
+        cx: &Context,
+        emit: &Emit,
+    ) -> Result<()> {
         if train.features().has(ColumnRole::Always) {
-            return partial::sweep(grid, train, x, cx, emit);
+            x.check_dense()?;
+            return partial::sweep(grid, train, x.view(), cx, emit);
         }
-        check_training(train)?;
-        check_rows(x, train.ncols())?;
+        check_sparse_training(train)?;
+        check_table(x, train.ncols())?;
         let scale = scale(train);
         let (mut indices, mut alphas) = (Vec::new(), Vec::new());
         for (index, ridge) in grid.iter().enumerate() {
@@ -204,13 +220,22 @@ enum Form<'a> {
 }
 
 impl<'a> NormalEquations<'a> {
-    fn new(train: &'a Dataset, x: ArrayView2<f64>, alphas: Vec<f64>, cx: &Context) -> Result<Self> {
+    fn new(train: &'a Dataset, x: &Features, alphas: Vec<f64>, cx: &Context) -> Result<Self> {
         let values = train.values()?;
         let target_mean = values.iter().sum::<f64>() / values.len() as f64;
         let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
-        if let Some(solutions) = iterative::solve(train, &centred, &alphas, cx)? {
-            let form = Form::Primal { feature_means: train.moments().mean.into() };
+        if let Some(sparse) = SparseEquations::new(train, values.iter().map(|_| 1.0), 1, &alphas)
+            && let Some(solutions) =
+                sparse.solve(centred.view().insert_axis(Axis(0)), &alphas, cx)?
+        {
+            let shape = (alphas.len(), train.ncols());
+            let solutions = Array2::from_shape_fn(shape, |(alpha, j)| solutions[alpha][[0, j]]);
+            let form = Form::Primal { feature_means: sparse.feature_means };
             return Ok(Self { alphas, route: Route::Iterative(solutions), form, target_mean });
+        }
+        if train.ncols() > train.nrows().min(2 * LARGEST_FACTOR) {
+            train.features().check_dense()?;
+            x.check_dense()?;
         }
         let count = alphas.len();
         let direct =
@@ -226,12 +251,12 @@ impl<'a> NormalEquations<'a> {
         let wide = Wide::new(train);
         let (matrix, right, form) = if wide.is_badly_scaled(&alphas) {
             let rotation = wide.rotation();
-            let (rows, rotated) = (rotation.apply(train.x()), rotation.apply(x));
+            let (rows, rotated) = (rotation.apply(train.x()), rotation.apply(x.view()));
             let rows = &rows - rows.sum_axis(Axis(0)) / rows.nrows() as f64;
             let form = Form::Rotated { rotation, rotated };
             (product(rows.t(), rows.view()), centred.dot(&rows), form)
         } else {
-            let (mut gram, products) = wide.products(x, cx)?;
+            let (mut gram, products) = wide.products(x.view(), cx)?;
             // Centring makes the matrix singular along the vector of ones. The centred target has
             // no part in that direction, so filling it in changes no solution.
             gram += gram.diag().sum() / gram.len() as f64;
@@ -249,15 +274,21 @@ impl<'a> NormalEquations<'a> {
     }
 
     /// A row of predictions for each row of `solutions`.
-    fn predict(&self, solutions: ArrayView2<f64>, x: ArrayView2<f64>) -> Array2<f64> {
+    fn predict(&self, solutions: ArrayView2<f64>, x: &Features) -> Array2<f64> {
         let mut intercepts = Array1::from_elem(solutions.nrows(), self.target_mean);
-        let rows = match &self.form {
+        let sums = match &self.form {
             Form::Primal { feature_means } => {
                 intercepts -= &solutions.dot(feature_means);
-                x.view()
+                if x.is_sparse() {
+                    x.weighted_sums(solutions).reversed_axes()
+                } else {
+                    product(solutions, x.view().t())
+                }
             }
-            Form::Dual { products: rows, .. } | Form::Rotated { rotated: rows, .. } => rows.view(),
+            Form::Dual { products: rows, .. } | Form::Rotated { rotated: rows, .. } => {
+                product(solutions, rows.t())
+            }
         };
-        product(solutions, rows.t()) + intercepts.insert_axis(Axis(1))
+        sums + intercepts.insert_axis(Axis(1))
     }
 }
