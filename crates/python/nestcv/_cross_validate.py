@@ -122,6 +122,7 @@ class _Search:
             job.target,
             needs_probabilities=Needs.PROBABILITIES in self._needs,
             needs_decision_function=any(metric.needs_decision_function for metric in metrics),
+            reads_margins=Needs.MARGINS in self._needs,
         )
         why = veto(job.native, job.target, self._whole_estimators)
         self._translator = Translator(self._facts, job.fit_params, why)

@@ -53,6 +53,7 @@ class Engine:
             target,
             needs_probabilities=any(it.needs == Needs.PROBABILITIES for it in metrics),
             needs_decision_function=any(it.needs_decision_function for it in scorers),
+            reads_margins=any(it.needs == Needs.MARGINS for it in scorers),
         )
         vetoed = veto(native, target, reads_estimator)
 

@@ -189,6 +189,7 @@ class Objects:
             self._target,
             needs_probabilities=Needs.PROBABILITIES in needs,
             needs_decision_function=tuned.needs_decision_function,
+            reads_margins=Needs.MARGINS in needs,
         )
         why = veto(self._native, self._target, tuned.reads_estimator)
         work = Work(

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 pytestmark = pytest.mark.skipif(RELEASE < (1, 9), reason="some rules are for later releases")
 
 #: What no rule produces yet. A scikit-learn object of such a kind runs as itself.
-NO_TWIN = {"lda", "pls", "cox", "one-hot", "tree"}
+NO_TWIN = {"cox", "one-hot", "tree"}
 DECLARED = {declaration.name: declaration for declaration in _native.catalog()}
 #: For the steps whose default settings have no twin.
 EXAMPLES = {PCA: PCA(2), SelectKBest: SelectKBest(k=2)}
@@ -44,6 +44,8 @@ def test_every_family_and_step_has_a_rule_for_each_task_or_is_listed(produced):
     wanted = set()
     for name in DECLARED.keys() - NO_TWIN:
         wanted |= {(name, task) for task in DECLARED[name].tasks or [None]}
+    # scikit-learn's partial least squares is for values alone.
+    wanted.remove(("pls", "classification"))
     assert {(part.name, task) for part, task in produced} == wanted
 
 

@@ -1,4 +1,4 @@
-"""The twins of trees, liblinear's models and scorers, against scikit-learn itself."""
+"""The twins of trees, linear models and scorers, against scikit-learn itself."""
 
 import nestcv
 import numpy as np
@@ -11,7 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble, metrics
 from sklearn import model_selection as sk
 from sklearn.base import clone
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.exceptions import FitFailedWarning
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -168,6 +171,45 @@ def test_the_ridge_classifier_gives_the_scores_of_scikit_learn(count, rows):
     X = np.column_stack([X, X**2, X**3, np.sin(X), np.cos(X)])
     grid = {"alpha": [0.1, 3, 30, 1e3], "class_weight": WEIGHTED["class_weight"]}
     assert_same_search(RidgeClassifier(), grid, X, y, "roc_auc" if count == 2 else "accuracy")
+
+
+@pytest.mark.parametrize("rows", [120, 30])
+def test_partial_least_squares_gives_the_scores_of_scikit_learn(rows):
+    X, y = values(rows)
+    X = np.column_stack([X, X**2, 50 * X**3, np.sin(X), np.cos(X), np.ones(rows)])
+    assert_same_search(
+        PLSRegression(), {"n_components": range(1, 13), "scale": [True, False]}, X, y
+    )
+
+
+@pytest.mark.filterwarnings("ignore:One or more")
+def test_more_components_than_columns_fail_as_in_scikit_learn():
+    with pytest.warns(FitFailedWarning, match="upper bound is 8"):
+        search = nestcv.GridSearchCV(PLSRegression(), {"n_components": [8, 9]}).fit(*values())
+    assert np.isnan(search.cv_results_["mean_test_score"]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("count", "rows"), [(2, 120), (4, 120), (2, 36), (3, 45)])
+def test_discriminant_analysis_gives_the_scores_of_scikit_learn(count, rows):
+    X, y = classes(count, rows)
+    X = np.column_stack([X, X**2, 5 * X**3, np.sin(3 * X), np.cos(3 * X)])
+    grid = [{"solver": ["lsqr", "eigen"], "shrinkage": [0.05, 0.6, 1, "auto"]}]
+    if RELEASE >= (1, 9):
+        grid.append({"solver": ["svd"]})
+    assert_same_search(
+        LinearDiscriminantAnalysis(), grid, X, y, "neg_brier_score" if count == 2 else "accuracy"
+    )
+
+
+@pytest.mark.parametrize("settings", [{}, {"solver": "lsqr", "shrinkage": 0.2}], ids=str)
+def test_the_margins_of_several_classes_are_those_of_the_solver(settings):
+    X, y = classes(3)
+    lda = LinearDiscriminantAnalysis(**settings)
+    ours, theirs = (
+        search(lda, {}, scoring="average_precision", cv=INNER).fit(X + 3, y)
+        for search in (nestcv.GridSearchCV, sk.GridSearchCV)
+    )
+    assert_allclose(ours.best_score_, theirs.best_score_)
 
 
 @pytest.mark.skipif("probability" not in SVC().get_params(), reason="the setting is gone")

@@ -4,18 +4,20 @@ A rule accounts for every setting of its object: it translates it, requires the 
 stands for, or allows any value. `_settings.py` refuses whatever is left.
 """
 
+from collections import ChainMap
 from typing import Any, NamedTuple
 
 from .._data import NotNative
 from .._settings import Settings
-from . import linear, neighbors, svm, trees
-from .rule import Facts
+from . import latent, linear, neighbors, svm, trees
+from .rule import Facts, Rule
 from .steps import STEPS
 
 __all__ = ["CLASSIFIERS", "REGRESSORS", "STEPS", "TREES", "Facts", "Part", "twin_of"]
 
-CLASSIFIERS = linear.CLASSIFIERS | neighbors.CLASSIFIERS | svm.CLASSIFIERS | trees.CLASSIFIERS
-REGRESSORS = linear.REGRESSORS | neighbors.REGRESSORS | svm.REGRESSORS | trees.REGRESSORS
+_MODULES = (linear, latent, neighbors, svm, trees)
+CLASSIFIERS: dict[type, Rule] = dict(ChainMap(*(module.CLASSIFIERS for module in _MODULES)))
+REGRESSORS: dict[type, Rule] = dict(ChainMap(*(module.REGRESSORS for module in _MODULES)))
 TREES = (*trees.CLASSIFIERS, *trees.REGRESSORS)
 
 

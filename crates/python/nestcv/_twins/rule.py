@@ -22,6 +22,8 @@ class Facts(NamedTuple):
     needs_decision_function: bool = False
     #: Whether the twin's probabilities would be reported as those of the user's own estimator.
     reports_probabilities: bool = False
+    #: Whether a scorer calls `decision_function` where there is one.
+    reads_margins: bool = False
 
     @classmethod
     def of(
@@ -30,9 +32,12 @@ class Facts(NamedTuple):
         *,
         needs_probabilities: bool,
         needs_decision_function: bool = False,
+        reads_margins: bool = False,
     ) -> "Facts":
         classes, rows = (None, inf) if target is None else (target.classes, len(target.answers))
-        return cls(classes, needs_probabilities, rows, needs_decision_function)
+        return cls(
+            classes, needs_probabilities, rows, needs_decision_function, reads_margins=reads_margins
+        )
 
 
 #: The name of a native step or family, and its settings.
