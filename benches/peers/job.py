@@ -1,6 +1,8 @@
 """A workload, as the Rust side wrote it, in scikit-learn's terms."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn import model_selection as selection
 from sklearn.compose import make_column_transformer
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
@@ -16,10 +20,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
-MODELS = {
+MODELS: dict[str, Callable[[], Any]] = {
     "ridge": Ridge,
     "enet": ElasticNet,
     "logistic": LogisticRegression,
+    # The pipeline has standardised the columns already.
+    "pls": partial(PLSRegression, scale=False),
+    # Of the two solvers that can shrink, this is the faster.
+    "lda": partial(LinearDiscriminantAnalysis, solver="lsqr"),
     "knn": KNeighborsClassifier,
     "svc": SVC,
     "svr": SVR,
@@ -30,6 +38,8 @@ PARAMS = {
     "c": "model__C",
     "gamma": "model__gamma",
     "epsilon": "model__epsilon",
+    "components": "model__n_components",
+    "shrinkage": "model__shrinkage",
     "k": "model__n_neighbors",
     "weights": "model__weights",
     "distance": "model__metric",

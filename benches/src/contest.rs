@@ -130,7 +130,7 @@ impl<'a> Contest<'a> {
         let name = format!("{peer:?}");
         match peer {
             Peer::Smartcore => Ok(Some(smartcore_loop::measure(data, plan, &ours.chosen))),
-            Peer::Glmnet | Peer::Ranger => {
+            Peer::Glmnet | Peer::Pls | Peer::Ranger => {
                 let Some(mut script) = r_script(&name.to_lowercase()) else { return Ok(None) };
                 folder::write_folds(folder, data, plan)?;
                 ask(script.arg(std::path::absolute(folder)?))

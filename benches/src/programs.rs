@@ -30,7 +30,7 @@ pub(crate) fn python(script: &str) -> Command {
 
 /// The script in `peers/` for an R package, if that is installed.
 ///
-/// Debian's packages are `r-cran-glmnet`, `r-cran-ranger` and `r-cran-jsonlite`.
+/// Debian's packages are `r-cran-glmnet`, `r-cran-pls`, `r-cran-ranger` and `r-cran-jsonlite`.
 pub(crate) fn r_script(package: &str) -> Option<Command> {
     let check = format!("stopifnot(nzchar(find.package(c('{package}', 'jsonlite'))))");
     let probe = Command::new("Rscript").args(["-e", &check]).output().ok()?;

@@ -8,6 +8,8 @@ const KNN: &str = "knn k=1..39:2 weights=uniform,distance";
 const LOGISTIC: &str = "logistic c=log:1e-4..100:20";
 const SVC: &str = "svc c=log:0.1..1e3:5 gamma=log:1e-3..0.1:5";
 const LASSO: &str = "lasso alpha=log:1..0.01:50";
+const PLS: &str = "pls components=1..20";
+const LDA: &str = "lda shrinkage=0.1,0.3,0.5,0.7,0.9";
 const FOREST: &str =
     "forest trees=100,200,400 max_depth=5,10,20,none min_samples_split=2,5,10 max_features=sqrt";
 const VALUES_FOREST: &str = "forest trees=100,200,400 min_samples_leaf=1,5 max_features=0.33,1";
@@ -18,7 +20,7 @@ fn job(name: &str, (rows, columns, classes): (usize, usize, usize), model: &str)
     let metric = match classes {
         0 if model.starts_with("cox") => "partial_likelihood",
         0 => "mse",
-        _ if model.starts_with("logistic") => "log_loss",
+        _ if model.starts_with("logistic") || model.starts_with("lda") => "log_loss",
         _ => "accuracy",
     };
     Workload {
@@ -96,6 +98,8 @@ pub fn main() -> Vec<Workload> {
         l1_logistic(200, 5_000).beating(Glmnet, 3.0),
         lasso_cox(200, 5_000, 3.0),
         lasso_cox(5_000, 50, 3.0),
+        job("PLS", (200, 1_000, 0), PLS).beating(GridSearchCV, 100.0).beating(Pls, 3.0),
+        job("LDA", (100, 500, 2), LDA).beating(GridSearchCV, 100.0),
         select(100, 5_000).beating(GridSearchCV, 80.0),
     ]
 }
@@ -122,6 +126,7 @@ pub fn shapes() -> Vec<Workload> {
         (job("Logistic", (15_000, 100, 2), LOGISTIC), 25.0),
         (job("Logistic, 3 classes", (3_000, 50, 3), LOGISTIC), 25.0),
         (job("Logistic, 10 classes", (3_000, 50, 10), LOGISTIC), 25.0),
+        (job("LDA, 10 classes", (3_000, 100, 10), LDA), 10.0),
         (select(300, 2_000), 40.0),
     ];
     let against_glmnet = [
@@ -131,8 +136,11 @@ pub fn shapes() -> Vec<Workload> {
         l1_logistic(600, 5_000),
     ];
     let cox = [(67, 15_000), (600, 5_000), (1_667, 150), (15_000, 50), (300, 10)];
+    let pls = [(67, 10_000), (600, 3_000), (600, 100), (10_000, 200)];
+    let pls = pls.map(|(rows, columns)| job("PLS", (rows, columns, 0), PLS));
     (against_grid_search.into_iter().map(|(job, ratio)| job.beating(GridSearchCV, ratio)))
         .chain(against_glmnet.map(|job| job.beating(Glmnet, 1.5)))
+        .chain(pls.map(|job| job.beating(GridSearchCV, 50.0).beating(Pls, 1.5)))
         .chain(cox.map(|(rows, columns)| lasso_cox(rows, columns, 1.5)))
         .collect()
 }

@@ -87,6 +87,8 @@ pub enum Peer {
     Glmnet,
     /// scikit-survival's path for Cox regression, in two loops.
     Coxnet,
+    /// R's pls, by its fastest method for the shape, with all sizes from one fit.
+    Pls,
     /// The Rust crate smartcore, in two loops.
     Smartcore,
     /// R's ranger.
