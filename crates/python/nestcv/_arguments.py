@@ -155,9 +155,22 @@ def checked(name: str, value: Any) -> Any:
         raise refuse("give the name of a choice, as text")
     if name == "missing" and isinstance(value, Mapping):
         return [f"{column}={code}" for column in value for code in checked(name, value[column])]
+    if name in ("always", "confounds") and _holds_cells(value):
+        problem = f"{name}= takes the names of columns, not their values"
+        remedy = 'put the columns in X and name them: those of an array are "x0", "x1" and so on'
+        raise refusal("invalid-setting", problem, remedy)
     if name in _LISTS:
         if value is None:
             return []
         is_one = isinstance(value, str) or not isinstance(value, Iterable)
         return [str(item) for item in ([value] if is_one else value)]
     return bool(value) if name in _SWITCHES else value
+
+
+def _holds_cells(value: Any) -> bool:
+    """Whether it is a table or a column of one. Unlike a column's cells, names do not repeat, and
+    are no fractions."""
+    shape = getattr(value, "shape", ())
+    if len(shape) != 1:
+        return len(shape) > 1
+    return len(set(value)) < len(value) or any(isinstance(item, float) for item in value)

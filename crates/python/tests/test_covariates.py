@@ -111,3 +111,11 @@ def test_bad_names_are_refused(model, roles, words):
     X, y = cohort()
     with pytest.raises(nestcv.Error, match=words):
         nested_cv(model, None, X.assign(y=y), "y", **roles)
+
+
+def test_values_in_the_place_of_names_are_refused():
+    X, y = cohort()
+    for values in (X["age"], X[["age"]], X["age"].to_numpy(), np.resize(["p", "q"], len(X))):
+        with pytest.raises(nestcv.Error, match="takes the names of columns"):
+            nested_cv("ridge", None, X, y, confounds=values)
+    assert nested_cv("ridge", None, X, y, always=X.columns[-1:], **DESIGN).added_value
