@@ -37,11 +37,18 @@ _READ_ARRAYS = frozenset(
 
 def as_arrays(step: Any, tables: Sequence[Any]) -> list[Any]:
     """The training table and the held-out ones, as arrays if `step` would make just those."""
-    if _reads_arrays(step) and _are_alike_frames(tables):
+    if reads_arrays(step) and _are_alike_frames(tables):
         arrays = [numbers_of(table) for table in tables]
         if all(array is not None for array in arrays):
             return arrays
     return list(tables)
+
+
+def rows_as_arrays(reader: FrameReader, all_rows: Sequence[Array]) -> list[Array] | None:
+    """Each set of rows as `as_arrays` gives it, if the table is a frame of numbers."""
+    if not _are_alike_frames([reader.frame]) or reader.numbers is None:
+        return None
+    return _cut(reader.numbers, all_rows)
 
 
 def name_columns(step: Any, frame: Any) -> None:
@@ -110,7 +117,8 @@ def gives_arrays(step: Any) -> bool:
     return not own and get_config()["transform_output"] == "default"
 
 
-def _reads_arrays(step: Any) -> bool:
+def reads_arrays(step: Any) -> bool:
+    """Whether it would make an array of a frame, and look at nothing else of it."""
     return type(step).__name__ in _READ_ARRAYS and is_stock(step) and gives_arrays(step)
 
 
@@ -148,7 +156,7 @@ def _through(
         steps = [step for _, step in transformer.steps]
     steps = [step for step in steps if not is_skip(step)]
     encoder = steps.pop() if steps and type(steps[-1]) is OneHotEncoder else None
-    if transformer is None or not all(map(_reads_arrays, steps)):
+    if transformer is None or not all(map(reads_arrays, steps)):
         raise NotNative("a step may read the frame itself")
     if encoder is not None and not steps:
         codes, starts = reader.coded(names)
@@ -158,15 +166,19 @@ def _through(
     takes_text = encoder is not None and all(type(step) is SimpleImputer for step in steps)
     if cells.dtype == object and not takes_text:
         raise NotNative("the columns are not numbers")
-    # The layout decides the order of sums, and so the last bits of a fit.
-    is_by_column = cells.flags.f_contiguous
-    tables = [cells.T.take(rows, axis=1).T if is_by_column else cells[rows] for rows in all_rows]
+    tables = _cut(cells, all_rows)
     for step in steps:
         tables = apply(step, tables)
     if encoder is None:
         return tables
     codes, starts = Coded.of(np.concatenate(tables))
     return _one_hot(encoder, np.split(codes, np.cumsum([len(it) for it in tables[:-1]])), starts)
+
+
+def _cut(cells: Array, all_rows: Sequence[Array]) -> list[Array]:
+    """Keeps the layout, which decides the order of sums, and so the last bits of a fit."""
+    is_by_column = cells.flags.f_contiguous
+    return [cells.T.take(rows, axis=1).T if is_by_column else cells[rows] for rows in all_rows]
 
 
 def _one_hot(encoder: OneHotEncoder, tables: list[Array], starts: list[int]) -> list[Any]:

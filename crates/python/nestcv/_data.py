@@ -223,6 +223,10 @@ def group_ranks(groups: Any) -> Array | None:
 
 def _sorted_values(values: Array, what: str) -> tuple[Array, Array]:
     """The distinct values in order, and the index of each value among them."""
+    if values.dtype == object and set(map(type, cells := values.tolist())) == {str}:
+        # NumPy would sort all the cells, by calls into Python.
+        index_of = {text: index for index, text in enumerate(sorted(set(cells)))}
+        return np.array(list(index_of), object), np.fromiter(map(index_of.get, cells), np.intp)
     try:
         return np.unique(values, return_inverse=True)
     except TypeError:
@@ -299,7 +303,10 @@ def _column(given: Any, what: str) -> Array:
 def is_missing(values: Array) -> Array:
     if values.dtype != object:
         return np.asarray(values != values)
-    return np.array([_is_missing_value(value) for value in values], bool)
+    cells = values.tolist()
+    if set(map(type, cells)) == {str}:
+        return np.zeros(len(cells), bool)
+    return np.array([_is_missing_value(value) for value in cells], bool)
 
 
 def _is_missing_value(value: Any) -> bool:

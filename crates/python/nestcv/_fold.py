@@ -16,7 +16,14 @@ from sklearn.compose import ColumnTransformer
 
 from . import _native
 from ._blas import blas_threads_for
-from ._columns import as_arrays, column_transformed, gives_arrays, stacked
+from ._columns import (
+    as_arrays,
+    column_transformed,
+    gives_arrays,
+    reads_arrays,
+    rows_as_arrays,
+    stacked,
+)
 from ._convergence import converges
 from ._data import Array, NotNative
 from ._direct import transformed
@@ -24,6 +31,7 @@ from ._frame_reader import FrameReader
 from ._handover import Handover
 from ._ladders import ladders, prepare, read_once, rung
 from ._rows import copied, is_table, kernel_of, rows_of
+from ._settings import is_stock
 from ._stages import Candidate, Role, Stage, assembled
 from ._training import Training, fit_stage
 from ._translate import Trace
@@ -33,6 +41,9 @@ from ._twins.sparse import is_nearly_dense, stays_sparse
 from ._work import Fit, Started, Task, Work
 
 T = TypeVar("T")
+
+#: Stands for a fold's rows before a `ColumnTransformer`, whose shortcut reads them from the frame.
+_UNCUT = object()
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,21 @@ class Walk:
         self._trace, self._postponed = trace, postponed
 
     def fits(self) -> Iterator[Fit | Started]:
-        return self._descend(self._root(), self._task.candidates)
+        fold, candidates = self._task.fold, self._task.candidates
+        if all(type(it.stages[0].estimator) is ColumnTransformer for it in candidates):
+            return self._descend(_Node(_UNCUT, copied(fold.y), []), candidates)
+        return self._descend(self._root_of_arrays() or self._root(), candidates)
+
+    def _root_of_arrays(self) -> _Node | None:
+        """The fold cut from a frame that is read once, if no first step needs it as a frame."""
+        translator, fold, candidates = self._work.translator, self._task.fold, self._task.candidates
+        if not all(translator.ending(candidate).parts for candidate in candidates):
+            return None
+        for stage in {candidate.stages[0] for candidate in candidates}:
+            if not translator.allows_shortcuts(stage) or not reads_arrays(stage.estimator):
+                return None
+        tables = rows_as_arrays(self._work.reader, [fold.train, *fold.held_out])
+        return None if tables is None else _Node(tables[0], copied(fold.y), tables[1:])
 
     def _root(self) -> _Node:
         X, fold = self._work.X, self._task.fold
@@ -169,18 +194,20 @@ class Walk:
     def _climb(self, node: _Node, ladder: dict[Stage, list[Candidate]]) -> Iterator[Fit | Started]:
         """Fits the first stage of a ladder, and carries on from each of its rungs."""
         top = next(iter(ladder))
-        # An invalid name of a setting is an error of the whole search, as in scikit-learn.
         start = perf_counter()
-        estimator = top.make()
-        if len(ladder) > 1:
-            prepare(estimator, top)
-        if self._work.translator.allows_shortcuts(top):
-            X, *held_out = as_arrays(estimator, [node.X, *node.held_out])
+        if self._work.translator.allows_shortcuts(top) and is_stock(top.estimator):
+            X, *held_out = as_arrays(top.estimator, [node.X, *node.held_out])
             node = replace(node, X=X, held_out=held_out)
-            if len(ladder) == 1 and (after := self._shortcut(estimator, node, ladder[top])):
+            if len(ladder) == 1 and (after := self._shortcut(top.unfitted, node, ladder[top])):
                 seconds = node.seconds + (perf_counter() - start) / len(ladder[top])
                 yield from self._descend(replace(after, seconds=seconds), ladder[top])
                 return
+        if node.X is _UNCUT:
+            node = self._root()
+        # An invalid name of a setting is an error of the whole search, as in scikit-learn.
+        estimator = top.make()
+        if len(ladder) > 1:
+            prepare(estimator, top)
         try:
             fitted = self._fit(top, estimator, node, transforms=len(ladder) == 1)
         except Exception as error:

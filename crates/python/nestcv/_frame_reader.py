@@ -4,6 +4,7 @@ Reading learns nothing from a cell. A category's code is only another name for i
 finds its own categories among its training rows.
 """
 
+from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -43,6 +44,10 @@ class FrameReader:
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker reads the frame sooner than it could be sent what was read.
         return FrameReader, (self.frame,)
+
+    @cached_property
+    def numbers(self) -> Array | None:
+        return numbers_of(self.frame)
 
     def cells(self, names: tuple[str, ...]) -> Array:
         """Numbers if the columns all hold those, or else objects."""

@@ -15,6 +15,9 @@ from ._data import Array
 def rows_of(table: Any, rows: Array) -> Any:
     if type(table) is np.ndarray:
         return table[rows]
+    if hasattr(table, "iloc") and rows.dtype.kind == "i":
+        # scikit-learn ends up here too, after checks that take longer than this does.
+        return table.take(rows)
     return None if table is None else _safe_indexing(table, rows)
 
 

@@ -20,8 +20,10 @@ from ._data import NotNative
 #: The major and minor version of scikit-learn, for the changes that no setting shows.
 RELEASE = tuple(int(number) for number in re.findall(r"\d+", sklearn.__version__)[:2])
 
-#: What scikit-learn gives as the default of a setting that is on its way out.
-_DEPRECATED = "deprecated"
+
+def _is_deprecated(value: Any) -> bool:
+    """Whether it is what scikit-learn gives as the default of a setting that is on its way out."""
+    return isinstance(value, str) and value == "deprecated"
 
 
 def _is_flag(value: Any) -> bool:
@@ -61,6 +63,11 @@ def _defaults(constructor: Callable[..., None]) -> dict[str, Any]:
     return {parameter.name: parameter.default for parameter in parameters}
 
 
+@cache
+def _deprecated(constructor: Callable[..., None]) -> list[str]:
+    return [name for name, default in _defaults(constructor).items() if _is_deprecated(default)]
+
+
 class Settings:
     """The settings of one object, after a grid's `changes`. Any doubt raises `NotNative`."""
 
@@ -77,15 +84,14 @@ class Settings:
             if not hasattr(owner, name):
                 raise NotNative(f"this {self._kind.__name__} lacks its setting {name}")
             self._values[name] = getattr(owner, name)
-        self._unread = {name for name in self._values if self.has(name)}
+        for name in _deprecated(self._kind.__init__):
+            if _is_deprecated(self._values[name]):
+                del self._values[name]
+        self._unread = set(self._values)
 
     def has(self, name: str) -> bool:
         """Whether the setting exists, and is not a deprecated one that was left unset."""
-        if name not in self._values:
-            return False
-        value, default = self._values[name], self._defaults[name]
-        is_deprecated = isinstance(default, str) and default == _DEPRECATED
-        return not (is_deprecated and isinstance(value, str) and value == _DEPRECATED)
+        return name in self._values
 
     def __getitem__(self, name: str) -> Any:
         if not self.has(name):

@@ -58,8 +58,10 @@ _ORDERS = {
 #: To scikit-learn, None is no limit at all for these.
 _LIMITS = ("max_depth", "max_leaf_nodes", "max_features", "max_samples")
 #: A whole number is a count for these, and any other a share.
-_COUNTS_OR_SHARES = ("min_samples_leaf", "min_samples_split", "max_samples", "min_df")
-_COUNTS_OR_SHARES += ("n_components", "n_features_to_select")
+_COUNTS_OR_SHARES = (
+    *("min_samples_leaf", "min_samples_split", "max_samples", "min_df"),
+    *("n_components", "n_features_to_select"),
+)
 
 
 class Ordered(NamedTuple):

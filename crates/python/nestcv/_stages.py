@@ -1,5 +1,6 @@
 """Takes each candidate of a search apart into its steps and its learner."""
 
+import copy
 import sys
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -48,9 +49,18 @@ class Stage:
         return configured(self.estimator, self.changes)
 
     @cached_property
+    def unfitted(self) -> Any:
+        """The estimator with its settings, to be read and never fitted. Cloning is slow."""
+        if self.changes.keys() - vars(self.estimator).keys():
+            return self.make()
+        changed = copy.copy(self.estimator)
+        vars(changed).update(self.changes)
+        return changed
+
+    @cached_property
     def takes_sparse(self) -> bool:
         """Whether it is a learner that fits the same model to a sparse table as to a dense one."""
-        return self.role is Role.LEARNER and get_tags(self.make()).input_tags.sparse
+        return self.role is Role.LEARNER and get_tags(self.unfitted).input_tags.sparse
 
     def own(self, params: dict[str, Any]) -> dict[str, Any]:
         """Those of the whole estimator's fit parameters that are meant for this stage."""

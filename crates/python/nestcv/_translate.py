@@ -42,12 +42,18 @@ class Translator:
     def __init__(self, facts: Facts, fit_params: dict[str, Any], veto: str | None) -> None:
         self._facts, self._fit_params, self._veto = facts, fit_params, veto
         self._known: dict[tuple[Stage, bool], Part | str] = {}
+        self._endings: dict[tuple[Stage, ...], Ending] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Each task takes a copy to its worker, and needs only the twins of its own few stages.
         return Translator, (self._facts, self._fit_params, self._veto)
 
     def ending(self, candidate: Candidate) -> Ending:
+        if candidate.stages not in self._endings:
+            self._endings[candidate.stages] = self._find_ending(candidate)
+        return self._endings[candidate.stages]
+
+    def _find_ending(self, candidate: Candidate) -> Ending:
         parts: list[Part] = []
         is_resampled = any(stage.role is Role.SAMPLER for stage in candidate.stages)
         for stage in reversed(candidate.stages):

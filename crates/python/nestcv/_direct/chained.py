@@ -31,7 +31,7 @@ def by_regression(given: Settings, tables: list[Array]) -> list[Array]:
     gaps = [np.isnan(table) for table in tables]
     order = np.argsort(gaps[0].sum(axis=0), kind="stable")
     # The model of a column with no gap would never be used.
-    order = order[np.concatenate(gaps).any(axis=0)[order]]
+    order = order[np.concatenate(gaps)[:, order].any(axis=0)]
     tables = filled(tables, strategy)
     for _ in range(rounds):
         before = tables[0].copy()

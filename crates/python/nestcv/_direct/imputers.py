@@ -75,4 +75,5 @@ def _from_neighbours(table: Array, train: Array, count: int, is_weighted: bool) 
 def _inverses(distances: Array) -> Array:
     """Weights for each row's neighbours. Any that are at no distance share all the weight."""
     is_same = distances == 0
-    return np.where(is_same.any(axis=1, keepdims=True), is_same, 1 / (distances + is_same))
+    has_same = is_same.any(axis=1, keepdims=True)
+    return np.asarray(np.where(has_same, is_same, 1 / (distances + is_same)))

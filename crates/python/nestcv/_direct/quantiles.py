@@ -20,7 +20,7 @@ class SortedColumns:
         """Interpolates from the nearer cell, as `numpy.quantile` does."""
         below, above, part = self._around(share)
         gap = above - below
-        return np.where(part < 0.5, below + gap * part, above - gap * (1 - part))
+        return np.asarray(np.where(part < 0.5, below + gap * part, above - gap * (1 - part)))
 
     def _around(self, share: float) -> tuple[Array, Array, Array]:
         """The cells on either side of a quantile, and how far it is from the first to the other."""
