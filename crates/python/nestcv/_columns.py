@@ -37,7 +37,7 @@ _READ_ARRAYS = frozenset(
 
 def as_arrays(step: Any, tables: Sequence[Any]) -> list[Any]:
     """The training table and the held-out ones, as arrays if `step` would make just those."""
-    if reads_arrays(step) and _are_alike_frames(tables):
+    if reads_arrays(step) and are_alike_frames(tables):
         arrays = [numbers_of(table) for table in tables]
         if all(array is not None for array in arrays):
             return arrays
@@ -46,7 +46,7 @@ def as_arrays(step: Any, tables: Sequence[Any]) -> list[Any]:
 
 def rows_as_arrays(reader: FrameReader, all_rows: Sequence[Array]) -> list[Array] | None:
     """Each set of rows as `as_arrays` gives it, if the table is a frame of numbers."""
-    if not _are_alike_frames([reader.frame]) or reader.numbers is None:
+    if not are_alike_frames([reader.frame]) or reader.numbers is None:
         return None
     return _cut(reader.numbers, all_rows)
 
@@ -59,7 +59,7 @@ def name_columns(step: Any, frame: Any) -> None:
 
 def stacked(frames: Sequence[Any]) -> tuple[FrameReader, list[Array]]:
     """The frames as one, and the rows that each has there."""
-    if not _are_alike_frames(frames) or not all(
+    if not are_alike_frames(frames) or not all(
         frame.dtypes.equals(frames[0].dtypes) for frame in frames
     ):
         raise NotNative("the tables are not frames with the same columns")
@@ -81,7 +81,7 @@ def column_transformed(
     If it `is_direct`, steps that can be are worked out without being fitted.
     """
     frame = reader.frame
-    if not (is_stock(transformer) and gives_arrays(transformer) and _are_alike_frames([frame])):
+    if not (is_stock(transformer) and gives_arrays(transformer) and are_alike_frames([frame])):
         raise NotNative("it is not known to turn frames into arrays")
     given = Settings(transformer)
     given.require(transformer_weights=None, verbose=False)
@@ -122,7 +122,8 @@ def reads_arrays(step: Any) -> bool:
     return type(step).__name__ in _READ_ARRAYS and is_stock(step) and gives_arrays(step)
 
 
-def _are_alike_frames(tables: Sequence[Any]) -> bool:
+def are_alike_frames(tables: Sequence[Any]) -> bool:
+    """Whether they are pandas frames with the same distinct names."""
     if not all(hasattr(table, "iloc") and table.ndim == 2 for table in tables):
         return False
     names = tables[0].columns

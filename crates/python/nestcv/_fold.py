@@ -204,6 +204,9 @@ class Walk:
                 return
         if node.X is _UNCUT:
             node = self._root()
+        if not self._work.whole_estimators:
+            X, *held_out = read_once(top, [node.X, *node.held_out], self._task.fold.params)
+            node = replace(node, X=X, held_out=held_out)
         # An invalid name of a setting is an error of the whole search, as in scikit-learn.
         estimator = top.make()
         if len(ladder) > 1:
@@ -221,8 +224,6 @@ class Walk:
             return
         seconds = (perf_counter() - start) / sum(map(len, ladder.values()))
         fitted = replace(fitted, seconds=node.seconds + seconds)
-        if len(ladder) > 1:
-            fitted = replace(fitted, held_out=[read_once(top, node.X, it) for it in node.held_out])
 
         for stage, candidates in ladder.items():
             if stage.role is Role.LEARNER:

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.dummy import DummyRegressor
 from sklearn.feature_selection import RFE
 
-from ._data import column_names
+from ._columns import are_alike_frames
 from ._stages import Role, Stage, settings_key
 
 #: The methods by which a learner predicts.
@@ -60,14 +60,34 @@ def rung(fitted_top: Any, stage: Stage) -> Any:
     return rule.cut(fitted_top, _height(stage, rule))
 
 
-def read_once(top: Stage, train: Any, table: Any) -> Any:
-    """A table as each rung would read it. XGBoost takes longer over a frame than over its trees."""
-    is_frame = hasattr(table, "iloc") and table.ndim == 2
-    if _RULES[_kind(top)] is not _XGBOOST or not is_frame:
-        return table
-    is_plain = all(isinstance(it, np.dtype) and it.kind in "biuf" for it in set(table.dtypes))
-    is_alike = column_names(table) == column_names(train)
-    return table.to_numpy(np.float32) if is_plain and is_alike else table
+def read_once(stage: Stage, tables: list[Any], fit_params: dict[str, Any]) -> list[Any]:
+    """A fold's tables as XGBoost would read them, if that is the stage, and nothing needs names.
+
+    It compares a frame's names in every round, and takes longer to read one than to predict it.
+    """
+    if _RULES.get(_kind(stage)) is not _XGBOOST or not _has_plain_fit(stage, fit_params):
+        return tables
+    settings = _settings(stage)
+    by_name = ("monotone_constraints", "interaction_constraints", "feature_types", "callbacks")
+    if any(settings.get(name) is not None for name in by_name) or not are_alike_frames(tables):
+        return tables
+    dtypes = {dtype for table in tables for dtype in table.dtypes}
+    are_numbers = all(isinstance(it, np.dtype) and it.kind in "biuf" for it in dtypes)
+    # XGBoost refuses a name with one of these.
+    if not are_numbers or set("[]<") & set("".join(map(str, tables[0].columns))):
+        return tables
+    return [table.to_numpy(np.float32) for table in tables]
+
+
+def _has_plain_fit(stage: Stage, fit_params: dict[str, Any]) -> bool:
+    """Other fit parameters bring in validation sets, callbacks and models to start from."""
+    return stage.own(fit_params).keys() <= {"sample_weight"}
+
+
+def _settings(stage: Stage) -> dict[str, Any]:
+    # XGBoost keeps the settings that it does not declare in `kwargs`.
+    undeclared: dict[str, Any] = getattr(stage.estimator, "kwargs", None) or {}
+    return {**vars(stage.estimator), **undeclared, **stage.changes}
 
 
 def _height(stage: Stage, rule: _Rule) -> int:
@@ -81,8 +101,7 @@ def _kind(stage: Stage) -> tuple[str, str]:
 
 def ladder_key(stage: Stage, fit_params: dict[str, Any]) -> Hashable:
     rule = _RULES.get(_kind(stage))
-    # Other fit parameters bring in validation sets, callbacks and models to start from.
-    if rule is None or stage.own(fit_params).keys() - {"sample_weight"}:
+    if rule is None or not _has_plain_fit(stage, fit_params):
         return stage
     # A selector that ends a pipeline predicts with a model of its own for each size.
     if stage.role is Role.LEARNER and hasattr(stage.estimator, "get_support"):
@@ -91,9 +110,7 @@ def ladder_key(stage: Stage, fit_params: dict[str, Any]) -> Hashable:
     height = others.pop(rule.setting, None)
     if not isinstance(height, Integral) or isinstance(height, bool) or int(height) < 1:
         return stage
-    # XGBoost keeps the settings that it does not declare in `kwargs`.
-    settings = vars(stage.estimator) | (getattr(stage.estimator, "kwargs", None) or {}) | others
-    if not rule.holds(settings):
+    if not rule.holds(_settings(stage)):
         return stage
     return stage.prefix, id(stage.estimator), settings_key(others)
 

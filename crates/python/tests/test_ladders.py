@@ -1,9 +1,11 @@
 """Values of a setting that are read from one fit must have the scores of separate fits."""
 
+from functools import partial
 from unittest.mock import patch
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from common import INNER, classes, values
 from nestcv import GridSearchCV
@@ -78,6 +80,23 @@ def test_other_libraries_boosters(kind, settings, count, fits):
     small = {} if is_xgboost else {"verbose": -1, "min_child_samples": 3}
     estimator = getattr(library, kind)(n_jobs=1, random_state=0, **settings, **small)
     assert fits_for_equal_scores(estimator, ROUNDS, count=count) == fits
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"monotone_constraints": {"x0": -1}}, {"interaction_constraints": [["x0", "x1"]]}],
+)
+def test_xgboost_gives_the_scores_that_it_would_on_a_frame(settings):
+    booster = pytest.importorskip("xgboost").XGBRegressor(n_jobs=1, n_estimators=5, **settings)
+    X, y = values()
+    X = pd.DataFrame(X).add_prefix("x").assign(count=(y * 3).astype(int), flag=y > 1)
+    X.loc[::7, "x1"] = np.nan
+    ours, theirs = (
+        search(booster, {"max_depth": [1, 3]}, cv=INNER, error_score="raise").fit(X, y)
+        for search in (partial(GridSearchCV, native=False), sk.GridSearchCV)
+    )
+    assert_array_equal(*(it.cv_results_["mean_test_score"] for it in (ours, theirs)))
+    assert ours.feature_names_in_.tolist() == X.columns.tolist()
 
 
 def test_rounds_are_shared_with_weights_but_not_with_early_stopping():
