@@ -14,6 +14,7 @@ mod refusals;
 mod released;
 mod resume;
 mod subgroups;
+mod survival;
 mod tables;
 mod threshold;
 #[cfg(unix)]

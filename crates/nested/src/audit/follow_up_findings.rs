@@ -79,6 +79,8 @@ pub(super) enum Sign {
     GivesTimeWith(String),
     /// Its value, or whether it has one, says whether there was an event.
     TellsEvent,
+    /// It is missing in every row whose time is shorter than this.
+    MeasuredAfter(f64),
     /// Every row with one of its two values had the event.
     ImpliesEvent,
     /// Its name is that of an outcome.
@@ -98,6 +100,9 @@ impl OtherOutcome {
                 format!("less \"{}\", it gives the time", printable(other))
             }
             Sign::TellsEvent => "it tells which rows had the event".into(),
+            Sign::MeasuredAfter(time) => {
+                format!("it is missing in every row whose time is under {time}")
+            }
             Sign::ImpliesEvent => "every row with one of its two values had the event".into(),
             Sign::Named => "it is named like one".into(),
         };

@@ -21,7 +21,7 @@ mod subjects;
 mod values;
 
 use ndarray::{Array2, aview1};
-use nestcv_core::{Dataset, Features, Result, Split, count};
+use nestcv_core::{Dataset, Error, Features, Result, Split, count};
 use rayon::prelude::*;
 
 use self::copies::{Copies, linked};
@@ -84,6 +84,14 @@ impl<'a> Audit<'a> {
         can_tie.then(|| linked(data.nrows(), self.copies.pairs()))
     }
 
+    /// The refusal of a time to an event that is not declared as one. It needs no splits, and is
+    /// often why none can be made: in order of follow-up time, the first rows all had the event.
+    pub(crate) fn undeclared_censoring(&self) -> Option<Error> {
+        let mut findings = censoring::judge(&self.evidence);
+        findings.retain(|finding| finding.is_clear);
+        (!findings.is_empty()).then(|| finding::refusal(&findings))
+    }
+
     /// Refuses these outer splits if they clearly leak, and otherwise gives what to note about them.
     /// `are_tied` says whether they were made from the [`originals`](Self::originals).
     pub(crate) fn judge(
@@ -93,10 +101,10 @@ impl<'a> Audit<'a> {
         wording: Wording,
     ) -> Result<Vec<Note>> {
         let mut findings = censoring::judge(&self.evidence);
-        findings.extend(other_outcomes::judge(&self.evidence));
         let views = View::all(self.evidence.data);
         let on_parts = views.iter().flat_map(|view| self.on_part(view));
-        for finding in on_parts.chain(self.on_columns(&splits[0], are_tied)) {
+        let on_outcomes = on_parts.chain(other_outcomes::judge(&self.evidence));
+        for finding in on_outcomes.chain(self.on_columns(&splits[0], are_tied)) {
             if !findings.iter().any(|known| known.covers(&finding)) {
                 findings.push(finding);
             }

@@ -65,6 +65,9 @@ impl Rule<'_> {
         {
             return Some((sign, true));
         }
+        if let Some(time) = self.first_measured(cells) {
+            return Some((Sign::MeasuredAfter(time), true));
+        }
         let is_flag = self.evidence.is_discrete(j)
             && ByValue::new(cells, &self.evidence.glance).values() <= 4;
         let says =
@@ -104,6 +107,21 @@ impl Rule<'_> {
         let is_bound =
             is_never(found.above, by_chance.above) || is_never(found.below, by_chance.below);
         (name.says_time() && is_bound).then_some(Sign::BoundsTime)
+    }
+
+    /// The shortest time of a row that has a value, if too many had their event before it for chance.
+    /// A column that is measured during the follow-up is missing in all who did not get that far.
+    fn first_measured(&self, cells: ArrayView1<f64>) -> Option<f64> {
+        if self.evidence.glance.iter().all(|&row| !cells[row].is_nan()) {
+            return None;
+        }
+        let sample = self.evidence.sample();
+        let measured = || sample.iter().filter(|&&row| !cells[row].is_nan());
+        let first = measured().map(|&row| self.times[row]).reduce(f64::min)?;
+        let is_earlier_event = |&&row: &&usize| self.events[row] && self.times[row] < first;
+        let earlier_events = sample.iter().filter(is_earlier_event).count();
+        let share = measured().count() as f64 / sample.len() as f64;
+        (share * earlier_events as f64 >= FEWEST_EXCEPTIONS).then_some(first)
     }
 
     /// Whether column `j` has two values, which say where column `time` differs from the target.

@@ -150,7 +150,8 @@ fn audited_loops(settings: &Settings, data: &Dataset) -> Result<(Settings, Datas
         tied = tied.with_groups(originals)?;
         settings.splitting.groups_are_copies = true;
     }
-    let loops = Loops::settle(&settings, &tied)?;
+    let loops = Loops::settle(&settings, &tied)
+        .map_err(|error| audit.as_ref().and_then(Audit::undeclared_censoring).unwrap_or(error))?;
     if let Some(audit) = audit {
         let notes =
             audit.judge(&loops.splits, settings.splitting.groups_are_copies, settings.wording)?;
