@@ -67,11 +67,11 @@ fn outcome(target: &Target) -> String {
             format!("{} classes, of {sizes} rows each", classes.names.len())
         }
         Target::Values(values) => {
-            let [low, high] = extent(values.iter().copied()).map(rounded);
+            let [low, high] = range_of(values);
             format!("a number, from {low} to {high}")
         }
         Target::Survival { times, .. } => {
-            let [low, high] = extent(times.iter().copied()).map(rounded);
+            let [low, high] = range_of(times);
             let (events, rows) = (target.event_count(), target.len());
             let share = 100.0 * events as f64 / rows.max(1) as f64;
             format!(
@@ -81,4 +81,11 @@ fn outcome(target: &Target) -> String {
             )
         }
     }
+}
+
+/// The least and the greatest. A whole number, such as a count of days, gets no decimals.
+fn range_of(values: &[f64]) -> [String; 2] {
+    let is_whole = |end: f64| end.fract() == 0.0 && end.abs() < 1e9;
+    extent(values.iter().copied())
+        .map(|end| if is_whole(end) { (end + 0.0).to_string() } else { rounded(end) })
 }

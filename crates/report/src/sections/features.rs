@@ -73,7 +73,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients, is_adjus
     headings.extend(has_per_sd.then(|| "Per SD".into()));
 
     let mut rows = vec![html! {
-        td.name { "Intercept" }
+        td.name { (if has_hazard_ratios { "Centring" } else { "Intercept" }) }
         @for &intercept in intercepts { td { (rounded(intercept)) } }
         @for _ in intercepts.len() + 1..headings.len() { td { (NOTHING) } }
     }];
@@ -103,6 +103,7 @@ fn add_coefficients(section: &mut Section, coefficients: &Coefficients, is_adjus
             @if has_hazard_ratios { " A level's hazard ratio is against its column's first level." }
             @else { " A category has no reference level: compare two levels by their difference." }
         }
+        @if has_hazard_ratios { " The centring is added to every risk score, and changes no ratio." }
         @if unused > 0 { " The model leaves out " (count(unused, "other term")) "." }
         " They are for prediction: a penalty shrinks them, and they have no intervals."
         @if !is_adjusted { " To predict by hand, take them unrounded from features.csv or the JSON." }
