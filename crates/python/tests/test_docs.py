@@ -17,12 +17,15 @@ BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTAL
         "docs/python.md",
         "docs/from-scikit-learn.md",
         "docs/paths.md",
+        "docs/survival.md",
         "docs/validation.md",
         "crates/python/README.md",
         "released/0.1.0/python.md",
     ],
 )
 def test_the_examples_run(page, tmp_path):
+    if page == "docs/survival.md":
+        pytest.importorskip("sksurv")
     blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
     # That one needs a SLURM queue.
     runnable = [(code, shown) for code, shown in blocks if "SLURMCluster" not in code]
