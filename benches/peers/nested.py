@@ -156,7 +156,7 @@ def caching_pays(job: Job) -> bool:
 
 def forecast(job: Job, tune: Tune, setting: Setting) -> float:
     """The seconds of all outer folds on two candidates, judged by the first folds."""
-    rounds = math.ceil(job.outer.get_n_splits(job.x) / setting.outer_workers)
+    rounds: int = math.ceil(job.outer.get_n_splits(job.x) / setting.outer_workers)
     tried = max(1, rounds // 100)
     # Only a grid search heeds the shorter grid.
     sample = [job.grid[0], job.grid[len(job.grid) // 2]]

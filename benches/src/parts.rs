@@ -8,7 +8,7 @@ use anyhow::Result;
 use nestcv::ndarray::Array2;
 use nestcv::prelude::*;
 use nestcv::{Rows, Transform, metrics};
-use nestcv_benches::data::{synthetic, with_levels};
+use nestcv_benches::data::{synthetic, with_follow_up, with_levels};
 
 use crate::contest::{Contest, print_row};
 use crate::programs::{ask, program, python};
@@ -66,10 +66,14 @@ fn ours(rows: usize) -> Result<TimesByPart> {
         Array2::from_shape_fn((rows, 2), |(row, class)| (class as f64 - chance(row)).abs());
     let of_classes = (classes.target(), Prediction::from_probabilities(scores));
     let of_values = (values.target(), Prediction::from_values(values.x().column(0).to_vec()));
+    let events = with_follow_up(&values);
+    let cox = SpaceSpec::new().model("cox alpha=0.1").space(&events)?.fit(0, &events, &cx)?;
+    let of_events = (events.target(), cox.predict_features(events.features())?);
+    let cases = [of_values, of_classes, of_events];
     for name in metrics::NAMES {
         let metric = metrics::by_name(name)?;
-        let (truth, prediction) =
-            if metric.check(values.target()).is_ok() { &of_values } else { &of_classes };
+        let case = cases.iter().find(|(truth, _)| metric.check(truth).is_ok());
+        let (truth, prediction) = case.expect("a metric scores some kind of target");
         time(format!("metric {name}"), &|| metric.score(truth, prediction).map(keep))?;
     }
 

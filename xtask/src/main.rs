@@ -1,5 +1,6 @@
 //! The project's chores. Run `cargo xtask` for a list.
 
+mod bench;
 mod fuzz;
 mod graph;
 mod install;
@@ -16,13 +17,14 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "\
 cargo xtask test                               every check that CI runs
 cargo xtask conformance                        scikit-learn's own tests of its searches, with ours in their place
-cargo xtask bench [--quick] [--shapes|--wide]  time nestcv beside its peers
+cargo xtask bench [--shapes|--wide|--parts]    time nestcv beside its peers; --all-peers adds the slowest
 cargo xtask bench --trees [--shapes]           the same for forests and boosting
+cargo xtask bench --quick [--against COMMIT]   time nestcv alone, or beside another commit
 cargo xtask bench --scripts [WORD...]          time whole Python scripts with only the import changed
 cargo xtask study [NAME]                       rerun the simulations: audit, bias, calibration, coverage, null, published, risks
 cargo xtask study defaults [--settling]        compare default runs with untuned trees on real tables
-cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cells, model, folder
-cargo xtask install                            try each way of installing, outside the checkout";
+cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cut-offs, cells, events, layouts, model, model-edits, folder
+cargo xtask install [WAY...]                   try installing, outside the checkout: wheel, sdist, pip, cargo, facade, libraries, packages";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -35,35 +37,15 @@ fn main() -> Result<()> {
     match (chore.as_str(), args) {
         ("test", []) => test::all(&sh),
         ("conformance", []) => test::conformance(&sh),
-        ("bench", [flag, options @ ..]) if flag == "--scripts" => bench_scripts(&sh, options),
-        ("bench", _) => bench(&sh, args),
+        ("bench", [flag, options @ ..]) if flag == "--scripts" => bench::scripts(&sh, options),
+        ("bench", _) => bench::workloads(&sh, args),
         ("study", [name, options @ ..]) if name == "defaults" => study_defaults(&sh, options),
         ("study", _) => Ok(cmd!(sh, "cargo run --release -p nestcv-studies -- {args...}").run()?),
         ("fuzz", [name]) => fuzz::run(&sh, name, "600"),
         ("fuzz", [name, seconds]) => fuzz::run(&sh, name, seconds),
-        ("install", []) => install::every_way(&sh),
+        ("install", ways) => install::try_ways(&sh, ways),
         _ => bail!("that is not a chore:\n{USAGE}"),
     }
-}
-
-fn bench(sh: &Shell, args: &[String]) -> Result<()> {
-    let has = |flag: &str| args.iter().any(|arg| arg == flag);
-    if !has("--quick") {
-        let python = python::with(sh, "benches/peers/requirements.txt")?;
-        // The trees are timed from Rust alone.
-        if !has("--trees") {
-            cmd!(sh, "{python} -m maturin develop --release").run()?;
-            cmd!(sh, "cargo build --release -p nestcv-cli").run()?;
-        }
-        sh.set_var("NESTCV_PYTHON", python);
-    }
-    Ok(cmd!(sh, "cargo run --release -p nestcv-benches -- {args...}").run()?)
-}
-
-fn bench_scripts(sh: &Shell, options: &[String]) -> Result<()> {
-    let python = python::with(sh, "benches/scripts/requirements.txt")?;
-    cmd!(sh, "{python} -m maturin develop --release").run()?;
-    Ok(cmd!(sh, "{python} benches/time_scripts.py {options...}").run()?)
 }
 
 /// This study is in Python, where its peers and its tables are.

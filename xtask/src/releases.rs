@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::python::{self, interpreter};
+
 /// A release of scikit-learn, which `xtask/requirements-NAME.txt` chooses.
 pub(crate) struct Release {
     name: &'static str,
@@ -17,7 +19,7 @@ pub(crate) struct Release {
 }
 
 pub(crate) const OLDEST: Release = Release { name: "oldest", pythons: 11..=13 };
-pub(crate) const NEWEST: Release = Release { name: "newest", pythons: 12..=21 };
+pub(crate) const NEWEST: Release = Release { name: "newest", pythons: 12..=python::LATEST };
 
 impl Release {
     /// Makes the environment if need be, brings it up to date, and gives its interpreter. There is
@@ -27,7 +29,7 @@ impl Release {
         let (name, first, last) = (self.name, self.pythons.start(), self.pythons.end());
         let folder = root.join(format!("target/venv-{name}"));
         if interpreter(&folder).is_none() {
-            if let Some(python) = self.installed_python(&sh) {
+            if let Some(python) = python::installed(&sh, self.pythons.clone()) {
                 cmd!(sh, "{python} -m venv {folder}").run()?;
             } else if cmd!(sh, "micromamba --version").quiet().output().is_ok() {
                 let wanted = format!("python>=3.{first},<3.{}", last + 1);
@@ -47,21 +49,11 @@ impl Release {
         cmd!(sh, "{python} -m pip install {options...} -r xtask/requirements-{name}.txt").run()?;
         Ok(Some(python))
     }
-
-    /// The latest suitable Python on the path that can make an environment.
-    fn installed_python(&self, sh: &Shell) -> Option<String> {
-        let (first, last) = (self.pythons.start(), self.pythons.end());
-        let check =
-            format!("import ensurepip, sys; assert {first} <= sys.version_info.minor <= {last}");
-        let numbered = self.pythons.clone().rev().map(|minor| format!("python3.{minor}"));
-        let mut names = numbered.chain(["python3".into()]);
-        names.find(|name| cmd!(sh, "{name} -c {check}").quiet().output().is_ok())
-    }
 }
 
 /// The files of tests that start programs of their own, which is slow, and that would show nothing
 /// more about scikit-learn.
-const RUN_ONCE: [&str; 4] = ["command_line", "docs", "folder", "parallel"];
+const RUN_ONCE: [&str; 5] = ["command", "command_line", "docs", "folder", "parallel"];
 
 /// Runs the rest of the package's tests.
 pub(crate) fn test(root: &Path, python: &Path) -> Result<()> {
@@ -97,9 +89,4 @@ fn shell_in(root: &Path) -> Result<Shell> {
     let sh = Shell::new()?;
     sh.change_dir(root);
     Ok(sh)
-}
-
-fn interpreter(environment: &Path) -> Option<PathBuf> {
-    let places = ["bin/python", "Scripts/python.exe", "python.exe"];
-    places.iter().map(|place| environment.join(place)).find(|python| python.exists())
 }

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod catalog;
+mod command;
 mod covariates;
 mod evaluate;
 mod follow_up;
@@ -29,6 +30,8 @@ mod times;
 mod _native {
     #[pymodule_export]
     use crate::catalog::{Declaration, catalog};
+    #[pymodule_export]
+    use crate::command::command;
     #[pymodule_export]
     use crate::covariates::{fit_confounds, remove_confounds};
     #[pymodule_export]
