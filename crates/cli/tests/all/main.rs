@@ -13,6 +13,7 @@ mod predict;
 mod refusals;
 mod released;
 mod resume;
+mod samples;
 mod subgroups;
 mod survival;
 mod tables;
