@@ -144,6 +144,14 @@ fn subjects_that_no_column_names_get_a_caution() {
 }
 
 #[test]
+fn small_classes_in_a_table_that_is_sorted_by_class_are_no_runs() -> Result<()> {
+    let class: Vec<usize> = (0..180).map(|row: usize| (row / 6).min(4) + row / 100).collect();
+    let x = normal(6, 20, 1).select(Axis(0), &class) + normal(180, 20, 2);
+    assert_passes(&Dataset::classification(x, class)?);
+    Ok(())
+}
+
+#[test]
 fn copies_stay_in_one_fold() -> Result<()> {
     let thrice: Vec<usize> = (0..240).map(|row| row / 3).collect();
     let y = normal(80, 1, 3).select(Axis(0), &thrice) + 0.2 * normal(240, 1, 4);

@@ -65,7 +65,10 @@ pub(super) fn run(
         all.retain(|&(_, other)| may_train(at, other));
         let reach = usize::from(used_as == Use::Position);
         let is_stranger = |other: usize| value_of[other].abs_diff(value_of[at]) > reach;
-        let strangers = all.iter().copied().filter(|&(_, other)| is_stranger(other));
+        // In a table that is sorted by class, a small class lies mostly within reach. Without
+        // those rows no model could learn it, leak or no leak.
+        let is_confined = used_as == Use::Position && is_mostly_near(&target, at, is_stranger);
+        let strangers = all.iter().copied().filter(|&(_, other)| is_confined || is_stranger(other));
         [strangers.collect(), all].map(|distances| -> Vec<usize> {
             nearest(distances, NEIGHBOURS[2]).into_iter().map(|(_, other)| other).collect()
         })
@@ -108,6 +111,13 @@ pub(super) fn run(
     let recognised = (0..rows.len()).filter(is_recognised).count();
     let is_recognisable = !columns.is_empty() && 3 * recognised > 2 * rows.len();
     Probe { measure, parted: best(parted), whole: best(whole), is_recognisable }
+}
+
+/// Whether fewer than half of the rows of the class of row `at` are strangers to it.
+fn is_mostly_near(target: &Target, at: usize, is_stranger: impl Fn(usize) -> bool) -> bool {
+    let Some(labels) = target.labels() else { return false };
+    let classmates = (0..labels.len()).filter(|&other| labels[other] == labels[at]);
+    2 * classmates.clone().filter(|&other| is_stranger(other)).count() < classmates.count()
 }
 
 /// A few rows of each of some evenly spaced values.
