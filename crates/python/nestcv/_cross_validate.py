@@ -130,7 +130,8 @@ class _Search:
         #: The native search and its table, if all the candidates are native from end to end.
         self._all_native: tuple[_native.Search, Table] | None = None
         self._redone: set[int] = set()
-        self._refit = Refit(job.estimator, Training(job.X, job.y, job.fit_params), self._translator)
+        all_rows = Training(job.X, job.y, job.fit_params)
+        self._refit = Refit(job.estimator, all_rows, self._translator, threads(job.n_jobs))
 
     def scorecards(self) -> Iterator[Scorecard]:
         with suppress(NotNative, _native.Error):

@@ -1,5 +1,6 @@
 """A search's winner is its own library's fit, however early that was begun."""
 
+import threading
 import time
 
 import joblib
@@ -18,11 +19,13 @@ from sklearn import model_selection as sk
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 ROWS = 120
 
@@ -88,6 +91,23 @@ def test_the_winner_knows_the_columns_of_a_frame(first):
     assert_array_equal(ours.decision_function(X), theirs.decision_function(X))
     with pytest.raises(ValueError, match="feature names"):
         ours.predict(X.iloc[:, ::-1])
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="there is one core")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_large_forest_is_refitted_on_the_threads_of_the_search(n_jobs, monkeypatch):
+    (X, y), forest = classes(rows=2000), RandomForestClassifier(6, max_depth=3, random_state=0)
+    theirs, on_main, fit = clone(forest).fit(X, y), set(), DecisionTreeClassifier._fit
+
+    def spy(*arguments, **options):
+        on_main.add(threading.current_thread() is threading.main_thread())
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(DecisionTreeClassifier, "_fit", spy)
+    ours = GridSearchCV(forest, {}, cv=2, n_jobs=n_jobs).fit(X, y).best_estimator_
+    assert on_main == {n_jobs == 1}
+    assert ours.get_params() == theirs.get_params()
+    assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
 
 
 def test_a_function_that_picks_columns_sees_no_held_out_row():
