@@ -45,10 +45,8 @@ def test_the_choice_is_that_of_a_native_run(estimator, grid):
 
 def test_a_booster_gets_the_fewest_rounds_within_a_standard_error_of_the_best():
     (X, y), rounds = values(), [160, 120, 80, 40, 10]
-    booster, grid = (
-        GradientBoostingRegressor(max_depth=1, learning_rate=0.3),
-        {"n_estimators": rounds},
-    )
+    booster = GradientBoostingRegressor(max_depth=1, learning_rate=0.3, random_state=0)
+    grid = {"n_estimators": rounds}
     theirs = sk.GridSearchCV(booster, grid, cv=INNER).fit(X, y)
     means, best = theirs.cv_results_["mean_test_score"], theirs.best_index_
     error = theirs.cv_results_["std_test_score"][best] / np.sqrt(INNER.get_n_splits() - 1)
