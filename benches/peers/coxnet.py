@@ -21,18 +21,32 @@ from timing import peak_megabytes, start_workers, timed, trial
 Fit = tuple[Any, Any, int]
 
 
+def largest_alpha(x: Any, y: Any) -> float:
+    """The weakest penalty that zeroes every coefficient."""
+    latest_first = np.argsort(-y["time"])
+    events = y["event"][latest_first]
+    hazards = events / np.arange(1, len(y) + 1)
+    residuals = np.empty(len(y))
+    residuals[latest_first] = events - hazards[::-1].cumsum()[::-1]
+    return float(np.abs(residuals @ x).max() / len(y))
+
+
 def gains(x: Any, y: Any, train: Any, test: Any, alphas: Any, **settings: float) -> Any:
     """Each penalty's gain in log partial likelihood per event. No two times are equal."""
     fit = x[train]
     mean, deviation = fit.mean(axis=0), fit.std(axis=0)
     fit -= mean
     fit /= deviation
-    model = CoxnetSurvivalAnalysis(alphas=alphas, l1_ratio=1.0, copy_X=False, **settings)
+    # Coxnet gives up after six penalties that leave no coefficient, so it gets only the last such.
+    first = max(int((np.asarray(alphas) >= largest_alpha(fit, y[train])).sum()) - 1, 0)
+    model = CoxnetSurvivalAnalysis(alphas=alphas[first:], l1_ratio=1.0, copy_X=False, **settings)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "all coefficients are zero")
         model.fit(fit, y[train])
     # The path ends early once the fit has stopped improving, and its last model then stands.
-    coefficients = model.coef_[:, np.minimum(np.arange(len(alphas)), len(model.alphas_) - 1)]
+    coefficients = model.coef_[
+        :, np.clip(np.arange(len(alphas)) - first, 0, len(model.alphas_) - 1)
+    ]
     test = test[np.argsort(-y["time"][test])]
     scores = (x[test] - mean) / deviation @ coefficients
     mean_hazards = np.exp(scores).cumsum(axis=0) / np.arange(1, len(test) + 1)[:, None]
