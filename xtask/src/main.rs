@@ -23,6 +23,7 @@ cargo xtask bench --quick [--against COMMIT]   time nestcv alone, or beside anot
 cargo xtask bench --scripts [WORD...]          time whole Python scripts with only the import changed
 cargo xtask study [NAME]                       rerun the simulations: audit, bias, calibration, coverage, null, published, risks
 cargo xtask study defaults [--settling]        compare default runs with untuned trees on real tables
+cargo xtask study families                     measure what pls and lda would add to the defaults
 cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cut-offs, cells, events, layouts, model, model-edits, folder
 cargo xtask install [WAY...]                   try installing, outside the checkout: wheel, sdist, pip, cargo, facade, libraries, packages";
 
@@ -39,7 +40,9 @@ fn main() -> Result<()> {
         ("conformance", []) => test::conformance(&sh),
         ("bench", [flag, options @ ..]) if flag == "--scripts" => bench::scripts(&sh, options),
         ("bench", _) => bench::workloads(&sh, args),
-        ("study", [name, options @ ..]) if name == "defaults" => study_defaults(&sh, options),
+        ("study", [name, options @ ..]) if name == "defaults" || name == "families" => {
+            study_defaults(&sh, name, options)
+        }
         ("study", _) => Ok(cmd!(sh, "cargo run --release -p nestcv-studies -- {args...}").run()?),
         ("fuzz", [name]) => fuzz::run(&sh, name, "600"),
         ("fuzz", [name, seconds]) => fuzz::run(&sh, name, seconds),
@@ -48,11 +51,11 @@ fn main() -> Result<()> {
     }
 }
 
-/// This study is in Python, where its peers and its tables are.
-fn study_defaults(sh: &Shell, options: &[String]) -> Result<()> {
+/// These studies are in Python, where their peers and their tables are.
+fn study_defaults(sh: &Shell, name: &str, options: &[String]) -> Result<()> {
     let python = python::with(sh, "studies/defaults/requirements.txt")?;
     cmd!(sh, "cargo build --release -p nestcv-cli").run()?;
     let folder = sh.create_dir("target/defaults")?;
-    let script = "studies/defaults/defaults.py";
+    let script = format!("studies/defaults/{name}.py");
     Ok(cmd!(sh, "{python} {script} target/release/nestcv {folder} {options...}").run()?)
 }

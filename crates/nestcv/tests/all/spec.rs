@@ -118,6 +118,15 @@ fn the_default_families_follow_the_table_and_the_rest_are_named() -> Result<()> 
 }
 
 #[test]
+fn lda_is_a_default_family_only_on_wide_tables() -> Result<()> {
+    for (columns, competes) in [(30, false), (31, true)] {
+        let space = SpaceSpec::new().space(&two_classes(30, columns, 1.0, 1))?;
+        assert_eq!((0..space.len()).any(|index| space.candidate(index).model == "lda"), competes);
+    }
+    Ok(())
+}
+
+#[test]
 fn trees_take_cells_as_they_are_unless_a_step_comes_first() -> Result<()> {
     let data = untidy(&two_classes(30, 3, 1.0, 1));
     let spec = model("knn k=1").model("forest trees=5").model("logistic c=1");

@@ -35,16 +35,22 @@ pub(crate) static LDA: Family = Family {
     needs: Needs::ScaledNumbers,
     default_grids,
     cost,
-    competes: |_| Competes::OnRequest,
+    competes,
     saved_as: LinearModel::KIND,
     load: |saved, features, classes| Ok(Box::new(LinearModel::load(saved, features, classes)?)),
 };
+
+/// On spectra it finds faint directions that the other families miss. The study of defaults shows no
+/// gain on tables that are not wide.
+fn competes(shape: &Shape) -> Competes {
+    if shape.columns > shape.rows { Competes::Yes } else { Competes::OnRequest }
+}
 
 /// Without shrinkage, a wide table loses the very directions in which the classes part most cleanly.
 fn default_grids(shape: &Shape, _: Effort) -> Vec<DefaultGrid> {
     let none = if 2 * shape.encoded_columns < shape.rows { ",0" } else { "" };
     vec![DefaultGrid::new(format!(
-        "shrinkage=1,0.99,0.9,0.7,0.5,0.3,0.1,0.03,0.01,1e-3,1e-4{none}"
+        "shrinkage=1,0.99,0.9,0.7,0.5,0.3,0.1,0.03,0.01,1e-3,1e-4,1e-5,1e-6{none}"
     ))]
 }
 
