@@ -31,7 +31,12 @@ pub(crate) fn run(sh: &Shell, name: &str, seconds: &str) -> Result<()> {
 
 /// Only our own code guides the fuzzer, and the dependencies need no second build.
 pub(crate) fn compile_with_coverage(args: &[String]) -> Result<()> {
-    let status =
-        Command::new(&args[0]).args(&args[1..]).args(COVERAGE).arg("-Copt-level=1").status()?;
+    let mut rustc = Command::new(&args[0]);
+    rustc.args(&args[1..]);
+    // A build script is linked without the fuzzer, whose functions the counters call.
+    if !args.iter().any(|arg| arg == "build_script_build") {
+        rustc.args(COVERAGE).arg("-Copt-level=1");
+    }
+    let status = rustc.status()?;
     std::process::exit(status.code().unwrap_or(1))
 }

@@ -40,6 +40,7 @@ __all__ = [
     "check_candidates",
     "check_design",
     "command",
+    "fit_confounds",
     "grade",
     "evaluate_model",
     "evaluate_prediction",
@@ -52,6 +53,7 @@ __all__ = [
     "read_times",
     "refit",
     "refuse_repeated_samples",
+    "remove_confounds",
     "run_jobs",
 ]
 
