@@ -53,7 +53,8 @@ impl Agreement {
 
 /// Two solvers that both meet their tolerance can still class one borderline row apart.
 pub(crate) fn tolerance(workload: &Workload) -> f64 {
-    let is_exact = ["ridge", "pls", "lda", "knn"].iter().any(|family| workload.model.starts_with(family));
+    let is_exact =
+        ["ridge", "pls", "lda", "knn"].iter().any(|family| workload.model.starts_with(family));
     if is_exact && workload.step.is_none() { 1e-8 } else { (1.001 * one_row(workload)).max(5e-3) }
 }
 
