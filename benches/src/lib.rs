@@ -1,4 +1,4 @@
-//! The benchmarks' workloads. `docs/performance.md` has the method and the results.
+//! The benchmarks' workloads. `docs/performance.md` has the method.
 
 pub mod data;
 pub mod suites;
