@@ -98,6 +98,7 @@ def evaluate(
     """
     samples = Samples.of(X, transpose=transpose, join=join, on=on, groups=groups)
     check_indexes(X=samples.X, y=y, event=event, groups=groups, by=by)
+    samples.refuse_joined_columns(y=y, event=event, groups=groups, by=by)
     if force and out is None:
         raise refusal("invalid-setting", "force is for a folder", "give one as out=")
     notation = Notation.of(

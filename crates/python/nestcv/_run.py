@@ -105,6 +105,7 @@ def prepare(given: Arguments) -> Prepared:
     given = replace(given, **outcome_arguments(given.y, given.event, given.positive))
     per_row = {name: getattr(given, name) for name in ("X", *_PER_ROW)}
     check_indexes(**(given.params or {}) | per_row)
+    samples.refuse_joined_columns(**{name: per_row[name] for name in _PER_ROW}, by=given.by)
     for _, values in subgroup_columns(given.by, given.X):
         check_indexes(X=given.X, by=values)
     if given.time is None and _goes_forward(given.outer, given.inner):

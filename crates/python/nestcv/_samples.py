@@ -43,11 +43,13 @@ class Samples:
         if join is None and column_names(X) is None:
             return cls(X.T if hasattr(X, "T") else np.array(X).T)
         frame, account = _transposed(_frame(X, "X")) if transpose else (_frame(X, "X"), [])
-        second = None if join is None else _indexed(_frame(join, "join"), on, "join", keep=False)
+        second = None if join is None else _indexed(_frame(join, "join"), on, "join")
         if second is not None:
             _refuse_misturned(frame, second, transpose)
         if not transpose:
-            frame = _indexed(frame, on, "X", keep=isinstance(groups, str) and groups == on)
+            frame = _indexed(frame, on, "X")
+        if isinstance(groups, str) and groups == on:
+            frame = frame.assign(**{groups: frame.index})
         names = _spellings(frame.index)
         if groups is None:
             _native.refuse_repeated_samples(names)
@@ -74,6 +76,15 @@ class Samples:
             account=[*self.account, f"joined: {matched['account']}"],
             notes=[matched["caution"]] if matched["caution"] else [],
         )
+
+    def refuse_joined_columns(self, **given: Any) -> None:
+        """A column that was taken out of the second frame would be matched by position."""
+        for argument, values in given.items():
+            is_joined = hasattr(values, "iloc") and values.ndim == 1 and values.name in self.joined
+            if is_joined and not values.index.equals(self.X.index):
+                problem = f"{argument} is a column of the joined table, in that table's order"
+                remedy = f"give its name, {argument}={values.name!r}, to match it by sample"
+                raise refusal("invalid-data", problem, remedy)
 
     @property
     def unmatched(self) -> int:
@@ -118,10 +129,10 @@ def _spellings(values: Any) -> list[str]:
     ]
 
 
-def _indexed(frame: Any, on: str | None, what: str, *, keep: bool) -> Any:
+def _indexed(frame: Any, on: str | None, what: str) -> Any:
     """With the samples' names as its index."""
     if on in frame.columns:
-        return frame.set_index(on, drop=not keep)
+        return frame.set_index(on)
     if _has_labels(frame):
         return frame
     lacks = "no column is named in on=" if on is None else f"it has no column {on!r}"
@@ -131,19 +142,40 @@ def _indexed(frame: Any, on: str | None, what: str, *, keep: bool) -> Any:
 
 def _transposed(frame: Any) -> tuple[Any, list[str]]:
     """Also says which columns were no samples."""
-    if not _has_labels(frame) and len(frame.columns) and frame.dtypes.iloc[0].kind not in "biuf":
+    if not _has_labels(frame) and _starts_with_names(frame):
         frame = frame.set_index(frame.columns[0])
     if frame.index.has_duplicates:
         problem = f"several features are named {frame.index[frame.index.duplicated()][0]!r}"
         raise refusal("invalid-data", problem, "give each feature a name of its own")
     # If the outcome is one of the rows, every column can hold a word.
-    is_numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
+    has_numbers = any(dtype.kind in "biuf" for dtype in frame.dtypes)
+    is_worded = np.array([has_numbers and _is_worded(column) for _, column in frame.items()], bool)
     account = []
-    if is_numeric.any() and not is_numeric.all():
-        worded = ", ".join(map(repr, frame.columns[~is_numeric]))
+    if is_worded.any():
+        worded = ", ".join(map(repr, frame.columns[is_worded]))
         account.append(f"no samples, since they hold words: {worded}")
-        frame = frame.loc[:, is_numeric]
+        frame = frame.loc[:, ~is_worded]
     return frame.T.rename(columns=str).infer_objects(), account
+
+
+def _starts_with_names(frame: Any) -> bool:
+    """Whether the first column holds words, or is the only one of distinct whole numbers."""
+    if frame.empty:
+        return False
+    if frame.dtypes.iloc[0].kind not in "biuf":
+        return True
+    could_be_ids = (it.dtype.kind in "iu" and it.is_unique for _, it in frame.items())
+    return next(could_be_ids) and not any(could_be_ids)
+
+
+def _is_worded(column: Any) -> bool:
+    """A sample with a stray word, such as "<LOD", is still a sample."""
+    import pandas as pd
+
+    if column.dtype.kind in "biuf":
+        return False
+    cells = column.dropna().astype(str)
+    return bool(2 * pd.to_numeric(cells, errors="coerce").isna().sum() > len(cells))
 
 
 def _refuse_misturned(first: Any, second: Any, is_transposed: bool) -> None:

@@ -72,6 +72,46 @@ def test_a_matrix_as_read_from_a_file_has_its_names_and_descriptions_in_columns(
     assert with_outcome.mean == result.mean
 
 
+def test_features_that_are_named_by_numbers_are_matched_by_them_in_a_second_cohort():
+    _, genes, sheet = study()
+    as_read = genes.set_axis([7157, 672, 675, 1956, 2064]).reset_index(names="entrez")
+    layout = {"transpose": True, "join": sheet, "on": "sample"}
+    result = nested_cv(*SEARCHES["families"], as_read, "relapse", **layout, **FOLDS)
+    assert list(result.model.feature_names_in_) == ["7157", "672", "675", "1956", "2064"]
+    resorted = as_read.sort_values("entrez", ignore_index=True)
+    expected = evaluate(result, as_read, "relapse", **layout)
+    assert evaluate(result, resorted, "relapse", **layout).mean == expected.mean
+
+
+def test_a_stray_word_does_not_cost_its_sample():
+    _, genes, sheet = study()
+    genes["TCGA-03"] = ["<LOD", *genes["TCGA-03"].astype(str)[1:]]
+    layout = {"transpose": True, "join": sheet, "on": "sample", **FOLDS}
+    with pytest.raises(nestcv.Error, match="<LOD"):
+        nestcv.plan(*SEARCHES["families"], genes, "relapse", **layout)
+    result = nested_cv(*SEARCHES["families"], genes, "relapse", missing="<LOD", **layout)
+    assert "48 rows matched" in result.reading
+
+
+def test_a_column_of_the_sheet_is_not_matched_by_position():
+    _, genes, sheet = study()
+    sheet = sheet.reset_index(drop=True)
+    layout = {"transpose": True, "join": sheet, "on": "sample"}
+    with pytest.raises(nestcv.Error, match="y='relapse'"):
+        nestcv.plan(*SEARCHES["families"], genes, sheet["relapse"], **layout)
+    with pytest.raises(nestcv.Error, match="groups='age'"):
+        nestcv.plan(*SEARCHES["families"], genes, "relapse", groups=sheet["age"], **layout)
+
+
+def test_repeated_samples_are_kept_together_by_their_names():
+    _, genes, sheet = study()
+    twice = pd.concat([genes, genes + 0.1], axis=1)
+    layout = {"transpose": True, "join": sheet, "on": "sample", **FOLDS}
+    result = nested_cv(*SEARCHES["families"], twice, "relapse", groups="sample", **layout)
+    folds = pd.DataFrame(result.predictions).groupby("sample")["fold"]
+    assert (folds.size() == 2).all() and (folds.nunique() == 1).all()
+
+
 def test_patients_with_several_samples_are_found_in_the_sheet():
     plain, _, sheet = study()
     twice = pd.concat([plain, plain.rename(index=lambda name: name + "b")]).drop(columns="relapse")
