@@ -50,6 +50,7 @@ impl ConfoundRemoval {
         if train.nrows() == 0 {
             return Err(Error::data("there are no training rows", "give at least one"));
         }
+        train.check_dense()?;
         let axes = ConfoundAxes::fit(train)?;
         let of_rows = axes.of(train.view());
         let features = feature_positions(train.columns());
