@@ -220,10 +220,19 @@ impl SparseMatrix {
     /// Raises the small cells in the `diagonal` that preconditions a wide matrix.
     ///
     /// Most directions change no row, and have no curvature but the penalty's. Steps that scale all
-    /// the rare columns alike keep out of them (compare Hsia, Chiang and Lin, 2018).
+    /// the rare columns alike keep out of them (compare Hsia, Chiang and Lin, 2018). They get the
+    /// mean curvature of the other directions, which is the trace over the number of rows.
     pub fn level_rare_columns(&self, diagonal: &mut [f64]) {
-        let common = self.rows.nrows() / 8;
-        let floor = *diagonal.to_vec().select_nth_unstable_by(common, |a, b| b.total_cmp(a)).1;
+        let mut used: Vec<f64> = diagonal.iter().copied().filter(|&cell| cell > 0.0).collect();
+        if used.is_empty() {
+            return;
+        }
+        // Columns in large units are left out of the trace. They would shorten every other step, so
+        // much that a solver could take it for convergence.
+        let middle = used.len() / 2;
+        let most = 100.0 * *used.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let floor =
+            used.iter().filter(|&&cell| cell <= most).sum::<f64>() / self.rows.nrows() as f64;
         diagonal.iter_mut().for_each(|cell| *cell = cell.max(floor));
     }
 

@@ -81,7 +81,6 @@ def test_every_form_is_native_and_is_left_as_it_was(form):
     ("model", "grid", "scoring", "tolerance"),
     [
         (LogisticRegression(**TIGHT), STRENGTHS, "neg_log_loss", 1e-6),
-        (LinearSVC(**TIGHT), STRENGTHS, "roc_auc", 1e-6),
         # Two words of one document alone are equal columns, which leave a lasso many optima.
         (ElasticNet(**TIGHT), {"alpha": [0.1, 0.03]}, "r2", 1e-6),
         # On a sparse table, scikit-learn's ridges stop at their `tol` of 1e-4.
@@ -112,9 +111,10 @@ def test_what_a_python_step_gives_is_handed_over_sparse():
         assert "LogisticRegression" not in search.path_reason_
 
 
-def test_a_learner_that_would_fill_in_the_zeros_stays_in_python():
+@pytest.mark.parametrize("model", [KNeighborsClassifier(3), LinearSVC(random_state=0)])
+def test_a_learner_that_would_be_slower_stays_in_python(model):
     X, sums = counts()
-    search = same_search(KNeighborsClassifier(), {"n_neighbors": [3]}, X, sums > 0, "accuracy")
+    search = same_search(model, {}, X, sums > 0, "accuracy")
     assert (search.path_, search.path_reason_) == ("python", "X is sparse")
 
 

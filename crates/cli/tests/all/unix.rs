@@ -181,7 +181,7 @@ fn a_run_that_cannot_fit_is_refused_at_the_start_and_a_linear_one_fits() {
         format!("{dose},site {},{}", row % 5_000, dose + noise)
     });
     let run = "ulimit -v 1000000; exec \"$0\" run sites.csv --target y --threads 2 --no-audit";
-    let refused = shell(&desk, &format!("{run} --model 'knn k=5' --out knn")).with_status(1);
+    let refused = shell(&desk, &format!("{run} --model 'knn k=5' --out knn")).with_status(2);
     assert_has(&refused.stderr, &["would need about", "`ulimit -v` allows 1.0 GB", "linear model"]);
     assert!(!desk.path("knn").exists());
     shell(&desk, &format!("{run} --model 'ridge alpha=1' --outer 2 --inner 2")).with_status(0);

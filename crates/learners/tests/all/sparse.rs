@@ -116,6 +116,15 @@ fn classifiers_are_as_on_dense_cells() {
 }
 
 #[test]
+fn columns_in_large_units_do_not_stop_a_wide_fit_early() {
+    let [_, wide] = tables(classes(2));
+    let factor = (0..wide.ncols()).map(|j| if j < 70 { 1e4 } else { 1.0 }).collect();
+    let scaling = Scaling { center: wide.moments().mean, factor };
+    let data = wide.with_features(wide.features().scaled(Arc::new(scaling)).unwrap()).unwrap();
+    assert_as_dense(&[0.01, 0.1].map(Logistic::new), &data, 1e-3);
+}
+
+#[test]
 fn margins_with_a_penalised_intercept_are_as_on_dense_cells() {
     for data in tables(classes(2)) {
         // Without a free intercept, a column far from 0 makes the problem ill-conditioned.

@@ -122,11 +122,12 @@ fn garbage_changes_no_bit_where_a_category_makes_the_table_sparse() {
     let site = Column::categorical("site", (0..181).map(|level| format!("{level:03}")));
     let cells = nestcv::ndarray::Array2::from_shape_fn((450, 2), cell);
     let x = Features::from_columns(cells, [Column::numeric("dose"), site]).unwrap();
+    let lasso = Logistic::new(1.0).l1_ratio(1.0);
     let tables = [
         (linear(450, 3, 1), ridges().or(Space::grid([0.1, 0.01].map(ElasticNet::new)))),
         (
             two_classes(450, 3, 1.0, 1),
-            logistic().or(Space::grid([Logistic::new(1.0).l1_ratio(1.0)])),
+            Space::grid([LinearSvc::new(0.1)]).or(logistic()).or(Space::grid([lasso])),
         ),
         (censored(450, 3, 1.0, 1), coxes()),
     ];

@@ -9,7 +9,8 @@ use crate::common::*;
 
 /// The cells of `data`, held sparse.
 fn held_sparse(data: &Dataset) -> Dataset {
-    let entries = data.x().indexed_iter().map(|((row, j), &cell)| (row, j, cell)).collect::<Vec<_>>();
+    let entries =
+        data.x().indexed_iter().map(|((row, j), &cell)| (row, j, cell)).collect::<Vec<_>>();
     let x = Features::from_entries(data.nrows(), data.features().columns().clone(), entries);
     data.with_features(x.unwrap()).unwrap()
 }

@@ -130,7 +130,8 @@ impl Shuffling<'_> {
         }
         let step = (rarest(&split.test, self.data.target()) / WANTED_OF_A_CLASS).clamp(1, TIMES);
         let wanted = (ROWS_IN_ALL / self.folds).max(split.test.len() / step);
-        let cells = (CELLS_IN_ALL / self.folds).max(split.train.len() * self.data.ncols());
+        let cells_in_a_row = self.data.features().stored_cells() / self.data.nrows();
+        let cells = (CELLS_IN_ALL / self.folds).max(split.train.len() * cells_in_a_row);
         Ok(wanted.min(cells / (columns * probe.cells_per_row()).max(1)))
     }
 

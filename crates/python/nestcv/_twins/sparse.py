@@ -10,8 +10,9 @@ from .._data import NotNative
 from . import Part
 
 #: The learners that never fill in the zeros. Steps stay in Python: most refuse a sparse table, and
-#: a selection among rare words, whose scores tie, follows scikit-learn's rounding.
-_SPARSE_LEARNERS = {"ridge", "ridge_classifier", "lasso", "enet", "logistic", "linear_svc"}
+#: a selection among rare words, whose scores tie, follows scikit-learn's rounding. So does
+#: `LinearSVC`, as liblinear's dual solver is several times as fast on word counts.
+_SPARSE_LEARNERS = {"ridge", "ridge_classifier", "lasso", "enet", "logistic"}
 #: For the others, a table is made dense if it has no more cells than this for each one that it
 #: stores, as after one-hot encoding. Word counts are far sparser, and are best left as they are.
 _CELLS_PER_STORED = 32

@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 
 use nestcv_core::{ErrorKind, Result};
+use nestcv_numeric::sparse::SparseMatrix;
 use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
 
 use super::design_matrix::Precision;
@@ -19,6 +20,11 @@ use super::stop::Stop;
 
 /// The steps that L-BFGS remembers.
 const SECANTS: usize = 20;
+
+/// On a wide sparse design, remembering them all takes as long as a pass. So it keeps this few,
+/// until a penalty has taken so many steps that it is plainly hard.
+const FEW_SECANTS: usize = 7;
+const EASY_STEPS: usize = 30;
 
 /// The solutions that a guess is extrapolated from.
 const SOLUTIONS: usize = 4;
@@ -168,7 +174,10 @@ impl<'a> SmoothPath<'a> {
             self.add_penalty(&mut change, &step, l2);
             let curvature = dot(&step, &change);
             if curvature > 0.0 {
-                secants.truncate(SECANTS - 1);
+                let is_wide = problem.design.sparse.as_ref().is_some_and(SparseMatrix::is_wide);
+                secants.truncate(
+                    if is_wide && steps < EASY_STEPS { FEW_SECANTS } else { SECANTS } - 1,
+                );
                 secants.push_front(Secant { step, change, curvature });
             }
             (self.values, self.point) = (values, point);
@@ -186,6 +195,9 @@ impl<'a> SmoothPath<'a> {
     fn is_near(&self, slope: &[f64], step: &[f64], allowed: f64) -> bool {
         // Newton's decrement measures the training rows that are near a boundary.
         let seen = (dot(slope, step).abs() / self.point.curvature).sqrt();
+        if seen > allowed.max(1e-11) {
+            return false;
+        }
         // New rows may be near one where no training row is, so take the features as independent.
         let design = self.problem.design;
         let moves = step.iter().zip(design.norms.iter().cycle()).map(|(step, norm)| step * norm);
