@@ -167,7 +167,9 @@ def forecast(job: Job, tune: Tune, setting: Setting) -> float:
 def scores_of_our_choices(job: Job, folds: list[Fold]) -> list[float]:
     """The peer's outer scores, with a further fit wherever they are not those of our choice."""
     # On sparse columns ridge is solved by iteration, which by default stops short of the optimum.
-    is_inexact = job.first["model"] == "ridge" and job.workload["levels"]
+    # So does logistic regression on word counts, at a weak penalty.
+    is_iterated_ridge = job.first["model"] == "ridge" and job.workload["levels"]
+    is_inexact = is_iterated_ridge or job.workload["cells"] == "Words"
     splits, scores = job.outer.split(job.x, job.y, job.groups), []
     for (train, test), (score, theirs, _), ours in zip(
         splits, folds, job.our_choices(), strict=True
@@ -175,7 +177,7 @@ def scores_of_our_choices(job: Job, folds: list[Fold]) -> list[float]:
         if theirs != ours or is_inexact:
             pipeline = job.pipeline().set_params(**ParameterGrid(job.grid[ours])[0])
             if is_inexact:
-                pipeline.set_params(model__tol=1e-12)
+                pipeline.set_params(model__tol=1e-12, model__max_iter=10_000)
             score = fitted(job, train, test, pipeline)
         scores.append(job.sign * score)
     return scores
