@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from scipy.sparse import issparse
+
 from ._arguments import Notation, checked
 from ._cohort import Given, Request
 from ._data import check_indexes, refusal
@@ -132,6 +134,7 @@ def evaluate(
         model, of_run = model.model, model
     if isinstance(model, str | PathLike):
         model = load_model(model)
-    if isinstance(model, NativeModel):
+    # The table reader takes no sparse table, so the model then makes its own predictions.
+    if isinstance(model, NativeModel) and not issparse(given.X):
         return evaluate_native(model, given)
     return evaluate_estimator(model, given, of_run)

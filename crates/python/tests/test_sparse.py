@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from common import INNER, OUTER, nested_scores
-from nestcv import Error, GridSearchCV, nested_cv
+from nestcv import Error, GridSearchCV, evaluate, nested_cv
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import model_selection as sk
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -116,6 +117,14 @@ def test_a_learner_that_would_be_slower_stays_in_python(model):
     X, sums = counts()
     search = same_search(model, {}, X, sums > 0, "accuracy")
     assert (search.path_, search.path_reason_) == ("python", "X is sparse")
+
+
+def test_a_native_model_is_evaluated_on_sparse_rows():
+    X, sums = counts()
+    y, model = sums > 0, LogisticRegression(**TIGHT)
+    result = nested_cv(model, {}, X[:100], y[:100], outer=OUTER, inner=INNER)
+    expected = roc_auc_score(y[100:], model.fit(X[:100], y[:100]).decision_function(X[100:]))
+    assert_allclose(evaluate(result, X[100:], y[100:], scoring="roc_auc").mean, expected)
 
 
 def test_a_model_refuses_sparse_rows_that_it_cannot_use():
