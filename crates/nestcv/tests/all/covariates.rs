@@ -140,6 +140,23 @@ fn trees_find_real_signal_in_categories_and_nothing_of_the_site() {
 }
 
 #[test]
+fn a_site_that_is_a_little_noisier_in_many_features_scores_at_chance() {
+    let noise = normal(ROWS, 102, 3);
+    let is_far = |row: usize| noise[[row, 0]] > 0.0;
+    let x = Array2::from_shape_fn((ROWS, 101), |(row, j)| match j {
+        0 => f64::from(is_far(row)),
+        _ if is_far(row) => 1.0 + 1.2 * noise[[row, j]],
+        _ => noise[[row, j]],
+    });
+    let class = |row| f64::from(is_far(row)) + 0.4 * noise[[row, 101]] > 0.5;
+    let data = Dataset::classification(x, (0..ROWS).map(class)).unwrap();
+    let cv = quick(NestedCv::new(Space::grid(Svc::rbf().grid(&[1.0], &[0.01]))));
+    let result = cv.run(&data.with_confounds(["x0"]).unwrap()).unwrap();
+    assert!(result.confounds_alone.as_ref().unwrap().mean > 0.8);
+    assert_near(result.estimate.mean, 0.5, 0.08);
+}
+
+#[test]
 fn copies_of_a_row_give_no_site_away() {
     // At each site, most rows are alike in every feature.
     let data = confounded(|age, own| f64::from(2.5 * age.signum() + own > 0.0), 0.0, 16);

@@ -13,6 +13,7 @@ mod ordinal;
 mod probit;
 mod removal;
 mod rule;
+mod spread;
 mod strata;
 
 pub use removal::{ConfoundRemoval, without_confounds};

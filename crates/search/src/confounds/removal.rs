@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::axes::ConfoundAxes;
 use super::draws::Draws;
 use super::rule::{Rule, runs};
+use super::spread;
 
 /// The fitted step that takes [confounds](nestcv_core::Dataset::with_confounds) out of a table, and
 /// their effect out of its features. A [`Space`](crate::Space) puts one before every candidate.
@@ -61,8 +62,9 @@ impl ConfoundRemoval {
             let column = &table.columns()[run.start];
             Ok(Rule::fit(cells.slice(s![run, ..]), column, of_rows.view()))
         });
-        let removal =
-            Self { rules: rules.collect::<Result<_>>()?, axes, features, width: train.ncols() };
+        let mut rules: Vec<Rule> = rules.collect::<Result<_>>()?;
+        spread::add_if_uneven(&mut rules, cells.view(), of_rows.view());
+        let removal = Self { rules, axes, features, width: train.ncols() };
         let draws: Vec<_> =
             Draws::for_rows(train).into_iter().map(|it| it.branch(usize::MAX)).collect();
         let adjusted = removal.adjust(train, &draws)?;

@@ -11,6 +11,7 @@ use super::draws::Draws;
 use super::levels::{Levels, level_of};
 use super::linear::Regression;
 use super::ordinal::Ordinal;
+use super::spread::Spread;
 
 /// A learner can pick out the rows that shared a value, once there are this many, and this share.
 const TIED_ROWS: usize = 8;
@@ -25,6 +26,8 @@ const NOTHING_LEFT: f64 = 1e-18;
 pub(super) enum Rule {
     /// By subtracting these multiples of the axes.
     Linear(Vec<f64>),
+    /// By subtracting these multiples of the axes, and then evening out the spread.
+    Scaled(Vec<f64>, Spread),
     /// To this value, as the confounds settle it.
     Constant(f64),
     Ordinal(Ordinal),
@@ -88,6 +91,7 @@ impl Rule {
         match self {
             Self::Indicators(width, _) => *width,
             Self::Linear(_)
+            | Self::Scaled(..)
             | Self::Constant(_)
             | Self::Ordinal(_)
             | Self::Shifted(..)
@@ -100,6 +104,9 @@ impl Rule {
         let shift = |slopes: &[f64]| slopes.iter().zip(axes).map(|(a, b)| a * b).sum::<f64>();
         match self {
             Self::Linear(slopes) => cells[0] -= shift(slopes),
+            Self::Scaled(slopes, spread) => {
+                cells[0] = spread.even_out(cells[0] - shift(slopes), axes)
+            }
             Self::Shifted(slopes, ordinal) => {
                 cells[0] = ordinal.adjust(cells[0] - shift(slopes), axes, draws.uniform());
             }
@@ -122,6 +129,7 @@ impl Rule {
     pub(super) fn is_sound(&self, column: &Column, rank: usize) -> bool {
         match (self, &column.levels) {
             (Self::Linear(slopes), None) => slopes.len() == rank,
+            (Self::Scaled(slopes, spread), None) => slopes.len() == rank && spread.is_sound(rank),
             (Self::Constant(_), None) => true,
             (Self::Ordinal(ordinal), None) => ordinal.is_sound(rank),
             (Self::Shifted(slopes, ordinal), None) => {
