@@ -244,5 +244,8 @@ impl ColumnRoles {
 pub(crate) fn two_roles(column: &str, first: Role, second: Role) -> Error {
     let problem =
         format!("column {} is named as {} and as {}", quoted(column), first.noun(), second.noun());
-    Error::setting(problem, "give it one role").about(first.setting()).about(second.setting())
+    let is_held_out = matches!((first, second), (Role::Group | Role::Folds, Role::Confound));
+    let remedy =
+        if is_held_out { "give one role to a copy of the column" } else { "give it one role" };
+    Error::setting(problem, remedy).about(first.setting()).about(second.setting())
 }

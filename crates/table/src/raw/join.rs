@@ -136,7 +136,18 @@ fn key_column(part: &Part, on: &str) -> Result<usize> {
     let names = NameIndex::new("column", &part.names);
     match (names.get(on)?, part.sample_names) {
         (Some(column), _) | (None, Some(column)) => Ok(column),
-        (None, None) if part.has_row_names() => Ok(0),
+        (None, None) if part.has_unnamed_index() => {
+            if part.starts_with_names() {
+                return Ok(0);
+            }
+            let problem = format!(
+                "there is no column named {}, and the numbers in the unnamed first column may be \
+                 mere positions",
+                quoted(on)
+            );
+            let remedy = "if they name the samples, give their column that header";
+            Err(Error::data(problem, remedy).or("name another column").about(RunSetting::On))
+        }
         (None, None) => names.find(on, RunSetting::On),
     }
 }

@@ -10,7 +10,7 @@ use super::frame::Frame;
 use super::layout::Layout;
 #[cfg(feature = "binary-formats")]
 use super::parquet::Parquet;
-use super::preview::{Preview, Wanted, placeholder_name};
+use super::preview::{INDEX_NAMES, Preview, Wanted, placeholder_name};
 use super::schema::Storage;
 use super::table::RawTable;
 use super::transposed::Turned;
@@ -60,12 +60,18 @@ impl<'a> Part<'a> {
         self.preview.header(&Wanted::default()).row
     }
 
-    /// Whether the first column has no name and holds words, as R's row names do. Numbers there
-    /// may be mere positions.
-    pub(super) fn has_row_names(&self) -> bool {
-        let rows = &self.preview.rows[self.row + 1..];
-        self.names.first() == Some(&placeholder_name(0))
-            && !rows.iter().all(|row| number::is_number(&row[0].text()))
+    /// Whether the first column has no name, as R and pandas save the names of rows.
+    pub(super) fn has_unnamed_index(&self) -> bool {
+        self.names.first().is_some_and(|name| {
+            *name == placeholder_name(0) || INDEX_NAMES.contains(&name.as_str())
+        })
+    }
+
+    /// Whether the first column holds words, or numbers such as `007`. Others may be mere positions.
+    pub(super) fn starts_with_names(&self) -> bool {
+        let is_padded = |text: &str| text.len() > 1 && text.starts_with('0') && !text.contains('.');
+        let mut cells = self.preview.rows[self.row + 1..].iter().map(|row| row[0].text());
+        cells.any(|text| !number::is_number(&text) || is_padded(&text))
     }
 
     /// The cells of the first column, below the top row.

@@ -168,6 +168,9 @@ fn is_number(cell: &RawCell) -> bool {
     number::is_number(&cell.text())
 }
 
+/// What pandas and readr call a first column that had no name.
+pub(super) const INDEX_NAMES: [&str; 2] = ["Unnamed: 0", "...1"];
+
 /// What a column with an empty header cell is called, in messages and in options.
 pub(super) fn placeholder_name(column: usize) -> String {
     format!("column {}", column + 1)

@@ -8,7 +8,7 @@ use ndarray::Array2;
 use nestcv_core::Error;
 
 use super::layout::{Layout, MATRIX};
-use super::preview::placeholder_name;
+use super::preview::{INDEX_NAMES, placeholder_name};
 use super::schema::{Marks, Schema, Storage};
 use super::store::Store;
 use super::stored::{RawCell, Stored};
@@ -96,7 +96,7 @@ impl RawTable {
         };
         let name = &self.schema.names[column];
         name.starts_with("__index_level_")
-            || ["Unnamed: 0", "...1"].contains(&name.as_str())
+            || INDEX_NAMES.contains(&name.as_str())
             || (0..=column).rev().all(is_nameless)
     }
 

@@ -17,6 +17,9 @@ use crate::message::{listed, quoted};
 /// The first rows show what each column of the file holds.
 const JUDGED_ROWS: usize = 200;
 
+/// Fewer numbers than this can be in order by chance.
+const FEWEST_IN_ORDER: usize = 10;
+
 /// What the column of sample names is called, if the user has no name for it.
 const SAMPLE: &str = "sample";
 
@@ -104,8 +107,31 @@ fn label_column(file: &RawTable, worded: &[usize]) -> usize {
     match *worded {
         [1, ..] if file.is_unnamed_index(0) => 1,
         [last] if last + 1 == file.width() => last,
+        _ if has_numbered_features(file) => 1,
         _ => 0,
     }
+}
+
+/// Whether a row counter is followed by numbers that name the features: wavelengths, which are in
+/// order, or gene IDs, which are whole and distinct where a sample's cells are not.
+fn has_numbered_features(file: &RawTable) -> bool {
+    let numbers = |column| -> Option<Vec<f64>> {
+        (0..file.rows()).map(|row| file.number(file.cell(row, column))).collect()
+    };
+    let is_counter = |cells: Vec<f64>| {
+        cells.first().is_some_and(|&first| first <= 1.0) && cells.is_sorted_by(|a, b| a + 1.0 == *b)
+    };
+    let are_ids = |cells: &[f64]| {
+        let distinct: HashSet<u64> = cells.iter().map(|cell| cell.to_bits()).collect();
+        distinct.len() == cells.len() && cells.iter().copied().all(number::is_whole)
+    };
+    if file.width() < 3 || !file.is_unnamed_index(0) || !numbers(0).is_some_and(is_counter) {
+        return false;
+    }
+    let Some(second) = numbers(1) else { return false };
+    let is_in_order = second.is_sorted_by(|a, b| a < b) || second.is_sorted_by(|a, b| a > b);
+    (is_in_order && second.len() >= FEWEST_IN_ORDER)
+        || (are_ids(&second) && !(2..file.width()).filter_map(numbers).any(|cells| are_ids(&cells)))
 }
 
 fn feature_names(file: &RawTable, labels: usize) -> Result<Vec<String>> {

@@ -219,3 +219,20 @@ fn new_rows_are_transposed_and_joined_alike() {
     let cohort = read_cohort(&source, &Cohort::new(&columns[1..], None, "age")).unwrap();
     assert_eq!(cohort.dataset.values().unwrap(), [11.0, 22.0, 33.0, 44.0]);
 }
+
+#[test]
+fn numbers_after_a_row_counter_name_the_features() {
+    let genes = ",entrez,S1,S2,S3,S4\n1,7157,0.5,1.5,2.5,1\n2,672,7.5,5.5,8.5,6.5\n";
+    let loaded = read_genes(genes, OUTCOMES).unwrap();
+    let names: Vec<&str> = loaded.dataset.features().columns().iter().map(|it| &*it.name).collect();
+    assert_eq!(names, ["7157", "672"]);
+    assert!(loaded.reading.matching.unwrap().only_in_first.is_empty());
+}
+
+#[test]
+fn row_names_that_are_numbers_match_only_if_they_cannot_be_positions() {
+    let genes = GENES.replace('S', "00");
+    let padded = "Unnamed: 0,outcome\n004,well\n003,well\n002,ill\n001,ill\n";
+    assert_eq!(read_genes(&genes, padded).unwrap().dataset.labels().unwrap(), [0, 0, 1, 1]);
+    assert_refused(read_genes(&genes, &padded.replace("00", "")), &["may be mere positions"]);
+}
