@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use nestcv::Result;
 use nestcv::metrics::{NAMES, by_name};
 use nestcv::ndarray::Array2;
+use nestcv::nested::risks::Risks;
 use nestcv::nested::{NoteKind, Sampling};
 use nestcv::prelude::*;
 use serde::Deserialize;
@@ -109,7 +110,7 @@ fn a_hold_out_interval_rests_on_the_noise_of_its_test_rows() -> Result<()> {
     let result = NestedCv::new(ridges()).metric(mse).split(Scheme::HoldOut).run(&data)?;
     let fold = &result.folds[0];
     let losses = Mse.row_losses(&data.target().subset(&fold.test), &fold.prediction).unwrap()?;
-    let margin = 2.093024 * nestcv::ndarray::arr1(&losses).std(1.0) * (1.25_f64 / 20.0).sqrt();
+    let margin = 2.093024 * nestcv::ndarray::arr1(&losses).std(1.0) * (1.125_f64 / 20.0).sqrt();
     let [low, high] = result.estimate.interval.unwrap();
     assert_near(low, fold.score - margin, 1e-6);
     assert!(high > fold.score + margin);
@@ -160,6 +161,58 @@ fn instability_is_0_for_a_fixed_model_and_high_for_one_that_fits_noise() -> Resu
     // variance of 8, of which 2 come from the row alone.
     let noise = Dataset::regression(normal(3000, 2, 1), normal(3000, 1, 2))?;
     assert_near(instability(Space::grid([Knn::new(1)]), noise)?, 0.75, 0.08);
+    Ok(())
+}
+
+#[test]
+fn the_interval_allows_for_whole_models_that_differ() -> Result<()> {
+    // On noise, each stump calls another share of the rows positive, and that is its true recall.
+    let cv = NestedCv::new(Space::grid([DecisionTree::new().max_depth(1)])).metric(Recall);
+    let (fresh, rows) = (two_classes(2000, 3, 0.0, 100), Vec::from_iter(0..100));
+    let (mut covered, mut by_rows_alone) = (0, 0);
+    for seed in 0..60 {
+        let data = two_classes(100, 3, 0.0, seed);
+        let result = cv.clone().inner_folds(2).run(&data)?;
+        let truth = Recall.score(fresh.target(), &result.model().predict(fresh.x())?)?;
+        let holds = |[low, high]: [f64; 2]| usize::from(low <= truth && truth <= high);
+        let cautious = Sampling::new(0.95).with_instability(1.0);
+        let by_rows = cautious.score_of_rows(&Recall, data.target(), &result.tested(), &rows)?;
+        covered += holds(result.estimate.interval.unwrap());
+        by_rows_alone += holds(by_rows.interval.unwrap());
+    }
+    assert!(covered >= by_rows_alone + 6, "{covered} and {by_rows_alone} of 60");
+    Ok(())
+}
+
+#[test]
+fn models_that_agree_on_every_tested_row_may_still_differ() -> Result<()> {
+    let twins = [Constant("one", |_| Ok(0.0)), Constant("other", |_| Ok(0.0))];
+    let result = NestedCv::new(Space::grid(twins)).metric(Mae).run(&linear(90, 2, 0))?;
+    let pair = result.comparisons.iter().find(|pair| pair.second == "other").unwrap();
+    let ([low, high], [least, most]) = (pair.interval.unwrap(), result.estimate.interval.unwrap());
+    assert_eq!((pair.difference, pair.p_value), (0.0, Some(1.0)));
+    assert!(low < 0.0 && 0.0 < high && high - low < (most - least) / 2.0);
+    Ok(())
+}
+
+#[test]
+fn the_slopes_interval_allows_for_a_final_model_that_is_shrunk_more_than_most_folds() -> Result<()>
+{
+    let cv = NestedCv::new(Space::grid([0.01, 3.0].map(Logistic::new))).inner_folds(3);
+    let (fresh, mut checked) = (two_classes(5000, 5, 0.8, 100), 0);
+    for seed in 0..30 {
+        let result = cv.run(&two_classes(80, 5, 0.8, seed))?;
+        let shrunk = result.folds.iter().filter(|fold| fold.candidate == 0).count();
+        if result.flat.candidate == 0 && (1..5).contains(&shrunk) {
+            let slope = |risks: &Risks| risks.classes[0].agreement.slope.clone().unwrap();
+            let prediction = result.model().predict(fresh.x())?;
+            let truth = Risks::of(fresh.target(), &prediction, None, &Sampling::new(0.95));
+            let (truth, found) = (slope(&truth.unwrap()), slope(result.risks.as_ref().unwrap()));
+            assert!(truth.score > 3.0 && truth.score < found.interval.unwrap()[1], "{seed}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 0);
     Ok(())
 }
 

@@ -73,8 +73,9 @@ pub(crate) fn result(
     let noticed = notes::on_findings(procedure, &findings);
     findings.notes.extend(noticed);
     (findings.risks, findings.risk_groups) = risks::assess(procedure, &findings, model.threshold());
-    findings.notes.extend(findings.risks.as_ref().and_then(|it| risks::note(procedure, it)));
     findings.subgroups = subgroups::scores(procedure, &findings);
+    risks::allow_for_final_model(procedure.data.target(), &mut findings);
+    findings.notes.extend(findings.risks.as_ref().and_then(|it| risks::note(procedure, it)));
     let run = text::Run {
         space: procedure.search.space(),
         metrics: &procedure.loops.metrics,

@@ -1,10 +1,10 @@
 //! The outer folds' risks, assessed together.
 
-use nestcv_core::{Output, Task};
+use nestcv_core::{Output, Target, Task};
 
 use crate::plan::Procedure;
 use crate::results::{Findings, Note, NoteKind};
-use crate::risks::{NoSlope, RiskGroups, Risks, Thresholds, assess_survival};
+use crate::risks::{NoSlope, RiskGroups, Risks, Thresholds, assess_survival, shrinkage};
 use crate::statistics::Sampling;
 
 /// A slope of at least this shows a model whose risks are shrunk to half of their log-odds.
@@ -31,6 +31,30 @@ pub(super) fn assess(
         Thresholds { rule, by_fold, of_final_model }
     });
     (Risks::of_folds(truth, &tested, thresholds.as_ref(), &sampling), None)
+}
+
+/// Widens the slopes of the whole table and of its subgroups, for a final model that is shrunk more
+/// or less than the folds' models.
+pub(super) fn allow_for_final_model(truth: &Target, findings: &mut Findings) {
+    let (Some(classes), Some(risks)) = (truth.classes(), &findings.risks) else { return };
+    let (all, mut alike) = (findings.tested(), Vec::new());
+    for (part, fold) in all.iter().zip(&findings.folds) {
+        alike.extend((fold.candidate == findings.flat.candidate).then_some(*part));
+    }
+    if alike.len() == all.len() {
+        return;
+    }
+    let first = if classes.names.len() == 2 { classes.positive } else { 0 };
+    let of_class = |index| shrinkage(truth, &all, &alike, first + index).unwrap_or(1.0);
+    let by_class: Vec<f64> = (0..risks.classes.len()).map(of_class).collect();
+    for (class, &shrinkage) in
+        findings.risks.iter_mut().flat_map(|it| &mut it.classes).zip(&by_class)
+    {
+        class.agreement.allow_for(shrinkage);
+    }
+    for agreement in findings.subgroups.iter_mut().filter_map(|it| it.calibration.as_mut()) {
+        agreement.allow_for(by_class[0]);
+    }
 }
 
 /// A metric that reads only the order of the rows, or their labels, does not mind a model that is

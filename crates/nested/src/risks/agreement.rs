@@ -11,7 +11,7 @@ use crate::statistics::{Sampling, Scored, hull};
 /// The folds' models differ in their intercepts by about this many log-odds, merely because their
 /// shares of events differ. Risks that vary less than that give the slope of those differences,
 /// which is large and negative: a fold that tests more events trains on fewer.
-const LEAST_SPREAD_OVER_FOLDS: f64 = 0.05;
+pub(super) const LEAST_SPREAD_OVER_FOLDS: f64 = 0.05;
 /// One model's risks that vary less than this differ by rounding.
 const LEAST_SPREAD: f64 = 1e-9;
 /// Risks that add up to less than this count as 0. The variance of a ratio to them could overflow.

@@ -8,6 +8,7 @@
 
 use nestcv_core::{Prediction, Target};
 use nestcv_metrics::Metric;
+use nestcv_search::grade;
 
 use super::influence::{Influences, Tested, Units};
 
@@ -28,13 +29,17 @@ impl Thirds {
 /// But they all train the final model, which differs the more, the more they are. `overlap` is their
 /// number over that of the training rows.
 pub(crate) fn of_a_lone_split(overlap: f64) -> f64 {
-    overlap.min(1.0)
+    (overlap / 2.0).min(1.0)
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Instability {
-    /// Each unit's influence under the models of the two thirds that it is not in.
-    Measured(Box<[Influences; 2]>),
+    Measured {
+        /// Each unit's influence under the models of the two thirds that it is not in.
+        sides: Box<[Influences; 2]>,
+        /// On each third, the score of one of those models minus that of the other.
+        gaps: [f64; 3],
+    },
     Given(f64),
 }
 
@@ -61,36 +66,71 @@ impl Instability {
             tested.sort_by_key(|part| part.rows[0]);
             Influences::of(metric, truth, units, &tested)
         };
+        let gap = |third: usize| {
+            let truth = truth.subset(&thirds.0[third]);
+            let score =
+                |side: usize| grade(metric, &truth, &predictions[(third + 2 - side) % 3][side]);
+            Some(score(0).ok()? - score(1).ok()?)
+        };
         match rayon::join(|| influences(0), || influences(1)) {
-            (Ok(one), Ok(other)) => Self::Measured(Box::new([one, other])),
+            (Ok(one), Ok(other)) => Self::Measured {
+                sides: Box::new([one, other]),
+                gaps: [0, 1, 2].map(|third| gap(third).unwrap_or(0.0)),
+            },
             _ => Self::CAUTIOUS,
         }
     }
 
     pub(super) fn measured(&self) -> Option<f64> {
-        matches!(self, Self::Measured(_)).then(|| self.value())
+        matches!(self, Self::Measured { .. }).then(|| self.value())
     }
 
-    /// var(a - b) / (var a + var b), from 0 to 1.
     pub(super) fn value(&self) -> f64 {
         match self {
             Self::Given(value) => *value,
-            Self::Measured(both) => {
-                let [one, other] = &**both;
-                let total = one.moment(2) + other.moment(2);
-                let is_flat = total.sqrt() <= 1e-12 * one.score.abs();
-                if is_flat { 1.0 } else { (one.minus(other).moment(2) / total).min(1.0) }
-            }
+            Self::Measured { sides, .. } => disagreement(sides),
         }
     }
 
+    /// The share that this adds to the variance of a score, as an estimate of the final model's.
+    /// `overlap` is the number of test rows over that of training rows. The constants are fitted to
+    /// the coverage study.
+    pub(super) fn added_variance(&self, metric: &dyn Metric, overlap: f64) -> f64 {
+        let r = self.value();
+        let Self::Measured { sides, gaps } = self else { return r };
+        // The final model differs from the folds' models the more, the more rows they lacked.
+        let by_rows = r * (r + (3.0 * overlap).min(1.0));
+
+        // Whole models can differ too: on noise, one tree calls most rows positive and the next
+        // few. The gaps then exceed what their rows explain, and the final model is one more draw.
+        let explained = 9.0 * sides[0].minus(&sides[1]).moment(2);
+        let ratio = gaps.iter().map(|gap| gap * gap).sum::<f64>() / explained;
+        // A loss with no limit can explode on a third, where the full table is enough.
+        let is_bounded = (metric.range().end() - metric.range().start()).is_finite();
+        if is_bounded && !is_flat(&sides[0], explained) && ratio > 2.0 {
+            return by_rows + 4.0 * r.powi(3) * (ratio - 2.0);
+        }
+        by_rows
+    }
+
     /// That of the difference between two models' scores.
-    pub(super) fn minus(&self, other: &Self) -> Self {
+    pub(super) fn of_difference(&self, other: &Self) -> f64 {
         match (self, other) {
-            (Self::Measured(ours), Self::Measured(theirs)) => {
-                Self::Measured(Box::new([0, 1].map(|side| ours[side].minus(&theirs[side]))))
+            (Self::Measured { sides: ours, .. }, Self::Measured { sides: theirs, .. }) => {
+                disagreement(&[0, 1].map(|side| ours[side].minus(&theirs[side])))
             }
-            _ => Self::Given(self.value().max(other.value())),
+            _ => self.value().max(other.value()),
         }
     }
+}
+
+/// var(a - b) / (var a + var b), from 0 to 1.
+fn disagreement([one, other]: &[Influences; 2]) -> f64 {
+    let total = one.moment(2) + other.moment(2);
+    if is_flat(one, total) { 1.0 } else { (one.minus(other).moment(2) / total).min(1.0) }
+}
+
+/// Whether a `variance` of this score is mere rounding.
+fn is_flat(influences: &Influences, variance: f64) -> bool {
+    variance.sqrt() <= 1e-12 * influences.score.abs()
 }

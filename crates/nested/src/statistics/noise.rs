@@ -1,6 +1,7 @@
 //! The noise in one model's score, by the default method or by the corrected t.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use nestcv_core::{Result, Target};
 use nestcv_metrics::Metric;
@@ -16,6 +17,12 @@ pub const PROCEDURE: &str = "procedure";
 
 /// With fewer, most groups are single rows, as they are where only repeated rows are tied together.
 const LEAST_ROWS_A_GROUP: f64 = 1.5;
+/// The rows of a fold in which the jackknife overstates the variance of a ranking. Fewer rows are
+/// compared across folds instead, and with more the excess is lost in the rest.
+const SMALL_FOLD: Range<usize> = 5..200;
+/// A difference is uncertain by at least the influence of so many typical rows. Two models that
+/// differ only in useless features can agree on every tested row, and still differ on new ones.
+const ROWS_IN_DOUBT: f64 = 2.5;
 
 /// A model's score, with its noise if the design shows that.
 #[derive(Clone)]
@@ -63,13 +70,7 @@ impl Measured {
             return Cow::Borrowed(baseline);
         };
         // Its noise is that of the classes' shares, which the model's own interval already holds.
-        let noise = Noise {
-            influences: Influences::default(),
-            instability: Instability::Given(0.0),
-            spread: Spread::normal(guess.score, 0.0),
-            doubt: 0.0,
-            pooled: None,
-        };
+        let noise = Noise::plain(Influences::default(), Spread::normal(guess.score, 0.0));
         Cow::Owned(Self::new(guess.score, Some(noise)).named(GUESSING))
     }
 
@@ -92,27 +93,46 @@ impl Measured {
 pub(super) struct Noise {
     pub(super) influences: Influences,
     pub(super) instability: Instability,
+    /// The share that the instability adds to the variance.
+    pub(super) added: f64,
     pub(super) spread: Spread,
-    /// How far the pooled score of a ranking metric lies beyond the centre.
+    /// The variance that is due to one typical row.
+    of_a_row: f64,
+    /// How far the true score of a ranking metric may lie beyond the centre.
     doubt: f64,
     /// The influences on that pooled score, if there are groups.
     pooled: Option<Influences>,
 }
 
 impl Noise {
-    /// A score with the noise that the influence of each unit shows, unless too few are tested.
-    /// It fails if the metric
-    /// cannot score these rows from their predictions alone.
+    /// With no allowance for anything but the influences.
+    fn plain(influences: Influences, spread: Spread) -> Self {
+        let instability = Instability::Given(0.0);
+        Self {
+            influences,
+            instability,
+            added: 0.0,
+            spread,
+            of_a_row: 0.0,
+            doubt: 0.0,
+            pooled: None,
+        }
+    }
+
+    /// A score with the noise that the influence of each unit shows, and an `added` share of that
+    /// variance, unless too few units are tested. It fails if the metric cannot score these rows
+    /// from their predictions alone.
     pub(super) fn of_units(
         metric: &dyn Metric,
         truth: &Target,
         units: &Units,
         tested: &[Tested],
         instability: Instability,
+        added: f64,
     ) -> Result<Measured> {
         let influences = Influences::of(metric, truth, units, tested)?;
         let score = influences.score;
-        let Some(spread) = Spread::new(&influences, instability.value()) else {
+        let Some(spread) = Spread::new(&influences, added) else {
             return Ok(Measured::new(score, None));
         };
         let first_repeat = &first_scored_repeat(metric, truth, tested);
@@ -122,46 +142,58 @@ impl Noise {
         let steps = unseen::steps(metric, &set, score, instability.value());
         let spread = Spread {
             skew: influences.skew(),
-            extremes: influences.extremes(),
+            extremes: influences.extremes().map(|extreme| extreme * (1.0 + added).sqrt()),
             steps: unseen::for_groups(steps, rows_a_unit),
             range: metric.range(),
             ..spread
         };
-        let mut noise = Self { influences, instability, spread, doubt: 0.0, pooled: None };
-        if compares_rows(metric) && first_repeat.len() > 1 && !noise.spread.is_fixed() {
-            noise.allow_for_small_folds(rows_a_unit, || {
-                Influences::pooled(metric, truth, units, tested)
-            });
+        let of_a_row = influences.moment(2) / set.units.len() as f64;
+        let mut noise = Self { instability, added, of_a_row, ..Self::plain(influences, spread) };
+        if compares_rows(metric) && !noise.spread.is_fixed() {
+            let pooled = || Influences::pooled(metric, truth, units, tested).ok();
+            let (folds, has_groups) = (first_repeat.len(), rows_a_unit >= LEAST_ROWS_A_GROUP);
+            let is_small = SMALL_FOLD.contains(&(set.units.len() / folds));
+            let is_biased = noise.influences.bias.abs() > 1e-6 * noise.spread.error;
+            let needs_pooled = folds > 1 && (has_groups || is_small || is_biased);
+            let pooled = needs_pooled.then(pooled).flatten();
+            if let Some(pooled) = pooled.as_ref().filter(|_| is_small) {
+                noise.count_pairs_once(pooled);
+            }
+            match pooled {
+                Some(pooled) if has_groups => noise.allow_for_few_groups(pooled),
+                pooled if is_biased => noise.allow_for_bias(pooled),
+                _ => {}
+            }
         }
         Ok(Measured::new(score, Some(noise)))
     }
 
-    /// Ranking within a small fold can be too easy: its rows come from few groups, or a lucky order
-    /// counts for much, as in average precision. Ranking all folds together is too hard, since each
-    /// has its own model. So the truth lies between. Models on different scales can make the pooled
-    /// score far too low, which is why the step towards it has a limit.
-    fn allow_for_small_folds(&mut self, rows_a_unit: f64, pooled: impl Fn() -> Result<Influences>) {
-        let Self { influences, instability, spread, doubt, .. } = self;
-        let has_groups = rows_a_unit >= LEAST_ROWS_A_GROUP;
-        let is_biased = influences.bias.abs() > 1e-6 * spread.error;
-        if !has_groups && !is_biased {
-            return;
-        }
-        let Ok(pooled) = pooled() else { return };
-        let gap = pooled.score - influences.score;
-        if has_groups {
-            // Only the pooled score shows how the groups of different folds compare.
-            let pooled_error = (pooled.moment(2) * (1.0 + instability.value())).sqrt();
-            spread.error = spread.error.max(pooled_error);
-            *doubt = (gap / 2.0).clamp(-spread.error, spread.error);
-            spread.centres = [influences.score + *doubt; 2];
-            self.pooled = Some(pooled);
-        } else {
-            // The jackknife finds only the first term of a bias, which can be a third of it.
-            let limit = 3.0 * influences.bias.abs();
-            *doubt = gap.clamp(-limit, limit);
-            spread.doubt = *doubt;
-        }
+    /// The jackknife counts the noise of each pair of rows twice (Efron and Stein, 1981). Among the
+    /// many pairs of all folds together it all but vanishes, so the mean of the two has it once.
+    fn count_pairs_once(&mut self, pooled: &Influences) {
+        let variance = (self.influences.moment(2) + pooled.moment(2)) / 2.0;
+        self.spread.error = self.spread.error.min((variance * (1.0 + self.added)).sqrt());
+    }
+
+    /// Ranking the rows of a fold's few groups is too easy. Ranking all folds together is too hard,
+    /// since each has its own model. So the truth lies between. Models on different scales can make
+    /// the pooled score far too low, which is why the step towards it has a limit.
+    fn allow_for_few_groups(&mut self, pooled: Influences) {
+        let Self { influences, spread, doubt, added, .. } = self;
+        // Only the pooled score shows how the groups of different folds compare.
+        spread.error = spread.error.max((pooled.moment(2) * (1.0 + *added)).sqrt());
+        *doubt = ((pooled.score - influences.score) / 2.0).clamp(-spread.error, spread.error);
+        spread.centres = [influences.score + *doubt; 2];
+        self.pooled = Some(pooled);
+    }
+
+    /// Among few rows a lucky order can count for much, as in average precision. The jackknife finds
+    /// only the first term of that bias, which can be a third of it. The pooled score shows more.
+    fn allow_for_bias(&mut self, pooled: Option<Influences>) {
+        let Influences { score, bias, .. } = self.influences;
+        let terms = pooled.map_or(1.0, |pooled| ((score - pooled.score) / bias).clamp(1.0, 3.0));
+        self.doubt = -terms * bias;
+        self.spread.doubt = self.doubt;
     }
 
     /// The corrected t of Nadeau and Bengio (2003), from the `scores` of the splits. `overlap` is
@@ -173,13 +205,7 @@ impl Noise {
         let influences = Influences { score, values, freedom: count - 1.0, bias: 0.0 };
         let spread = Spread::new(&influences, 0.0)?;
         let spread = Spread { range: metric.range(), is_symmetric: true, ..spread };
-        Some(Self {
-            influences,
-            instability: Instability::Given(0.0),
-            spread,
-            doubt: 0.0,
-            pooled: None,
-        })
+        Some(Self::plain(influences, spread))
     }
 
     /// The spread of this score minus another on the same rows.
@@ -187,13 +213,15 @@ impl Noise {
         let (ours, theirs) = (&self.spread, &other.spread);
         let reported = ours.reported - theirs.reported;
         let centres = [ours.centres[0] - theirs.centres[1], ours.centres[1] - theirs.centres[0]];
-        let instability = self.instability.minus(&other.instability).value();
+        let instability = self.instability.of_difference(&other.instability);
         let influences = self.influences.minus(&other.influences);
         let mut spread = Spread::new(&influences, instability)?;
         if let (Some(ours), Some(theirs)) = (&self.pooled, &other.pooled) {
             let variance = ours.minus(theirs).moment(2) * (1.0 + instability);
             spread.error = spread.error.max(variance.sqrt());
         }
+        let in_doubt = ROWS_IN_DOUBT * self.of_a_row.min(other.of_a_row).sqrt();
+        spread.error = spread.error.hypot(in_doubt);
         if !ours.is_symmetric {
             spread.freedom = influences.effective_freedom();
         }

@@ -198,7 +198,8 @@ impl Sampling {
     }
 
     fn measure(&self, metric: &dyn Metric, truth: &Target, tested: &[Tested]) -> Result<Measured> {
-        Noise::of_units(metric, truth, &self.units, tested, Instability::Given(self.instability))
+        let instability = Instability::Given(self.instability);
+        Noise::of_units(metric, truth, &self.units, tested, instability, self.instability)
     }
 
     /// The test of one model against the baseline called `name`, on all rows.

@@ -51,12 +51,13 @@ impl Spread {
         }
     }
 
-    /// A spread with no limits. There is none without two units to compare.
-    pub(super) fn new(influences: &Influences, instability: f64) -> Option<Self> {
+    /// A spread with no limits, whose variance is that of the influences and an `added` share of
+    /// it. There is none without two units to compare.
+    pub(super) fn new(influences: &Influences, added: f64) -> Option<Self> {
         let variance = influences.moment(2);
         (influences.freedom >= 1.0 && variance.is_finite()).then(|| Self {
             freedom: influences.freedom,
-            ..Self::normal(influences.score, (variance * (1.0 + instability)).sqrt())
+            ..Self::normal(influences.score, (variance * (1.0 + added)).sqrt())
         })
     }
 
@@ -79,8 +80,10 @@ impl Spread {
     /// The interval of this level.
     pub(super) fn bounds(&self, level: f64) -> [f64; 2] {
         let tail = (1.0 - level) / 2.0;
-        // The same search as for a p-value, so that the two agree far out in the tails too.
-        self.bounds_at(least_quantile(|quantile| self.tail(quantile) <= tail))
+        self.bounds_at(match self.student() {
+            Some(student) => -student.inverse_cdf(tail),
+            None => -Normal::standard().inverse_cdf(tail),
+        })
     }
 
     /// One minus the lowest level at which the interval holds `value`. So an interval leaves a
@@ -93,10 +96,14 @@ impl Spread {
         if holds(0.0) { 1.0 } else { 2.0 * self.tail(least_quantile(holds)) }
     }
 
+    fn student(&self) -> Option<StudentsT> {
+        StudentsT::new(0.0, 1.0, self.freedom).ok().filter(|_| self.freedom <= MANY)
+    }
+
     fn tail(&self, quantile: f64) -> f64 {
-        let tail = match StudentsT::new(0.0, 1.0, self.freedom) {
-            Ok(student) if self.freedom <= MANY => student.sf(quantile),
-            _ => Normal::standard().sf(quantile),
+        let tail = match self.student() {
+            Some(student) => student.sf(quantile),
+            None => Normal::standard().sf(quantile),
         };
         tail.max(f64::MIN_POSITIVE)
     }
@@ -131,8 +138,9 @@ impl Spread {
             return [centre - reach, centre + reach];
         }
         // The Cornish-Fisher expansion of a studentised mean lengthens the side of its long tail.
+        // It divides by 3, but a sample shows too little of its population's skew.
         let [down, up] =
-            [-self.skew, self.skew].map(|skew| reach * (1.0 + quantile * skew.max(0.0) / 3.0));
+            [-self.skew, self.skew].map(|skew| reach * (1.0 + quantile * skew.max(0.0) / 2.0));
         let (low, high) = self.range.clone().into_inner();
         match (low.is_finite(), high.is_finite()) {
             (true, true) => {
@@ -196,4 +204,20 @@ fn wilson(share: f64, reach: f64) -> [f64; 2] {
     let g = reach * reach / variance;
     let half = (g * variance + g * g / 4.0).sqrt();
     [-half, half].map(|offset| (share + g / 2.0 + offset) / (1.0 + g))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bound_has_the_p_value_of_its_level_far_out_in_the_tails() {
+        for freedom in [1.0, 2.5, 9.0, 59.0, 333.3, 1000.0, 1001.0] {
+            for p_value in [0.9, 0.5, 0.05, 1e-3, 1e-6] {
+                let spread = Spread { freedom, ..Spread::normal(0.0, 1.0) };
+                let found = spread.p_value(spread.bounds(1.0 - p_value)[1]);
+                assert!((found / p_value - 1.0).abs() < 1e-6, "{freedom}, {p_value}: {found}");
+            }
+        }
+    }
 }

@@ -129,7 +129,9 @@ impl Uncertainty {
             _ => Instability::CAUTIOUS,
         };
         let tested = self.tested(&evidence.predictions);
-        let measured = Noise::of_units(metric, &self.target, &self.units, &tested, instability)?;
+        let added = instability.added_variance(metric, self.overlap);
+        let measured =
+            Noise::of_units(metric, &self.target, &self.units, &tested, instability, added)?;
         Ok(self.measured(metric, evidence, measured.noise))
     }
 
@@ -185,8 +187,9 @@ impl Uncertainty {
         let Some(noise) = &measured.noise else { return };
         let (tested, instability) =
             (self.tested(predictions), Instability::Given(noise.instability.value()));
-        if let Ok(other) = Noise::of_units(metric, &self.target, &self.units, &tested, instability)
-        {
+        let other =
+            Noise::of_units(metric, &self.target, &self.units, &tested, instability, noise.added);
+        if let Ok(other) = other {
             measured.also_held = other.noise.map(|noise| noise.spread);
         }
     }

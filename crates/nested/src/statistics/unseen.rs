@@ -5,6 +5,7 @@ use nestcv_core::{Prediction, Target};
 use nestcv_metrics::{Direction, Metric};
 use nestcv_search::grade;
 
+use super::influence::compares_rows;
 use super::leave_out::TestSet;
 use super::mean;
 use super::predictions::rows_of;
@@ -12,6 +13,9 @@ use super::predictions::rows_of;
 /// An unseen row's error, over the root mean square of the tested ones. In the coverage study, 60
 /// rows of skewed noise need about this much, and 200 rows of normal noise hardly feel it.
 const SURPRISE: f64 = 4.0;
+/// An unseen row that is ranked wrongly seldom passes all the others, as the one that is tried does.
+/// It still counts for any row's share of the range.
+const SHARE_PASSED: f64 = 2.0 / 3.0;
 
 /// The furthest that one more row could lower a `score` on these rows, and raise it.
 pub(super) fn steps(metric: &dyn Metric, set: &TestSet, score: f64, instability: f64) -> [f64; 2] {
@@ -29,6 +33,8 @@ pub(super) fn steps(metric: &dyn Metric, set: &TestSet, score: f64, instability:
             of_follow_up(metric, set, times, events).unwrap_or(by_range)
         }
     };
+    let likely = |step: f64| step.min(by_range[0]).max(SHARE_PASSED * step);
+    let [down, up] = if compares_rows(metric) { [down, up].map(likely) } else { [down, up] };
     // A perfect row closes its share of the gap to the best score, and also trains the model.
     let perfect = |gap: f64| finite(gap) * share * (1.0 + instability);
     match metric.direction() {

@@ -7,7 +7,8 @@ use crate::statistics::{Sampling, Tested};
 
 /// A fold that tests more of a subgroup's events trains on fewer, and so gives all its rows lower
 /// risks. That lowers the slope of the pooled risks by about the square of its standard error, or
-/// one over its information. At this much information, the bias is under a third of that error.
+/// one over its information. At this much information, the bias is under a third of that error,
+/// and the upper bound allows for it.
 const LEAST_INFORMATION: f64 = 10.0;
 
 /// The agreement of the positive class's risks, if there are two classes and risks.
@@ -21,11 +22,13 @@ pub(super) fn agreement(
     let cases = Case::all(truth, tested, classes.positive).filter(|cases| !cases.is_empty())?;
     let mut agreement = Agreement::of(&cases, sampling);
     let repeats = cases.len() as f64 / truth.len() as f64;
-    if !is_in_one_fold
-        && information(&cases) / repeats.max(1.0) < LEAST_INFORMATION
-        && agreement.slope.take().is_some()
-    {
-        agreement.why_no_slope = Some(NoSlope::FewRows);
+    let information = information(&cases) / repeats.max(1.0);
+    if !is_in_one_fold && let Some(slope) = &mut agreement.slope {
+        if information < LEAST_INFORMATION {
+            (agreement.slope, agreement.why_no_slope) = (None, Some(NoSlope::FewRows));
+        } else if let Some([_, upper]) = &mut slope.interval {
+            *upper += 1.0 / information;
+        }
     }
     Some(agreement)
 }

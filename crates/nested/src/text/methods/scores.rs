@@ -173,10 +173,9 @@ fn describe_influence(text: &mut Paragraph, Findings { data, design, estimate, .
     match estimate.instability {
         _ if design.outer_splits == 1 => {}
         Some(instability) => text.say(format!(
-            "To allow for the overlap of the training sets, nestcv multiplies the variance by one \
-             plus the procedure's instability, which it measures by repeating the search on \
-             disjoint thirds of the data; here that factor was {:.2}.",
-            1.0 + instability
+            "To allow for the overlap of the training sets, nestcv enlarges the variance according \
+             to the procedure's instability, which it measures by repeating the search on disjoint \
+             thirds of the data; here that was {instability:.2}, on a scale of 0 to 1."
         )),
         None => {
             text.say("To allow for the overlap of the training sets, the variance was doubled.")
