@@ -12,7 +12,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use crate::cells::{Cell, cells};
-use crate::study::{Failures, Study, mean, percent, table};
+use crate::study::{Failures, Study, mean, percent, redrawn_if_refused, table};
 
 const DATASETS: u64 = 1000;
 /// The fresh samples of a cell, which its datasets take at random.
@@ -105,9 +105,13 @@ fn print_row(cell: &Cell, headline: Option<&Tally>, tallies: &[Tally], trials: &
 }
 
 fn trial(cell: &Cell, fresh: &[Dataset], rng: &mut Mt64) -> Result<Trial> {
-    let data = cell.world.sample(cell.rows, rng)?;
-    let fresh = &fresh[rng.next_u32() as usize % fresh.len()];
-    let result = cell.procedure(&data, rng.next_u32())?.run(&data)?;
+    let attempt = || -> Result<_> {
+        let data = cell.world.sample(cell.rows, rng)?;
+        let fresh = &fresh[rng.next_u32() as usize % fresh.len()];
+        let result = cell.procedure(&data, rng.next_u32())?.run(&data)?;
+        Ok((data, fresh, result))
+    };
+    let (data, fresh, result) = redrawn_if_refused(attempt)?;
     let truth =
         |metric: &str, prediction: &Prediction| by_name(metric)?.score(fresh.target(), prediction);
     let (mut checks, headline) = (Vec::new(), &result.estimate);

@@ -2,12 +2,12 @@
 //! is false.
 
 use anyhow::{Context as _, Result};
+use nestcv::Features;
 use nestcv::ndarray::{ArrayView2, s};
 use nestcv::prelude::*;
-use nestcv::{ErrorKind, Features};
 use rand_mt::Mt64;
 
-use crate::study::{Failures, Study, mean, percent, table};
+use crate::study::{Failures, Study, mean, percent, redrawn_if_refused, table};
 use crate::survival;
 use crate::world::Censoring::{Heavy, Light};
 use crate::world::Noise::{Normal, Skewed};
@@ -50,14 +50,8 @@ pub(crate) fn run(study: &Study) -> Result<Failures> {
     Ok(failures)
 }
 
-/// A few small groups can leave a fold with one class. Such a dataset is refused, and drawn again.
 fn run_once(cv: &NestedCv, world: World, rows: usize, rng: &mut Mt64) -> Result<NestedResult> {
-    let mut attempt =
-        || -> Result<_> { Ok(cv.clone().seed(rng.next_u32()).run(&world.sample(rows, rng)?)) };
-    match attempt()? {
-        Err(error) if error.kind() == ErrorKind::UnsoundDesign => Ok(attempt()??),
-        outcome => Ok(outcome?),
-    }
+    redrawn_if_refused(|| Ok(cv.clone().seed(rng.next_u32()).run(&world.sample(rows, rng)?)?))
 }
 
 /// Unadjusted, so this is stricter than what a reader is shown of families.

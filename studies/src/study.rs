@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 
 use anyhow::{Context, Result};
+use nestcv::{Error, ErrorKind};
 use rand_mt::Mt64;
 use rayon::prelude::*;
 
@@ -50,6 +51,15 @@ impl Study {
             trial(&mut self.rng(cell, index)).with_context(|| format!("{cell}, dataset {index}"))
         };
         (0..self.datasets.map_or(datasets, u64::from)).into_par_iter().map(seeded).collect()
+    }
+}
+
+/// A few groups can leave a fold with one class. Such a dataset is refused, and drawn again.
+pub(crate) fn redrawn_if_refused<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let is_unsound = |error: &Error| error.kind() == ErrorKind::UnsoundDesign;
+    match attempt() {
+        Err(error) if error.downcast_ref().is_some_and(is_unsound) => attempt(),
+        outcome => outcome,
     }
 }
 
