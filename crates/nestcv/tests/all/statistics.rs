@@ -185,10 +185,10 @@ fn the_interval_allows_for_whole_models_that_differ() -> Result<()> {
 }
 
 #[test]
-fn models_that_agree_on_every_tested_row_may_still_differ() -> Result<()> {
-    let twins = [Constant("one", |_| Ok(0.0)), Constant("other", |_| Ok(0.0))];
-    let result = NestedCv::new(Space::grid(twins)).metric(Mae).run(&linear(90, 2, 0))?;
-    let pair = result.comparisons.iter().find(|pair| pair.second == "other").unwrap();
+fn a_model_that_agrees_with_the_baseline_on_every_tested_row_may_still_differ() -> Result<()> {
+    let result =
+        NestedCv::new(Space::grid([Logistic::new(1e-6)])).metric(Accuracy).run(&rare(100, 20))?;
+    let pair = &result.comparisons[0];
     let ([low, high], [least, most]) = (pair.interval.unwrap(), result.estimate.interval.unwrap());
     assert_eq!((pair.difference, pair.p_value), (0.0, Some(1.0)));
     assert!(low < 0.0 && 0.0 < high && high - low < (most - least) / 2.0);

@@ -42,8 +42,10 @@ pub(crate) fn compare(
         baselines.iter().map(|baseline| against_baseline(procedure, baseline, level)).collect();
     let mut pairs = Vec::new();
     for (index, family) in families.iter().enumerate() {
-        pairs.extend(families[index + 1..].iter().map(|other| Pair::new(family, other)));
-        pairs.extend(baselines.iter().map(|other| Pair::new(family, &family.yardstick(other))));
+        pairs.extend(families[index + 1..].iter().map(|other| Pair::new(family, other, false)));
+        pairs.extend(
+            baselines.iter().map(|other| Pair::new(family, &family.yardstick(other), true)),
+        );
     }
     let p_values: Vec<f64> = pairs.iter().filter_map(|pair| pair.p_value).collect();
     let mut adjusted = holm(&p_values).into_iter();
@@ -59,9 +61,9 @@ pub(super) fn against_baseline(model: &Measured, baseline: &Measured, level: f64
     planned(model, &model.yardstick(baseline), level)
 }
 
-/// The same against any other model.
+/// The same against any simpler model.
 pub(crate) fn planned(first: &Measured, second: &Measured, level: f64) -> Comparison {
-    let pair = Pair::new(first, second);
+    let pair = Pair::new(first, second, true);
     let p_value = pair.p_value;
     pair.adjusted(p_value, level)
 }
@@ -82,8 +84,8 @@ enum Test {
 }
 
 impl Pair {
-    fn new(first: &Measured, second: &Measured) -> Self {
-        let test = Test::new(first, second);
+    fn new(first: &Measured, second: &Measured, is_simpler: bool) -> Self {
+        let test = Test::new(first, second, is_simpler);
         Self {
             first: first.name.clone(),
             second: second.name.clone(),
@@ -115,7 +117,7 @@ impl Pair {
 }
 
 impl Test {
-    fn new(first: &Measured, second: &Measured) -> Option<Self> {
+    fn new(first: &Measured, second: &Measured, is_simpler: bool) -> Option<Self> {
         let (ours, theirs) = (first.noise.as_ref()?, second.noise.as_ref()?);
         let shown = first.spread()?;
         let has_width = !shown.is_fixed() || shown.steps != [0.0; 2];
@@ -128,7 +130,7 @@ impl Test {
             let values = [low.min(second.score), high.max(second.score)];
             return Some(Self::Against(shown.clone(), values));
         }
-        let spread = ours.minus(theirs)?;
+        let spread = ours.minus(theirs, is_simpler)?;
         let rounding = 1e-12 * first.score.abs().max(second.score.abs());
         if spread.error > rounding {
             return Some(Self::Paired(spread));

@@ -20,8 +20,8 @@ const LEAST_ROWS_A_GROUP: f64 = 1.5;
 /// The rows of a fold in which the jackknife overstates the variance of a ranking. Fewer rows are
 /// compared across folds instead, and with more the excess is lost in the rest.
 const SMALL_FOLD: Range<usize> = 5..200;
-/// A difference is uncertain by at least the influence of so many typical rows. Two models that
-/// differ only in useless features can agree on every tested row, and still differ on new ones.
+/// The gain over a simpler model is uncertain by the influence of so many more typical rows. With
+/// useless features the two can agree on every tested row, and still differ on new ones.
 const ROWS_IN_DOUBT: f64 = 2.5;
 
 /// A model's score, with its noise if the design shows that.
@@ -208,8 +208,9 @@ impl Noise {
         Some(Self::plain(influences, spread))
     }
 
-    /// The spread of this score minus another on the same rows.
-    pub(super) fn minus(&self, other: &Self) -> Option<Spread> {
+    /// The spread of this score minus another on the same rows. The other `is_simpler` if it is a
+    /// baseline, or has only some of the features.
+    pub(super) fn minus(&self, other: &Self, is_simpler: bool) -> Option<Spread> {
         let (ours, theirs) = (&self.spread, &other.spread);
         let reported = ours.reported - theirs.reported;
         let centres = [ours.centres[0] - theirs.centres[1], ours.centres[1] - theirs.centres[0]];
@@ -220,8 +221,10 @@ impl Noise {
             let variance = ours.minus(theirs).moment(2) * (1.0 + instability);
             spread.error = spread.error.max(variance.sqrt());
         }
-        let in_doubt = ROWS_IN_DOUBT * self.of_a_row.min(other.of_a_row).sqrt();
-        spread.error = spread.error.hypot(in_doubt);
+        if is_simpler {
+            let in_doubt = ROWS_IN_DOUBT * self.of_a_row.min(other.of_a_row).sqrt();
+            spread.error = spread.error.hypot(in_doubt);
+        }
         if !ours.is_symmetric {
             spread.freedom = influences.effective_freedom();
         }
