@@ -1,4 +1,5 @@
-//! Intervals, tests and stability. `docs/statistics.md` has their meaning and measured coverage.
+//! Intervals, tests and stability. `docs/statistics.md` has their meaning, and `docs/coverage.md`
+//! their measured coverage.
 
 mod basics;
 pub(crate) mod bates;
