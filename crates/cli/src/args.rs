@@ -30,6 +30,7 @@ Values:
 Metrics:
   accuracy balanced_accuracy roc_auc average_precision log_loss brier f1 precision recall
   specificity mcc f1_macro f1_weighted precision_macro precision_weighted mse rmse mae r2
+  c_index uno_c partial_likelihood
 
 Examples:
   nestcv run penguins.csv --target species
@@ -297,7 +298,7 @@ pub(crate) struct SplitArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Scores")]
 pub(crate) struct ScoreArgs {
-    /// The metrics to report, the headline first [default: roc_auc, balanced_accuracy or rmse]
+    /// The metrics to report, the headline first [default: roc_auc, balanced_accuracy, rmse or c_index]
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub(crate) metric: Vec<Names>,
     /// The metric that chooses [default: the first of --metric; else log_loss or rmse]

@@ -78,37 +78,20 @@ struct RoleNames {
 
 impl RoleNames {
     fn roles(self) -> Result<Roles> {
-        let Self {
-            target,
-            event,
-            positive,
-            task,
-            group,
-            time,
-            folds,
-            drop,
-            keep,
-            always,
-            confounds,
-            categorical,
-            joined,
-            ..
-        } = self;
-        let task = task.map(|task| named("task", &task)).transpose()?;
         Ok(Roles {
-            event,
-            positive,
-            task,
-            group,
-            time,
-            folds,
-            drop,
-            keep,
-            always,
-            confounds,
-            categorical,
-            joined,
-            ..Roles::new(target)
+            task: self.task.map(|task| named("task", &task)).transpose()?,
+            event: self.event,
+            positive: self.positive,
+            group: self.group,
+            time: self.time,
+            folds: self.folds,
+            drop: self.drop,
+            keep: self.keep,
+            always: self.always,
+            confounds: self.confounds,
+            categorical: self.categorical,
+            joined: self.joined,
+            ..Roles::new(self.target)
         })
     }
 }
