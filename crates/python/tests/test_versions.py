@@ -11,6 +11,7 @@ from nestcv._data import NotNative, Table, Target
 from numpy.testing import assert_allclose
 from sklearn import model_selection as sk
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -49,6 +50,9 @@ def translated(kind):
         estimator = scaled(SVC())
     elif kind in _twins.STEPS:
         estimator = make_pipeline(kind(2) if kind is PCA else kind(), SVC())
+    elif kind is LinearDiscriminantAnalysis:
+        # Its default solver has no twin before scikit-learn 1.9.
+        estimator = kind(solver="lsqr", shrinkage=0.5)
     else:
         estimator = kind()
     table = Table.of_numbers(X, Target.read(y, as_classes=not is_regressor))
