@@ -39,7 +39,9 @@ pub(super) fn allow_for_final_model(truth: &Target, findings: &mut Findings) {
     let (Some(classes), Some(risks)) = (truth.classes(), &findings.risks) else { return };
     let (all, mut alike) = (findings.tested(), Vec::new());
     for (part, fold) in all.iter().zip(&findings.folds) {
-        alike.extend((fold.candidate == findings.flat.candidate).then_some(*part));
+        if fold.candidate == findings.flat.candidate {
+            alike.push(*part);
+        }
     }
     if alike.len() == all.len() {
         return;

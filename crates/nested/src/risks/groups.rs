@@ -3,7 +3,7 @@
 use nestcv_core::{KaplanMeier, Target};
 use serde::{Deserialize, Serialize};
 
-use super::follow_up::FollowUp;
+use super::follow_up::{FollowUp, Observed};
 use super::horizon::round_down;
 use crate::statistics::{Sampling, Scored, Tested};
 
@@ -68,15 +68,16 @@ impl RiskGroups {
         }
         let mut groups = Vec::new();
         for (name, rows) in NAMES.into_iter().zip(members).filter(|(_, rows)| !rows.is_empty()) {
-            let curve = follow_up.curve(&rows);
+            let observed = follow_up.of(rows);
+            let Observed { rows, curve, .. } = &observed;
             groups.push(RiskGroup {
                 name: name.into(),
                 rows: rows.len(),
                 events: rows.iter().filter(|&&row| events[row]).count(),
                 median: curve.median(),
-                risk: follow_up.observed_risk(&rows, horizon, sampling),
+                risk: observed.risk(horizon, sampling),
                 at_risk: counted_at.iter().map(|&time| curve.at_risk(time)).collect(),
-                curve: thinned(&curve),
+                curve: thinned(curve),
             });
         }
         Some(Self { horizon, counted_at, groups })

@@ -103,11 +103,15 @@ impl Risks {
             }
         }
         cases.sort_unstable_by(|a, b| a.risk.total_cmp(&b.risk));
-        let observed = |cases: &[Case]| follow_up.observed_risk(&rows_of(cases), horizon, sampling);
-        observed(&cases)?;
+        let all = follow_up.of(rows_of(&cases));
+        if !all.reaches(horizon) {
+            return None;
+        }
+        let outcomes = all.pseudo_outcomes(horizon);
+        let agreement = agreement(&cases, &outcomes, follow_up, horizon, sampling);
 
-        let (rows, agreement) =
-            (distinct_rows(&cases), agreement(&cases, follow_up, horizon, sampling));
+        let rows = distinct_rows(&cases);
+        let observed = |cases: &[Case]| follow_up.of(rows_of(cases)).risk(horizon, sampling);
         let is_flat = agreement.why_no_slope == Some(NoSlope::ConstantRisks);
         let event = ClassRisks {
             class: "event".into(),
@@ -133,7 +137,13 @@ fn rows_of(cases: &[Case]) -> Vec<usize> {
     cases.iter().map(|case| case.row).collect()
 }
 
-fn agreement(cases: &[Case], follow_up: FollowUp, horizon: f64, sampling: &Sampling) -> Agreement {
+fn agreement(
+    cases: &[Case],
+    outcomes: &[f64],
+    follow_up: FollowUp,
+    horizon: f64,
+    sampling: &Sampling,
+) -> Agreement {
     let (certain, uncertain): (Vec<Case>, Vec<Case>) = cases.iter().partition(|it| it.is_certain());
     let subject = |case: &Case| Subject {
         time: follow_up.times[case.row].min(horizon),
@@ -148,7 +158,6 @@ fn agreement(cases: &[Case], follow_up: FollowUp, horizon: f64, sampling: &Sampl
     } else {
         hazard_slope::slope(&subjects).ok_or(NoSlope::Separation)
     };
-    let outcomes = follow_up.pseudo_outcomes(&rows_of(cases), horizon);
     let is_wrong = |case: &&Case| {
         let has_survived = !case.is_event && follow_up.times[case.row] >= horizon;
         if case.risk == 0.0 { case.is_event } else { has_survived }
@@ -157,7 +166,7 @@ fn agreement(cases: &[Case], follow_up: FollowUp, horizon: f64, sampling: &Sampl
         why_no_slope: slope.as_ref().err().copied(),
         slope: slope.ok().map(|slope| slope.scored(&uncertain, sampling)),
         intercept: None,
-        observed_over_expected: observed_over_expected(cases, &outcomes, sampling),
+        observed_over_expected: observed_over_expected(cases, outcomes, sampling),
         certain_rows: distinct_rows(&certain),
         certain_and_wrong: distinct_rows(certain.iter().filter(is_wrong)),
     }
