@@ -14,11 +14,10 @@ from ._data import NotNative, Table, Target
 from ._objects import Objects, described
 from ._outputs import Needs
 from ._own_splits import notes_on_own_splits
-from ._parallel import dispatch, on_cluster, threads
+from ._parallel import Cores, dispatch, on_cluster, threads
 from ._scoring import Metric
 from ._simplicity import ordered_settings
 from ._stages import taken_apart
-from ._tasks import Cores
 from ._translate import PathName, Trace, Translator, veto
 from ._twins import Facts
 from ._twins.precision import check_precision

@@ -17,12 +17,13 @@ from ._convergence import converges
 from ._data import Array, Table, Target
 from ._equation import Equation, equation_of
 from ._outputs import Needs, Outputs, Source, offered, outputs_of, survival_outputs_of
+from ._parallel import Cores
 from ._rows import copied, is_pairwise, is_table, kernel_of, params_of, rows_of, with_donated_cells
 from ._scoring import Metric, failure, native_metric
 from ._simplicity import Ordered
 from ._stages import Candidate, configured, parts_of
 from ._survival import gives_log_hazards
-from ._tasks import Cores, Tasks
+from ._tasks import Tasks
 from ._translate import Trace, Translator, veto
 from ._twins import Facts, Part
 from ._work import Fit, Fold, Work, without_rows

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
@@ -17,6 +17,17 @@ T = TypeVar("T")
 
 #: Each task plans the run afresh, so short jobs are sent together in about this many tasks.
 _TASKS = 64
+
+
+class Cores(NamedTuple):
+    #: joblib's workers, for Python's fits.
+    workers: int
+    #: The threads for native fits in this process, where 0 means one for each core.
+    threads: int
+    pre_dispatch: int | str = "2*n_jobs"
+
+
+ONE_CORE = Cores(workers=1, threads=1)
 
 
 def threads(n_jobs: int | None) -> int:

@@ -1,22 +1,20 @@
 """Divides the folds of a search into tasks, and does them here or in joblib's workers."""
 
-import multiprocessing
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from math import ceil, log2
+from math import ceil, inf, log2
 from time import perf_counter
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-import numpy as np
-from joblib import wrap_non_picklable_objects
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
-from . import _native
+from . import _native, _workers
 from ._blas import one_openmp_thread
 from ._fold import Walk
 from ._ladders import ladder_key
+from ._parallel import Cores
 from ._rows import is_pairwise
 from ._stages import Candidate
 from ._translate import Trace
@@ -24,36 +22,21 @@ from ._work import Fit, Fold, Started, Task, Work
 
 T = TypeVar("T")
 
-#: Workers must save this many seconds to be worth sending tasks to. If they have yet to start, and
-#: to import scikit-learn, that takes two seconds, which the five or ten searches of a script share.
-_WORTH_SENDING, _WORTH_STARTING = 0.02, 0.3
-#: The seconds that it takes to send a task, and to unpack it.
-_SENDING = 0.004
 #: The last tasks are divided until each worker has this many, so that all end at about one time.
 _LAST_TASKS_EACH = 4
 #: Python prepares no further fold while native sweeps hold this many numbers, which take 256 MB.
 _MOST_IN_FLIGHT = 2**25
-#: A table of fewer cells is sent with each task. joblib would share it through a file, which it
-#: then takes 0.1 s to remove.
-_LEAST_SHARED_CELLS = 1_000_000
 
-#: The kinds of task that have proved worth sending. A script's later searches need not try one.
-_SLOW_KINDS: set[Hashable] = set()
+#: The seconds of Python's work in each kind of task, as the last search found them. A script's
+#: later searches need not try a task that is known to be slow.
+_SECONDS: dict[Hashable, float] = {}
 
 
 class Meanwhile(Protocol):
     """Work that this process could do while it waits for the last fits."""
 
     def __call__(self, *, may_guess: bool) -> None:
-        """If it `may_guess`, a core is idle for as long as a fold takes, so waste costs little."""
-
-
-class Cores(NamedTuple):
-    #: joblib's workers, for Python's fits.
-    workers: int
-    #: The threads for native fits in this process, where 0 means one for each core.
-    threads: int
-    pre_dispatch: int | str = "2*n_jobs"
+        """If it `may_guess`, enough fits are left to hide one more, so waste costs little."""
 
 
 class Tasks(Generic[T]):
@@ -76,15 +59,18 @@ class Tasks(Generic[T]):
             first = None if start == 0 else ladder_key(candidate.stages[0], {})
             groups.setdefault(first, []).append(candidate)
         self._groups = [
-            (group, key is not None and is_pairwise(group[0].stages[0].make()))
+            (group, key is not None and is_pairwise(group[0].stages[0].unfitted))
             for key, group in groups.items()
         ]
 
     def run(self, folds: Sequence[Fold], meanwhile: Meanwhile | None = None) -> Iterator[T]:
         """The result of every candidate on every fold, in no stated order."""
+        workers = self._cores.workers
         # Candidates that share nothing are thus fitted in scikit-learn's order.
         tasks = [Task(fold, *group) for group in self._groups for fold in folds]
-        workers = self._cores.workers
+        if workers > 1:
+            # Whole folds show early which candidate is likely to win.
+            tasks.sort(key=lambda task: task.fold.position)
         # With few fits, a task that is tried here would hold up all the workers.
         is_few = sum(len(task.candidates) for task in tasks) < _LAST_TASKS_EACH * workers
         if workers == 1:
@@ -92,10 +78,10 @@ class Tasks(Generic[T]):
                 yield from runner.finish(tasks, meanwhile)
         elif not self._learners_have_twins or is_few:
             yield from self._in_workers(self._evened_out(tasks), meanwhile)
-        elif self._kind(tasks[0]) in _SLOW_KINDS and _workers_are_running():
+        elif _workers.are_running() and self._is_worth_sending(tasks, bool(meanwhile)):
             yield from self._in_workers(tasks, meanwhile)
         else:
-            yield from self._natively_if_possible(tasks[0], tasks[1:], meanwhile)
+            yield from self._natively_if_possible(tasks, meanwhile)
 
     def _kind(self, task: Task) -> Hashable:
         """Equal for tasks that take about as long, such as those of a script's outer folds."""
@@ -103,25 +89,27 @@ class Tasks(Generic[T]):
         width = getattr(self._work.X, "shape", ())[1:]
         return tuple(sorted(it.name for it in stages)), round(log2(len(task.fold.train) + 1)), width
 
-    def _natively_if_possible(
-        self, first: Task, rest: list[Task], meanwhile: Meanwhile | None
-    ) -> Iterator[T]:
+    def _is_worth_sending(self, tasks: list[Task], has_refit: bool) -> bool:
+        """Whether workers save time, by what is known. An idle core hides the refit's steps."""
+        seconds, workers = _SECONDS.get(self._kind(tasks[0]), 0), self._cores.workers
+        rounds = ceil(len(tasks) / workers)
+        hidden = 1 if has_refit and len(tasks) % workers else 0
+        saved = seconds * (len(tasks) + hidden - rounds) - _workers.SENDING * rounds
+        return _workers.are_worth(saved)
+
+    def _natively_if_possible(self, tasks: list[Task], meanwhile: Meanwhile | None) -> Iterator[T]:
         """Native fits use threads here. The first task shows what else there is for workers."""
         postponed: list[Task] = []
-        workers, threads = self._cores.workers, self._cores.threads
-        with _Runner(self._work, self._judge, threads, self.trace, postponed) as runner:
-            start = perf_counter()
+        first, *rest = tasks
+        with _Runner(self._work, self._judge, self._cores.threads, self.trace, postponed) as runner:
             yield from runner.start(first)
-            saved = _saved(perf_counter() - start, len(rest) + 1, workers, bool(meanwhile))
+            _SECONDS[self._kind(first)] = runner.python_seconds
             if postponed:
                 postponed += rest
                 yield from runner.finish([])
-            elif len(rest) > 1 and saved > (
-                _WORTH_SENDING if _workers_are_running() else _WORTH_STARTING
-            ):
-                _SLOW_KINDS.add(self._kind(first))
-                yield from self._in_workers(rest, meanwhile)
+            elif len(rest) > 1 and self._is_worth_sending(tasks, bool(meanwhile)):
                 yield from runner.finish([])
+                yield from self._in_workers(rest, meanwhile)
             else:
                 yield from runner.finish(rest, meanwhile)
         if postponed:
@@ -143,48 +131,38 @@ class Tasks(Generic[T]):
             return_as="generator" if streams else "list",
         )
         threads = max(workers // len(tasks), 1)
-        do = partial(_do_in_worker, self._work, self._judge)
-        if _is_loky() and _is_small(self._work.X):
-            # joblib cannot see the arrays inside. Another `max_nbytes` would restart its workers.
-            do = wrap_non_picklable_objects(do, keep_wrapper=False)
+        do = _workers.packed(partial(_do_in_worker, self._work, self._judge), self._work.X)
         calls = (delayed(do)(task, threads) for task in tasks)
         outcomes = iter(parallel(calls))
+        left_at_refit, may_guess = _time_for_refit(tasks, workers)
+        least_seconds = inf
         for left in range(len(tasks), 0, -1):
-            if meanwhile and streams and left == len(tasks) % workers:
-                # The tasks that are left are too few for the workers.
-                try:
-                    with one_openmp_thread():
-                        meanwhile(may_guess=tasks[-1].share is None)
-                except KeyboardInterrupt as interrupt:
-                    # joblib stops its workers only for an exception that passes through it.
-                    outcomes.throw(interrupt)
-            results, trace = next(outcomes)
+            if streams:
+                with _workers.stopped_on_error(outcomes):
+                    if meanwhile and left == left_at_refit:
+                        with one_openmp_thread():
+                            meanwhile(may_guess=may_guess)
+                    # Only the results that the refit or the caller is waiting for are urgent.
+                    left_then = left_at_refit if meanwhile and left > left_at_refit else 0
+                    if left - left_then <= workers:
+                        _workers.wait_for(parallel, len(tasks) - left_then)
+            results, trace, seconds = next(outcomes)
+            least_seconds = min(least_seconds, seconds)
             self.trace.add(trace)
             yield from results
         # joblib tidies up when it is asked for more.
         next(outcomes, None)
+        # A first task also pays for reading the table, and for what libraries load on first use.
+        _SECONDS[self._kind(tasks[0])] = least_seconds
 
 
-def _saved(seconds: float, tasks: int, workers: int, has_refit: bool) -> float:
-    """What workers save on tasks of this many `seconds`. An idle core hides the refit's steps."""
-    rounds = ceil(tasks / workers)
-    hidden = 1 if has_refit and tasks % workers else 0
-    return seconds * (tasks + hidden - rounds) - _SENDING * rounds
-
-
-def _is_loky() -> bool:
-    return type(get_active_backend()[0]).__name__ == "LokyBackend"
-
-
-def _is_small(X: Any) -> bool:
-    cells = getattr(X, "size", None)
-    return isinstance(cells, int | np.integer) and int(cells) < _LEAST_SHARED_CELLS
-
-
-def _workers_are_running() -> bool:
-    if not _is_loky():
-        return True
-    return any(child.name.startswith("Loky") for child in multiprocessing.active_children())
+def _time_for_refit(tasks: list[Task], workers: int) -> tuple[int, bool]:
+    """How many tasks are left when the refit is to begin, and whether it may guess the winner."""
+    of_last_fold = sum(task.fold is tasks[-1].fold for task in tasks)
+    # Even if no core is idle, a refit that shares one ends sooner than one that starts late.
+    if of_last_fold >= 2 * workers:
+        return of_last_fold, True
+    return len(tasks) % workers or workers, tasks[-1].share is None
 
 
 def _divided(task: Task, shares: int) -> list[Task]:
@@ -203,10 +181,10 @@ def _divided(task: Task, shares: int) -> list[Task]:
 
 def _do_in_worker(
     work: Work, judge: Callable[[Fold, Fit], T], task: Task, threads: int
-) -> tuple[list[T], Trace]:
+) -> tuple[list[T], Trace, float]:
     trace = Trace()
     with _Runner(work, judge, threads, trace) as runner:
-        return list(runner.finish([task])), trace
+        return list(runner.finish([task])), trace, runner.python_seconds
 
 
 class _Runner(Generic[T]):
@@ -224,6 +202,8 @@ class _Runner(Generic[T]):
         self._postponed = postponed
         self._sweeper: _native.Sweeper | None = None
         self._in_flight: deque[tuple[Fold, Started]] = deque()
+        #: The time that it has spent on tasks, other than in waiting for their native sweeps.
+        self.python_seconds = 0.0
 
     def __enter__(self) -> "_Runner[T]":
         return self
@@ -234,8 +214,10 @@ class _Runner(Generic[T]):
 
     def start(self, task: Task) -> Iterator[T]:
         """Does a task's Python work, and gives what results it need not wait for."""
+        start = perf_counter()
         walk = Walk(self._work, task, self._started_sweeper, self._trace, self._postponed)
-        return self._judged(task.fold, walk.fits())
+        yield from self._judged(task.fold, walk.fits())
+        self.python_seconds += perf_counter() - start
 
     def finish(self, tasks: Iterable[Task], meanwhile: Meanwhile | None = None) -> Iterator[T]:
         """The results of `tasks`, and the rest of those of any that was started before."""
@@ -257,8 +239,10 @@ class _Runner(Generic[T]):
                 yield self._judge(fold, fit)
                 continue
             self._in_flight.append((fold, fit))
+            start = perf_counter()
             while self._is_full():
                 yield from self._finish_oldest()
+            self.python_seconds -= perf_counter() - start
 
     def _is_full(self) -> bool:
         # With one thread, Python must wait its turn.
