@@ -31,9 +31,12 @@ def blas_threads_for(estimator: Any, X: Any) -> AbstractContextManager[None]:
 
 def one_blas_thread_if_small(X: Any) -> AbstractContextManager[None]:
     """Goes around any work on `X` that is to leave no thread spinning."""
+    return _LIMIT.held() if is_small(X) else nullcontext()
+
+
+def is_small(X: Any) -> bool:
     # Documents have no shape, and will become a sparse table.
-    is_small = issparse(X) or prod(getattr(X, "shape", ())) < _FEW_CELLS
-    return _LIMIT.held() if is_small else nullcontext()
+    return issparse(X) or prod(getattr(X, "shape", ())) < _FEW_CELLS
 
 
 def _is_linear(estimator: Any) -> bool:

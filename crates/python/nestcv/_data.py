@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
@@ -74,7 +75,7 @@ class Target:
         classes, labels = _sorted_values(values, "target")
         return cls(labels, classes, series)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [] if self.classes is None else [str(name) for name in self.classes]
 

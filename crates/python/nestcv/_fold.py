@@ -27,6 +27,7 @@ from ._columns import (
 from ._convergence import converges
 from ._data import Array, NotNative
 from ._direct import transformed
+from ._direct.samplers import resampled
 from ._frame_reader import FrameReader
 from ._handover import Handover
 from ._ladders import ladders, prepare, read_once, rung
@@ -195,13 +196,18 @@ class Walk:
         """Fits the first stage of a ladder, and carries on from each of its rungs."""
         top = next(iter(ladder))
         start = perf_counter()
+        after = None
         if self._work.translator.allows_shortcuts(top) and is_stock(top.estimator):
             X, *held_out = as_arrays(top.estimator, [node.X, *node.held_out])
             node = replace(node, X=X, held_out=held_out)
-            if len(ladder) == 1 and (after := self._shortcut(top.unfitted, node, ladder[top])):
-                seconds = node.seconds + (perf_counter() - start) / len(ladder[top])
-                yield from self._descend(replace(after, seconds=seconds), ladder[top])
-                return
+            if len(ladder) == 1:
+                after = self._shortcut(top.unfitted, node, ladder[top])
+        elif top.role is Role.SAMPLER:
+            after = self._resampled(top, node, ladder[top])
+        if after:
+            seconds = node.seconds + (perf_counter() - start) / len(ladder[top])
+            yield from self._descend(replace(after, seconds=seconds), ladder[top])
+            return
         if node.X is _UNCUT:
             node = self._root()
         if not self._work.whole_estimators:
@@ -258,6 +264,18 @@ class Walk:
             return None
         after = replace(node, X=X, held_out=held_out, steps=(*node.steps, step))
         return replace(after, converged=node.converged and converged)
+
+    def _resampled(self, stage: Stage, node: _Node, candidates: list[Candidate]) -> _Node | None:
+        """The fold after a sampler, if only twins follow it, which do not mind what holds `y`."""
+        work, steps = self._work, (*node.steps, stage.unfitted)
+        is_last = all(work.translator.ending(it).start == len(steps) for it in candidates)
+        if not is_last or work.target is None or stage.own(self._task.fold.params):
+            return None
+        try:
+            X, y = resampled(stage, self._lend(node.X), node.y, work.target.classes)
+        except Exception:
+            return None
+        return replace(node, X=X, y=y, steps=steps)
 
     def _frame(self, node: _Node) -> tuple[FrameReader, list[Array]]:
         """A frame that has the node's tables, and the rows of each."""

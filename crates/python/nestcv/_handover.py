@@ -67,7 +67,7 @@ def _as_target(y: Any, whole: Target) -> Target:
 def _read(
     sweep: _native.Sweep, ends: list[int], needs: Collection[Needs]
 ) -> Iterator[tuple[int, list[Outputs] | str]]:
-    seen = set()
+    seen, tables = set(), list(map(slice, [0, *ends[:-1]], ends))
     for position, fields, converged in sweep:
         if position in seen:
             continue
@@ -78,8 +78,7 @@ def _read(
             yield position, "the native learner gives no probabilities"
         else:
             outputs = Outputs(**fields, converged=converged)
-            starts = [0, *ends[:-1]]
-            yield position, [_part(outputs, rows) for rows in map(slice, starts, ends)]
+            yield position, [outputs] if len(ends) == 1 else [_part(outputs, it) for it in tables]
 
 
 def _part(outputs: Outputs, rows: slice) -> Outputs:

@@ -1,6 +1,7 @@
 """Predictions as Rust holds them, and as scikit-learn's methods give them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from enum import IntEnum
 from typing import Any, NamedTuple, TypedDict
 
@@ -103,6 +104,11 @@ def survival_outputs_of(
 
 
 def class_indices(classes: Array, labels: Array) -> Array:
+    if classes.dtype == object and labels.ndim == 1:
+        # NumPy would compare the labels one by one, through Python.
+        index_of = {label: index for index, label in enumerate(classes.tolist())}
+        with suppress(KeyError, TypeError):
+            return np.fromiter(map(index_of.__getitem__, labels.tolist()), np.intp, len(labels))
     indices = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
     if (classes[indices] != labels).any():
         raise ValueError("it predicted a label that is not among the classes")

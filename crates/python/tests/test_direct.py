@@ -15,7 +15,7 @@ from sklearn import model_selection as sk
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
@@ -62,6 +62,36 @@ def test_scalers_and_plain_imputers_agree_to_the_last_bit(step, missing, order):
             assert_array_equal(ours, theirs, strict=True)
             assert ours.flags.f_contiguous == theirs.flags.f_contiguous
         assert_array_equal(given[0], tables(rows, missing=missing)[0])
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_columns_that_are_missing_together_are_imputed_to_the_last_bit(weights):
+    given, step = tables(missing=0.03), KNNImputer(weights=weights)
+    for table in given:
+        table[:, 3:7] = np.nan_to_num(table[:, 3:7])
+        table[::3, 3:6] = table[::6, 6] = np.nan
+    # These two now have the same held-out gaps, but other training rows to take from.
+    given[0][1, 5] = np.nan
+    for ours, theirs in zip(transformed(step, given), real(step, *given), strict=True):
+        assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("strategy", ["auto", 0.8, {"ill": 70}])
+@pytest.mark.parametrize("name", ["SMOTE", "BorderlineSMOTE", "RandomOverSampler"])
+def test_a_sampler_gives_the_same_rows_for_labels_of_text(name, strategy):
+    samplers = pytest.importorskip("imblearn.over_sampling")
+    pipelines = pytest.importorskip("imblearn.pipeline")
+    X = np.random.default_rng(0).normal(size=(150, 4))
+    y = pd.Series(np.where(X[:, 0] + np.sin(99 * X[:, 1]) > 1, "ill", "well"))
+    sampler = getattr(samplers, name)(sampling_strategy=strategy, random_state=0)
+    model = pipelines.make_pipeline(sampler, RidgeClassifier())
+    grid = {"ridgeclassifier__alpha": [1, 100]}
+    ours, theirs = (
+        search(model, grid, scoring="roc_auc").fit(X, y)
+        for search in (GridSearchCV, sk.GridSearchCV)
+    )
+    assert ours.path_ == "mixed"
+    assert_allclose(*(it.cv_results_["mean_test_score"] for it in (ours, theirs)), rtol=1e-12)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -1,7 +1,6 @@
 """Imputers that fill each cell in one pass."""
 
 import numpy as np
-from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from .._data import Array, NotNative
 from .._settings import Settings
@@ -55,21 +54,44 @@ def _from_neighbours(table: Array, train: Array, count: int, is_weighted: bool) 
     if len(incomplete) * len(train) > _MOST_DISTANCES:
         raise NotNative("the table is large")
     rows = table[incomplete]
-    distances, is_missing = nan_euclidean_distances(rows, train), np.isnan(rows)
-    if np.isnan(distances).any():
-        raise NotNative("two rows have no column in common")
+    distances, is_missing = _distances(rows, train), np.isnan(rows)
 
-    for column in np.flatnonzero(is_missing.any(axis=0)):
-        takers, donors = is_missing[:, column], np.flatnonzero(~np.isnan(train[:, column]))
+    # Columns that were measured together have the same gaps, and so the same neighbours.
+    alike: dict[bytes, list[int]] = {}
+    is_known = ~np.isnan(train)
+    for column in np.flatnonzero(is_missing.any(axis=0)).tolist():
+        gaps = is_missing[:, column].tobytes() + is_known[:, column].tobytes()
+        alike.setdefault(gaps, []).append(column)
+
+    for columns in alike.values():
+        takers, donors = is_missing[:, columns[0]], np.flatnonzero(is_known[:, columns[0]])
         to_donors, wanted = distances[takers].take(donors, axis=1), min(count, len(donors))
         nearest = np.argpartition(to_donors, wanted - 1, axis=1)[:, :wanted]
-        cells = train[donors[nearest], column]
+        weights = np.ones(nearest.shape)
         if is_weighted:
             weights = _inverses(np.take_along_axis(to_donors, nearest, axis=1))
-            table[incomplete[takers], column] = (cells * weights).sum(axis=1) / weights.sum(axis=1)
-        else:
-            table[incomplete[takers], column] = cells.sum(axis=1) / wanted
+        receivers, neighbours, totals = incomplete[takers], donors[nearest], weights.sum(axis=1)
+        for column in columns:
+            table[receivers, column] = (train[neighbours, column] * weights).sum(axis=1) / totals
     return table
+
+
+def _distances(rows: Array, train: Array) -> Array:
+    """Euclidean, over the columns that both rows have, and scaled up to all of them.
+
+    The last bits break ties, so the sums are in the order of `nan_euclidean_distances`.
+    """
+    row_gaps, train_gaps = np.isnan(rows), np.isnan(train)
+    common = (1.0 - row_gaps) @ (1.0 - train_gaps).T
+    if not common.all():
+        raise NotNative("two rows have no column in common")
+    rows, train = np.where(row_gaps, 0.0, rows), np.where(train_gaps, 0.0, train)
+    squares = -2 * (rows @ train.T)
+    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
+    squares += np.einsum("ij,ij->i", train, train)
+    squares -= np.dot(rows * rows, train_gaps.T)
+    squares -= np.dot(row_gaps, (train * train).T)
+    return np.asarray(np.sqrt(np.maximum(squares, 0) / common * rows.shape[1]))
 
 
 def _inverses(distances: Array) -> Array:
