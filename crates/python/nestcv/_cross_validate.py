@@ -19,13 +19,13 @@ from ._blas import one_blas_thread_if_small
 from ._data import Array, NotNative, Split, Table, Target
 from ._model import NativeModel
 from ._outputs import Needs
-from ._parallel import threads
+from ._parallel import Cores, threads
 from ._refit import Refit, shared_steps
 from ._rows import params_of, rows_of
 from ._scorecard import Scorecard, Scorer
 from ._scoring import Metric
 from ._stages import Candidate, taken_apart
-from ._tasks import Cores, Tasks
+from ._tasks import Tasks
 from ._training import Training
 from ._translate import Trace, Translator, veto
 from ._twins import TREES, Facts
@@ -130,8 +130,10 @@ class _Search:
         #: The native search and its table, if all the candidates are native from end to end.
         self._all_native: tuple[_native.Search, Table] | None = None
         self._redone: set[int] = set()
+        native_threads = threads(job.n_jobs)
+        self._cores = Cores(effective_n_jobs(job.n_jobs), native_threads, job.pre_dispatch)
         all_rows = Training(job.X, job.y, job.fit_params)
-        self._refit = Refit(job.estimator, all_rows, self._translator, threads(job.n_jobs))
+        self._refit = Refit(job.estimator, all_rows, self._translator, self._cores)
 
     def scorecards(self) -> Iterator[Scorecard]:
         with suppress(NotNative, _native.Error):
@@ -179,7 +181,7 @@ class _Search:
         check_sparse(job.X, parts)
         table = Table.of_numbers(job.X, job.target)
         check_precision(table.cells, parts)
-        return _native.Search(table, parts, threads(job.n_jobs)), table
+        return _native.Search(table, parts, self._cores.threads), table
 
     def _all_folds_at_once(
         self, search: _native.Search, failures: dict[int, str]
@@ -227,8 +229,7 @@ class _Search:
             y, params = rows_of(job.y, train), params_of(job.fit_params, job.X, train)
             held_out = [test, train] if job.train_scores else [test]
             folds.append(Fold(position, train, y, params, held_out))
-        cores = Cores(effective_n_jobs(job.n_jobs), threads(job.n_jobs), job.pre_dispatch)
-        tasks = Tasks(work, candidates, scorer, cores)
+        tasks = Tasks(work, candidates, scorer, self._cores)
         cards: list[Scorecard] = []
         # A search that redoes some failures may well have a native winner.
         begins_refit = job.refit_key is not None and self._all_native is None

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
+from math import prod
 from os import PathLike
 from pathlib import Path
 from threading import Thread
@@ -17,7 +18,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC, SVR, LinearSVC
 
 from . import _native
 from ._columns import as_arrays, name_columns
@@ -40,6 +41,8 @@ from ._twins import TREES, Facts
 
 #: A twin agrees if, on nearly all of this many new rows, it is this close as a share of the range.
 _PROBES, _NEARLY_ALL, _CLOSE = 128, 0.97, 0.01
+#: Ctrl-C can wait for a fit to a table of this size.
+_FEW_CELLS, _FEW_ROWS = 200_000, 1000
 
 
 class NativeModel(Predictor):
@@ -170,7 +173,10 @@ class NativeModel(Predictor):
                 stack.enter_context(_set_for_now(learner, warm_start=True, max_iter=1))
                 self._give_weights(learner, np.float64)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                _interruptibly(lambda: estimator.fit(cells, y))
+                if _is_quick(learner, cells):
+                    estimator.fit(cells, y)
+                else:
+                    _interruptibly(lambda: estimator.fit(cells, y))
         if cells is not X:
             name_columns(steps[0], X)
         if isinstance(learner, TREES):
@@ -246,6 +252,15 @@ def _cells(X: Any) -> Cells:
         return numeric_cells(X)
     except NotNative as why:
         raise refusal("invalid-data", str(why), "give a table of numbers") from None
+
+
+def _is_quick(learner: Any, X: Any) -> bool:
+    """Whether its fit is so short that a thread to wait for would be much of the time."""
+    shape = getattr(X, "shape", None)
+    if shape is None or prod(shape) > _FEW_CELLS:
+        return False
+    # With an unbounded kernel, libsvm can take minutes over a few rows.
+    return not isinstance(learner, SVC | SVR) or (learner.kernel == "rbf" and shape[0] <= _FEW_ROWS)
 
 
 def _interruptibly(work: Callable[[], object]) -> None:

@@ -2,26 +2,16 @@
 
 import pickle
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from joblib import parallel_config
-from sklearn import ensemble
-
 from ._columns import as_arrays, name_columns
-from ._rows import copied, row_count
+from ._forests import FORESTS, grow
+from ._parallel import ONE_CORE, Cores
+from ._rows import copied
 from ._stages import Candidate, Stage, assembled
 from ._training import Training, fit_stage
 from ._translate import Translator
-
-_FORESTS = (
-    ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-)
-#: With fewer rows, much of a tree's time is Python's, which threads cannot share.
-_MANY_ROWS = 2000
 
 
 class _Fitted(NamedTuple):
@@ -36,11 +26,10 @@ class Refit:
     """Each stage is its own library's fit, in the order and by the methods of `Pipeline.fit`."""
 
     def __init__(
-        self, estimator: Any, all_rows: Training, translator: Translator, threads: int = 1
+        self, estimator: Any, all_rows: Training, translator: Translator, cores: Cores = ONE_CORE
     ) -> None:
         self._estimator, self._all_rows, self._translator = estimator, all_rows, translator
-        #: Those of the native fits, where 0 means one for each core.
-        self._threads = threads
+        self._cores = cores
         #: The first stages of some candidate.
         self._ahead: list[_Fitted] = []
 
@@ -52,16 +41,20 @@ class Refit:
             for stage in stages[len(self._ahead) :]:
                 X, y = self._rows_after(self._ahead)
                 # The folds still read the user's table, and another winner may read a step's.
-                self._ahead.append(self._fit(stage, _exact_copy(X), copied(y)))
+                self._ahead.append(self._fit(stage, X, copied(y), is_shared=True))
 
     def finish(self, winner: Candidate) -> Any:
         self._keep_those_of(winner.stages)
         X, y = self._rows_after(self._ahead)
         parts = [fitted.estimator for fitted in self._ahead]
         self._ahead = []
-        threads = self._threads if self._translator.ending(winner).parts else 1
+        has_twin = bool(self._translator.ending(winner).parts)
         for stage in winner.stages[len(parts) :]:
-            _, estimator, X, y = self._fit(stage, X, y, threads)
+            if has_twin and type(stage.estimator) in FORESTS:
+                estimator = stage.make()
+                grow(estimator, X, y, self._cores)
+            else:
+                _, estimator, X, y = self._fit(stage, X, y)
             parts.append(estimator)
         return assembled(self._estimator, winner, parts)
 
@@ -75,24 +68,19 @@ class Refit:
         last = steps[-1] if steps else self._all_rows
         return last.X, last.y
 
-    def _fit(self, stage: Stage, X: Any, y: Any, threads: int = 1) -> _Fitted:
+    def _fit(self, stage: Stage, X: Any, y: Any, *, is_shared: bool = False) -> _Fitted:
+        """If `X` `is_shared`, the stage gets a copy."""
         estimator, cells = stage.make(), X
         if self._translator.allows_shortcuts(stage):
             [cells] = as_arrays(estimator, [X])
+        is_read = cells is not X
+        if is_shared and not is_read:
+            cells = _exact_copy(X)
         training = Training(cells, y, stage.own(self._all_rows.params))
-        with _growing_trees_on(threads, estimator, X):
-            X_after, y_after = fit_stage(stage, estimator, training)
-        if cells is not X:
+        X_after, y_after = fit_stage(stage, estimator, training)
+        if is_read:
             name_columns(estimator, X)
         return _Fitted(stage, estimator, X_after, y_after)
-
-
-def _growing_trees_on(threads: int, estimator: Any, X: Any) -> AbstractContextManager[object]:
-    """Lends threads to a forest with no `n_jobs`. It draws its trees' seeds before it starts."""
-    if threads == 1 or type(estimator) not in _FORESTS or (row_count(X) or 0) < _MANY_ROWS:
-        return nullcontext()
-    config: AbstractContextManager[object] = parallel_config("threading", n_jobs=threads or -1)
-    return config
 
 
 def _exact_copy(table: Any) -> Any:

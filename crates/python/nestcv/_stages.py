@@ -85,14 +85,20 @@ def assembled(estimator: Any, candidate: Candidate, parts: Sequence[Any]) -> Any
     """The candidate as the user's whole estimator, with a fitted part for each of its stages."""
     if not candidate.stages[-1].prefix:
         return parts[-1]
-    whole = configured(estimator, candidate.params)
-    for stage, part in zip(candidate.stages, parts, strict=True):
-        *outer, name = stage.prefix.removesuffix("__").split("__")
-        pipeline = whole
-        for outer_name in outer:
-            pipeline = pipeline.named_steps[outer_name]
-        pipeline.steps = [(own, part if own == name else step) for own, step in pipeline.steps]
-    return whole
+    fitted = {stage.prefix: part for stage, part in zip(candidate.stages, parts, strict=True)}
+
+    def filled(prefix: str, step: Any) -> Any:
+        if prefix in fitted:
+            return fitted[prefix]
+        step = candidate.params.get(prefix.removesuffix("__"), step)
+        if is_skip(step):
+            return step
+        # A clone would have clones of all the steps, which are slow to make.
+        pipeline = copy.copy(step)
+        pipeline.steps = [(name, filled(f"{prefix}{name}__", it)) for name, it in step.steps]
+        return pipeline
+
+    return filled("", estimator)
 
 
 def is_skip(step: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from common import classes
-from nestcv import GridSearchCV
+from nestcv import GridSearchCV, _workers
 from nestcv._refit import Refit
 from nestcv._stages import taken_apart
 from nestcv._training import Training
@@ -19,13 +19,13 @@ from sklearn import model_selection as sk
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier
 
 ROWS = 120
 
@@ -108,6 +108,59 @@ def test_a_large_forest_is_refitted_on_the_threads_of_the_search(n_jobs, monkeyp
     assert on_main == {n_jobs == 1}
     assert ours.get_params() == theirs.get_params()
     assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "forest",
+    [
+        RandomForestClassifier(41, class_weight="balanced", random_state=3),
+        RandomForestClassifier(41, max_samples=0.5, random_state=np.random.RandomState(3)),
+        ExtraTreesRegressor(41),
+    ],
+)
+def test_a_small_forest_that_workers_help_to_grow_is_scikit_learns_own(forest, monkeypatch):
+    X, y = classes()
+    X = pd.DataFrame(X).add_prefix("x")
+    np.random.seed(0)
+    theirs, next_draw = clone(forest).fit(X, y), np.random.random()
+    grown_here, fit = [], BaseDecisionTree._fit
+
+    def spy(tree, *arguments, **options):
+        grown_here.append(tree)
+        return fit(tree, *arguments, **options)
+
+    monkeypatch.setattr(BaseDecisionTree, "_fit", spy)
+    monkeypatch.setattr(_workers, "are_worth", lambda seconds: True)
+    # The folds draw too, so the refit alone is given the same state.
+    finish = Refit.finish
+    monkeypatch.setattr(Refit, "finish", lambda *given: np.random.seed(0) or finish(*given))
+    ours = GridSearchCV(forest, {}, cv=2, n_jobs=3).fit(X, y).best_estimator_
+    assert 0 < len(grown_here) < 41
+    assert np.random.random() == next_draw
+    assert vars(ours).keys() == vars(theirs).keys()
+    assert joblib.hash(ours.get_params()) == joblib.hash(theirs.get_params())
+    assert [it.random_state for it in ours] == [it.random_state for it in theirs]
+    assert_array_equal(ours.feature_importances_, theirs.feature_importances_)
+    assert_array_equal(ours.predict(X + 0.3), theirs.predict(X + 0.3))
+
+
+def test_the_winner_has_the_steps_that_the_grid_chose_and_shares_none_with_the_search():
+    X, y = classes()
+    inner = Pipeline([("scale", StandardScaler()), ("more", MinMaxScaler())])
+    model = Pipeline([("inner", "passthrough"), ("reduce", PCA(2)), ("model", SVC())])
+    grid = {"inner": [inner], "inner__scale": ["passthrough"], "reduce": [None], "model__C": [3]}
+    before = joblib.hash((model, inner))
+    ours, theirs = (it(model, grid).fit(X, y) for it in (GridSearchCV, sk.GridSearchCV))
+    assert repr(ours.best_estimator_) == repr(theirs.best_estimator_)
+    assert_array_equal(ours.decision_function(X), theirs.decision_function(X))
+    ours.best_estimator_.set_params(inner__more__clip=True, inner__scale=None, model=SVC(C=9))
+    assert joblib.hash((model, inner)) == before
+
+
+def test_gradient_boosting_still_refuses_a_setting_of_its_trees():
+    search = GridSearchCV(GradientBoostingClassifier(), {"max_depth": [0]}, error_score="raise")
+    with pytest.raises(ValueError, match="'max_depth' parameter of GradientBoostingClassifier"):
+        search.fit(*classes())
 
 
 def test_a_function_that_picks_columns_sees_no_held_out_row():
