@@ -57,6 +57,13 @@ impl<T: Real> Padded<T> {
     }
 
     /// All rows, one after another.
+    #[inline(always)]
+    pub fn cells(&self) -> &[T] {
+        &self.cells[self.start..][..self.rows * self.stride]
+    }
+
+    /// The same, to change.
+    #[inline(always)]
     pub fn cells_mut(&mut self) -> &mut [T] {
         &mut self.cells[self.start..][..self.rows * self.stride]
     }

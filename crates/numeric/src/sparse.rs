@@ -2,6 +2,10 @@
 
 use std::sync::OnceLock;
 
+use pulp::{Simd, WithSimd};
+
+use crate::dispatch;
+use crate::padded::Padded;
 use crate::vectors::{add_scaled, dot};
 
 /// Whether products are faster with so many cells `stored` in a row than with all its `width`.
@@ -61,6 +65,68 @@ impl SparseVector<'_> {
         }
         for (index, value) in self.iter() {
             dense[index] += weight * value;
+        }
+    }
+
+    /// Sets `sums` to the sum of the rows of `matrix`, each times its cell of this vector.
+    #[inline]
+    pub fn combine_rows(self, matrix: &Padded, sums: &mut [f32]) {
+        dispatch(CombineRows(self, matrix, sums));
+    }
+
+    /// Adds `vector` to each row of `matrix`, times the row's cell of this vector.
+    #[inline]
+    pub fn add_to_rows(self, matrix: &mut Padded, vector: &[f32]) {
+        dispatch(AddToRows(self, matrix, vector));
+    }
+}
+
+struct CombineRows<'a>(SparseVector<'a>, &'a Padded, &'a mut [f32]);
+
+impl WithSimd for CombineRows<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(weights, matrix, sums) = self;
+        let (cells, stride) = (S::as_simd_f32s(matrix.cells()).0, matrix.stride() / S::F32_LANES);
+        let (indices, last_indices) = weights.indices.as_chunks::<4>();
+        let (values, last_values) = weights.values.as_chunks::<4>();
+        for (first, sum) in S::as_mut_simd_f32s(sums).0.iter_mut().enumerate() {
+            let add = |sum: &mut S::f32s, index: u32, value: f64| {
+                let row = cells[first + index as usize * stride];
+                *sum = simd.mul_add_e_f32s(simd.splat_f32s(value as f32), row, *sum);
+            };
+            let mut parts = [simd.splat_f32s(0.0); 4];
+            for (indices, values) in indices.iter().zip(values) {
+                for at in 0..4 {
+                    add(&mut parts[at], indices[at], values[at]);
+                }
+            }
+            for (&index, &value) in last_indices.iter().zip(last_values) {
+                add(&mut parts[0], index, value);
+            }
+            let [a, b, c, d] = parts;
+            *sum = simd.add_f32s(simd.add_f32s(a, b), simd.add_f32s(c, d));
+        }
+    }
+}
+
+struct AddToRows<'a>(SparseVector<'a>, &'a mut Padded, &'a [f32]);
+
+impl WithSimd for AddToRows<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(weights, matrix, vector) = self;
+        let stride = matrix.stride() / S::F32_LANES;
+        let cells = S::as_mut_simd_f32s(matrix.cells_mut()).0;
+        for (first, &part) in S::as_simd_f32s(vector).0.iter().enumerate() {
+            for (index, value) in weights.iter() {
+                let row = &mut cells[first + index * stride];
+                *row = simd.mul_add_e_f32s(simd.splat_f32s(value as f32), part, *row);
+            }
         }
     }
 }
@@ -175,6 +241,12 @@ impl SparseMatrix {
     /// The number of cells that are stored.
     pub fn stored(&self) -> usize {
         self.rows.values.len()
+    }
+
+    /// One row, without the offsets.
+    #[inline]
+    pub fn row(&self, row: usize) -> SparseVector<'_> {
+        self.rows.row(row)
     }
 
     /// One column, without its offset.

@@ -272,11 +272,12 @@ impl PathClassifier for Logistic {
             let c = |one: &Logistic| one.c.resolve(|| scale);
             let penalty = |one: &&Logistic| Penalty::mixed(1.0 / c(one), 0.0);
             let penalties = Penalty::in_order(candidates.iter().map(penalty));
-            let first = (penalties[0].1, candidates[penalties[0].0].stop);
-            let mut path = SmoothPath::new(&problem, candidates.len(), first);
-            for (at, penalty) in penalties {
-                found(at, Some(c(candidates[at])), path.solve(penalty, candidates[at].stop)?);
-            }
+            let steps: Vec<_> =
+                penalties.iter().map(|&(at, it)| (it, candidates[at].stop)).collect();
+            SmoothPath::walk(&problem, &steps, |step, solution| {
+                let at = penalties[step].0;
+                found(at, Some(c(candidates[at])), solution);
+            })?;
         }
         Ok(())
     }

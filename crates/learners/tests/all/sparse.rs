@@ -125,6 +125,15 @@ fn columns_in_large_units_do_not_stop_a_wide_fit_early() {
 }
 
 #[test]
+fn a_wide_path_converges_where_rows_repeat_with_other_labels() {
+    let [_, wide] = tables(classes(2));
+    let twice: Vec<usize> = (0..wide.nrows()).chain(0..wide.nrows()).collect();
+    let labels = twice.iter().enumerate().map(|(at, row)| usize::from(at % 3 == 0 || row % 2 == 0));
+    let data = Dataset::new(wide.features().subset(&twice), Target::from_labels(labels).unwrap());
+    assert_as_dense(&[0.001, 0.1, 10.0, 1000.0].map(Logistic::new), &data.unwrap(), 1e-4);
+}
+
+#[test]
 fn margins_with_a_penalised_intercept_are_as_on_dense_cells() {
     for data in tables(classes(2)) {
         // Without a free intercept, a column far from 0 makes the problem ill-conditioned.
@@ -177,6 +186,11 @@ fn predictions_are_those_of_scikit_learn_on_sparse_input() {
     check("ridge", swept(&[Ridge::new(0.5)], &values, &new));
     check("enet", swept(&[ElasticNet::new(0.002)], &values, &new));
     check("logistic", swept(&[Logistic::new(10.0)], &classes, &new));
+    let is_last = classes.labels().unwrap().iter().map(|&label| usize::from(label == 2));
+    let two = classes.with_target(Target::from_labels(is_last).unwrap()).unwrap();
+    let path = [0.01, 1.0, 100.0].map(|c| Logistic::new(c).class_weight(ClassWeight::Balanced));
+    let probabilities: Vec<f64> = swept(&path, &two, &new).iter().flat_map(outputs).collect();
+    assert_close(&probabilities, &numbers(&json["logistic_path"]), 1e-5);
     check("ridge_classifier", swept(&[RidgeClassifier::new(0.5)], &classes, &new));
     check("linear_svc", swept(&[LinearSvc::new(1.0).intercept_scaling(1.0)], &classes, &new));
 }

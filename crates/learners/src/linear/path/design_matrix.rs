@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 use nestcv_core::{Context, Features, Moments, Result};
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
@@ -14,6 +15,7 @@ use nestcv_numeric::{prefer_huge_pages, vectorized};
 
 use super::free_columns::FreeColumns;
 use super::intercept::Intercept;
+use super::slabs::{each, slab_rows};
 use super::solution::Solution;
 use crate::linear::nonzeros::centred_sparse;
 
@@ -34,6 +36,8 @@ pub(crate) struct DesignMatrix<'a> {
     /// Every column as a row of a table, gathered when first asked for.
     doubles: OnceLock<Padded<f64>>,
     singles: OnceLock<Padded<f32>>,
+    /// Whether threads have shared the gathering of one of those.
+    has_had_help: AtomicBool,
     sketch: Option<Sketch>,
     /// Every column of a table that is mostly zeros. None is then ever gathered.
     pub(super) sparse: Option<SparseMatrix>,
@@ -54,7 +58,8 @@ pub(super) trait ColumnType: Real {
 impl ColumnType for f32 {
     #[inline]
     fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [f32] {
-        &design.singles.get_or_init(|| design.gather(0..design.width() + 1)).row(j)[..design.rows]
+        let table = design.singles.get().unwrap_or_else(|| design.gather_all(&design.singles));
+        &table.row(j)[..design.rows]
     }
 }
 
@@ -62,10 +67,12 @@ impl ColumnType for f64 {
     #[inline]
     fn column<'a>(design: &'a DesignMatrix, j: usize) -> &'a [f64] {
         let column = match &design.sketch {
-            Some(sketch) => {
-                sketch.gathered[j].get_or_init(|| design.gather(j..j + 1).into()).row(0)
+            Some(sketch) => sketch.gathered[j]
+                .get_or_init(|| design.gather(j..j + 1, design.rows).into())
+                .row(0),
+            None => {
+                design.doubles.get().unwrap_or_else(|| design.gather_all(&design.doubles)).row(j)
             }
-            None => design.doubles.get_or_init(|| design.gather(0..design.width() + 1)).row(j),
         };
         &column[..design.rows]
     }
@@ -96,6 +103,7 @@ impl<'a> DesignMatrix<'a> {
             features: None,
             doubles,
             singles,
+            has_had_help: AtomicBool::new(false),
             sketch: None,
             sparse: None,
             rows,
@@ -138,6 +146,7 @@ impl<'a> DesignMatrix<'a> {
             features: Some(features),
             doubles,
             singles,
+            has_had_help: AtomicBool::new(false),
             sketch: None,
             sparse: None,
             rows,
@@ -148,7 +157,19 @@ impl<'a> DesignMatrix<'a> {
         }
     }
 
-    fn gather<T: Real>(&self, columns: Range<usize>) -> Padded<T> {
+    /// Every column, which the first thread to ask for it puts in `kept`.
+    fn gather_all<'k, T: Real>(&self, kept: &'k OnceLock<Padded<T>>) -> &'k Padded<T> {
+        // A thread that waits for helpers takes up other work, which may ask for this very table.
+        // So it must hold no lock meanwhile, and any who come after it get no help.
+        let all = || 0..self.width() + 1;
+        let height = slab_rows(4 * self.width());
+        let has_help = height < self.rows && !self.has_had_help.swap(true, Ordering::Relaxed);
+        let early = has_help.then(|| self.gather(all(), height));
+        kept.get_or_init(|| early.unwrap_or_else(|| self.gather(all(), self.rows)))
+    }
+
+    /// Some `columns`, in slabs of this `height`.
+    fn gather<T: Real>(&self, columns: Range<usize>, height: usize) -> Padded<T> {
         let mut table = Padded::zeros(columns.len(), self.rows);
         let Some(features) = self.features else {
             for (at, j) in columns.enumerate() {
@@ -156,20 +177,25 @@ impl<'a> DesignMatrix<'a> {
             }
             return table;
         };
-        let mut buffer = Vec::new();
-        for down in pieces(0..self.rows, 64) {
-            for across in pieces(columns.start..columns.end.min(self.width()), 400) {
-                let tile = features.tile(down.clone(), across.clone(), &mut buffer);
-                for (offset, j) in across.clone().enumerate() {
-                    let (column, mean) = (table.row_mut(j - columns.start), self.means[j]);
-                    for (cell, row) in
-                        column[down.start..].iter_mut().zip(tile.chunks_exact(across.len()))
-                    {
-                        *cell = T::nearest(row[offset] - mean);
+        let shape = (columns.len(), table.stride());
+        let cells = ArrayViewMut2::from_shape(shape, table.cells_mut()).expect("whole rows");
+        let mut cells = cells.split_at(Axis(1), self.rows).0;
+        let slabs = pieces(0..self.rows, height).zip(cells.axis_chunks_iter_mut(Axis(1), height));
+        each(slabs.collect(), |(rows, mut slab)| {
+            let mut buffer = Vec::new();
+            for down in pieces(rows.clone(), 64) {
+                for across in pieces(columns.start..columns.end.min(self.width()), 400) {
+                    let tile = features.tile(down.clone(), across.clone(), &mut buffer);
+                    for (offset, j) in across.clone().enumerate() {
+                        let column = slab.row_mut(j - columns.start).into_slice().expect("a row");
+                        let (cells, mean) = (&mut column[down.start - rows.start..], self.means[j]);
+                        for (cell, row) in cells.iter_mut().zip(tile.chunks_exact(across.len())) {
+                            *cell = T::nearest(row[offset] - mean);
+                        }
                     }
                 }
             }
-        }
+        });
         for (index, place) in self.free.places.iter().enumerate() {
             if columns.contains(place) {
                 self.free.write(index, table.row_mut(place - columns.start));

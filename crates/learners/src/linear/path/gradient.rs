@@ -1,17 +1,19 @@
 //! One pass over the design: the margins, what the loss makes of them, and the gradient.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_numeric::Real;
 use nestcv_numeric::padded::Padded;
 use nestcv_numeric::slices::{pieces, row, row_mut};
-use nestcv_numeric::vectors::{Term, add_columns, convert, dots};
+use nestcv_numeric::vectors::{Term, add_columns, add_scaled, convert, dots};
 
 use super::design_matrix::{ColumnType, Precision};
 use super::loss::{Loss, Point, TILE, Tile};
 use super::partial_likelihood::Coupling;
-use super::problem::{OutputColumns, Problem, each};
+use super::problem::{OutputColumns, Problem};
+use super::slabs::{EXPONENTIAL, each, slab_rows};
 use super::solution::Variable;
 
 impl Problem<'_> {
@@ -25,38 +27,43 @@ impl Problem<'_> {
         if self.design.sparse.is_some() || matches!(self.loss, Loss::Cox(_)) {
             return self.evaluate_in_turn(variables, values);
         }
-        let mut arrays = [(); 3].map(|()| Array2::zeros((self.loss.outputs(), self.design.rows())));
-        let whole = (0..self.design.rows(), arrays.each_mut().map(|array| array.view_mut()));
-        let gradient = match precision {
+        // Writing the derivatives out can take as long as the pass, and few steps need them.
+        let is_brief = precision == Precision::Single && matches!(self.loss, Loss::Log { .. });
+        let (outputs, rows) = (self.loss.outputs(), self.design.rows());
+        let kept = if is_brief { 0 } else { outputs };
+        let mut arrays = [outputs, kept, kept].map(|outputs| Array2::zeros((outputs, rows)));
+        let whole = (0..rows, arrays.each_mut().map(|array| array.view_mut()));
+        let (gradient, curvature) = match precision {
             Precision::Single => self.pass::<f32>(variables, values, whole),
             Precision::Double => self.pass::<f64>(variables, values, whole),
         };
-        let [margins, residuals, curvatures] = arrays;
-        let (curvature, gradient) = (curvatures.sum(), gradient.into_raw_vec_and_offset().0);
-        let coupling = Coupling::default();
+        let ([margins, residuals, curvatures], coupling) = (arrays, Coupling::default());
         Point { margins, residuals, curvatures, coupling, curvature, gradient, precision }
+    }
+
+    /// The `point` with its residuals and curvatures, if its pass left them out.
+    pub(super) fn with_derivatives<'p>(&self, point: &'p Point) -> Cow<'p, Point> {
+        if !point.curvatures.is_empty() {
+            return Cow::Borrowed(point);
+        }
+        let mut point = point.clone();
+        [point.residuals, point.curvatures] = self.derivatives(&mut point.margins);
+        Cow::Owned(point)
     }
 
     /// First all the margins, and then the gradient. A sparse design has no tiles to keep in the
     /// cache, and Cox's loss has no residual until every margin is known.
     fn evaluate_in_turn(&self, variables: &[Variable], values: &[f64]) -> Point {
         let mut margins = self.margins(variables, values);
-        let [mut residuals, mut curvatures] = [(); 2].map(|()| Array2::zeros(margins.dim()));
         let mut coupling = Coupling::default();
-        if let Loss::Cox(likelihood) = &self.loss {
-            let (residuals, curvatures) = (row_mut(&mut residuals, 0), row_mut(&mut curvatures, 0));
+        let [residuals, curvatures] = if let Loss::Cox(likelihood) = &self.loss {
+            let mut arrays = [(); 2].map(|()| Array2::zeros(margins.dim()));
+            let [residuals, curvatures] = arrays.each_mut().map(|array| row_mut(array, 0));
             coupling = likelihood.derive(row(&margins, 0), residuals, curvatures);
+            arrays
         } else {
-            let arrays = [margins.view_mut(), residuals.view_mut(), curvatures.view_mut()];
-            let mut tile = Tile::<f64>::new(self.loss.outputs(), TILE);
-            for (rows, mut kept) in split(&mut (0..self.design.rows(), arrays), TILE) {
-                for output in 0..self.loss.outputs() {
-                    convert(row(&kept[0], output), tile.margins.row_mut(output));
-                }
-                self.loss.derive(rows, &mut tile);
-                keep(&tile, &mut kept);
-            }
-        }
+            self.derivatives(&mut margins)
+        };
         Point {
             gradient: self.products(variables, &residuals),
             margins,
@@ -68,23 +75,41 @@ impl Problem<'_> {
         }
     }
 
+    /// The residuals and the curvatures at these `margins`.
+    fn derivatives(&self, margins: &mut Array2<f64>) -> [Array2<f64>; 2] {
+        let (outputs, rows) = margins.dim();
+        let [mut residuals, mut curvatures] = [(); 2].map(|()| Array2::zeros((outputs, rows)));
+        let mut all = (0..rows, [margins.view_mut(), residuals.view_mut(), curvatures.view_mut()]);
+        each(split(&mut all, slab_rows(EXPONENTIAL * outputs)).collect(), |mut slab| {
+            let mut tile = Tile::<f64>::new(outputs, TILE);
+            for (rows, mut kept) in split(&mut slab, TILE) {
+                for output in 0..outputs {
+                    convert(row(&kept[0], output), tile.margins.row_mut(output));
+                }
+                self.loss.derive(rows, &mut tile);
+                keep(&tile, &mut kept);
+            }
+        });
+        [residuals, curvatures]
+    }
+
     /// Reads each tile of rows for the margins, and again for the gradient while it is still in
-    /// the cache.
+    /// the cache. Returns the gradient and the total curvature.
     fn pass<T: ColumnType>(
         &self,
         variables: &[Variable],
         values: &[f64],
         mut all: Piece,
-    ) -> Array1<f64> {
+    ) -> (Vec<f64>, f64) {
         let groups = self.groups::<T>(variables);
         let alike = groups.windows(2).all(|pair| pair[0].has_columns_of(&pair[1]));
         let (trios, rest) = groups.split_at(if alike { groups.len() / 3 * 3 } else { 0 });
         let singles = Bundle::<T, 1>::each(rest.as_chunks().0, trios.len(), values);
         let trios = Bundle::<T, 3>::each(trios.as_chunks().0, 0, values);
         let tile_rows = self.tile_rows::<T>(variables.len());
-        let slabs = split(&mut all, self.slab_rows(variables.len(), 0)).collect();
-        let gradients = each(slabs, |mut slab| {
-            let mut gradient = vec![0.0; variables.len()];
+        let slabs = split(&mut all, slab_rows(variables.len())).collect();
+        let parts = each(slabs, |mut slab| {
+            let (mut gradient, mut curvature) = (vec![0.0; variables.len()], 0.0);
             let mut tile = Tile::<T>::new(groups.len(), tile_rows.min(slab.0.len()));
             for (rows, mut kept) in split(&mut slab, tile_rows) {
                 tile.margins.cells_mut().fill(T::zero());
@@ -101,17 +126,22 @@ impl Problem<'_> {
                 for single in &singles {
                     single.add_gradient(&rows, &tile.residuals, &mut gradient);
                 }
+                curvature += tile.curvature(rows.len());
                 keep(&tile, &mut kept);
             }
-            Array1::from(gradient)
+            (gradient, curvature)
         });
-        gradients.into_iter().reduce(|sum, part| sum + part).expect("there are rows")
+        let add = |mut sum: (Vec<f64>, f64), (gradient, curvature): (Vec<f64>, f64)| {
+            add_scaled(&mut sum.0, 1.0, &gradient);
+            (sum.0, sum.1 + curvature)
+        };
+        parts.into_iter().reduce(add).expect("there are rows")
     }
 }
 
 fn keep<T: Real>(tile: &Tile<T>, kept: &mut [ArrayViewMut2<f64>; 3]) {
     for (from, to) in [&tile.margins, &tile.residuals, &tile.curvatures].into_iter().zip(kept) {
-        for output in 0..from.rows() {
+        for output in 0..to.nrows() {
             convert(from.row(output), row_mut(to, output));
         }
     }

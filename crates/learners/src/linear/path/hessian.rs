@@ -13,7 +13,8 @@ use nestcv_numeric::vectors::{convert, dots, zip_with};
 use super::design_matrix::Precision;
 use super::loss::{Loss, Point, TILE};
 use super::partial_likelihood::PartialLikelihood;
-use super::problem::{OutputColumns, Problem, each};
+use super::problem::{OutputColumns, Problem};
+use super::slabs::{each, slab_rows};
 use super::solution::Variable;
 
 /// It pays to gather the rows that have any curvature if there is at most one in this many.
@@ -119,8 +120,10 @@ impl Problem<'_> {
         shape: (usize, usize),
     ) -> Result<Array2<f64>> {
         let blocks = Block::all(groups, shape.1 - shape.0);
-        let slab_rows = self.slab_rows(shape.1, 8 * shape.0 * shape.1);
-        let parts = each(pieces(0..self.design.rows(), slab_rows).collect(), |slab| {
+        // Each slab has a Hessian of its own, which must be small beside its cells.
+        let width = shape.1.clamp(1, self.design.width() + 1);
+        let height = slab_rows(width).max((8 * shape.0 * shape.1 / width).next_multiple_of(TILE));
+        let parts = each(pieces(0..self.design.rows(), height).collect(), |slab| {
             let mut hessian = Array2::zeros(shape);
             let most = TILE.min(slab.len());
             let (mut exact, mut rounded) = (vec![0.0; most], vec![T::zero(); most]);

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, aview1};
 use nestcv_numeric::Real;
-use nestcv_numeric::exp::exp;
 use nestcv_numeric::padded::Padded;
 use nestcv_numeric::slices::{row, row_mut};
 use nestcv_numeric::vectorized;
@@ -34,7 +33,8 @@ pub(crate) enum Loss {
     Cox(PartialLikelihood),
 }
 
-/// The loss at some coefficients. The matrices have a row for each output.
+/// The loss at some coefficients. The matrices have a row for each output, but a pass in single
+/// precision leaves the derivatives of the log loss to `Problem::with_derivatives`.
 #[derive(Clone)]
 pub(crate) struct Point {
     pub(super) margins: Array2<f64>,
@@ -65,6 +65,12 @@ impl<T: Real> Tile<T> {
     pub(super) fn new(outputs: usize, rows: usize) -> Self {
         let [margins, residuals, curvatures] = [(); 3].map(|()| Padded::zeros(outputs, rows));
         Self { margins, residuals, curvatures, given: [(); 3].map(|()| vec![T::zero(); rows]) }
+    }
+
+    /// The sum of the curvatures in the first so many `rows`.
+    pub(super) fn curvature(&self, rows: usize) -> f64 {
+        let of_output = |output| aview1(&self.curvatures.row(output)[..rows]).sum().into();
+        (0..self.curvatures.rows()).map(of_output).sum::<f64>()
     }
 }
 
@@ -129,7 +135,7 @@ impl Loss {
                 vectorized(
                     #[inline(always)]
                     || match totals.len() {
-                        2 => sigmoid(
+                        2 => sigmoids(
                             labels,
                             weights,
                             margins.row(0),
@@ -213,46 +219,20 @@ impl Loss {
         }
         shifts
     }
+}
 
-    /// The rise in the loss between two points. Their gradients put it at `if_quadratic`, which has
-    /// less rounding error than a difference of losses, and so is used wherever it is close.
-    pub(super) fn rise(&self, from: &Point, to: &Point, if_quadratic: f64) -> f64 {
-        let is_near = || {
-            let moves = ndarray::Zip::from(&from.margins).and(&to.margins);
-            moves.fold(true, |near, from, to| near & ((to - from).abs() <= 1.0))
-        };
-        let (labels, weights) = match self {
-            Self::Squares(_) => return if_quadratic,
-            Self::Hinge(hinge) => {
-                let mut segment = hinge.segment(row(&from.margins, 0), row(&to.margins, 0));
-                return if_quadratic + segment.excess_rise();
-            }
-            Self::Log { .. } | Self::Cox(_) if is_near() => return if_quadratic,
-            Self::Cox(likelihood) => {
-                let loss = |point: &Point| likelihood.loss(row(&point.margins, 0), &point.coupling);
-                return loss(to) - loss(from);
-            }
-            Self::Log { labels, weights, .. } => (labels, weights),
-        };
-        let log_loss = |point: &Point, i: usize| {
-            let margins = point.margins.column(i);
-            // The logarithm of the odds against the row's own class.
-            let against = if margins.len() == 1 {
-                (1.0 - 2.0 * labels[i]) * margins[0]
-            } else {
-                let own = labels[i] as usize;
-                let others = || (0..margins.len()).filter(|&k| k != own).map(|k| margins[k]);
-                let top = others().fold(f64::MIN, f64::max);
-                top - margins[own] + others().map(|margin| exp(margin - top)).sum::<f64>().ln()
-            };
-            against.max(0.0) + exp(-against.abs()).ln_1p()
-        };
-        (0..labels.len()).map(|i| weights[i] * (log_loss(to, i) - log_loss(from, i))).sum()
-    }
+/// The residual and the curvature of one row of two classes.
+#[inline(always)]
+pub(super) fn sigmoid<T: Real>(label: T, weight: T, margin: T) -> (T, T) {
+    let sign = T::one() - (label + label);
+    let odds = (-margin.abs()).inline_exp();
+    let likelier = (T::one() + odds).recip();
+    let wrong = if sign * margin > T::zero() { likelier } else { odds * likelier };
+    (sign * weight * wrong, weight * odds * likelier * likelier)
 }
 
 #[inline(always)]
-fn sigmoid<T: Real>(
+fn sigmoids<T: Real>(
     labels: &[T],
     weights: &[T],
     margins: &[T],
@@ -262,12 +242,7 @@ fn sigmoid<T: Real>(
     let inputs = margins.iter().zip(labels).zip(weights);
     let outputs = residuals.iter_mut().zip(curvatures);
     for (((&margin, &label), &weight), (residual, curvature)) in inputs.zip(outputs) {
-        let sign = T::one() - (label + label);
-        let odds = (-margin.abs()).inline_exp();
-        let likelier = (T::one() + odds).recip();
-        let wrong = if sign * margin > T::zero() { likelier } else { odds * likelier };
-        *residual = sign * weight * wrong;
-        *curvature = weight * odds * likelier * likelier;
+        (*residual, *curvature) = sigmoid(label, weight, margin);
     }
 }
 

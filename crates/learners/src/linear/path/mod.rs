@@ -3,12 +3,15 @@
 //!
 //! A [`Problem`] gives gradients, Hessians and a line search to both solvers: [`L1Path`] for
 //! penalties with an L1 term, and [`SmoothPath`] for the others. The first takes its steps by
-//! `active_set` or by `descent`. [`HingePath`] solves a series of smooth problems.
+//! `active_set` or by `descent`. [`HingePath`] solves a series of smooth problems. On a wide sparse
+//! design, `dual` first solves as many smooth penalties as it can.
 
 mod active_set;
 mod coordinates;
 mod descent;
 mod design_matrix;
+mod dual;
+mod extrapolation;
 mod free_columns;
 mod gradient;
 mod hessian;
@@ -23,7 +26,9 @@ mod penalty;
 mod preconditioner;
 mod problem;
 mod products;
+mod rise;
 mod risk_sets;
+mod slabs;
 mod smooth;
 mod solution;
 mod start;

@@ -7,10 +7,13 @@ use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_core::Result;
 use nestcv_numeric::cholesky::{Cholesky, LARGEST_FACTOR};
 use nestcv_numeric::slices::row;
+use nestcv_numeric::vectors::dot;
+use rayon::prelude::*;
 
 use super::loss::Point;
 use super::penalty::Penalty;
 use super::problem::{Problem, breakdown};
+use super::slabs::SLAB_WORK;
 use super::solution::Variable;
 
 /// The cells that the blocks may take however small the data is.
@@ -58,6 +61,21 @@ impl Preconditioner {
         }
     }
 
+    /// About the least curvature that the loss has in any direction, or 0 if that is not known.
+    pub(super) fn least_curvature(&self) -> f64 {
+        let [(hessian, factor)] = &self.blocks[..] else { return 0.0 };
+        // Inverse iteration, from a start with no pattern. A direction that has next to no
+        // curvature stands out at once.
+        let mut vector: Vec<f64> = (1..=hessian.nrows()).map(|i| ((i * i) as f64).sin()).collect();
+        let mut length = 1.0;
+        for _ in 0..4 {
+            vector.iter_mut().for_each(|cell| *cell /= length);
+            factor.solve(&mut vector);
+            length = dot(&vector, &vector).sqrt();
+        }
+        (length.recip() - self.l2).max(0.0)
+    }
+
     /// Prepares for a step, after `steps` at this penalty. Returns whether the Hessian is new.
     pub(super) fn update(
         &mut self,
@@ -80,13 +98,17 @@ impl Preconditioner {
         if let Some(size) = size.filter(|_| renew) {
             self.wasted = 0.0;
             self.blocks.clear();
-            for variables in variables.chunks(size) {
+            let point = problem.with_derivatives(point);
+            let block = |variables: &[Variable]| {
                 let hessian = match &few_rows {
-                    Some(rows) => problem.hessian_of_rows(point, variables, rows),
-                    None => problem.hessian(point, variables, 0)?,
+                    Some(rows) => problem.hessian_of_rows(&point, variables, rows),
+                    None => problem.hessian(&point, variables, 0)?,
                 };
-                self.blocks.push((hessian / point.curvature, Cholesky::default()));
-            }
+                Ok((hessian / point.curvature, Cholesky::default()))
+            };
+            let in_a_share = SLAB_WORK / (size * problem.design.rows());
+            let blocks = variables.par_chunks(size).with_min_len(in_a_share).map(block);
+            self.blocks = blocks.collect::<Result<_>>()?;
         }
         if renew || l2 != self.l2 || (point.curvature / self.curvature).ln().abs() > 0.5 {
             (self.curvature, self.l2) = (point.curvature, l2);

@@ -2,15 +2,11 @@
 
 use nestcv_core::{Context, Error};
 use nestcv_numeric::cholesky::Breakdown;
-use rayon::prelude::*;
 
 use super::design_matrix::{ColumnType, DesignMatrix};
 use super::loss::{Loss, TILE};
 use super::penalty::Penalty;
 use super::solution::{Solution, Variable};
-
-/// The cells in one thread's share of a pass. Smaller tables are left to one thread.
-const SLAB_CELLS: usize = 1 << 21;
 
 /// The features that a pass counts on finding in the cache when it reads them a second time.
 const TILE_BYTES: usize = 320_000;
@@ -38,6 +34,16 @@ impl<T> OutputColumns<'_, T> {
 }
 
 impl<'a> Problem<'a> {
+    /// Every variable: output by output, each with its intercept last.
+    pub(super) fn all_variables(&self) -> Vec<Variable> {
+        let mut variables = Vec::new();
+        for output in 0..self.loss.outputs() {
+            let columns = 0..self.design.width() + 1;
+            variables.extend(columns.map(|column| Variable { output, column }));
+        }
+        variables
+    }
+
     /// The part of `penalty` that falls on a variable: none, for a free intercept or column.
     pub(crate) fn penalty_on(&self, variable: Variable, penalty: Penalty) -> Penalty {
         if self.design.free.axis_at(variable.column).is_some() {
@@ -74,11 +80,6 @@ impl<'a> Problem<'a> {
             groups[variable.output].columns.push(T::column(self.design, variable.column));
         }
         groups
-    }
-
-    pub(super) fn slab_rows(&self, variables: usize, least_cells: usize) -> usize {
-        let width = variables.clamp(1, self.design.width() + 1);
-        (SLAB_CELLS.max(least_cells) / width).next_multiple_of(TILE)
     }
 
     /// As many rows as stay in the cache between their two readings.
@@ -123,14 +124,6 @@ impl<'a> Problem<'a> {
             }
         }
         Solution { terms, intercepts, converged }
-    }
-}
-
-/// Works on several slabs in parallel, and on a single one without waking another thread.
-pub(super) fn each<S: Send, T: Send>(slabs: Vec<S>, work: impl Fn(S) -> T + Send + Sync) -> Vec<T> {
-    match slabs.len() {
-        1 => slabs.into_iter().map(work).collect(),
-        _ => slabs.into_par_iter().map(work).collect(),
     }
 }
 

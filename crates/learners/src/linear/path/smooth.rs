@@ -8,9 +8,11 @@ use std::collections::VecDeque;
 
 use nestcv_core::{ErrorKind, Result};
 use nestcv_numeric::sparse::SparseMatrix;
-use nestcv_numeric::vectors::{add_columns, add_scaled, dot};
+use nestcv_numeric::vectors::{add_scaled, dot};
 
 use super::design_matrix::Precision;
+use super::dual;
+use super::extrapolation::Trail;
 use super::loss::Point;
 use super::penalty::Penalty;
 use super::preconditioner::Preconditioner;
@@ -25,9 +27,6 @@ const SECANTS: usize = 20;
 /// until a penalty has taken so many steps that it is plainly hard.
 const FEW_SECANTS: usize = 7;
 const EASY_STEPS: usize = 30;
-
-/// The solutions that a guess is extrapolated from.
-const SOLUTIONS: usize = 4;
 
 /// Steps without progress after which single precision is taken to be in the way.
 const PATIENCE: usize = 8;
@@ -46,8 +45,10 @@ pub(crate) struct SmoothPath<'a> {
     values: Vec<f64>,
     point: Point,
     preconditioner: Preconditioner,
-    /// Recent solutions, each with the logarithm of its penalty.
-    solved: VecDeque<(f64, Vec<f64>)>,
+    solved: Trail,
+    /// The latest first. They hold for the penalty `l2`, and pass from one penalty to the next.
+    secants: VecDeque<Secant>,
+    l2: f64,
     /// With less curvature than this left, the classes are separable and no optimum is in reach.
     least_curvature: f64,
 }
@@ -60,6 +61,30 @@ struct Secant {
 }
 
 impl<'a> SmoothPath<'a> {
+    /// Gives `found` the position and the solution of each of the `steps`, strongest first. It
+    /// starts where [`dual`] ascent leaves off.
+    pub(crate) fn walk(
+        problem: &'a Problem<'a>,
+        steps: &[(Penalty, Stop)],
+        mut found: impl FnMut(usize, Solution),
+    ) -> Result<()> {
+        let variables = problem.all_variables();
+        let (mut solved, mut latest) = (0, None);
+        dual::walk(problem, steps, |values| {
+            found(solved, problem.solution(&variables, &values, true));
+            (solved, latest) = (solved + 1, Some(values));
+        })?;
+        let mut path = match latest {
+            _ if solved == steps.len() => return Ok(()),
+            Some(values) => Self::at(problem, values, steps.len() - solved, Precision::Double),
+            None => Self::new(problem, steps.len(), steps[0]),
+        };
+        for (at, &(penalty, stop)) in steps.iter().enumerate().skip(solved) {
+            found(at, path.solve(penalty, stop)?);
+        }
+        Ok(())
+    }
+
     /// Starts with every penalised coefficient at 0, on a path of so many `penalties` from the `first` on.
     pub(crate) fn new(problem: &'a Problem<'a>, penalties: usize, first: (Penalty, Stop)) -> Self {
         let each = problem.design.width() + 1;
@@ -67,7 +92,7 @@ impl<'a> SmoothPath<'a> {
         for &(Variable { output, column }, value) in &problem.start {
             values[output * each + column] = value;
         }
-        Self::at(problem, values, penalties, precision_for(problem, first.0, first.1))
+        Self::at(problem, values, penalties, precision_for(problem, first.0.l2, first.1))
     }
 
     /// Starts from the `values` at which a similar problem was left.
@@ -86,18 +111,16 @@ impl<'a> SmoothPath<'a> {
         penalties: usize,
         precision: Precision,
     ) -> Self {
-        let mut variables = Vec::new();
-        for output in 0..problem.loss.outputs() {
-            variables
-                .extend((0..=problem.design.width()).map(|column| Variable { output, column }));
-        }
+        let variables = problem.all_variables();
         let point = problem.evaluate(&variables, &values, precision);
         Self {
             problem,
             variables,
             values,
             preconditioner: Preconditioner::new(penalties),
-            solved: VecDeque::new(),
+            solved: Trail::default(),
+            secants: VecDeque::new(),
+            l2: 0.0,
             least_curvature: 1e-24 * point.curvature,
             point,
         }
@@ -107,12 +130,7 @@ impl<'a> SmoothPath<'a> {
     /// too.
     pub(crate) fn solve(&mut self, penalty: Penalty, stop: Stop) -> Result<Solution> {
         let (problem, l2) = (self.problem, penalty.l2);
-        let mut secants = VecDeque::new();
-        let precision = self.point.precision.max(precision_for(problem, penalty, stop));
-        let guess = self.extrapolate(l2.ln());
-        if guess.is_some() || precision != self.point.precision {
-            self.move_to(guess.unwrap_or_else(|| self.values.clone()), precision);
-        }
+        self.start_at(l2, stop);
         // What the last step to make clear progress promised, and which step that was.
         let mut least_decrement = (f64::INFINITY, 0);
         for steps in 0..=stop.max_iter {
@@ -121,15 +139,15 @@ impl<'a> SmoothPath<'a> {
                 self.move_to(self.values.clone(), Precision::Double);
             }
             match self.preconditioner.update(problem, &self.variables, &self.point, l2, steps) {
-                Ok(true) => secants.clear(),
+                Ok(true) => self.secants.clear(),
                 Ok(false) => {}
                 // On the way to no optimum, the Hessian fades until it is mere rounding error.
                 Err(error) if l2 == 0.0 && error.kind() == ErrorKind::FitFailed => break,
                 Err(error) => return Err(error),
             }
             let mut slope = self.point.gradient.clone();
-            self.add_penalty(&mut slope, &self.values, l2);
-            let step = self.precondition(slope.clone(), &secants);
+            add_penalty(problem, &mut slope, &self.values, l2, problem.free_l2);
+            let step = self.precondition(slope.clone());
             let mut goal = self.values.clone();
             add_scaled(&mut goal, -1.0, &step);
 
@@ -139,7 +157,7 @@ impl<'a> SmoothPath<'a> {
                 if is_single && self.is_near(&slope, &step, f32::EPSILON.into()) {
                     goal.clone_from(&self.values);
                 }
-                self.remember(l2.ln(), &goal);
+                self.solved.remember(l2, &goal);
                 return Ok(problem.solution(&self.variables, &goal, true));
             }
             if steps == stop.max_iter {
@@ -162,33 +180,68 @@ impl<'a> SmoothPath<'a> {
                 // Rounding may be all that is in the way.
                 None if is_single => {
                     self.move_to(self.values.clone(), Precision::Double);
-                    secants.clear();
                     continue;
                 }
                 None => break,
             };
-            let minus =
-                |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
-            let step = minus(&values, &self.values);
-            let mut change = minus(&point.gradient, &self.point.gradient);
-            self.add_penalty(&mut change, &step, l2);
-            let curvature = dot(&step, &change);
-            if curvature > 0.0 {
-                let is_wide = problem.design.sparse.as_ref().is_some_and(SparseMatrix::is_wide);
-                secants.truncate(
-                    if is_wide && steps < EASY_STEPS { FEW_SECANTS } else { SECANTS } - 1,
-                );
-                secants.push_front(Secant { step, change, curvature });
-            }
-            (self.values, self.point) = (values, point);
+            let is_wide = problem.design.sparse.as_ref().is_some_and(SparseMatrix::is_wide);
+            let most = if is_wide && steps < EASY_STEPS { FEW_SECANTS } else { SECANTS };
+            self.step_to(values, point);
+            self.secants.truncate(most);
         }
-        self.solved.clear();
+        self.solved = Trail::default();
+        self.secants.clear();
         Ok(problem.solution(&self.variables, &self.values, false))
     }
 
+    /// Changes the penalty to `l2`, and moves to a guess of its solution.
+    fn start_at(&mut self, l2: f64, stop: Stop) {
+        let problem = self.problem;
+        for Secant { step, change, curvature } in &mut self.secants {
+            add_penalty(problem, change, step, l2 - self.l2, 0.0);
+            *curvature = dot(step, change);
+        }
+        self.secants.retain(|secant| secant.curvature > 0.0);
+        self.l2 = l2;
+
+        // The loss's own curvature takes time to find, so it is asked for only if it could matter.
+        let needs_double =
+            |least_curvature| precision_for(problem, least_curvature, stop) == Precision::Double;
+        let guess = self.solved.extrapolate(l2);
+        if self.point.precision == Precision::Single
+            && needs_double(l2)
+            && needs_double(l2 + self.preconditioner.least_curvature() / 10.0)
+        {
+            return self.move_to(guess.unwrap_or_else(|| self.values.clone()), Precision::Double);
+        }
+        let Some(guess) = guess else { return self.secants.clear() };
+        let point = problem.evaluate(&self.variables, &guess, self.point.precision);
+        let is_alike = (point.curvature / self.point.curvature).ln().abs() < 0.5;
+        self.step_to(guess, point);
+        if !is_alike {
+            self.secants.clear();
+        }
+    }
+
+    /// Moves to another point, and remembers what the way there shows of the Hessian.
+    fn step_to(&mut self, values: Vec<f64>, point: Point) {
+        let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
+        let step = minus(&values, &self.values);
+        let mut change = minus(&point.gradient, &self.point.gradient);
+        add_penalty(self.problem, &mut change, &step, self.l2, self.problem.free_l2);
+        let curvature = dot(&step, &change);
+        if curvature > 0.0 {
+            self.secants.truncate(SECANTS - 1);
+            self.secants.push_front(Secant { step, change, curvature });
+        }
+        (self.values, self.point) = (values, point);
+    }
+
+    /// Starts afresh in another `precision`, without the rounding that the secants hold.
     fn move_to(&mut self, values: Vec<f64>, precision: Precision) {
         self.point = self.problem.evaluate(&self.variables, &values, precision);
         self.values = values;
+        self.secants.clear();
     }
 
     /// Whether `step` moves the margins by less than `allowed`, as a root mean square.
@@ -207,23 +260,9 @@ impl<'a> SmoothPath<'a> {
         seen <= (1e-3 * allowed).max(1e-11) || seen.max(unseen / 2.0) <= allowed
     }
 
-    /// Adds the gradient of the penalty at `values` to `gradient`.
-    fn add_penalty(&self, gradient: &mut [f64], values: &[f64], l2: f64) {
-        let design = self.problem.design;
-        let (each, penalized) = (design.width() + 1, design.penalized_columns());
-        for (gradient, values) in gradient.chunks_mut(each).zip(values.chunks(each)) {
-            let mut start = 0;
-            for &free in design.free.axis_places() {
-                add_scaled(&mut gradient[start..free], l2, &values[start..]);
-                gradient[free] += self.problem.free_l2 * values[free];
-                start = free + 1;
-            }
-            add_scaled(&mut gradient[start..penalized], l2, &values[start..]);
-        }
-    }
-
     /// The estimated inverse Hessian times `vector`, by the two-loop recursion.
-    fn precondition(&self, mut vector: Vec<f64>, secants: &VecDeque<Secant>) -> Vec<f64> {
+    fn precondition(&self, mut vector: Vec<f64>) -> Vec<f64> {
+        let secants = &self.secants;
         let mut shares = Vec::with_capacity(secants.len());
         for Secant { step, change, curvature } in secants {
             let share = dot(step, &vector) / curvature;
@@ -244,42 +283,35 @@ impl<'a> SmoothPath<'a> {
         }
         vector
     }
+}
 
-    fn remember(&mut self, position: f64, solution: &[f64]) {
-        // Solutions that are close together would magnify their own errors.
-        self.solved.retain(|(earlier, _)| (earlier - position).abs() > 0.05);
-        self.solved.truncate(SOLUTIONS - 1);
-        self.solved.push_front((position, solution.to_vec()));
-    }
-
-    /// The polynomial through the recent solutions at `position`, if that is near enough to trust.
-    fn extrapolate(&self, position: f64) -> Option<Vec<f64>> {
-        let near: Vec<_> = self.solved.iter().take_while(|(at, _)| at - position < 5.0).collect();
-        let lagrange = |own: f64| -> f64 {
-            let others = near.iter().filter(|(at, _)| *at != own);
-            others.map(|(at, _)| (position - at) / (own - at)).product()
-        };
-        let terms: Vec<_> =
-            near.iter().map(|(at, values)| (&values[..], [lagrange(*at)])).collect();
-        (terms.len() > 1 && terms.iter().all(|(_, [weight])| weight.abs() < 25.0)).then(|| {
-            let mut guess = vec![0.0; self.values.len()];
-            add_columns([&mut guess], 0, &terms);
-            guess
-        })
+/// Adds the gradient of the penalty at `values` to `gradient`.
+fn add_penalty(problem: &Problem, gradient: &mut [f64], values: &[f64], l2: f64, free_l2: f64) {
+    let design = problem.design;
+    let (each, penalized) = (design.width() + 1, design.penalized_columns());
+    for (gradient, values) in gradient.chunks_mut(each).zip(values.chunks(each)) {
+        let mut start = 0;
+        for &free in design.free.axis_places() {
+            add_scaled(&mut gradient[start..free], l2, &values[start..]);
+            gradient[free] += free_l2 * values[free];
+            start = free + 1;
+        }
+        add_scaled(&mut gradient[start..penalized], l2, &values[start..]);
     }
 }
 
 /// Single precision, if its range holds the features and its rounding stays within the tolerance.
 ///
-/// Rounding adds about `ε weight |column|` to a slope. At worst, where the features are collinear,
-/// only the penalty opposes that, and the margins of new rows move by a tenth of `shift`.
-fn precision_for(problem: &Problem, penalty: Penalty, stop: Stop) -> Precision {
+/// Rounding adds about `ε weight |column|` to a slope. At worst only the `least_curvature` opposes
+/// that, which for collinear features is the penalty's. The margins of new rows then move by a tenth
+/// of `shift`.
+fn precision_for(problem: &Problem, least_curvature: f64, stop: Stop) -> Precision {
     let (design, weight) =
         (problem.design, problem.loss.total_weight() / problem.design.rows() as f64);
     let (norms, root) =
         (&design.norms[..design.penalized_columns()], (design.rows() as f64).sqrt());
     let longest = norms.iter().copied().fold(0.0, f64::max);
-    let shift = f64::from(f32::EPSILON) * weight * longest * longest / root / penalty.l2;
+    let shift = f64::from(f32::EPSILON) * weight * longest * longest / root / least_curvature;
     let in_range = |size: f64| (1e-4..1e4).contains(&size);
     let suits = design.sparse.is_none()
         && stop.tol >= Stop::DEFAULT.tol
