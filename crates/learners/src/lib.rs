@@ -1,6 +1,6 @@
 //! Linear models, nearest neighbours, SVMs and trees that share work across a grid.
 //!
-//! Each learner minimises the objective that scikit-learn's does, under the same parameter names.
+//! Each learner minimises the objective that scikit-learn's does, or for Cox's model glmnet's.
 
 mod amount;
 mod chain;

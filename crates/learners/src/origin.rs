@@ -1,4 +1,4 @@
-//! A point to measure rows from.
+//! Points to measure rows and values from.
 
 use ndarray::ArrayView1;
 use nestcv_core::Features;
@@ -15,4 +15,10 @@ pub(crate) fn central_origin(features: &Features) -> Vec<f64> {
         cells[SAMPLE / 2]
     };
     sample.columns().into_iter().map(median).collect()
+}
+
+/// The mean, summed as distances from the first value. A large offset then costs no digits, and the
+/// mean of equal values is exact.
+pub(crate) fn exact_mean(values: &[f64]) -> f64 {
+    values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / values.len() as f64
 }

@@ -1,7 +1,7 @@
 //! Turns what a model works out into a [`Prediction`].
 
 use ndarray::{Array2, ArrayView2};
-use nestcv_core::{Error, Prediction, Result, limits};
+use nestcv_core::{Dataset, Error, Prediction, Result, Target, limits};
 
 /// The margin of a class that had no training rows: finite, and below any other.
 pub(crate) const UNSEEN_MARGIN: f64 = -limits::MAGNITUDE;
@@ -51,6 +51,11 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
     Prediction::from_labels(labels).with_probabilities(probabilities).with_margins(margins)
 }
 
+/// Whether each class of the dataset has any of these training rows.
+pub(crate) fn classes_seen(target: &Target) -> Vec<bool> {
+    target.class_counts().iter().map(|&count| count > 0).collect()
+}
+
 /// The numbers of the classes that had training rows.
 pub(crate) fn seen_classes(classes_seen: &[bool]) -> Vec<usize> {
     (0..classes_seen.len()).filter(|&class| classes_seen[class]).collect()
@@ -67,4 +72,14 @@ pub(crate) fn class_margins(outputs: ArrayView2<f64>, classes_seen: &[bool]) -> 
 pub(crate) fn scored_classes(classes_seen: &[bool]) -> Vec<usize> {
     let seen = seen_classes(classes_seen);
     if seen.len() == 2 { vec![seen[1]] } else { seen }
+}
+
+/// What least squares fits for classes, outputs by rows: 1 in the rows of the output's class, and
+/// -1 in the others.
+pub(crate) fn class_signs(train: &Dataset) -> Result<Array2<f64>> {
+    let (labels, classes) = (train.labels()?, scored_classes(&classes_seen(train.target())));
+    let sign = |(output, row): (usize, usize)| {
+        if labels[row] == classes[output] { 1.0 } else { -1.0 }
+    };
+    Ok(Array2::from_shape_fn((classes.len(), labels.len()), sign))
 }

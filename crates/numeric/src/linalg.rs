@@ -91,6 +91,14 @@ pub fn add_gram(sum: &mut Array2<f64>, a: ArrayView2<f64>) {
     });
 }
 
+/// The products of the `rows` with each other.
+pub fn gram(rows: ArrayView2<f64>) -> Array2<f64> {
+    let mut gram = Array2::zeros((rows.nrows(), rows.nrows()));
+    add_gram(&mut gram, rows);
+    mirror(&mut gram);
+    gram
+}
+
 /// Copies the lower triangle of a square matrix onto the upper one.
 pub fn mirror(matrix: &mut Array2<f64>) {
     for i in 0..matrix.nrows() {

@@ -8,9 +8,6 @@ use crate::linalg::{eigen, product};
 /// A direction is redundant if its variance is below this share of the largest.
 const REDUNDANT: f64 = 1e-11;
 
-/// A column is constant if its spread is below this share of its mean, as rounding could be.
-const CONSTANT: f64 = 1e-13;
-
 /// Turns some columns into axes that span the same space, are orthogonal, and have a mean square
 /// of 1. Constant and redundant columns, such as the last of a category's indicators, add no axis.
 ///
@@ -46,7 +43,7 @@ impl Span {
         let mut factors = Array1::zeros(origin.len());
         for (j, column) in scaled.columns().into_iter().enumerate() {
             let spread = (column.dot(&column) / rows).sqrt();
-            if spread > CONSTANT * origin[j].abs() {
+            if varies(spread, origin[j]) {
                 factors[j] = spread.recip();
             }
         }
@@ -67,4 +64,9 @@ impl Span {
     pub fn axes(&self, rows: ArrayView2<f64>) -> Array2<f64> {
         product((&rows - &self.origin).view(), self.loadings.view())
     }
+}
+
+/// Whether a column's `spread` is more than rounding could give to a constant one with this `mean`.
+pub fn varies(spread: f64, mean: f64) -> bool {
+    spread > 1e-13 * mean.abs()
 }

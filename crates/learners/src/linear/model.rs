@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::amount::Resolved;
 use crate::input::check_rows;
-use crate::output::{class_margins, class_prediction, finite, seen_classes};
+use crate::output::{class_margins, class_prediction, classes_seen, finite, seen_classes};
 
-/// A fitted ridge, elastic net, logistic regression or linear support vector classifier.
+/// A fitted ridge, elastic net, logistic regression, linear SVM, PLS or LDA.
 ///
 /// Each output is a weighted sum of the features plus an intercept. Regression has one output. So
 /// has a classifier of two classes: the log-odds or the margin of the positive one. Otherwise there
@@ -57,8 +57,7 @@ impl LinearModel {
     ) -> Self {
         // One layout, so that a model predicts the same bits once saved and loaded.
         let coefficients = coefficients.as_standard_layout().into_owned();
-        let seen = target.class_counts().iter().map(|&count| count > 0).collect();
-        let mut model = Self::new(coefficients, intercepts, Some(seen));
+        let mut model = Self::new(coefficients, intercepts, Some(classes_seen(target)));
         model.margins_only = output == Output::Margins;
         match target.classes() {
             Some(classes) => model.with_positive(classes.positive),

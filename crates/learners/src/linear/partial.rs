@@ -9,17 +9,15 @@ use nestcv_core::{
     ColumnRole, Context, Dataset, Emit, Features, Learner, Model, Prediction, Result, Target,
 };
 use nestcv_numeric::linalg::{add_product, product};
-use nestcv_numeric::span::Span;
+use nestcv_numeric::span::{Span, varies};
 
 use super::model::LinearModel;
 use crate::input::{check_rows, check_training};
+use crate::origin::exact_mean;
 use crate::output::finite;
 
 /// With less than this share of its sum of squares left, a column only repeats always-kept ones.
 const REDUNDANT: f64 = 1e-18;
-
-/// A column is constant if its spread is below this share of its mean, as rounding could be.
-const CONSTANT: f64 = 1e-13;
 
 /// The regression of every column, and of some targets, on the always-kept columns. Where those
 /// are collinear, it has the smallest standardised slopes that fit.
@@ -95,7 +93,7 @@ fn varying_always(train: &Dataset) -> Vec<usize> {
     let mut always = train.features().positions(ColumnRole::Always);
     if !always.is_empty() {
         let (moments, rows) = (train.moments(), train.nrows() as f64);
-        always.retain(|&j| (moments.squares[j] / rows).sqrt() > CONSTANT * moments.mean[j].abs());
+        always.retain(|&j| varies((moments.squares[j] / rows).sqrt(), moments.mean[j]));
     }
     always
 }
@@ -138,8 +136,7 @@ impl Residuals {
     fn of(train: &Dataset) -> Result<Self> {
         check_training(train)?;
         let (values, features) = (aview1(train.values()?), train.features());
-        // Summing distances from one value keeps the mean of a constant target exact.
-        let target_mean = values[0] + (&values - values[0]).sum() / values.len() as f64;
+        let target_mean = exact_mean(train.values()?);
         let feature_means = Array1::from(train.moments().mean);
         let mut rows = features.clone().into_array() - &feature_means;
         let mut targets = (&values - target_mean).insert_axis(Axis(1));

@@ -3,8 +3,9 @@
 
 use ndarray::{Array1, Array2, ArrayView2, s};
 use nestcv_core::{Context, Result};
+use nestcv_numeric::linalg::gram;
 
-use super::within::{Found, Within, gram};
+use super::within::{Found, Within};
 use crate::linear::partial::column_squares;
 
 /// A smaller share is a rounded 0, which is what a class of two rows has.

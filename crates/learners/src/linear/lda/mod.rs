@@ -25,7 +25,7 @@ use crate::chain::chains;
 use crate::input::{check_rows, check_task, check_training};
 use crate::linear::model::LinearModel;
 use crate::methods;
-use crate::output::{class_prediction, finite};
+use crate::output::{class_prediction, classes_seen, finite};
 
 pub(crate) static LDA: Family = Family {
     name: "lda",
@@ -128,7 +128,7 @@ impl Learner for Lda {
             return Ok(());
         }
         let discriminants = Discriminants::new(train)?;
-        let seen: Vec<_> = train.target().class_counts().iter().map(|&count| count > 0).collect();
+        let seen = classes_seen(train.target());
         for chain in chains {
             let shrinkages: Vec<_> = chain.candidates.iter().map(|lda| lda.shrinkage).collect();
             chain.run(emit, |emit| {

@@ -5,7 +5,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use nestcv_core::{Context, Error, Result};
-use nestcv_numeric::linalg::{add_gram, eigen, mirror, product};
+use nestcv_numeric::linalg::{eigen, gram, product};
 use nestcv_numeric::slices::pieces;
 
 use crate::linear::partial::column_squares;
@@ -149,14 +149,6 @@ fn solutions(
         solutions.slice_mut(s![output..;outputs, ..]).assign(&system.solve(right, ridges, cx)?);
     }
     Ok(solutions)
-}
-
-/// The products of the rows with each other.
-pub(super) fn gram(rows: ArrayView2<f64>) -> Array2<f64> {
-    let mut gram = Array2::zeros((rows.nrows(), rows.nrows()));
-    add_gram(&mut gram, rows);
-    mirror(&mut gram);
-    gram
 }
 
 /// The factors that give each column a sum of squares of 1, and 0 for a column that has none.

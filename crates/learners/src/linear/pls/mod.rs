@@ -26,7 +26,7 @@ use crate::chain::chains;
 use crate::input::{check_rows, check_training, check_uncensored};
 use crate::linear::model::LinearModel;
 use crate::methods;
-use crate::output::{class_margins, finite};
+use crate::output::{class_margins, classes_seen, finite};
 
 /// The most components of the default grid. Spectra can use over 20.
 const MOST_BY_DEFAULT: usize = 30;
@@ -228,7 +228,7 @@ fn walk(
     let scores = problem.scores(components.rotations(), x.view());
     let loadings = components.target_loadings();
 
-    let seen: Vec<bool> = train.target().class_counts().iter().map(|&count| count > 0).collect();
+    let seen = classes_seen(train.target());
     let means = &problem.target_means;
     let mut outputs = Array2::from_shape_fn((means.len(), x.nrows()), |(output, _)| means[output]);
     let mut added = 0;

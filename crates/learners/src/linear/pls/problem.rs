@@ -12,7 +12,7 @@ use crate::linear::class_means::ClassMeans;
 use crate::linear::partial::column_squares;
 use crate::linear::path::breakdown;
 use crate::linear::row_space::RowSpace;
-use crate::output::scored_classes;
+use crate::output::class_signs;
 
 /// Forming the cross-products pays while their side is at most this many times the components.
 const SIDE_PER_COMPONENT: usize = 8;
@@ -57,7 +57,11 @@ impl<'a> Problem<'a> {
         components: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let mut targets = targets(train)?;
+        let mut targets = if train.task() == Task::Regression {
+            aview1(train.values()?).insert_axis(Axis(0)).to_owned()
+        } else {
+            class_signs(train)?
+        };
         let target_means = targets.sum_axis(Axis(1)) / train.nrows() as f64;
         targets -= &target_means.view().insert_axis(Axis(1));
         let target_squares = targets.map_axis(Axis(1), |output| output.dot(&output));
@@ -166,21 +170,7 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// Outputs by rows: the values, or for each class 1 in its rows and -1 in the others.
-fn targets(train: &Dataset) -> Result<Array2<f64>> {
-    if train.task() == Task::Regression {
-        return Ok(aview1(train.values()?).insert_axis(Axis(0)).to_owned());
-    }
-    let labels = train.labels()?;
-    let seen: Vec<bool> = train.target().class_counts().iter().map(|&count| count > 0).collect();
-    let classes = scored_classes(&seen);
-    let sign = |(output, row): (usize, usize)| {
-        if labels[row] == classes[output] { 1.0 } else { -1.0 }
-    };
-    Ok(Array2::from_shape_fn((classes.len(), labels.len()), sign))
-}
-
-/// `YᵀX` for the [`targets`] of classes, with no copy of the rows.
+/// `YᵀX` for the [`class_signs`], with no copy of the rows.
 fn class_covariances(train: &Dataset, means: &Array1<f64>) -> Result<Array2<f64>> {
     let classes = ClassMeans::of(train)?;
     let mut covariances = &classes.means - means;

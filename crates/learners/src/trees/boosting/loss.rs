@@ -5,6 +5,7 @@ use nestcv_numeric::exp::exp;
 use nestcv_numeric::vectorized;
 
 use super::link::Link;
+use crate::origin::exact_mean;
 
 /// The first and second derivative of each training row's loss, by one output.
 pub(super) struct Derivatives {
@@ -54,9 +55,7 @@ impl Loss {
     }
 
     fn squared(values: &[f64]) -> Self {
-        // Measured from one of the values, so that a large offset costs no precision.
-        let above: f64 = values.iter().map(|value| value - values[0]).sum();
-        let baseline = values[0] + above / values.len() as f64;
+        let baseline = exact_mean(values);
         Self {
             link: Link::Identity { baseline },
             targets: values.iter().map(|value| value - baseline).collect(),
