@@ -7,6 +7,7 @@ mod max_features;
 mod params;
 mod ranks;
 mod row_count;
+mod rows;
 mod stored;
 mod tree;
 

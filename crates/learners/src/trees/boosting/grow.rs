@@ -9,11 +9,11 @@ use super::bins::BinnedTable;
 use super::feature::{Feature, Sides};
 use super::loss::Derivatives;
 use super::partition::{RoundRows, RowsByNode, Span};
-use super::referee::{Referee, newton_step};
 use super::search::{Found, Kept, OpenNode, Searcher, SplitSearch};
 use super::settings::RoundSettings;
-use super::split::{BinSplit, Judge};
+use super::split::{BinSplit, Scorer};
 use super::sums::{Layout, Packed, Sums};
+use super::tie_breaker::{TieBreaker, newton_step};
 use crate::trees::draws::Draws;
 use crate::trees::tree::{Term, Tree};
 
@@ -46,7 +46,7 @@ pub(super) struct Grower<'a, const WORDS: usize> {
     packed: Vec<Packed<WORDS>>,
     partition: RowsByNode,
     searcher: Searcher<WORDS>,
-    referee: Option<Referee>,
+    tie_breaker: Option<TieBreaker>,
     places: Vec<Place<'a, WORDS>>,
     /// The open leaves by gain, the oldest first on a tie. Positive numbers sort as their bits do.
     open: BinaryHeap<(u64, Reverse<usize>)>,
@@ -66,7 +66,7 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
             packed: vec![Packed::ZERO; rows],
             partition: RowsByNode::default(),
             searcher: Searcher::new(features, settings.drawn_features),
-            referee: settings.ties.need_referee().then(|| Referee::new(settings)),
+            tie_breaker: settings.ties.follow_scikit_learn().then(|| TieBreaker::new(settings)),
             places: Vec::new(),
             open: BinaryHeap::new(),
         }
@@ -83,16 +83,16 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
         let RoundSettings { max_leaves, max_depth, .. } = self.settings;
         let Derivatives { gradients, hessians } = &self.derivatives;
         let scale = self.layout.pack(gradients, hessians, &mut self.packed);
-        let judge = Judge::new(self.layout, scale, self.settings);
+        let scorer = Scorer::new(self.layout, scale, self.settings);
 
         self.clear();
         let span = self.partition.restart(sample);
         let sums = self.sum(&span);
         self.places.push(Place { span, sums, depth: 0, state: State::Leaf });
-        let search = SplitSearch { table, packed: &self.packed, judge, cx };
+        let search = SplitSearch { table, packed: &self.packed, scorer, cx };
         let root = OpenNode { rows: self.partition.sampled(&self.places[0].span), sums, draws };
         let found = self.searcher.alone(&search, &root);
-        self.consider(0, found, &judge);
+        self.consider(0, found, &scorer);
 
         let mut leaves = 1;
         while leaves < max_leaves
@@ -113,10 +113,10 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
                     draws: draws.branch(child),
                 }
             });
-            let search = SplitSearch { table, packed: &self.packed, judge, cx };
+            let search = SplitSearch { table, packed: &self.packed, scorer, cx };
             let found = self.searcher.children(&search, &nodes, kept);
             for (child, found) in children.into_iter().zip(found) {
-                self.consider(child, found, &judge);
+                self.consider(child, found, &scorer);
             }
         }
         cx.check()
@@ -140,15 +140,15 @@ impl<'a, const WORDS: usize> Grower<'a, WORDS> {
     }
 
     /// Opens a leaf if its best split gains anything.
-    fn consider(&mut self, leaf: usize, found: Found<'a, WORDS>, judge: &Judge<WORDS>) {
+    fn consider(&mut self, leaf: usize, found: Found<'a, WORDS>, scorer: &Scorer<WORDS>) {
         let place = &mut self.places[leaf];
-        let (leaders, is_root) = (found.leaders, leaf == 0);
-        let best = match &mut self.referee {
-            Some(referee) => {
+        let (splits, is_root) = (found.splits, leaf == 0);
+        let best = match &mut self.tie_breaker {
+            Some(tie_breaker) => {
                 let rows = self.partition.sampled(&place.span);
-                referee.best(&leaders.finalists(), rows, &self.derivatives, is_root)
+                tie_breaker.best(&splits.close_features(), rows, &self.derivatives, is_root)
             }
-            None => leaders.best.map(|split| (split, judge.gain(&split, place.sums, is_root))),
+            None => splits.best.map(|split| (split, scorer.gain(&split, place.sums, is_root))),
         };
         if let Some((split, gain)) = best
             && gain > 0.0

@@ -237,7 +237,7 @@ impl Learner for Boosting {
             .with(self.max_features.param())
             .with(self.class_weight.param())
             .with(seed_param(self.seed));
-        if !self.ties.need_referee() {
+        if !self.ties.follow_scikit_learn() {
             return description;
         }
         let ties = Param::new("ties", self.ties.name());
@@ -264,7 +264,7 @@ impl Learner for Boosting {
     }
 
     fn accepts(&self) -> Raw {
-        if self.ties.need_referee() { Raw::MISSING } else { Raw::ALL }
+        if self.ties.follow_scikit_learn() { Raw::MISSING } else { Raw::ALL }
     }
 }
 

@@ -5,7 +5,8 @@
 //!
 //! [`bins`] turns the table into bytes, once. In each of the [`rounds`], the [`loss`] gives
 //! derivatives and [`grow`] fits a tree to them: [`search`] sums each node's rows into a
-//! [`histogram`], in which [`split`] finds the best split. On request, a [`referee`] settles close ones.
+//! [`histogram`], in which [`split`] finds the best split. On request, a [`tie_breaker`] settles
+//! close ones.
 
 mod bins;
 mod encoding;
@@ -18,12 +19,12 @@ mod link;
 mod loss;
 mod model;
 mod partition;
-mod referee;
 mod rounds;
 mod search;
 mod settings;
 mod split;
 mod sums;
+mod tie_breaker;
 
 pub(crate) use family::BOOSTING;
 pub use learner::Boosting;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::feature::{Feature, MISSING, Sides};
 use crate::trees::draws::Draws;
+use crate::trees::rows::split_rows;
 
 /// The rows of one round. Those that it does not learn from still go down its trees, which is the
 /// quickest way to their scores.
@@ -75,19 +76,8 @@ impl RowsByNode {
         [Span { sampled: left, others: others_left }, Span { sampled: right, others: others_right }]
     }
 
-    /// Keeps the order on each side. Every row is written to both, as a branch would be mispredicted.
     fn part(&mut self, range: &Range<usize>, bins: &[u8], sides: &Sides) -> [Range<usize>; 2] {
-        let rows = &mut self.rows[range.clone()];
-        let spare = &mut self.spare[..rows.len()];
-        let mut left = 0;
-        for at in 0..rows.len() {
-            let row = rows[at];
-            rows[left] = row;
-            spare[at - left] = row;
-            left += usize::from(sides[usize::from(bins[row as usize])]);
-        }
-        let right = rows.len() - left;
-        rows[left..].copy_from_slice(&spare[..right]);
-        [range.start..range.start + left, range.start + left..range.end]
+        let goes_left = |row: usize| sides[usize::from(bins[row])];
+        split_rows(&mut self.rows, range.clone(), &mut self.spare, goes_left)
     }
 }

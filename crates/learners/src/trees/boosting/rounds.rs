@@ -68,7 +68,7 @@ impl Objective<'_> {
                 let idle = idle_growers.lock().expect("not poisoned").pop();
                 let mut grower = idle.unwrap_or_else(new_grower);
                 loss.derive(output, scores, &normalizers, &mut grower.derivatives);
-                if settings.ties.need_referee() {
+                if settings.ties.follow_scikit_learn() {
                     grower.derivatives.round_to_single();
                 }
                 grower.grow(&self.tables[output], &sample, draws.branch(output), cx)?;

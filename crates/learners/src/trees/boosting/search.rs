@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::bins::{BinBlock, BinnedTable, LANES};
 use super::feature::Feature;
 use super::histogram::{Bin, Histogram, subtract};
-use super::split::{Judge, Leaders};
+use super::split::{BestSplits, Scorer};
 use super::sums::{Packed, Sums};
 use crate::trees::draws::{Draws, FeatureDraw};
 
@@ -32,7 +32,7 @@ pub(super) struct OpenNode<'n> {
 /// What a search found out about a node.
 #[derive(Default)]
 pub(super) struct Found<'a, const WORDS: usize> {
-    pub(super) leaders: Leaders<'a>,
+    pub(super) splits: BestSplits<'a>,
     pub(super) kept: Option<Kept<WORDS>>,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Found<'a, const WORDS: usize> {
 pub(super) struct SplitSearch<'s, 'a, const WORDS: usize> {
     pub(super) table: &'s BinnedTable<'a>,
     pub(super) packed: &'s [Packed<WORDS>],
-    pub(super) judge: Judge<WORDS>,
+    pub(super) scorer: Scorer<WORDS>,
     /// Once this is cancelled, what is found is incomplete.
     pub(super) cx: &'s Context,
 }
@@ -66,11 +66,11 @@ impl<const WORDS: usize> Searcher<WORDS> {
         search: &SplitSearch<'_, 'a, WORDS>,
         node: &OpenNode,
     ) -> Found<'a, WORDS> {
-        if !search.judge.can_split(node.sums) {
+        if !search.scorer.can_split(node.sums) {
             return Found::default();
         }
         if self.drawn_features * FEW_FEATURES <= self.features {
-            return Found { leaders: self.by_features(search, node), kept: None };
+            return Found { splits: self.by_features(search, node), kept: None };
         }
         let [found, _] = self.by_blocks(search, node, None);
         found
@@ -84,7 +84,7 @@ impl<const WORDS: usize> Searcher<WORDS> {
         parent: Option<Kept<WORDS>>,
     ) -> [Found<'a, WORDS>; 2] {
         match parent {
-            Some(parent) if search.judge.can_split(larger.sums) => {
+            Some(parent) if search.scorer.can_split(larger.sums) => {
                 self.by_blocks(search, smaller, Some((larger, parent)))
             }
             _ => {
@@ -127,12 +127,12 @@ impl<const WORDS: usize> Searcher<WORDS> {
                 histogram.clone_into(copy);
             }
             let Some((sibling, parent)) = sibling.zip(parent) else {
-                return [own, Leaders::default()];
+                return [own, BestSplits::default()];
             };
             subtract(parent, histogram);
             [own, best(search, parent, block, sibling, drawn_for_sibling.as_deref())]
         });
-        [Found { leaders: own, kept }, Found { leaders: other, kept: parent }]
+        [Found { splits: own, kept }, Found { splits: other, kept: parent }]
     }
 
     /// Sums a node's rows for the drawn features only.
@@ -140,11 +140,11 @@ impl<const WORDS: usize> Searcher<WORDS> {
         &mut self,
         search: &SplitSearch<'_, 'a, WORDS>,
         node: &OpenNode,
-    ) -> Leaders<'a> {
+    ) -> BestSplits<'a> {
         let features: Vec<_> = self.columns(node).map(|at| search.table.features[at]).collect();
         let [best, _] = self.run(features.chunks(LANES), node, search.cx, |features, room| {
             let histogram = room.of_features(features, node.rows, search.packed);
-            [search.judge.best(histogram, features, node.sums, |_| true), Leaders::default()]
+            [search.scorer.best(histogram, features, node.sums, |_| true), BestSplits::default()]
         });
         best
     }
@@ -192,7 +192,7 @@ impl<const WORDS: usize> Searcher<WORDS> {
 }
 
 /// The best splits of a node and of its sibling.
-type Pair<'a> = [Leaders<'a>; 2];
+type Pair<'a> = [BestSplits<'a>; 2];
 
 fn best<'a, const WORDS: usize>(
     search: &SplitSearch<'_, 'a, WORDS>,
@@ -200,10 +200,10 @@ fn best<'a, const WORDS: usize>(
     block: &BinBlock<'a>,
     node: &OpenNode,
     mask: Option<&[bool]>,
-) -> Leaders<'a> {
-    if !search.judge.can_split(node.sums) {
-        return Leaders::default();
+) -> BestSplits<'a> {
+    if !search.scorer.can_split(node.sums) {
+        return BestSplits::default();
     }
     let is_drawn = |feature: &Feature| mask.is_none_or(|mask| mask[feature.column]);
-    search.judge.best(histogram, &block.features, node.sums, is_drawn)
+    search.scorer.best(histogram, &block.features, node.sums, is_drawn)
 }

@@ -25,7 +25,7 @@ impl Ties {
         }
     }
 
-    pub(super) fn need_referee(self) -> bool {
+    pub(super) fn follow_scikit_learn(self) -> bool {
         self != Self::First
     }
 }

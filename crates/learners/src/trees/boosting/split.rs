@@ -37,7 +37,7 @@ enum Cut {
 pub(super) struct BinSplit<'a> {
     pub(super) feature: &'a Feature,
     cut: Cut,
-    /// See [`Judge::score`].
+    /// See [`Scorer::score`].
     score: f32,
 }
 
@@ -66,14 +66,14 @@ impl<'a> BinSplit<'a> {
 
 /// The best of some splits.
 #[derive(Default)]
-pub(super) struct Leaders<'a> {
+pub(super) struct BestSplits<'a> {
     /// The one with the highest score, or else with the lowest column.
     pub(super) best: Option<BinSplit<'a>>,
-    /// For a referee, all that were close to the best when they came.
+    /// For a tie-breaker, all that were close to the best when they came.
     close: Vec<BinSplit<'a>>,
 }
 
-impl<'a> Leaders<'a> {
+impl<'a> BestSplits<'a> {
     fn enter(&mut self, split: Option<BinSplit<'a>>, keeps_close: bool) {
         let Some(split) = split else { return };
         let beats = |best: BinSplit| {
@@ -102,7 +102,7 @@ impl<'a> Leaders<'a> {
     }
 
     /// The features that have a split close to the best, in the order of their columns.
-    pub(super) fn finalists(&self) -> Vec<&'a Feature> {
+    pub(super) fn close_features(&self) -> Vec<&'a Feature> {
         let close = self.close.iter().filter(|split| self.is_close(split));
         let mut features: Vec<_> = close.map(|split| split.feature).collect();
         features.sort_unstable_by_key(|feature| feature.column);
@@ -113,7 +113,7 @@ impl<'a> Leaders<'a> {
 
 /// What every split of one tree is held to, in the tree's units.
 #[derive(Clone, Copy)]
-pub(super) struct Judge<const WORDS: usize> {
+pub(super) struct Scorer<const WORDS: usize> {
     layout: Layout<WORDS>,
     l2: f32,
     least_rows: i32,
@@ -122,7 +122,7 @@ pub(super) struct Judge<const WORDS: usize> {
     keeps_close: bool,
 }
 
-impl<const WORDS: usize> Judge<WORDS> {
+impl<const WORDS: usize> Scorer<WORDS> {
     pub(super) fn new(layout: Layout<WORDS>, scale: Scale, settings: RoundSettings) -> Self {
         let RoundSettings { l2, min_samples_leaf: least_rows, ties, .. } = settings;
         Self {
@@ -132,7 +132,7 @@ impl<const WORDS: usize> Judge<WORDS> {
             least_rows: least_rows.try_into().unwrap_or(i32::MAX),
             least_hessian: ((LEAST_HESSIAN * scale.hessian).ceil() as i32).max(1),
             level_smoothing: f64::from(LEVEL_SUPPORT) * scale.hessian,
-            keeps_close: ties.need_referee(),
+            keeps_close: ties.follow_scikit_learn(),
         }
     }
 
@@ -170,11 +170,11 @@ impl<const WORDS: usize> Judge<WORDS> {
         features: &[&'a Feature],
         node: Sums,
         drawn: impl Fn(&Feature) -> bool,
-    ) -> Leaders<'a> {
+    ) -> BestSplits<'a> {
         let missing = &histogram[usize::from(MISSING)];
         let (mut missing_right, mut missing_left) = (None, None);
-        let mut leaders = Leaders::default();
-        let mut enter = |split| leaders.enter(split, self.keeps_close);
+        let mut splits = BestSplits::default();
+        let mut enter = |split| splits.enter(split, self.keeps_close);
         for (lane, &feature) in features.iter().enumerate().filter(|(_, feature)| drawn(feature)) {
             if feature.is_categorical() {
                 enter(self.best_levels(histogram, lane, feature, node));
@@ -187,12 +187,12 @@ impl<const WORDS: usize> Judge<WORDS> {
                 enter(scan.split(lane, feature, true));
             }
         }
-        leaders
+        splits
     }
 
     /// Tries every edge of every lane. This takes most of the time on a short table.
     fn scan<const MISSING_LEFT: bool>(&self, histogram: &[Bin<WORDS>], node: Sums) -> Scan {
-        let judge = *self;
+        let scorer = *self;
         vectorized(
             #[inline(always)]
             move || {
@@ -203,10 +203,10 @@ impl<const WORDS: usize> Judge<WORDS> {
                     for lane in 0..LANES {
                         let (gradient, hessian) = (gradients[lane], hessians[lane]);
                         let before = Sums { gradient, hessian, rows: rows[lane] };
-                        let left = before + judge.layout.unpack(&sums.0[lane]);
+                        let left = before + scorer.layout.unpack(&sums.0[lane]);
                         (gradients[lane], hessians[lane]) = (left.gradient, left.hessian);
                         rows[lane] = left.rows;
-                        let score = judge.score(left, node);
+                        let score = scorer.score(left, node);
                         // Empty bins tie. scikit-learn leaves them on the missing cells' side.
                         let so_far = best.scores[lane];
                         let is_better = if MISSING_LEFT { score >= so_far } else { score > so_far };

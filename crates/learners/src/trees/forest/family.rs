@@ -13,24 +13,25 @@ use crate::{MaxFeatures, RowCount};
 /// scikit-learn's default, for a candidate that is made without a grid.
 const USUAL_TREES: usize = 100;
 
-/// An ensemble's parameters. A single tree lacks the first and the last three.
-pub(super) const PARAMS: [ParamSpec; 11] = [
-    ParamSpec::new("trees").whole().cheap(),
-    ParamSpec::new("max_depth").whole().cheap(),
-    ParamSpec::new("min_samples_split").whole().cheap(),
-    ParamSpec::new("min_samples_leaf").whole(),
-    ParamSpec::new("max_features"),
-    ParamSpec::new("criterion"),
-    ParamSpec::new("class_weight"),
-    ParamSpec::new("seed").whole(),
-    ParamSpec::new("bootstrap"),
-    ParamSpec::new("max_samples"),
-    ParamSpec::new("weighting"),
-];
+pub(super) const MAX_DEPTH: ParamSpec = ParamSpec::new("max_depth").whole().cheap();
+pub(super) const MIN_SAMPLES_SPLIT: ParamSpec = ParamSpec::new("min_samples_split").whole().cheap();
+pub(super) const MIN_SAMPLES_LEAF: ParamSpec = ParamSpec::new("min_samples_leaf").whole();
+pub(super) const MAX_FEATURES: ParamSpec = ParamSpec::new("max_features");
+pub(super) const CRITERION: ParamSpec = ParamSpec::new("criterion");
+pub(super) const CLASS_WEIGHT: ParamSpec = ParamSpec::new("class_weight");
+pub(super) const SEED: ParamSpec = ParamSpec::new("seed").whole();
 
 pub(crate) static TREE: Family = Family {
     name: "tree",
-    params: &[PARAMS[1], PARAMS[2], PARAMS[3], PARAMS[4], PARAMS[5], PARAMS[6], PARAMS[7]],
+    params: &[
+        MAX_DEPTH,
+        MIN_SAMPLES_SPLIT,
+        MIN_SAMPLES_LEAF,
+        MAX_FEATURES,
+        CRITERION,
+        CLASS_WEIGHT,
+        SEED,
+    ],
     make: |all| {
         catalog::Settings::learners(all, |given| {
             read(given, DecisionTree::new().0).map(DecisionTree)
@@ -47,7 +48,19 @@ pub(crate) static TREE: Family = Family {
 pub(crate) static FOREST: Family = Family {
     name: "forest",
     tasks: &[Task::Classification, Task::Regression],
-    params: &PARAMS,
+    params: &[
+        ParamSpec::new("trees").whole().cheap(),
+        MAX_DEPTH,
+        MIN_SAMPLES_SPLIT,
+        MIN_SAMPLES_LEAF,
+        MAX_FEATURES,
+        CRITERION,
+        CLASS_WEIGHT,
+        SEED,
+        ParamSpec::new("bootstrap"),
+        ParamSpec::new("max_samples"),
+        ParamSpec::new("weighting"),
+    ],
     make: |all| {
         catalog::Settings::learners(all, |given| {
             read(given, Forest::new(USUAL_TREES).0).map(Forest)
@@ -138,13 +151,13 @@ pub(super) fn read(
     if let Some(OrAuto(Some(max_features))) = given.get("max_features")? {
         settings.max_features = Some(max_features);
     }
-    given.read("criterion", &mut settings.recipe.criterion)?;
-    given.read("class_weight", &mut settings.recipe.bag.class_weight)?;
-    given.read("seed", &mut settings.recipe.seed)?;
-    given.read("bootstrap", &mut settings.recipe.bag.bootstrap)?;
+    given.read("criterion", &mut settings.method.criterion)?;
+    given.read("class_weight", &mut settings.method.bag.class_weight)?;
+    given.read("seed", &mut settings.method.seed)?;
+    given.read("bootstrap", &mut settings.method.bag.bootstrap)?;
     // As for the features, 1 means all.
-    settings.recipe.bag.max_samples =
+    settings.method.bag.max_samples =
         given.get("max_samples")?.filter(|&it| it != RowCount::Count(1));
-    given.read("weighting", &mut settings.recipe.bag.weighting)?;
+    given.read("weighting", &mut settings.method.bag.weighting)?;
     Ok(settings)
 }

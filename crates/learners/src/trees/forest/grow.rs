@@ -1,4 +1,4 @@
-//! Grows one tree for several shapes at once.
+//! Grows one tree for several shapes at once. A shape is one candidate's [`GrowthLimits`].
 //!
 //! A node is searched for the least limited shape that has it. Every shape that allows the split
 //! which is found would have found the same, and goes on down. The others search the node again.
@@ -99,18 +99,18 @@ pub(super) struct TreeGrower<'a> {
 impl<'a> TreeGrower<'a> {
     pub(super) fn new(
         training: &'a Training,
-        recipe: &TreeMethod,
+        method: &TreeMethod,
         bagging: &'a Bagging,
         cx: &'a Context,
     ) -> Self {
         Self {
             training,
             bagging,
-            seed: recipe.seed,
+            seed: method.seed,
             cx,
-            target: NodeTarget::new(training.target, recipe.criterion),
+            target: NodeTarget::new(training.target, method.criterion),
             impurity: Impurity::default(),
-            splitter: SplitFinder::new(training, recipe.cuts, cx),
+            splitter: SplitFinder::new(training, method.cuts, cx),
             rows: RowLists::default(),
         }
     }

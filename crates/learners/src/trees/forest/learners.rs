@@ -99,21 +99,21 @@ macro_rules! ensemble {
             /// Sets whether each tree gets a bootstrap sample of the rows, or all of them.
             #[must_use]
             pub fn bootstrap(mut self, bootstrap: bool) -> Self {
-                self.0.recipe.bag.bootstrap = bootstrap;
+                self.0.method.bag.bootstrap = bootstrap;
                 self
             }
 
             /// Sets the size of a bootstrap sample, which is otherwise that of the training set.
             #[must_use]
             pub fn max_samples(mut self, rows: impl Into<RowCount>) -> Self {
-                self.0.recipe.bag.max_samples = Some(rows.into());
+                self.0.method.bag.max_samples = Some(rows.into());
                 self
             }
 
             /// Sets where class weights act, if there is a bootstrap.
             #[must_use]
             pub fn weighting(mut self, weighting: Weighting) -> Self {
-                self.0.recipe.bag.weighting = weighting;
+                self.0.method.bag.weighting = weighting;
                 self
             }
         }
@@ -155,7 +155,7 @@ macro_rules! learner {
             /// Sets the impurity that splits reduce.
             #[must_use]
             pub fn criterion(mut self, criterion: Criterion) -> Self {
-                self.0.recipe.criterion = criterion;
+                self.0.method.criterion = criterion;
                 self
             }
 
@@ -163,14 +163,14 @@ macro_rules! learner {
             /// their chance of being drawn.
             #[must_use]
             pub fn class_weight(mut self, class_weight: ClassWeight) -> Self {
-                self.0.recipe.bag.class_weight = class_weight;
+                self.0.method.bag.class_weight = class_weight;
                 self
             }
 
             /// Sets the seed of the random draws.
             #[must_use]
             pub fn seed(mut self, seed: u64) -> Self {
-                self.0.recipe.seed = seed;
+                self.0.method.seed = seed;
                 self
             }
         }
@@ -219,7 +219,7 @@ learner!(Forest, "forest", methods::FOREST, is_ensemble: true);
 learner!(ExtraTrees, "extra_trees", methods::EXTRA_TREES, is_ensemble: true);
 
 fn describe(name: &str, settings: &ForestSettings, is_ensemble: bool) -> Description {
-    let recipe = &settings.recipe;
+    let method = &settings.method;
     let leaf = ["at least {} row(s) in a leaf", "a share of at least {} of the rows in a leaf"];
     let split = [
         "at least {} rows in a node that is split",
@@ -240,34 +240,34 @@ fn describe(name: &str, settings: &ForestSettings, is_ensemble: bool) -> Descrip
     if is_ensemble {
         let trees = Param::new("trees", settings.trees).within(1.0..=f64::INFINITY);
         let rows =
-            if recipe.bag.bootstrap { "bootstrap samples" } else { "all rows for every tree" };
+            if method.bag.bootstrap { "bootstrap samples" } else { "all rows for every tree" };
         description = description
             .with(trees.simpler_when(Side::Lower).worded("{} tree(s)"))
-            .with(Param::new("bootstrap", recipe.bag.bootstrap).worded(rows));
+            .with(Param::new("bootstrap", method.bag.bootstrap).worded(rows));
     }
-    if let Some(rows) = recipe.bag.max_samples {
+    if let Some(rows) = method.bag.max_samples {
         let words = ["{} rows drawn for a tree", "a share of {} of the rows drawn for a tree"];
         description =
             description.with(rows.param("max_samples", 2, words).simpler_when(Side::Lower));
     }
-    if recipe.bag.weighting != Weighting::Draws {
-        description = description.with(recipe.bag.weighting.param());
+    if method.bag.weighting != Weighting::Draws {
+        description = description.with(method.bag.weighting.param());
     }
     let criterion =
-        Param::new("criterion", recipe.criterion.name()).worded(match recipe.criterion {
+        Param::new("criterion", method.criterion.name()).worded(match method.criterion {
             Criterion::Auto => "the default impurity",
             Criterion::Gini => "splits by Gini impurity",
             Criterion::Entropy => "splits by entropy",
             Criterion::SquaredError => "splits by squared error",
         });
-    let mut seed = seed_param(recipe.seed);
+    let mut seed = seed_param(method.seed);
     if is_ensemble {
         // Whoever repeats the study with the same seed in scikit-learn gets another forest.
         let words = "nestcv's own random draws, which differ from scikit-learn's (seed {})";
         seed = seed.worded(words).usual_if(false);
     }
     description
-        .with(criterion.usual_if(recipe.criterion == Criterion::Auto))
-        .with(recipe.bag.class_weight.param())
+        .with(criterion.usual_if(method.criterion == Criterion::Auto))
+        .with(method.bag.class_weight.param())
         .with(seed)
 }

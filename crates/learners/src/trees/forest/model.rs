@@ -70,8 +70,8 @@ impl ForestModel {
     pub(super) fn fit(settings: &ForestSettings, train: &Dataset, cx: &Context) -> Result<Self> {
         check_raw_training(train)?;
         settings.validate(train.task())?;
-        let recipe = &settings.recipe;
-        let bagging = Bagging::new(train.target(), &recipe.bag)?;
+        let method = &settings.method;
+        let bagging = Bagging::new(train.target(), &method.bag)?;
         let training = Training::new(train.features(), train.target(), cx)?;
         let shapes = [settings.limits(train.nrows(), train.ncols(), train.task())];
         let grow = |grower: &mut TreeGrower, number: usize| {
@@ -82,7 +82,7 @@ impl ForestModel {
         };
         let trees = (0..settings.trees)
             .into_par_iter()
-            .map_init(|| TreeGrower::new(&training, recipe, &bagging, cx), grow)
+            .map_init(|| TreeGrower::new(&training, method, &bagging, cx), grow)
             .collect::<Result<_>>()?;
         Ok(Self::new(train, trees))
     }

@@ -3,7 +3,7 @@
 //! Every row has its own place in the sorted column, so its position in the node is the number of
 //! the node's rows with an earlier place. Counting those takes no branch that depends on the data.
 
-use nestcv_numeric::vectorized;
+use nestcv_numeric::{dispatch, vectorized};
 use pulp::{Simd, WithSimd};
 
 use super::column::SortedColumn;
@@ -92,7 +92,7 @@ impl Order {
         for (place, &row) in self.places.iter_mut().zip(node.rows) {
             *place = places[row as usize];
         }
-        pulp::Arch::new().dispatch(CountEarlier(self));
+        dispatch(CountEarlier(self));
         let (sorted_samples, sorted_ranks) =
             (&mut self.samples[..self.rows], &mut self.ranks[..self.rows]);
         for ((&position, &row), &sample) in self.positions.iter().zip(node.rows).zip(node.samples) {

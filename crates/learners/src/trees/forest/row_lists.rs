@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::trees::rows::split_rows;
+
 /// Each node has a range of one list, which its children divide between them.
 #[derive(Default)]
 pub(super) struct RowLists {
@@ -40,17 +42,6 @@ impl RowLists {
         node: Range<usize>,
         goes_left: impl Fn(usize) -> bool,
     ) -> [Range<usize>; 2] {
-        let (rows, right_rows) = (&mut self.rows[node.clone()], self.right.as_mut_slice());
-        let mut left = 0;
-        // Each row is written to both sides, which is faster than a branch that cannot be foreseen.
-        for index in 0..rows.len() {
-            let row = rows[index];
-            rows[left] = row;
-            right_rows[index - left] = row;
-            left += usize::from(goes_left(row as usize));
-        }
-        let right = rows.len() - left;
-        rows[left..].copy_from_slice(&right_rows[..right]);
-        [node.start..node.start + left, node.start + left..node.end]
+        split_rows(&mut self.rows, node, &mut self.right, goes_left)
     }
 }

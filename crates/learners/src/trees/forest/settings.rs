@@ -97,7 +97,7 @@ impl GrowthLimits {
 /// One candidate of any of the three families.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct ForestSettings {
-    pub(super) recipe: TreeMethod,
+    pub(super) method: TreeMethod,
     pub(super) trees: usize,
     pub(super) max_depth: Option<usize>,
     pub(super) min_samples_split: RowCount,
@@ -111,7 +111,7 @@ impl ForestSettings {
     pub(super) fn new(trees: usize, cuts: CutRule, bootstrap: bool) -> Self {
         let bag = BagSettings { bootstrap, ..BagSettings::default() };
         Self {
-            recipe: TreeMethod { cuts, criterion: Criterion::Auto, bag, seed: 0 },
+            method: TreeMethod { cuts, criterion: Criterion::Auto, bag, seed: 0 },
             trees,
             max_depth: None,
             min_samples_split: RowCount::Count(2),
@@ -147,7 +147,7 @@ impl ForestSettings {
         if let Some(max_features) = self.max_features {
             max_features.validate()?;
         }
-        let TreeMethod { criterion, bag, .. } = &self.recipe;
+        let TreeMethod { criterion, bag, .. } = &self.method;
         if let Some(max_samples) = bag.max_samples {
             max_samples.validate("max_samples", 2)?;
             SAMPLE.check(max_samples.of(0))?;

@@ -6,6 +6,7 @@
 
 use std::slice;
 
+use nestcv_numeric::dispatch;
 use pulp::bytemuck::{cast, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
@@ -35,7 +36,7 @@ pub(super) struct SmallNode {
 
 impl SmallNode {
     pub(super) fn new() -> Self {
-        let vector_lanes = pulp::Arch::new().dispatch(VectorLanes);
+        let vector_lanes = dispatch(VectorLanes);
         Self { ranks: vec![Lanes::default(); MOST_ROWS], vector_lanes }
     }
 
@@ -71,7 +72,7 @@ impl SmallNode {
             node_weight: impurity.sample_weight(),
             min_leaf,
         };
-        let Best { merits, cuts } = pulp::Arch::new().dispatch(search);
+        let Best { merits, cuts } = dispatch(search);
         let merits = &merits.0[..lanes];
         let merit = *merits.iter().max()?;
         let gain = f32::from_bits(merit.checked_sub(1)?);

@@ -35,13 +35,13 @@ struct Drawn {
 
 /// The best split so far. Of equal ones, that of the feature drawn first is kept.
 #[derive(Default)]
-struct Contest {
+struct BestSoFar {
     best: Option<(Drawn, NodeSplit)>,
     /// The turn of the first feature that varies.
     first_varying: Option<usize>,
 }
 
-impl Contest {
+impl BestSoFar {
     #[inline(always)]
     fn enter(&mut self, drawn: Drawn, split: NodeSplit) {
         let beats = |(best_drawn, best): &(Drawn, NodeSplit)| {
@@ -100,11 +100,11 @@ impl<'a> SplitFinder<'a> {
         let is_small = self.cuts == CutRule::Best
             && impurity.is_variance()
             && self.small_node.pays(rows.len(), shape.max_features);
-        let mut contest = Contest::default();
+        let mut so_far = BestSoFar::default();
         let mut feature_draws = draws;
         self.features.restart();
         for turn in 0.. {
-            if turn >= shape.max_features && contest.first_varying.is_some() {
+            if turn >= shape.max_features && so_far.first_varying.is_some() {
                 break;
             }
             let Some(feature) = self.features.next(&mut feature_draws) else { break };
@@ -116,30 +116,30 @@ impl<'a> SplitFinder<'a> {
                 self.lane_ranks.push(column.ranks());
                 self.lanes.push(drawn);
                 if self.lanes.len() == LANES {
-                    self.search_lanes(rows, impurity, min_leaf, &mut contest);
+                    self.search_lanes(rows, impurity, min_leaf, &mut so_far);
                 }
             } else {
                 self.cx.check()?;
                 match self.search(column, rows, impurity, min_leaf, draws.branch(turn)) {
                     Offer::Constant => continue,
                     Offer::NodeSplit(split) if smaller_child(&split, rows) >= min_leaf => {
-                        contest.enter(drawn, split);
+                        so_far.enter(drawn, split);
                     }
                     Offer::NodeSplit(_) | Offer::Unusable => {}
                 }
             }
-            contest.first_varying.get_or_insert(turn);
+            so_far.first_varying.get_or_insert(turn);
         }
-        self.search_lanes(rows, impurity, min_leaf, &mut contest);
+        self.search_lanes(rows, impurity, min_leaf, &mut so_far);
 
-        let Some((Drawn { feature, turn }, split)) = contest.best else { return Ok(None) };
+        let Some((Drawn { feature, turn }, split)) = so_far.best else { return Ok(None) };
         Ok(Some(Choice {
             highest_left_rank: match split.cut {
                 Cut::Between(lower, _) => Some(lower),
                 Cut::By(_) => None,
             },
             smaller_child: smaller_child(&split, rows),
-            features_needed: if contest.first_varying == Some(turn) { 1 } else { turn + 1 },
+            features_needed: if so_far.first_varying == Some(turn) { 1 } else { turn + 1 },
             question: split.question(feature, &self.columns[feature], rows.len()),
         }))
     }
@@ -172,14 +172,14 @@ impl<'a> SplitFinder<'a> {
         rows: &[u32],
         impurity: &Impurity,
         min_leaf: usize,
-        contest: &mut Contest,
+        so_far: &mut BestSoFar,
     ) {
         if self.lanes.is_empty() {
             return;
         }
         self.small_node.load(&self.lane_ranks, rows);
         if let Some((lane, split)) = self.small_node.best(self.lanes.len(), impurity, min_leaf) {
-            contest.enter(self.lanes[lane], split);
+            so_far.enter(self.lanes[lane], split);
         }
         self.lanes.clear();
         self.lane_ranks.clear();

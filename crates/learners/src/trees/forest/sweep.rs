@@ -42,7 +42,7 @@ pub(super) fn sweep(
 ) -> Result<()> {
     check_raw_training(train)?;
     check_raw_rows(x, train.ncols())?;
-    let mut by_recipe: Vec<(&TreeMethod, Vec<SweptForest>)> = Vec::new();
+    let mut by_method: Vec<(&TreeMethod, Vec<SweptForest>)> = Vec::new();
     for (position, settings) in grid.iter().enumerate() {
         if let Err(error) = settings.validate(train.task()) {
             emit(position, Err(error));
@@ -50,9 +50,9 @@ pub(super) fn sweep(
         }
         let shape = settings.limits(train.nrows(), train.ncols(), train.task());
         let candidate = SweptForest { position, shape, trees: settings.trees };
-        match by_recipe.iter_mut().find(|(recipe, _)| **recipe == settings.recipe) {
+        match by_method.iter_mut().find(|(method, _)| **method == settings.method) {
             Some((_, candidates)) => candidates.push(candidate),
-            None => by_recipe.push((&settings.recipe, vec![candidate])),
+            None => by_method.push((&settings.method, vec![candidate])),
         }
     }
 
@@ -60,8 +60,8 @@ pub(super) fn sweep(
     let (x, outputs) = (x.as_standard_layout(), Outputs::of(train.target()));
     let shapes_at_once =
         (MOST_SUMS / (x.nrows() * outputs.width()).max(1)).clamp(1, ShapeSet::CAPACITY);
-    for (recipe, mut candidates) in by_recipe {
-        let bagging = match Bagging::new(train.target(), &recipe.bag) {
+    for (method, mut candidates) in by_method {
+        let bagging = match Bagging::new(train.target(), &method.bag) {
             Ok(bagging) => bagging,
             Err(error) => {
                 for candidate in candidates {
@@ -80,7 +80,7 @@ pub(super) fn sweep(
             )
         });
         let by_shape: Vec<_> = candidates.chunk_by(|a, b| a.shape == b.shape).collect();
-        let forests = Forests { training: &training, recipe, bagging, x: x.view(), outputs, cx };
+        let forests = Forests { training: &training, method, bagging, x: x.view(), outputs, cx };
         for together in by_shape.chunks(shapes_at_once) {
             forests.predict(together, emit)?;
         }
@@ -88,10 +88,10 @@ pub(super) fn sweep(
     Ok(())
 }
 
-/// The forests of one recipe.
+/// The forests of one method.
 struct Forests<'a> {
     training: &'a Training<'a>,
-    recipe: &'a TreeMethod,
+    method: &'a TreeMethod,
     bagging: Bagging<'a>,
     x: ArrayView2<'a, f64>,
     outputs: Outputs,
@@ -148,7 +148,7 @@ impl Forests<'_> {
             grower.grow(tree, shapes, wanted, &mut arrivals, root)?;
             Ok(arrivals)
         };
-        let new_grower = || TreeGrower::new(self.training, self.recipe, &self.bagging, self.cx);
+        let new_grower = || TreeGrower::new(self.training, self.method, &self.bagging, self.cx);
         trees.into_par_iter().map_init(new_grower, grow).collect()
     }
 }

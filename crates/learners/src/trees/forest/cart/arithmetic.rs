@@ -56,7 +56,7 @@ pub(super) struct Threshold {
 }
 
 /// Measures the splits of one training set.
-pub(super) struct Referee<'a> {
+pub(super) struct ExactSearch<'a> {
     target: &'a Target,
     class_weights: Vec<f64>,
     is_entropy: bool,
@@ -65,7 +65,7 @@ pub(super) struct Referee<'a> {
     left: Totals,
 }
 
-impl<'a> Referee<'a> {
+impl<'a> ExactSearch<'a> {
     pub(super) fn new(target: &'a Target, class_weights: Vec<f64>, criterion: Criterion) -> Self {
         let sums = vec![0.0; class_weights.len().max(1)];
         let left = Totals { weight: 0.0, sums, squares: 0.0 };

@@ -13,7 +13,10 @@ use super::nodes::Nodes;
 use crate::Amount;
 use crate::chain::chains;
 use crate::input::{check_raw_rows, check_raw_training};
-use crate::trees::forest::family::{PARAMS, TREE, read};
+use crate::trees::forest::family::{
+    CLASS_WEIGHT, CRITERION, MAX_DEPTH, MAX_FEATURES, MIN_SAMPLES_LEAF, MIN_SAMPLES_SPLIT, SEED,
+    TREE, read,
+};
 use crate::trees::forest::learners::DecisionTree;
 use crate::trees::forest::model::ForestModel;
 use crate::trees::forest::training::Training;
@@ -22,16 +25,16 @@ use crate::trees::params::{leaves_param, require_at_least};
 pub(crate) static CART: Family = Family {
     name: "cart",
     params: &[
-        PARAMS[1],
+        MAX_DEPTH,
         ParamSpec::new("ccp_alpha").cheap(),
         ParamSpec::new("max_leaves").whole().cheap(),
         ParamSpec::new("min_impurity_decrease").cheap(),
-        PARAMS[2],
-        PARAMS[3],
-        PARAMS[4],
-        PARAMS[5],
-        PARAMS[6],
-        PARAMS[7],
+        MIN_SAMPLES_SPLIT,
+        MIN_SAMPLES_LEAF,
+        MAX_FEATURES,
+        CRITERION,
+        CLASS_WEIGHT,
+        SEED,
     ],
     make: |all| Settings::learners(all, Cart::from_settings),
     needs: Needs::ScaledNumbers,
@@ -99,14 +102,14 @@ impl Cart {
             limits: self.tree.0.limits(train.nrows(), train.ncols(), train.task()),
             max_leaves: self.max_leaves,
             min_impurity_decrease: self.min_impurity_decrease,
-            seed: self.tree.0.recipe.seed as u32,
+            seed: self.tree.0.method.seed as u32,
         }
     }
 
     fn shares_nodes_with(&self, other: &Self) -> bool {
         let (one, other) = (&self.tree.0, &other.tree.0);
-        one.recipe.criterion == other.recipe.criterion
-            && one.recipe.bag == other.recipe.bag
+        one.method.criterion == other.method.criterion
+            && one.method.bag == other.method.bag
             && one.min_samples_leaf == other.min_samples_leaf
     }
 }
@@ -159,7 +162,7 @@ impl Learner for Cart {
         require_at_least("max_leaves", self.max_leaves.unwrap_or(usize::MAX), 2)?;
         Amount::from(self.min_impurity_decrease).require_not_negative("min_impurity_decrease")?;
         Amount::from(self.ccp_alpha).require_not_negative("ccp_alpha")?;
-        let seed = self.tree.0.recipe.seed;
+        let seed = self.tree.0.method.seed;
         if u32::try_from(seed).is_err() {
             return Err(Error::setting(format!("seed is {seed}"), "use one below 2^32"));
         }
@@ -191,7 +194,7 @@ fn fit_all(
     mut found: impl FnMut(usize, ForestModel),
 ) -> Result<()> {
     let growths: Vec<_> = candidates.iter().map(|cart| cart.growth(train)).collect();
-    let (method, min_leaf) = (&candidates[0].tree.0.recipe, growths[0].limits.min_samples_leaf);
+    let (method, min_leaf) = (&candidates[0].tree.0.method, growths[0].limits.min_samples_leaf);
     let mut nodes = Nodes::new(training, method, min_leaf, cx)?;
     let mut waiting: Vec<_> = (0..candidates.len()).collect();
     while let Some(&next) = waiting.first() {

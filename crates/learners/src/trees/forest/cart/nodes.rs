@@ -1,14 +1,14 @@
 //! The nodes of all the trees on one training set that measure and limit their splits alike.
 //!
 //! A forest's fast search screens the features. The few that come near the best then go to the
-//! [`Referee`], whose arithmetic is slow. Both remember what they found.
+//! [`ExactSearch`], whose arithmetic is slow. Both remember what they found.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use nestcv_core::{Context, Result};
 
-use super::arithmetic::{Referee, Threshold, Totals, are_apart};
+use super::arithmetic::{ExactSearch, Threshold, Totals, are_apart};
 use crate::trees::draws::Draws;
 use crate::trees::forest::bagging::Bagging;
 use crate::trees::forest::best_cut::best_cut;
@@ -41,7 +41,7 @@ enum Screened {
     /// It varies, but every threshold would leave a child with too few rows.
     Unusable,
     Gain(f32),
-    /// Its best threshold parts cells that count as tied, so only the referee can tell.
+    /// Its best threshold parts cells that count as tied, so only the exact search can tell.
     Unclear,
 }
 
@@ -73,7 +73,7 @@ pub(super) struct Nodes<'a> {
     nodes: Vec<Node>,
     rows: RowLists,
     bytes: usize,
-    referee: Referee<'a>,
+    exact: ExactSearch<'a>,
     target: NodeTarget<'a>,
     /// The samples of the node that was screened last, and its number.
     impurity: Impurity,
@@ -101,7 +101,11 @@ impl<'a> Nodes<'a> {
             nodes: Vec::new(),
             rows: RowLists::default(),
             bytes: 0,
-            referee: Referee::new(truth, method.bag.class_weight.weights(truth)?, method.criterion),
+            exact: ExactSearch::new(
+                truth,
+                method.bag.class_weight.weights(truth)?,
+                method.criterion,
+            ),
             target,
             impurity: Impurity::default(),
             sampled: None,
@@ -127,8 +131,8 @@ impl<'a> Nodes<'a> {
 
     fn add(&mut self, range: Range<usize>) -> usize {
         let rows = self.rows.get(&range);
-        let totals = self.referee.totals(rows);
-        let impurity = self.referee.impurity(&totals);
+        let totals = self.exact.totals(rows);
+        let impurity = self.exact.impurity(&totals);
         let is_pure = !self.target.visit(rows) || impurity <= f64::EPSILON;
         self.bytes += 4 * size_of::<Node>() + size_of_val(rows);
         self.nodes.push(Node {
@@ -204,7 +208,7 @@ impl<'a> Nodes<'a> {
         let mut best: Option<Threshold> = None;
         for &feature in drawn.iter().filter(is_finalist) {
             let column = (feature, &self.training.columns[feature]);
-            let mut search = || self.referee.best_threshold(column, rows, totals, self.min_leaf);
+            let mut search = || self.exact.best_threshold(column, rows, totals, self.min_leaf);
             let found = if is_remembered {
                 thresholds.entry(feature).or_insert_with(search).clone()
             } else {

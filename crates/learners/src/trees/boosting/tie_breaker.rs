@@ -39,8 +39,8 @@ pub(super) fn newton_step(gradient: f64, hessian: f64, l2: f64) -> f64 {
     -gradient / (hessian + l2 + 1e-15)
 }
 
-/// Judges one node after another in the same memory.
-pub(super) struct Referee {
+/// Works on one node after another in the same memory.
+pub(super) struct TieBreaker {
     l2: f64,
     min_samples_leaf: usize,
     ties: Ties,
@@ -50,7 +50,7 @@ pub(super) struct Referee {
     occupied: Vec<(u8, Totals)>,
 }
 
-impl Referee {
+impl TieBreaker {
     pub(super) fn new(settings: RoundSettings) -> Self {
         Self {
             l2: settings.l2,
