@@ -16,6 +16,7 @@ pub(crate) static STEP: Step = Step {
     params: &[ParamSpec::new("strategy"), ParamSpec::new("drop_empty")],
     make: |all| Settings::steps(all, Impute::from_settings),
     is_optional: false,
+    keeps_sparse: false,
     load,
 };
 

@@ -16,6 +16,7 @@ pub(crate) static STEP: Step = Step {
     params: &[],
     make: |all| Settings::steps(all, |_| Ok(OneHot)),
     is_optional: false,
+    keeps_sparse: false,
     load,
 };
 

@@ -23,6 +23,7 @@ pub(crate) static STEP: Step = Step {
     params: &[ParamSpec::new("components").whole()],
     make: |all| Settings::steps(all, |settings| read_size::<Pca>(settings, "components")),
     is_optional: true,
+    keeps_sparse: false,
     load,
 };
 

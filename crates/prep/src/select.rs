@@ -15,6 +15,7 @@ pub(crate) static STEP: Step = Step {
     params: &[ParamSpec::new("k").whole().cheap()],
     make: |all| Settings::steps(all, |settings| read_size::<SelectBest>(settings, "k")),
     is_optional: true,
+    keeps_sparse: true,
     load,
 };
 

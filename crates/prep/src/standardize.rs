@@ -14,6 +14,7 @@ pub(crate) static STEP: Step = Step {
     params: &[],
     make: |all| Settings::steps(all, |_| Ok(Standardize)),
     is_optional: false,
+    keeps_sparse: true,
     load,
 };
 

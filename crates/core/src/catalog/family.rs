@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use nestcv_numeric::sparse;
+
 use super::{Cost, Effort, ParamSpec, Settings};
 use crate::{AnyLearner, ColumnRole, Dataset, Error, Learner, Model, Result, Saved, Task, Value};
 
@@ -105,7 +107,7 @@ impl Shape {
             rows: data.nrows(),
             columns: columns.len(),
             encoded_columns,
-            sparse_row: nestcv_numeric::sparse::pays(stored, encoded_columns).then_some(stored),
+            sparse_row: sparse::pays(stored, encoded_columns).then_some(stored),
             has_categories: columns.iter().any(|column| column.levels.is_some()),
             classes: data.target().classes().map_or(0, |classes| classes.names.len()),
         }
@@ -115,6 +117,13 @@ impl Shape {
     #[must_use]
     pub fn with_share_of_rows(self, share: f64) -> Self {
         Self { rows: (share * self.rows as f64).ceil() as usize, ..self }
+    }
+
+    /// The shape after a step that gives this many columns of numbers.
+    #[must_use]
+    pub fn with_columns(self, columns: usize) -> Self {
+        let sparse_row = self.sparse_row.filter(|&stored| sparse::pays(stored, columns));
+        Self { columns, encoded_columns: columns, sparse_row, has_categories: false, ..self }
     }
 
     /// The number of scores that a model adds up for a row: one for each class, if more than two.
@@ -130,6 +139,11 @@ impl Shape {
             seconds: self.outputs() * passes * 1e-9 * (stored + 8.0 * rows + 20.0 * width),
             bytes: 64.0 * stored + self.outputs() * (100.0 * rows + 500.0 * width),
         })
+    }
+
+    /// The cells that are stored after one-hot encoding.
+    pub fn stored_cells(&self) -> f64 {
+        self.rows as f64 * self.sparse_row.unwrap_or(self.encoded_columns) as f64
     }
 
     /// Rows times columns, after one-hot encoding.

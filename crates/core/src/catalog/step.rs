@@ -17,6 +17,8 @@ pub struct Step {
     /// Whether users add it by name. Its first parameter is then the number of columns that it
     /// gives. The others are added for the families that need them.
     pub is_optional: bool,
+    /// Whether a sparse table stays sparse. Otherwise its zeros may be filled in.
+    pub keeps_sparse: bool,
     /// Restores a fitted one.
     pub load: LoadMapping,
 }

@@ -93,10 +93,10 @@ impl Request {
                 let count = settings.get::<usize>(step.params[0].name).ok().flatten();
                 sizes += count.unwrap_or(usize::MAX).min(shape.encoded_columns);
             }
-            let cells = shape.encoded_cells();
+            shape.sparse_row = shape.sparse_row.filter(|_| step.keeps_sparse);
+            let cells = shape.stored_cells();
             cost = cost.then(Cost { seconds: branches as f64 * 2e-8 * cells, bytes: 16.0 * cells });
-            let size = (sizes / settings.len()).clamp(1, shape.encoded_columns);
-            (shape.columns, shape.encoded_columns) = (size, size);
+            shape = shape.with_columns((sizes / settings.len()).clamp(1, shape.encoded_columns));
             branches *= settings.len();
         }
         let (mut learners, mut count) = (Cost::default(), 0);

@@ -178,6 +178,24 @@ fn a_forecast_follows_the_work() -> Result<()> {
 }
 
 #[test]
+fn a_forecast_fills_in_zeros_only_for_a_step_that_does() -> Result<()> {
+    let (rows, levels) = (20_000, 2_000);
+    let cells = Array2::from_shape_fn((rows, 1), |(row, _)| (row % levels) as f64);
+    let site = Column::categorical("site", (0..levels).map(|level| level.to_string()));
+    let values = Target::from_values((0..rows).map(|row| (row as f64).sin()))?;
+    let data = Dataset::new(Features::from_columns(cells, [site])?, values)?;
+    let bytes = |step: &str| -> Result<f64> {
+        let spec = model("ridge alpha=1").step(step);
+        let plan = spec.nested_cv(&data)?.unaudited().plan(&data)?;
+        Ok(spec.forecast(&data, &plan).unwrap().bytes(1))
+    };
+    let filled_in = (8 * rows * levels) as f64;
+    assert!(bytes("select k=10")? < filled_in / 4.0);
+    assert!(bytes("pca components=10")? > filled_in);
+    Ok(())
+}
+
+#[test]
 fn the_default_grids_suit_data_of_any_scale() -> Result<()> {
     let data = linear(60, 3, 1);
     let rescaled = Dataset::new(
