@@ -247,6 +247,13 @@ fn models_and_records_keep_the_roles() {
     assert_eq!(loaded.predict(data.x()).unwrap(), result.model().predict(data.x()).unwrap());
     let damaged = json.replacen(r#""role":"confound""#, r#""role":"always""#, 1);
     assert_refused(model_file::from_json(damaged.as_bytes()), ErrorKind::InvalidFile, "damaged");
+    assert!(json.contains(r#""level":0"#));
+    let unknown_level = json.replacen(r#""level":0"#, r#""level":99"#, 1);
+    assert_refused(
+        model_file::from_json(unknown_level.as_bytes()),
+        ErrorKind::InvalidFile,
+        "damaged",
+    );
 
     let other = data.clone().with_always(["x3"]).unwrap();
     let other = quick(spec.nested_cv(&other).unwrap()).plan(&other).unwrap();

@@ -1,7 +1,7 @@
 //! The confounds as uncorrelated numbers, on which the features are regressed.
 
 use ndarray::{Array1, Array2, ArrayView2};
-use nestcv_core::{ColumnRole, Error, Features, Result};
+use nestcv_core::{Column, ColumnRole, Error, Features, Result};
 use nestcv_numeric::span::Span;
 use serde::{Deserialize, Serialize};
 
@@ -85,9 +85,9 @@ impl ConfoundAxes {
         axes
     }
 
-    /// Whether a loaded one can be applied to rows of this width.
-    pub(super) fn is_sound(&self, width: usize) -> bool {
-        self.terms.iter().all(|term| term.column() < width)
+    /// Whether a loaded one can be applied to rows with these columns.
+    pub(super) fn is_sound(&self, columns: &[Column]) -> bool {
+        self.terms.iter().all(|term| columns.get(term.column()).is_some_and(|it| term.suits(it)))
             && self.means.len() == self.terms.len()
             && self.loadings.nrows() == self.terms.len()
             && self.rank() <= self.terms.len()
@@ -98,6 +98,16 @@ impl Term {
     fn column(self) -> usize {
         let (Self::Number { column } | Self::Indicator { column, .. }) = self;
         column
+    }
+
+    /// Whether it could have been read from this column.
+    fn suits(self, column: &Column) -> bool {
+        let is_of_its_kind = match (self, &column.levels) {
+            (Self::Number { .. }, None) => true,
+            (Self::Indicator { level, .. }, Some(names)) => level.is_none_or(|it| it < names.len()),
+            (Self::Number { .. }, Some(_)) | (Self::Indicator { .. }, None) => false,
+        };
+        is_of_its_kind && column.role == ColumnRole::Confound
     }
 }
 

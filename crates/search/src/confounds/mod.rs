@@ -13,6 +13,7 @@ mod ordinal;
 mod probit;
 mod removal;
 mod rule;
+mod runs;
 mod spread;
 mod strata;
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::axes::ConfoundAxes;
 use super::draws::Draws;
-use super::rule::{Rule, runs};
+use super::rule::Rule;
+use super::runs::runs;
 use super::spread;
 
 /// The fitted step that takes [confounds](nestcv_core::Dataset::with_confounds) out of a table, and
@@ -91,7 +92,7 @@ impl ConfoundRemoval {
     pub fn load(saved: &Saved, input: &[Column]) -> Result<Self> {
         let Self { axes, rules, .. } = saved.state()?;
         let features = feature_positions(input);
-        let (mut is_sound, mut covered) = (axes.is_sound(input.len()), 0_usize);
+        let (mut is_sound, mut covered) = (axes.is_sound(input), 0_usize);
         for rule in &rules {
             is_sound &=
                 features.get(covered).is_some_and(|&j| rule.is_sound(&input[j], axes.rank()));
@@ -125,6 +126,7 @@ impl Mapping for ConfoundRemoval {
                 format!("the step was fitted on {} columns, not {}", self.width, x.ncols());
             return Err(Error::data(problem, "give the features and the confounds"));
         }
+        x.check_dense()?;
         self.adjust(x, &Draws::for_rows(x))
     }
 

@@ -1,7 +1,5 @@
 //! Which way the confounds are removed from each feature.
 
-use std::ops::Range;
-
 use ndarray::{Array1, ArrayView2, aview1};
 use nestcv_core::Column;
 use nestcv_numeric::slices::row;
@@ -39,7 +37,7 @@ pub(super) enum Rule {
 }
 
 impl Rule {
-    /// Fits the training `cells` of one of the [`runs`], which have a row for each of its columns.
+    /// Fits the training `cells` of one of the [runs](super::runs). They have a row a column.
     pub(super) fn fit(cells: ArrayView2<f64>, column: &Column, axes: ArrayView2<f64>) -> Self {
         if cells.nrows() > 1 {
             let marked = cells.columns().into_iter().map(|it| it.iter().position(|&it| it == 1.0));
@@ -148,42 +146,4 @@ fn has_ties(cells: &[f64]) -> bool {
     // In a very short table, half of the rows are many.
     let many = TIED_ROWS.min(cells.len() / 2).max((TIED_SHARE * cells.len() as f64) as usize);
     sorted.chunk_by(|a, b| a == b).any(|equal| equal.len() >= many)
-}
-
-/// The features that are adjusted together, given the training `cells` with a row for each.
-///
-/// Most are alone. But neighbours of 0 and 1 are taken as a category's indicators if no row has a 1
-/// in two of them and most rows have one. Adjusted apart, they would break that pattern in just
-/// the rows whose confounds are extreme.
-pub(super) fn runs(cells: ArrayView2<f64>, columns: &[Column]) -> Vec<Range<usize>> {
-    let (mut runs, mut start) = (Vec::new(), 0);
-    let mut is_marked = vec![false; cells.ncols()];
-    while start < columns.len() {
-        let role = columns[start].role;
-        let (mut end, mut marked) = (start, 0);
-        is_marked.fill(false);
-        while end < columns.len() && columns[end].levels.is_none() && columns[end].role == role {
-            let column = row(&cells, end);
-            if !column
-                .iter()
-                .zip(&is_marked)
-                .all(|(&cell, &taken)| cell == 0.0 || (cell == 1.0 && !taken))
-            {
-                break;
-            }
-            for (taken, _) in is_marked.iter_mut().zip(column).filter(|(_, cell)| **cell == 1.0) {
-                *taken = true;
-                marked += 1;
-            }
-            end += 1;
-        }
-        let end = end.max(start + 1);
-        if 2 * marked > cells.ncols() {
-            runs.push(start..end);
-        } else {
-            runs.extend((start..end).map(|column| column..column + 1));
-        }
-        start = end;
-    }
-    runs
 }
