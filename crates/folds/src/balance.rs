@@ -4,11 +4,11 @@
 //! of the standard deviation of the folds' shares of that class. Exact ties are common, and in
 //! scikit-learn rounding settles them, so every sum here is taken in NumPy's order.
 
-use nestcv_core::RunSetting;
 use nestcv_core::limits::{self, Limit};
 
 use crate::Result;
 use crate::partition::Partition;
+use crate::splitter::check_repeated;
 
 /// Each class of each group is tried in each fold, and each try sums over the folds.
 const STEPS: Limit = Limit {
@@ -52,9 +52,7 @@ impl Balancer {
         };
         let groups: Vec<Group> = groups.members().into_iter().map(summarize).collect();
         let tries: usize = groups.iter().map(|group| group.counts.len() * k * repeats).sum();
-        let steps = STEPS.check(tries.saturating_mul(k));
-        steps
-            .map_err(|error| if repeats > 1 { error.about(RunSetting::Repeats) } else { error })?;
+        check_repeated(STEPS, tries.saturating_mul(k), repeats)?;
         Ok(Self { k, class_sizes: classes.sizes.iter().map(|&size| size as f64).collect(), groups })
     }
 

@@ -23,7 +23,7 @@ impl Splitter for LeaveOneOut {
         check_size(rows, rows.len(), 1)
             .map_err(|error| error.with_remedy("use 10 folds").about(RunSetting::Split))?;
         let each_row = Partition::of(&Vec::from_iter(0..rows.len()));
-        checked(leave_each_out(&each_row, "rows", rows)?, rows)
+        checked(each_row.leave_each_out(0).collect(), rows)
     }
 
     fn describe(&self, _: &Rows) -> String {

@@ -72,10 +72,15 @@ pub(crate) fn check_size(rows: &Rows, folds: usize, repeats: usize) -> Result<()
     if splits == 0 {
         return Err(Error::setting("the number of splits is 0", "use at least 1"));
     }
-    let about_repeats =
-        |error: Error| if repeats > 1 { error.about(RunSetting::Repeats) } else { error };
-    limits::SPLIT_ROWS.check(rows.len().saturating_mul(splits)).map_err(about_repeats)?;
-    SPLITS.check(splits).map_err(about_repeats)
+    check_repeated(limits::SPLIT_ROWS, rows.len().saturating_mul(splits), repeats)?;
+    check_repeated(SPLITS, splits, repeats)
+}
+
+/// Refuses a `count` that is over the `limit`, and points to the `repeats` if fewer would lower it.
+pub(crate) fn check_repeated(limit: Limit, count: usize, repeats: usize) -> Result<()> {
+    limit
+        .check(count)
+        .map_err(|error| if repeats > 1 { error.about(RunSetting::Repeats) } else { error })
 }
 
 /// Refuses to split fewer than two `units`, such as rows or groups.

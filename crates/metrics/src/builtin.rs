@@ -104,12 +104,15 @@ macro_rules! metrics {
 }
 
 macro_rules! scoring {
-    (score, $formula:expr) => {
+    (checked, $formula:expr) => {
         fn score(&self, truth: &Target, prediction: &Prediction) -> Result<f64> {
             self.check(truth)?;
             check_prediction(self.name(), self.needs(), truth, prediction)?;
-            finite(self.name(), $formula(truth, prediction))
+            finite(self.name(), $formula(self.name(), truth, prediction)?)
         }
+    };
+    (score, $formula:expr) => {
+        scoring!(checked, |_, truth, prediction| Result::<f64>::Ok($formula(truth, prediction)));
     };
     (whole, $formula:expr, $without_each_row:expr) => {
         scoring!(score, $formula);
@@ -126,12 +129,7 @@ macro_rules! scoring {
         }
     };
     (fallible, $formula:expr, $without_each_row:expr) => {
-        fn score(&self, truth: &Target, prediction: &Prediction) -> Result<f64> {
-            self.check(truth)?;
-            check_prediction(self.name(), self.needs(), truth, prediction)?;
-            finite(self.name(), $formula(self.name(), truth, prediction)?)
-        }
-
+        scoring!(checked, $formula);
         scoring!(without, $without_each_row);
     };
     (counts, $formula:expr) => {

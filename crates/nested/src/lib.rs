@@ -6,6 +6,7 @@
 
 // Each part uses only those above it in this list:
 //
+// rows.rs      counts and units among some rows
 // statistics/  intervals, tests and stability, from scores alone
 // risks/       calibration, net benefit and thresholds, from predictions alone
 // subgroups/   the scores of each subgroup, from predictions alone
@@ -27,12 +28,14 @@ mod nested_cv;
 mod plan;
 mod results;
 pub mod risks;
+mod rows;
 mod run;
 mod statistics;
 mod subgroups;
 pub mod text;
 mod validation;
 
+pub use audit::Wording;
 pub use explain::Shuffles;
 pub use jobs::Plan;
 pub use nestcv_core::{

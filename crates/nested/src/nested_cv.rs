@@ -1,11 +1,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use nestcv_core::{ColumnRole, Context, Dataset, Result, RunSetting, Subgroups};
+use nestcv_core::{ColumnRole, Context, Dataset, Result, Subgroups};
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Selection, Space, Threshold};
 
+use crate::audit::Wording;
 use crate::explain::Shuffles;
 use crate::jobs::Plan;
 use crate::plan::{Scheme, Settings};
@@ -86,6 +87,16 @@ impl NestedCv {
     #[must_use]
     pub fn also_report(mut self, metric: impl Metric + 'static) -> Self {
         self.settings.other_metrics.push(Arc::new(metric));
+        self
+    }
+
+    /// The first of `metrics` as the [`metric`](Self::metric), and the rest to
+    /// [`also_report`](Self::also_report). With none, nothing changes.
+    #[must_use]
+    pub fn metrics(mut self, metrics: impl IntoIterator<Item = Arc<dyn Metric>>) -> Self {
+        let mut metrics = metrics.into_iter();
+        self.settings.metric = metrics.next().or(self.settings.metric);
+        self.settings.other_metrics.extend(metrics);
         self
     }
 
@@ -230,7 +241,7 @@ impl NestedCv {
     ///
     /// [`Error::worded`]: nestcv_core::Error::worded
     #[must_use]
-    pub fn wording(mut self, name: fn(RunSetting) -> Option<&'static str>) -> Self {
+    pub fn wording(mut self, name: Wording) -> Self {
         self.settings.wording = name;
         self
     }

@@ -96,6 +96,11 @@ pub(crate) fn scores(title: &str, direction: Direction, positive: Option<&str>) 
     }
 }
 
+/// The same for the metric of an estimate.
+pub(crate) fn scores_of(estimate: &Estimate) -> String {
+    scores(&estimate.title(), estimate.direction, estimate.positive.as_deref())
+}
+
 /// A family, a baseline, or the search over all families.
 pub(crate) fn model_name(id: &str) -> String {
     if id == PROCEDURE { "whole search".into() } else { name(id) }

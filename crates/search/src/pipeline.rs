@@ -9,6 +9,7 @@ use nestcv_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::censoring::with_censoring;
+use crate::profile::other_columns;
 use crate::threshold::cut;
 use crate::{Calibration, Profile, Training};
 
@@ -180,8 +181,7 @@ impl Pipeline {
         let roles = self.columns().iter().map(|column| column.role).collect();
         let x = (x.ncols() == self.columns().len()).then(|| x.with_roles(roles));
         let Some(x) = x.filter(|x| x.columns() == &self.columns[0]) else {
-            let remedy = "give the columns of the training data, in order";
-            return Err(Error::data("the columns are not those that the model knows", remedy));
+            return Err(other_columns());
         };
         self.predict_from(0, x)
     }

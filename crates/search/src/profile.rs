@@ -87,8 +87,7 @@ impl Profile {
     /// cells are missing or of unseen levels, or if its numbers are of another order of magnitude.
     pub fn check(&self, new: &Features) -> Result<()> {
         if new.ncols() != self.ncols() {
-            let remedy = "give the columns of the training data, in order";
-            return Err(Error::data("the columns are not those that the model knows", remedy));
+            return Err(other_columns());
         }
         let mut findings = Vec::new();
         each_column(new, |index, cells| {
@@ -123,6 +122,12 @@ impl Profile {
         });
         found
     }
+}
+
+/// The error for rows whose columns are not those of training.
+pub(crate) fn other_columns() -> Error {
+    let remedy = "give the columns of the training data, in order";
+    Error::data("the columns are not those that the model knows", remedy)
 }
 
 /// Visits each column with its position. Few are copied at a time, as the table may be sparse.

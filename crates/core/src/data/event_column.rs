@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use super::positive::DENIALS;
 use crate::words_of_name;
 
 const EVENT: &str = "dead death deceased died die expired fatal killed event failed failure fail \
@@ -11,7 +12,6 @@ const EVENT: &str = "dead death deceased died die expired fatal killed event fai
     defaulted";
 const NO_EVENT: &str =
     "alive living live survived surviving survivor censored censor censoring remission";
-const DENIALS: [&str; 5] = ["no", "non", "not", "never", "without"];
 
 /// How a table's column of events was read. A model keeps it, to read other tables likewise.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 
 /// Words that deny the next one, or mean "no" alone.
-const DENIALS: &[&str] = &["no", "non", "not", "never", "without"];
+pub(super) const DENIALS: &[&str] = &["no", "non", "not", "never", "without"];
 /// Prefixes that deny only beside the bare word: `unaffected` is a denial, and `union` is not.
 const PREFIXES: &[&str] = &["non", "not", "no", "un", "in"];
 const NO: &str = "false negative neg none nil absent absence control controls ctrl healthy normal \

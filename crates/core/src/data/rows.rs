@@ -1,3 +1,6 @@
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
 use crate::{Error, Result};
 
 /// All that a splitter may know about the rows: labels, groups and times, but no features.
@@ -108,8 +111,17 @@ pub(crate) fn gather<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| all[row]).collect()
 }
 
+/// The names of the distinct `labels` in sorted order, and each label's position among them.
+pub(super) fn names_and_ranks(
+    labels: impl IntoIterator<Item: Ord + Display>,
+) -> (Vec<String>, Vec<usize>) {
+    let labels: Vec<_> = labels.into_iter().collect();
+    let distinct: BTreeSet<_> = labels.iter().collect();
+    (distinct.iter().map(ToString::to_string).collect(), ranks(&labels))
+}
+
 /// The position of each value among the sorted distinct values.
-pub(crate) fn ranks<T: PartialOrd>(values: &[T]) -> Vec<usize> {
+fn ranks<T: PartialOrd>(values: &[T]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_unstable_by(|&a, &b| {
         values[a].partial_cmp(&values[b]).unwrap_or(std::cmp::Ordering::Equal)

@@ -1,7 +1,6 @@
-use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::rows::ranks;
+use super::rows::names_and_ranks;
 use crate::{Error, Result, RunSetting, limits};
 
 /// The subgroup of each row, such as its site or sex, for scores that are given apart.
@@ -28,10 +27,8 @@ impl Subgroups {
         column: impl Into<String>,
         labels: impl IntoIterator<Item: Ord + Display>,
     ) -> Result<Self> {
-        let labels: Vec<_> = labels.into_iter().collect();
-        let distinct: BTreeSet<_> = labels.iter().collect();
-        let names = distinct.iter().map(ToString::to_string).collect();
-        Self::from_indices(column, names, ranks(&labels).into_iter().map(Some).collect())
+        let (names, indices) = names_and_ranks(labels);
+        Self::from_indices(column, names, indices.into_iter().map(Some).collect())
     }
 
     /// Takes each row's index into `names`. The rows that have none are a subgroup of their own.

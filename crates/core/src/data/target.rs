@@ -1,11 +1,10 @@
-use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::positive::default_positive;
-use super::rows::{gather, ranks};
+use super::rows::{gather, names_and_ranks};
 use crate::{Error, Result, RunSetting, limits};
 
 /// Whether classes, values or times to an event are predicted.
@@ -78,16 +77,14 @@ impl Target {
     /// "no", as `0`, `negative`, `control` and `non-smoker` do. If the names do not tell, as with
     /// `1` and `2`, it is the rarer one (the later one on a tie).
     pub fn from_labels(labels: impl IntoIterator<Item: Ord + Display>) -> Result<Self> {
-        let given: Vec<_> = labels.into_iter().collect();
-        let distinct: BTreeSet<_> = given.iter().collect();
-        let names = distinct.iter().map(ToString::to_string).collect();
-        Self::from_indices(ranks(&given), names)
+        let (names, labels) = names_and_ranks(labels);
+        Self::from_indices(labels, names)
     }
 
     /// Takes labels that are already indices into `names`.
     pub fn from_indices(labels: Vec<usize>, names: Vec<String>) -> Result<Self> {
         limits::CLASSES.check(names.len())?;
-        let positive = default_positive(&names, &count(&labels, names.len()));
+        let positive = default_positive(&names, &rows_of_each(&labels, names.len()));
         Self::Classes { labels, classes: Arc::new(Classes { names, positive }) }.checked()
     }
 
@@ -225,7 +222,7 @@ impl Target {
     /// The rows of each class in the class list; empty if there are no classes.
     pub fn class_counts(&self) -> Vec<usize> {
         match self {
-            Self::Classes { labels, classes } => count(labels, classes.names.len()),
+            Self::Classes { labels, classes } => rows_of_each(labels, classes.names.len()),
             Self::Values(_) | Self::Survival { .. } => Vec::new(),
         }
     }
@@ -267,7 +264,7 @@ fn check_follow_up(times: &[f64], events: &[bool]) -> Result<()> {
     Ok(())
 }
 
-fn count(labels: &[usize], classes: usize) -> Vec<usize> {
+fn rows_of_each(labels: &[usize], classes: usize) -> Vec<usize> {
     let mut counts = vec![0; classes];
     for &label in labels.iter().filter(|&&label| label < classes) {
         counts[label] += 1;

@@ -91,3 +91,11 @@ fn entries_come_in_any_order_and_are_checked() {
     assert!(problem((1, 0, f64::NAN)).contains("imputing"));
     assert_eq!(of(&[(0, 0, f64::NAN), (1, 0, 6.0)]).unwrap().moments().mean, [2.0, 0.0]);
 }
+
+#[test]
+fn missing_cells_are_counted_among_those_that_a_row_stores() {
+    let entries = [(0, 2, f64::NAN), (2, 0, f64::NAN), (2, 1, 4.0), (2, 2, f64::NAN)];
+    let x = Features::from_entries(3, ["a", "b", "c"].map(Column::numeric), entries).unwrap();
+    let reversed = x.subset(&[2, 1, 0]);
+    assert_eq!([0, 1, 2].map(|row| reversed.missing_in_row(row)), [2, 0, 1]);
+}

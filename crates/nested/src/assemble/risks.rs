@@ -7,7 +7,7 @@ use crate::results::{Findings, Note, NoteKind};
 use crate::risks::{NoSlope, RiskGroups, Risks, Thresholds, assess_survival, shrinkage};
 use crate::statistics::Sampling;
 
-/// A slope of at least this shows a model whose risks are shrunk to half of their log-odds.
+/// At a calibration slope of 2, the log-odds are only half as spread as they should be.
 const SHRUNK: f64 = 2.0;
 
 pub(super) fn assess(

@@ -107,11 +107,6 @@ impl<'a> Scorer<'a> {
         self.first.thirds.iter().map(|third| of(third.as_deref()?)).collect()
     }
 
-    fn by_influence(&self, metric: &dyn Metric, evidence: &Evidence) -> Result<Measured> {
-        let thirds = self.procedure.thirds.as_ref().map(|searches| &searches.thirds);
-        self.procedure.uncertainty.by_influence(metric, evidence, thirds)
-    }
-
     /// By influence, unless the corrected t was asked for or is the only method that holds.
     fn measure_procedure(
         &mut self,
@@ -123,7 +118,7 @@ impl<'a> Scorer<'a> {
         if outline.design.interval == IntervalMethod::Corrected {
             return (corrected, IntervalMethod::Corrected);
         }
-        let why = match self.by_influence(metric, evidence) {
+        let why = match self.procedure.by_influence(metric, evidence) {
             Ok(measured)
                 if *has_given_folds
                     && uncertainty.folds_differ(metric, &evidence.scores, &measured) =>

@@ -28,9 +28,8 @@ pub(super) fn note(procedure: &Procedure, findings: &Findings) -> Option<Note> {
     if !are_uneven(splits) || largest < 2 * smallest {
         return None;
     }
-    let estimates = [&findings.estimate].into_iter().chain(&findings.other_metrics);
     let mut differences = Vec::new();
-    for (estimate, metric) in estimates.zip(&procedure.loops.metrics) {
+    for (estimate, metric) in findings.estimates().zip(&procedure.loops.metrics) {
         let (by_row, how) = match estimate.pooled {
             Some(pooled) => (pooled, "over all rows together"),
             None => (weighted_mean(&estimate.scores, splits), "with each weighted by its rows"),

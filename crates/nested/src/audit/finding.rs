@@ -7,8 +7,8 @@ use super::follow_up_findings::{Censored, Mistake, OtherOutcome};
 use super::probe::Probe;
 use crate::results::{Note, NoteKind};
 
-/// What a front end calls each setting, where it has a name for it.
-pub(crate) type Wording = fn(RunSetting) -> Option<&'static str>;
+/// A front end's own name for each setting that it has, such as an option or a keyword argument.
+pub type Wording = fn(RunSetting) -> Option<&'static str>;
 
 /// Past this many findings, the rest are only counted.
 const MOST_SHOWN: usize = 8;

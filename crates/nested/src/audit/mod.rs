@@ -26,7 +26,7 @@ use rayon::prelude::*;
 
 use self::copies::{Copies, linked};
 use self::evidence::Evidence;
-pub(crate) use self::finding::Wording;
+pub use self::finding::Wording;
 use self::finding::{Finding, Kind};
 use self::parts::View;
 use self::subjects::{SubjectRule, Suspect};

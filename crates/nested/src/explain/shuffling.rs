@@ -1,11 +1,15 @@
 //! How much one outer fold's score drops when a column is shuffled (Breiman 2001).
 
-use nestcv_core::{Context, Dataset, Error, Prediction, Result, RunSetting, Split, Target};
+use nestcv_core::{
+    Context, Dataset, Error, Features, Prediction, Result, RunSetting, Split, Target,
+};
 use nestcv_folds::Shuffler;
 use nestcv_metrics::Metric;
 use nestcv_search::{Pipeline, Shuffled, grade};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+
+use crate::rows::{is_one_unit, scarcest};
 
 /// The most shuffles that can be asked for.
 const MOST_SHUFFLES: usize = 1000;
@@ -13,8 +17,10 @@ const MOST_SHUFFLES: usize = 1000;
 /// Automatic shuffles predict about this many rows for each column, over all the folds. Chance then
 /// moves a drop in AUC by about 0.005.
 const ROWS_IN_ALL: usize = 2000;
-/// They take a fifth of a large table's test rows, and shuffle a small table's five times.
-const TIMES: usize = 5;
+/// They take at least one in this many of a large table's test rows...
+const MOST_THINNING: usize = 5;
+/// ...and shuffle a small table's up to this many times.
+const MOST_AUTOMATIC_SHUFFLES: usize = 5;
 /// The rarest class sets the precision, so they take this many of its rows if a fold has them.
 const WANTED_OF_A_CLASS: usize = 50;
 /// They take fewer rows rather than work through more cells than this in all, which takes a second
@@ -81,7 +87,7 @@ impl Shuffling<'_> {
             Shuffles::Auto => {
                 let rows = self.affordable_rows(model, split)?;
                 test = sample(test, self.data.target(), rows);
-                (rows / test.len()).clamp(1, TIMES)
+                (rows / test.len()).clamp(1, MOST_AUTOMATIC_SHUFFLES)
             }
         };
 
@@ -90,7 +96,8 @@ impl Shuffling<'_> {
         let rows = Vec::from_iter(0..test.len());
         let mut donors_by_shuffle = Vec::new();
         for _ in 0..shuffles {
-            if self.is_one_unit(&test) {
+            // A single row or group has no others to trade cells with, and takes the training rows'.
+            if is_one_unit(&test, self.data.rows()) {
                 let order = shuffler.permutation(split.train.len());
                 donors_by_shuffle.push(Vec::from_iter(table.len()..table.len() + test.len()));
                 table.extend(order.iter().cycle().take(test.len()).map(|&at| split.train[at]));
@@ -99,7 +106,9 @@ impl Shuffling<'_> {
             }
         }
 
-        let shuffled = Shuffled::new(model, &self.data.subset(&table))?;
+        let table = self.data.subset(&table);
+        let shuffled = Shuffled::new(model, &table)?;
+        let constant = constant_columns(table.features());
         let truth = self.data.target().subset(&test);
         let score = |prediction: Prediction| {
             grade(self.metric, &truth, &prediction).map(|it| self.metric.direction().orient(it))
@@ -107,6 +116,9 @@ impl Shuffling<'_> {
         // Each row is its own donor, so that only the shuffle can change a score.
         let unshuffled = score(shuffled.predict(&rows, 0, &rows)?)?;
         let drops_of = |&column: &usize| {
+            if constant.as_ref().is_some_and(|is_constant| is_constant[column]) {
+                return Ok(vec![0.0; shuffles]);
+            }
             let mut drops = Vec::new();
             for donors in &donors_by_shuffle {
                 cx.check()?;
@@ -128,43 +140,30 @@ impl Shuffling<'_> {
             let error = Error::setting(problem, "ask for a number of shuffles");
             return Err(error.about(RunSetting::Importance));
         }
-        let step = (rarest(&split.test, self.data.target()) / WANTED_OF_A_CLASS).clamp(1, TIMES);
+        let step = (scarcest(&self.data.target().subset(&split.test)) / WANTED_OF_A_CLASS)
+            .clamp(1, MOST_THINNING);
         let wanted = (ROWS_IN_ALL / self.folds).max(split.test.len() / step);
         let cells_in_a_row = self.data.features().stored_cells() / self.data.nrows();
         let cells = (CELLS_IN_ALL / self.folds).max(split.train.len() * cells_in_a_row);
         Ok(wanted.min(cells / (columns * probe.cells_per_row()).max(1)))
-    }
-
-    /// A single row or group has no others to trade cells with, and takes the training rows'.
-    fn is_one_unit(&self, test: &[usize]) -> bool {
-        match self.data.rows().groups() {
-            Some(groups) => test.iter().all(|&row| groups[row] == groups[test[0]]),
-            None => test.len() == 1,
-        }
     }
 }
 
 /// About `wanted` of the rows, which are in random order, with each class in its share.
 fn sample(mut rows: Vec<usize>, target: &Target, wanted: usize) -> Vec<usize> {
     let step = rows.len() / wanted.max(FEWEST_ROWS);
-    let step = step.min(rarest(&rows, target) / FEWEST_OF_A_CLASS).max(1);
+    let step = step.min(scarcest(&target.subset(&rows)) / FEWEST_OF_A_CLASS).max(1);
     if let Some(strata) = target.strata() {
         rows.sort_by_key(|&row| strata[row]);
     }
     rows.into_iter().step_by(step).collect()
 }
 
-/// The number of the rows that are in the rarest of their classes, or that have the event. Values
-/// are one class.
-fn rarest(rows: &[usize], target: &Target) -> usize {
-    let target = target.subset(rows);
-    match &target {
-        Target::Classes { .. } => {
-            target.class_counts().into_iter().filter(|&count| count > 0).min().unwrap_or(0)
-        }
-        Target::Values(_) => rows.len(),
-        Target::Survival { .. } => target.event_count(),
-    }
+/// Whether each column of a sparse table is the same in every row, as most words are among a few
+/// hundred documents. To shuffle such a column changes nothing.
+fn constant_columns(x: &Features) -> Option<Vec<bool>> {
+    let moments = (x.is_sparse() && !x.raw().missing).then(|| x.moments())?;
+    Some(moments.squares.iter().map(|&squares| squares == 0.0).collect())
 }
 
 /// A random donor for each of `len` rows. No row is its own, which would shrink the drop.

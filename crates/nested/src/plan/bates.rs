@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nestcv_core::{Dataset, Error, Result, RunSetting};
 use nestcv_metrics::Metric;
 
-use super::check::{count_inner_splits, outer_splits};
+use super::check::{inner_splits, outer_splits};
 use super::defaults::Loops;
 use super::splitting::{Scheme, Splitting};
 use crate::statistics::bates::{Bates, FOLDS, REPEATS, pairs};
@@ -49,7 +49,7 @@ pub(super) fn checked_folds(
     let bates = Bates::new(&splits, data);
     for repeat in 0..REPEATS {
         for pair in pairs() {
-            count_inner_splits(data, &bates.rows_outside(repeat, pair), &loops.inner, tuned)
+            inner_splits(data, &bates.rows_outside(repeat, pair), &loops.inner, tuned)
                 .map_err(|flaw| blamed(flaw.error))?;
         }
     }

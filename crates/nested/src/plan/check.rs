@@ -9,6 +9,7 @@ use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 
 use super::few_events;
+use crate::rows::is_one_unit;
 
 /// Why a design was refused.
 pub(super) struct Flaw {
@@ -65,28 +66,22 @@ pub(super) fn outer_splits(
     checked_splits(Loop::Outer, outer, data.rows(), data.target(), metrics)
 }
 
-/// Checks a search on the given rows of `data`, and counts its splits.
-pub(super) fn count_inner_splits(
+/// The splits of a search on the given rows of `data`, if they are sound and the metric can grade
+/// them. They are positions among those rows.
+pub(super) fn inner_splits(
     data: &Dataset,
     rows: &[usize],
     inner: &dyn Splitter,
     metric: &Arc<dyn Metric>,
-) -> Result<usize, Flaw> {
+) -> Result<Vec<Split>, Flaw> {
     let (target, rows) = (data.target().subset(rows), data.rows().subset(rows));
-    Ok(checked_splits(Loop::Inner, inner, &rows, &target, slice::from_ref(metric))?.len())
+    checked_splits(Loop::Inner, inner, &rows, &target, slice::from_ref(metric))
 }
 
-/// Checks that a search on the given rows tests both of two classes, as a threshold's rule needs.
-pub(super) fn tests_both_classes(
-    data: &Dataset,
-    rows: &[usize],
-    inner: &dyn Splitter,
-) -> Result<(), Flaw> {
-    let splits = inner.split(&data.rows().subset(rows));
-    let splits = splits.map_err(|error| splitter_flaw(Loop::Inner, error))?;
-    let tested: Vec<usize> =
-        splits.iter().flat_map(|split| &split.test).map(|&at| rows[at]).collect();
-    if let [0, _] | [_, 0] = data.target().subset(&tested).class_counts()[..] {
+/// Checks that the `splits` of a search test both of two classes, as a threshold's rule needs.
+pub(super) fn tests_both_classes(target: &Target, splits: &[Split]) -> Result<(), Flaw> {
+    let tested: Vec<usize> = splits.iter().flat_map(|split| &split.test).copied().collect();
+    if let [0, _] | [_, 0] = target.subset(&tested).class_counts()[..] {
         let problem = "the inner folds do not test both classes, so no threshold can be chosen";
         return Err(Cause::TooFewRows.of(Error::design(problem, "use fewer folds")));
     }
@@ -140,13 +135,6 @@ fn splitter_flaw(which: Loop, error: Error) -> Flaw {
         }
         _ if blames_the_kind => Cause::WrongKind.of(error),
         _ => Cause::TooFewRows.of(error),
-    }
-}
-
-fn is_one_unit(test: &[usize], rows: &Rows) -> bool {
-    match rows.groups() {
-        Some(groups) => test.iter().all(|&row| groups[row] == groups[test[0]]),
-        None => test.len() == 1,
     }
 }
 

@@ -9,7 +9,7 @@ use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use rayon::prelude::*;
 
-use super::check::{Cause, Flaw, count_inner_splits, outer_splits, tests_both_classes};
+use super::check::{Cause, Flaw, inner_splits, outer_splits, tests_both_classes};
 use super::scoring::{self, changed_metric, row_mean_metric, usual_metric};
 use super::settings::Settings;
 use super::splitting::{INNER_FOLDS, OUTER_FOLDS, Scheme, Splitting};
@@ -94,7 +94,9 @@ impl Loops {
 /// What may become of a number of folds that the user gave.
 #[derive(Clone, Copy)]
 enum Given {
+    /// It is the only one that is tried.
     Keep,
+    /// Fewer are tried too, in search of a remedy.
     Lower,
 }
 
@@ -148,11 +150,11 @@ impl Planner<'_> {
     fn check_searches(&self, inner: &dyn Splitter, splits: &[Split]) -> Result<InnerSplits, Flaw> {
         let metric = self.tuned.unwrap_or(&self.metrics[0]);
         let check = |rows: &[usize]| {
-            let count = count_inner_splits(self.data, rows, inner, metric)?;
+            let splits = inner_splits(self.data, rows, inner, metric)?;
             if self.chooses_threshold {
-                tests_both_classes(self.data, rows, inner)?;
+                tests_both_classes(&self.data.target().subset(rows), &splits)?;
             }
-            Ok(count)
+            Ok(splits.len())
         };
         let on_all_rows = check(&Vec::from_iter(0..self.data.nrows()))?;
         let fits = on_all_rows.saturating_mul(splits.len() + 1).saturating_mul(self.candidates);

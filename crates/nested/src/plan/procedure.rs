@@ -1,4 +1,5 @@
 use nestcv_core::{Dataset, Error, Result, RunSetting, Subgroups};
+use nestcv_metrics::Metric;
 use nestcv_search::Search;
 
 use super::covariates::{self, Alone};
@@ -114,8 +115,17 @@ impl Procedure {
         if method == IntervalMethod::Corrected {
             return self.uncertainty.by_splits(metric, evidence);
         }
+        self.by_influence(metric, evidence).unwrap_or_else(|_| evidence.bare())
+    }
+
+    /// A score with its noise from each unit's influence, and from the thirds if there are any.
+    pub(crate) fn by_influence(
+        &self,
+        metric: &dyn Metric,
+        evidence: &Evidence,
+    ) -> Result<Measured> {
         let thirds = self.thirds.as_ref().map(|searches| &searches.thirds);
-        self.uncertainty.by_influence(metric, evidence, thirds).unwrap_or_else(|_| evidence.bare())
+        self.uncertainty.by_influence(metric, evidence, thirds)
     }
 
     /// How importance is measured, if it is.

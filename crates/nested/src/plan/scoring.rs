@@ -88,10 +88,7 @@ pub(crate) struct Tuning {
 impl Tuning {
     /// Takes the `reported` metrics, the headline first.
     pub(super) fn new(settings: &Settings, target: &Target, reported: &[Arc<dyn Metric>]) -> Self {
-        let has_classes = match target {
-            Target::Classes { .. } => true,
-            Target::Values(_) | Target::Survival { .. } => false,
-        };
+        let has_classes = target.task() == Task::Classification;
         let (mut separate, mut note) = (settings.tuned.clone(), None);
         let is_default = settings.tuned.is_none() && settings.metric.is_none();
         // A C index, like an AUC, cannot see how far the risks are shrunk.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use nestcv_core::{Dataset, Target};
+use nestcv_core::Dataset;
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Search, Selection};
 
-use super::check::count_inner_splits;
+use super::check;
 use super::defaults::Loops;
 use super::splitting::{Scheme, Splitting};
+use crate::rows::scarcest;
 use crate::statistics::Thirds;
 
 /// The inner splits of a third's search. More would cost more, and change little.
@@ -73,13 +74,8 @@ fn thinned(rows: Vec<usize>, data: &Dataset) -> Vec<usize> {
     if data.rows().groups().is_some() {
         return rows;
     }
-    let target = data.target().subset(&rows);
-    let scarcest = match &target {
-        Target::Classes { .. } => target.class_counts().into_iter().min().unwrap_or(0),
-        Target::Values(_) => rows.len(),
-        Target::Survival { .. } => target.event_count(),
-    };
-    rows.into_iter().step_by((scarcest / ENOUGH_ROWS).max(1)).collect()
+    let step = scarcest(&data.target().subset(&rows)) / ENOUGH_ROWS;
+    rows.into_iter().step_by(step.max(1)).collect()
 }
 
 fn affordable_splits(loops: &Loops, search: &Search) -> usize {
@@ -92,7 +88,7 @@ fn affordable_splits(loops: &Loops, search: &Search) -> usize {
 
 fn suits(inner: &dyn Splitter, data: &Dataset, thirds: &Thirds, tuned: &Arc<dyn Metric>) -> bool {
     let has_every_class = |rows: &[usize]| !data.target().subset(rows).class_counts().contains(&0);
-    let can_search = |rows: &[usize]| count_inner_splits(data, rows, inner, tuned).is_ok();
+    let can_search = |rows: &[usize]| check::inner_splits(data, rows, inner, tuned).is_ok();
     thirds.0.iter().all(|rows| has_every_class(rows) && can_search(rows))
 }
 

@@ -90,7 +90,7 @@ impl Evaluation {
 
     /// Whether every position in it points at something.
     fn is_consistent(&self) -> bool {
-        self.data.knows_its_classes()
+        self.data.is_consistent()
             && self.prediction.check(&self.data.target).is_ok()
             && self.shift.iter().flat_map(Shift::columns).all(|column| column.is_consistent())
     }

@@ -265,7 +265,7 @@ impl Findings {
             fold.test.iter().all(|&row| row < target.len())
                 && fold.prediction.check(&target.subset(&fold.test)).is_ok()
         };
-        self.data.knows_its_classes()
+        self.data.is_consistent()
             && self.coefficients.as_ref().is_none_or(Coefficients::is_consistent)
             && !self.folds.is_empty()
             && self.flat.nested_scores.as_ref().is_none_or(|all| all.len() == self.folds.len())

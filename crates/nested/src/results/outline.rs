@@ -1,12 +1,12 @@
 //! What a run will do, in plain data.
 
-use std::collections::HashSet;
-
 use nestcv_core::{ColumnRole, Dataset, Features, Provenance, Target};
 use nestcv_search::{Candidate, without_confounds};
 use serde::{Deserialize, Serialize};
 
 use super::{Design, Note};
+use crate::rows::events;
+use crate::statistics::count_distinct;
 
 /// A [`Plan`](crate::Plan) as people and scripts read it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,10 +70,8 @@ impl MissingCells {
             return None;
         }
         let mut missing = Self { cells: 0, rows: 0, numeric_features: 0, categorical_features: 0 };
-        let mut buffer = Vec::new();
         for row in 0..features.nrows() {
-            let row = features.tile(row..row + 1, 0..features.ncols(), &mut buffer);
-            let cells = row.iter().filter(|cell| cell.is_nan()).count();
+            let cells = features.missing_in_row(row);
             missing.cells += cells;
             missing.rows += usize::from(cells > 0);
         }
@@ -90,9 +88,17 @@ impl MissingCells {
 }
 
 impl DataSummary {
+    /// How many of these rows had the event, or are of the positive class of two.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    pub fn events_among(&self, rows: &[usize]) -> Option<usize> {
+        events(&self.target.subset(rows))
+    }
+
     /// Whether every label is the index of a class, and every time has its event, as may not be so
     /// in a damaged file.
-    pub(super) fn knows_its_classes(&self) -> bool {
+    pub(super) fn is_consistent(&self) -> bool {
         match &self.target {
             Target::Classes { labels, classes } => {
                 labels.iter().chain([&classes.positive]).all(|&class| class < classes.names.len())
@@ -121,5 +127,5 @@ impl DataSummary {
 }
 
 fn distinct(ranks: &[usize]) -> usize {
-    ranks.iter().collect::<HashSet<_>>().len()
+    count_distinct(ranks.iter().copied())
 }

@@ -33,7 +33,7 @@ impl Case {
     }
 
     /// Whether the risk is exactly 0 or 1, and so has no log-odds.
-    pub(super) fn is_certain(&self) -> bool {
+    pub(crate) fn is_certain(&self) -> bool {
         self.risk == 0.0 || self.risk == 1.0
     }
 

@@ -25,3 +25,4 @@ pub use distribution::RiskDistribution;
 pub(crate) use final_slope::shrinkage;
 pub use groups::{RiskGroup, RiskGroups};
 pub(crate) use horizon::{assess_survival, check_horizon};
+pub(crate) use recalibration::log_odds;

@@ -21,7 +21,7 @@ pub(super) struct Coefficient {
     pub(super) influences: Vec<f64>,
 }
 
-pub(super) fn log_odds(risk: f64) -> f64 {
+pub(crate) fn log_odds(risk: f64) -> f64 {
     (risk / (1.0 - risk)).ln()
 }
 

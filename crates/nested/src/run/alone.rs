@@ -2,12 +2,13 @@
 //!
 //! They only give a comparison, so their failure is kept for a note and does not end the run.
 
-use nestcv_core::{Context, Dataset, Learner, Output, Prediction, Result};
-use nestcv_search::{Pipeline, grade};
+use nestcv_core::{Context, Learner, Output, Prediction, Result};
+use nestcv_search::grade;
 use serde::{Deserialize, Serialize};
 
+use super::third::{predict_others, storable};
 use crate::plan::{Alone, Procedure};
-use crate::statistics::{OfOthers, reduced};
+use crate::statistics::OfOthers;
 
 /// What the search on those columns gave in one outer fold.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,7 +33,7 @@ pub(super) fn outer_fold(
 ) -> Result<Result<AloneFold>> {
     let split = &procedure.loops.splits[fold];
     let attempt = search.fit(&data.subset(&split.train), cx).and_then(|tuned| {
-        let prediction = predict(procedure, &tuned.pipeline, data, &split.test)?;
+        let prediction = storable(&tuned.pipeline, data, &split.test, kept_output(procedure))?;
         let truth = data.target().subset(&split.test);
         Ok(AloneFold { score: grade(procedure.loops.headline(), &truth, &prediction)?, prediction })
     });
@@ -48,21 +49,14 @@ pub(super) fn third(
 ) -> Result<Option<Box<OfOthers>>> {
     let (Some(search), Some(searches)) = (in_thirds, &procedure.thirds) else { return Ok(None) };
     let (rows, others) = (&searches.thirds.0[third], searches.thirds.others(third));
-    let attempt = search.fit(&data.subset(rows), cx).and_then(|tuned| {
-        let [next, last] = others.map(|rows| predict(procedure, &tuned.pipeline, data, rows));
-        Ok(Box::new([next?, last?]))
-    });
+    let attempt = search
+        .fit(&data.subset(rows), cx)
+        .and_then(|tuned| predict_others(&tuned.pipeline, data, others, kept_output(procedure)));
     cx.check()?;
-    Ok(attempt.ok())
+    Ok(attempt.ok().map(Box::new))
 }
 
-fn predict(
-    procedure: &Procedure,
-    model: &Pipeline,
-    data: &Dataset,
-    rows: &[usize],
-) -> Result<Prediction> {
-    let prediction = model.predict_features(&data.features().subset(rows))?;
-    prediction.check(&data.target().subset(rows))?;
-    Ok(reduced(&prediction, procedure.loops.headline().needs().max(Output::Margins)))
+/// Margins are kept whatever the metric, to see whether the main search follows the confounds.
+fn kept_output(procedure: &Procedure) -> Output {
+    procedure.loops.headline().needs().max(Output::Margins)
 }

@@ -1,6 +1,6 @@
 //! The job that searches on a third of the table, and predicts the other two.
 
-use nestcv_core::{Context, Learner, Prediction, Result, Split};
+use nestcv_core::{Context, Dataset, Learner, Output, Prediction, Result, Split};
 use nestcv_search::Pipeline;
 use serde::{Deserialize, Serialize};
 
@@ -54,15 +54,7 @@ fn attempt(procedure: &Procedure, third: usize, cx: &Context) -> Result<ThirdWor
     let train = data.subset(rows);
     let needs =
         loops.metrics.iter().map(|metric| metric.needs()).max().expect("one is the headline");
-    let predict = |model: &Pipeline| -> Result<OfOthers> {
-        let predict = |rows: &[usize]| -> Result<Prediction> {
-            let prediction = model.predict_features(&data.features().subset(rows))?;
-            // A record has no way to write a number that is not finite.
-            prediction.check(&data.target().subset(rows))?;
-            Ok(reduced(&prediction, needs))
-        };
-        Ok([predict(next)?, predict(last)?])
-    };
+    let predict = |model: &Pipeline| predict_others(model, data, [next, last], needs);
 
     let tuned = search.fit(&train, cx)?;
     let families = family::each_winner(search, &tuned, &train, cx, |model| match model {
@@ -79,4 +71,27 @@ fn attempt(procedure: &Procedure, third: usize, cx: &Context) -> Result<ThirdWor
         families: families.collect(),
         baseline: [next, last].map(constant),
     })
+}
+
+/// The predictions for the other two thirds, with only what a metric `needs`.
+pub(super) fn predict_others(
+    model: &Pipeline,
+    data: &Dataset,
+    [next, last]: [&[usize]; 2],
+    needs: Output,
+) -> Result<OfOthers> {
+    Ok([storable(model, data, next, needs)?, storable(model, data, last, needs)?])
+}
+
+/// The prediction for some rows, as a record keeps it.
+pub(super) fn storable(
+    model: &Pipeline,
+    data: &Dataset,
+    rows: &[usize],
+    needs: Output,
+) -> Result<Prediction> {
+    let prediction = model.predict_features(&data.features().subset(rows))?;
+    // A record has no way to write a number that is not finite.
+    prediction.check(&data.target().subset(rows))?;
+    Ok(reduced(&prediction, needs))
 }

@@ -2,7 +2,7 @@
 
 use nestcv_core::Target;
 
-use crate::risks::{Agreement, Case, NoSlope};
+use crate::risks::{Agreement, Case, NoSlope, log_odds};
 use crate::statistics::{Sampling, Tested};
 
 /// A fold that tests more of a subgroup's events trains on fewer, and so gives all its rows lower
@@ -36,8 +36,8 @@ pub(super) fn agreement(
 /// Fisher's information on the slope, were the risks right.
 fn information(cases: &[Case]) -> f64 {
     let (mut weights, mut sum, mut squares) = (0.0, 0.0, 0.0);
-    for &Case { risk, .. } in cases.iter().filter(|case| case.risk > 0.0 && case.risk < 1.0) {
-        let (weight, log_odds) = (risk * (1.0 - risk), (risk / (1.0 - risk)).ln());
+    for &Case { risk, .. } in cases.iter().filter(|case| !case.is_certain()) {
+        let (weight, log_odds) = (risk * (1.0 - risk), log_odds(risk));
         weights += weight;
         sum += weight * log_odds;
         squares += weight * log_odds * log_odds;

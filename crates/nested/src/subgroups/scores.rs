@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::calibration;
 use super::parts::{Part, parts};
 use crate::risks::Agreement;
+use crate::rows::events;
 use crate::statistics::{Sampling, Scored, Tested};
 
 /// Among few rows, positives come near the top by luck. That raises the mean of ten folds' average
@@ -125,16 +126,6 @@ impl Breakdown<'_> {
             sampling = sampling.withheld(why);
         }
         Sample { truth: self.data.target().subset(rows), tested, is_in_one_fold, sampling }
-    }
-}
-
-fn events(truth: &Target) -> Option<usize> {
-    match truth {
-        Target::Classes { classes, .. } if classes.names.len() == 2 => {
-            Some(truth.class_counts()[classes.positive])
-        }
-        Target::Classes { .. } | Target::Values(_) => None,
-        Target::Survival { .. } => Some(truth.event_count()),
     }
 }
 

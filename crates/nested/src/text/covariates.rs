@@ -3,8 +3,8 @@
 use nestcv_core::ColumnRole;
 use nestcv_metrics::Metric;
 
-use super::verdict::{shown, test};
-use super::{count, listed, percent, rounded};
+use super::verdict::test;
+use super::{count, listed, percent, rounded, rounded_beside};
 use crate::results::{DataSummary, Findings, ModelScores, Outcome, Verdict};
 use crate::statistics::{Comparison, Uncertainty};
 
@@ -79,9 +79,8 @@ impl Verdict {
             Outcome::Unclear | Outcome::Untested | Outcome::Worse => "do not improve on",
         };
         let size = means[0].abs().max(means[1].abs());
-        let [with, without] = means.map(|mean| shown(mean, size));
-        let test = test(&comparison, uncertainty.level, size)
-            .unwrap_or_else(|| format!(", with no test, because {}", uncertainty.why_none()));
+        let [with, without] = means.map(|mean| rounded_beside(mean, size));
+        let test = test(&comparison, uncertainty.level, size, uncertainty.why_none());
         let sentence = format!(
             "The other features {relation} {} alone: {} {with} with them against {without}{test}.",
             columns(always),

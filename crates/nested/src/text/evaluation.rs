@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::summary::{cautions, estimate_line, notes, risk_sections, section, subgroup_sections};
 use nestcv_search::NestedScore;
 
+use super::summary::{cautions, estimate_line, notes, risk_sections, section, subgroup_sections};
 use super::{count, described, rounded, shift};
 use crate::results::Evaluation;
 

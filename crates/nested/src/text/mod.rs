@@ -20,4 +20,4 @@ pub(crate) use methods::{Run, methods, validation_methods};
 pub use nestcv_core::count;
 pub use phrases::{described, shuffle};
 use words::listed;
-pub use words::{p_value, percent, rounded, short};
+pub use words::{p_value, percent, rounded, rounded_beside, short};

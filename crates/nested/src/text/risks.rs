@@ -80,7 +80,7 @@ pub fn with_interval(scored: &Scored, words: fn(f64) -> String) -> String {
     }
 }
 
-/// A calibration slope, intercept or ratio, to two decimals.
+/// A slope, an intercept, a ratio or an index, to two decimals.
 pub fn two_decimals(number: f64) -> String {
     if number.abs() >= 100.0 {
         return rounded(number);

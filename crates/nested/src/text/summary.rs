@@ -163,7 +163,7 @@ impl Findings {
     fn features_line(&self, features: &FeatureStability) -> String {
         let mut line = self.most_frequent(&features.used, 5).join(", ");
         if let Some(index) = features.index {
-            line += &format!("; stability {index:.2}").replace("-0.00", "0.00");
+            line += &format!("; stability {}", risks::two_decimals(index));
         }
         line
     }

@@ -4,7 +4,7 @@ use nestcv_core::{Prediction, Result, Target};
 use nestcv_metrics::Metric;
 use nestcv_search::at_least;
 
-use super::{p_value, percent, rounded};
+use super::{p_value, percent, rounded, rounded_beside};
 use crate::results::{Outcome, Verdict};
 use crate::statistics::{Comparison, Contest, GUESSING, Sampling};
 
@@ -30,26 +30,23 @@ impl Verdict {
         };
         let size = ours.abs().max(theirs.abs());
         let ([ours, theirs], title) =
-            ([ours, theirs].map(|score| shown(score, size)), metric.title());
+            ([ours, theirs].map(|score| rounded_beside(score, size)), metric.title());
         let mut sentence = format!("The model {relation} {other}: {title} {ours} against {theirs}");
         if let Some(chance) = chance {
             sentence += &format!(", which counts as the {} of guessing", rounded(chance));
         }
-        sentence += &test(&comparison, level, size)
-            .unwrap_or_else(|| format!(", with no test, because {why_untested}"));
+        sentence += &test(&comparison, level, size, &why_untested);
         Self { outcome, sentence: sentence + ".", comparison }
     }
 }
 
-/// A number that is only rounding error beside scores of this `size` is 0.
-pub(super) fn shown(number: f64, size: f64) -> String {
-    rounded(if number.abs() <= 1e-12 * size { 0.0 } else { number })
-}
-
-pub(super) fn test(comparison: &Comparison, level: f64, size: f64) -> Option<String> {
-    let [low, high] = comparison.interval?.map(|bound| shown(bound, size));
-    let p_value = p_value(comparison.p_value?);
-    Some(format!(" ({} interval of the difference {low} to {high}, {p_value})", percent(level)))
+/// The end of a verdict: the interval and the p-value in brackets, or why there are none.
+pub(super) fn test(comparison: &Comparison, level: f64, size: f64, why_none: &str) -> String {
+    let (Some(bounds), Some(p)) = (comparison.interval, comparison.p_value) else {
+        return format!(", with no test, because {why_none}");
+    };
+    let [low, high] = bounds.map(|bound| rounded_beside(bound, size));
+    format!(" ({} interval of the difference {low} to {high}, {})", percent(level), p_value(p))
 }
 
 impl Sampling {

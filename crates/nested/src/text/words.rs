@@ -23,6 +23,11 @@ pub fn rounded(number: f64) -> String {
     format!("{:.decimals$}", number + 0.0)
 }
 
+/// As [`rounded`], but a number that is only rounding error beside scores of this `size` is 0.
+pub fn rounded_beside(number: f64, size: f64) -> String {
+    rounded(if number.abs() <= 1e-12 * size { 0.0 } else { number })
+}
+
 /// A parameter's value, to four significant digits unless it is whole.
 pub fn short(value: &Value) -> Value {
     let shorten = |number: f64| {

@@ -76,6 +76,16 @@ impl Evaluator {
         self
     }
 
+    /// The first of `metrics` as the [`metric`](Self::metric), and the rest to
+    /// [`also_report`](Self::also_report). With none, nothing changes.
+    #[must_use]
+    pub fn metrics(mut self, metrics: impl IntoIterator<Item = Arc<dyn Metric>>) -> Self {
+        let mut metrics = metrics.into_iter();
+        self.metrics.headline = metrics.next().or(self.metrics.headline);
+        self.metrics.others.extend(metrics);
+        self
+    }
+
     /// The level of the intervals. By default 0.95.
     #[must_use]
     pub fn level(mut self, level: f64) -> Self {
@@ -159,7 +169,7 @@ impl Evaluator {
         let sampling = Sampling::new(self.level).with_groups(subgroups::units(data.rows()));
         let mut estimates = Vec::new();
         for metric in &metrics {
-            let scored = sampling.score(metric, truth, &prediction).map_err(without_folds)?;
+            let scored = sampling.score(metric, truth, &prediction).map_err(for_a_fitted_model)?;
             estimates.push(estimate(metric, truth, scored, &mut notes));
         }
 
@@ -263,8 +273,8 @@ fn on_errors(truth: &Target, prediction: &Prediction, verdict: Option<&Verdict>)
     }
 }
 
-/// A model that is already fitted cannot be told to give probabilities.
-fn without_folds(error: Error) -> Error {
+/// A metric's own remedy may be to try other models, but an evaluation has only the one.
+fn for_a_fitted_model(error: Error) -> Error {
     if error.settings().any(|setting| setting == RunSetting::Model) {
         return error.with_remedy("use a metric such as accuracy").about(RunSetting::Metric);
     }

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 use nestcv_nested::text::count;
+use nestcv_nested::text::risks::two_decimals;
 use nestcv_nested::{FeatureStability, Findings};
 
 use crate::page::{Section, table};
@@ -48,7 +49,7 @@ fn on_features(features: &FeatureStability) -> Markup {
             "counts towards each; those listed were also picked out in another fold."
         }
         @if let Some(index) = features.index {
-            " Stability is " (format!("{index:.2}").replace("-0.00", "0.00")) ", where 1 is full agreement between folds "
+            " Stability is " (two_decimals(index)) ", where 1 is full agreement between folds "
             "and 0 is chance. Training sets overlap, so this describes the run and is no test."
         }
     }

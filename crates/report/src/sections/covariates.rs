@@ -45,7 +45,7 @@ pub(crate) fn covariates(findings: &Findings) -> Section {
             }
         }
     });
-    let axis = words::scores(&estimate.title(), estimate.direction, estimate.positive.as_deref());
+    let axis = words::scores_of(estimate);
     section.figure(fold_scores(findings, ("covariates", "Fold scores"), &axis, &rows));
     let cells = rows.iter().map(|row| {
         html! {

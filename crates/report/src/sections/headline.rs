@@ -84,8 +84,7 @@ fn baseline(findings: &Findings, habit: &str, scores: Option<&ModelScores>) -> M
 }
 
 fn other_metrics(findings: &Findings) -> Markup {
-    let estimates: Vec<_> =
-        [&findings.estimate].into_iter().chain(&findings.other_metrics).collect();
+    let estimates: Vec<_> = findings.estimates().collect();
     let pooled = estimates.iter().any(|estimate| estimate.pooled.is_some());
     let level = format!("{} interval", percent(findings.design.level));
     let headings = ["Metric", "Score", &level, "Pooled"];

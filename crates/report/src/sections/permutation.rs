@@ -41,11 +41,7 @@ fn histogram(Findings { estimate, .. }: &Findings, scores: &[f64]) -> Figure {
         counts[(((score - low) / width) as usize).min(bins - 1)] += 1.0;
     }
 
-    let x = Axis::new(&words::scores(
-        &estimate.title(),
-        estimate.direction,
-        estimate.positive.as_deref(),
-    ));
+    let x = Axis::new(&words::scores_of(estimate));
     let mut plot = Plot::new(x, Axis::new("reruns").whole().including([0.0, 1.0]), 140.0);
     for (bin, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0.0) {
         let edge = |share: f64| low + width * (bin as f64 + share);

@@ -1,10 +1,10 @@
 //! The outer folds' predictions against the truth.
 
 use nestcv_core::Target;
-use nestcv_nested::Findings;
 use nestcv_nested::risks::Risks;
 use nestcv_nested::text::count;
 use nestcv_nested::text::risks::risk;
+use nestcv_nested::{DataSummary, Findings};
 
 use super::{confusion::add_confusion, roc::add_roc};
 use crate::draw::{Axis, BLUE, INK, Plot, Symbol, extent};
@@ -31,9 +31,7 @@ pub(crate) fn predictions(findings: &Findings) -> Section {
                 pairs
                     .extend(fold.test.iter().map(|&row| truth[row]).zip(predicted.iter().copied()));
             }
-            let outcome = findings.data.provenance.outcome.as_deref().unwrap_or("value");
-            section.figure(agreement(&pairs, outcome));
-            section.figure(residuals(&pairs, outcome));
+            add_errors(&mut section, &pairs, &findings.data);
         }
         Target::Survival { .. } => {}
     }
@@ -57,7 +55,13 @@ pub(super) fn decision_rule(risks: Option<&Risks>) -> String {
 }
 
 /// Each of `pairs` is an observed value and its prediction.
-pub(crate) fn agreement(pairs: &[(f64, f64)], outcome: &str) -> Figure {
+pub(super) fn add_errors(section: &mut Section, pairs: &[(f64, f64)], data: &DataSummary) {
+    let outcome = data.provenance.outcome.as_deref().unwrap_or("value");
+    section.figure(agreement(pairs, outcome));
+    section.figure(residuals(pairs, outcome));
+}
+
+fn agreement(pairs: &[(f64, f64)], outcome: &str) -> Figure {
     let observed = extent(pairs.iter().map(|pair| pair.0));
     let predicted = extent(pairs.iter().map(|pair| pair.1));
     let [x, y] = ["observed", "predicted"].map(|kind| Axis::new(&format!("{kind} {outcome}")));
@@ -74,7 +78,7 @@ pub(crate) fn agreement(pairs: &[(f64, f64)], outcome: &str) -> Figure {
     Figure::new("predictions", "Predicted against observed", plot.draw(), &alternative)
 }
 
-pub(crate) fn residuals(pairs: &[(f64, f64)], outcome: &str) -> Figure {
+fn residuals(pairs: &[(f64, f64)], outcome: &str) -> Figure {
     let errors: Vec<_> = pairs.iter().map(|(seen, guess)| (*guess, seen - guess)).collect();
     let x = Axis::new(&format!("predicted {outcome}"));
     let mut plot = Plot::new(x, Axis::new("observed − predicted"), 260.0);

@@ -1,7 +1,7 @@
 //! The outer folds' scores: by family, and against the flat score.
 
 use maud::html;
-use nestcv_nested::text::{p_value, percent, rounded};
+use nestcv_nested::text::{p_value, percent, rounded, rounded_beside};
 use nestcv_nested::{Estimate, Findings, ModelScores, PROCEDURE};
 
 use crate::draw::{Axis, Color, GREY, INK, ORANGE, Plot, Row, Symbol, extent};
@@ -9,8 +9,6 @@ use crate::page::{Figure, Section, table};
 use crate::words::{self, NOTHING, interval, model_name, name, prose};
 
 const MOST_FAMILIES: usize = 12;
-/// A difference below this share of the scores is only rounding error.
-const ROUNDING: f64 = 1e-12;
 
 pub(super) fn model_row(
     ModelScores { model, scores, mean, interval, .. }: &ModelScores,
@@ -52,7 +50,7 @@ pub(crate) fn families(findings: &Findings) -> Section {
     rows.extend(near);
 
     let mut section = Section::new("Scores on held-out rows");
-    let axis = words::scores(&estimate.title(), estimate.direction, estimate.positive.as_deref());
+    let axis = words::scores_of(estimate);
     let mut figure = fold_scores(findings, ("scores", "Fold scores"), &axis, &rows);
     for Row { name, value, .. } in &far {
         figure.caption(format!("Off the scale: {name}, at {}.", rounded(*value)));
@@ -92,14 +90,13 @@ fn add_comparisons(section: &mut Section, findings: &Findings, level: &str) {
     let pairs = &findings.comparisons;
     let tested = pairs.iter().any(|pair| pair.p_value.is_some());
     let [_, size] = extent(findings.estimate.scores.iter().map(|score| score.abs()));
-    let cleaned =
-        |difference: f64| if difference.abs() <= ROUNDING * size { 0.0 } else { difference };
+    let shown = |difference: f64| rounded_beside(difference, size);
     let rows = pairs.iter().map(|pair| {
         html! {
             td.name { (model_name(&pair.first)) " − " (model_name(&pair.second)) }
-            td { (rounded(cleaned(pair.difference))) }
+            td { (shown(pair.difference)) }
             @if tested {
-                td.name { (interval(pair.interval.map(|bounds| bounds.map(cleaned)))) }
+                td.name { (pair.interval.map_or(NOTHING.into(), |bounds| bounds.map(shown).join(" to "))) }
                 td { (pair.adjusted_p_value.map_or(NOTHING.into(), p_value)) }
             }
         }

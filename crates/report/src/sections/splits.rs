@@ -1,9 +1,8 @@
 //! A picture of the outer splits, and what happened in each.
 
 use maud::{Markup, html};
-use nestcv_core::Target;
+use nestcv_nested::Findings;
 use nestcv_nested::text::{Labels, count, rounded};
-use nestcv_nested::{Findings, Fold};
 
 use crate::draw::{Axis, BLUE, PALE, Plot, Symbol};
 use crate::page::{Figure, Section, table};
@@ -41,19 +40,6 @@ fn period_cell(period: Option<&[String; 2]>) -> Markup {
     }
 }
 
-/// The number of the fold's test rows that are of the positive class of two, or had the event.
-fn positives(target: &Target, fold: &Fold) -> Option<usize> {
-    match target {
-        Target::Classes { labels, classes } if classes.names.len() == 2 => {
-            Some(fold.test.iter().filter(|&&row| labels[row] == classes.positive).count())
-        }
-        Target::Survival { events, .. } => {
-            Some(fold.test.iter().filter(|&&row| events[row]).count())
-        }
-        Target::Classes { .. } | Target::Values(_) => None,
-    }
-}
-
 fn list(findings: &Findings) -> Markup {
     let Findings { data, design, folds, .. } = findings;
     let has_periods = !design.test_periods.is_empty();
@@ -62,7 +48,7 @@ fn list(findings: &Findings) -> Markup {
     headings.extend(has_periods.then_some("Test period"));
     headings.extend(["Train", "Test"]);
     let counted = if data.target.follow_up().is_some() { "Events" } else { "Positive" };
-    headings.extend(positives(&data.target, &folds[0]).map(|_| counted));
+    headings.extend(data.events_among(&folds[0].test).map(|_| counted));
     headings.extend([&metric, "Winner"]);
 
     let labels = Labels::new(&findings.candidates);
@@ -72,7 +58,7 @@ fn list(findings: &Findings) -> Markup {
             @if has_periods { td.period { (period_cell(design.test_periods.get(index))) } }
             td { (fold.train_rows) }
             td { (fold.test.len()) }
-            @if let Some(positives) = positives(&data.target, fold) { td { (positives) } }
+            @if let Some(events) = data.events_among(&fold.test) { td { (events) } }
             td { (rounded(fold.score)) }
             td.settings { (name(&labels.of(&findings.candidates[fold.candidate]))) }
         }

@@ -74,7 +74,7 @@ fn forest_plot(subgroups: &[Subgroup], overall: &Estimate, level: f64) -> Option
     }
     rows.push(Row { interval: overall.interval, color: INK, ..Row::new("all rows", overall.mean) });
 
-    let axis = words::scores(&overall.title(), overall.direction, overall.positive.as_deref());
+    let axis = words::scores_of(overall);
     let mut plot = Plot::of_intervals(Axis::new(&axis), &rows);
     let guide = GREY.pen(0.75).dashed();
     plot.vertical(overall.mean, guide);

@@ -8,7 +8,7 @@ use nestcv_nested::{Estimate, Evaluation};
 use super::confusion::add_confusion;
 use super::data;
 use super::headline::number;
-use super::predictions::{agreement, decision_rule, residuals};
+use super::predictions::{add_errors, decision_rule};
 use super::roc::add_one_roc;
 use crate::page::{Section, table};
 use crate::words::{NOTHING, better, interval, metric, name, prose};
@@ -78,9 +78,7 @@ pub(crate) fn predictions(evaluation: &Evaluation) -> Section {
         Target::Values(truth) => {
             let predicted = prediction.values().unwrap_or_default();
             let pairs: Vec<_> = truth.iter().copied().zip(predicted.iter().copied()).collect();
-            let outcome = data.provenance.outcome.as_deref().unwrap_or("value");
-            section.figure(agreement(&pairs, outcome));
-            section.figure(residuals(&pairs, outcome));
+            add_errors(&mut section, &pairs, data);
         }
         Target::Survival { .. } => {}
     }

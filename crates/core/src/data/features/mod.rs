@@ -67,11 +67,19 @@ impl Features {
 
     /// The kinds of raw cell in this table.
     pub fn raw(&self) -> Raw {
-        let has_missing = |row| self.stored_row(row).iter().any(|cell| cell.is_nan());
+        let has_missing = |row| self.missing_in_row(row) > 0;
         Raw {
             missing: self.may_have_missing && (0..self.nrows()).any(has_missing),
             categories: self.columns.iter().any(|column| column.levels.is_some()),
         }
+    }
+
+    /// The number of missing cells in a row. A sparse row's zeros are not read.
+    ///
+    /// # Panics
+    /// If the row is out of range.
+    pub fn missing_in_row(&self, row: usize) -> usize {
+        self.stored_row(row).iter().filter(|cell| cell.is_nan()).count()
     }
 
     /// Fails, naming the place, if the table has a kind of raw cell that is not `accepted`.

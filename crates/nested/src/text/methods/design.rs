@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use nestcv_core::Target;
 use nestcv_metrics::Direction;
 use nestcv_search::Selection;
 
@@ -58,16 +57,9 @@ pub(super) fn describe_loops(text: &mut Paragraph, findings: &Findings) {
 
 fn describe_tested_rows(text: &mut Paragraph, Findings { data, folds, .. }: &Findings) {
     let tested: BTreeSet<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
-    let events = match &data.target {
-        Target::Classes { labels, classes } if classes.names.len() == 2 => {
-            let events = tested.iter().filter(|&&row| labels[row] == classes.positive);
-            format!(", with {}", count(events.count(), "event"))
-        }
-        Target::Survival { events, .. } => {
-            format!(", with {}", count(tested.iter().filter(|&&row| events[row]).count(), "event"))
-        }
-        Target::Classes { .. } | Target::Values(_) => String::new(),
-    };
+    let events = data.events_among(&Vec::from_iter(tested.iter().copied()));
+    let events =
+        events.map_or(String::new(), |events| format!(", with {}", count(events, "event")));
     text.say(format!("The outer loop tested {} of the {} rows{events}.", tested.len(), data.rows));
 }
 
