@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use indexmap::IndexMap;
 use nestcv_core::{
     Classes, Column, Dataset, Error, EventColumn, Provenance, Result, RunSetting, Target,
 };
 
-use crate::dataset::{Loaded, ranks, summarise};
+use crate::dataset::Loaded;
 use crate::event_codes::Known;
 use crate::follow_up;
 use crate::guards::stray_rows;
 use crate::ids::RowIds;
+use crate::levels::ranks;
 use crate::message::{count, joined, listed, quoted};
+use crate::model_columns::{ModelColumns, level_indices, trained_kind};
 use crate::names::NameIndex;
-use crate::new_rows::{ModelColumns, level_indices, trained_kind};
 use crate::raw::{Header, RawTable, Storage};
 use crate::roles::{Role, two_roles};
 use crate::subgroups::SubgroupColumn;
@@ -149,10 +149,7 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
 
     // The groups come first, since their column may also be a feature, which is then converted.
     let as_typed = |column| places.categorical.contains(&column);
-    let has_many_values = |&column: &usize| {
-        table.column(column).filter(|&cell| !table.is_missing(cell)).collect::<HashSet<_>>().len()
-            >= FEWEST_GROUPS
-    };
+    let has_many_values = |&column: &usize| table.distinct_values(column) >= FEWEST_GROUPS;
     let group = places.group.or(places.group_in_training.filter(has_many_values));
     let groups = group.map(|column| ranks(&table, column, Role::Group, as_typed(column)));
     let groups = groups.transpose()?;
@@ -171,7 +168,7 @@ fn load(source: &Source, cohort: &Cohort) -> Result<Loaded> {
     };
     reading.banded = model.encode_levels(&mut table).banded;
     let features = model.features(table)?;
-    summarise(&features, &mut reading);
+    reading.add_features(&features);
 
     let mut dataset = Dataset::new(features, target)?.with_provenance(provenance);
     if let Some(groups) = groups {

@@ -1,20 +1,16 @@
 //! From a table and the roles of its columns to a dataset.
 
-use foldhash::HashMap;
-use nestcv_core::{
-    Column, Dataset, Error, Features, LeftOut, Notation, Provenance, Result, RunSetting, Subgroups,
-    limits,
-};
+use nestcv_core::{Column, Dataset, Features, Notation, Provenance, Result, Subgroups};
 
-use crate::guards::{identifiers, stray_rows};
+use crate::features::{choose_features, encode, left_out_column};
+use crate::guards::stray_rows;
 use crate::ids::RowIds;
-use crate::levels::{LevelRules, Levels};
-use crate::message::{listed, quoted};
+use crate::levels::ranks;
 use crate::raw::{Header, RawTable};
 use crate::roles::{ColumnRoles, Role};
 use crate::subgroups::SubgroupColumn;
 use crate::typing::{self, ColumnKind};
-use crate::{Reading, Reason, Roles, Source, SuspectCode, missing_codes, target, times};
+use crate::{Reading, Roles, Source, SuspectCode, missing_codes, target, times};
 
 /// A table that is ready to learn from.
 #[derive(Clone, Debug)]
@@ -130,17 +126,18 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     let columns: Vec<_> = features.iter().map(describe).collect::<Result<_>>()?;
     let positions: Vec<_> = features.iter().map(|&(column, _)| column).collect();
     let features = Features::from_columns(table.into_matrix(&positions), columns)?;
-    summarise(&features, &mut reading);
-    let columns = positions.iter().zip(features.columns().iter());
-    let kept = columns.filter(|&(&position, _)| assigned.kept.contains(&position));
-    let kept: Vec<String> = kept.map(|(_, column)| column.name.clone()).collect();
-
-    let with_role = |role| {
-        let columns = positions.iter().zip(features.columns().iter());
-        let columns = columns.filter(|&(&position, _)| assigned.roles[position] == role);
-        columns.map(|(_, column)| column.name.clone()).collect::<Vec<_>>()
-    };
-    let (always, confounds) = (with_role(Role::Always), with_role(Role::Confound));
+    reading.add_features(&features);
+    let (mut kept, mut always, mut confounds) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, column) in positions.iter().zip(features.columns().iter()) {
+        if assigned.kept.contains(position) {
+            kept.push(column.name.clone());
+        }
+        match assigned.roles[*position] {
+            Role::Always => always.push(column.name.clone()),
+            Role::Confound => confounds.push(column.name.clone()),
+            _ => {}
+        }
+    }
 
     let mut dataset = Dataset::new(features, target)?.with_kept(kept)?.with_left_out(left_out)?;
     dataset = dataset.with_always(always)?.with_confounds(confounds)?;
@@ -154,7 +151,7 @@ fn load(source: &Source, roles: &Roles) -> Result<Loaded> {
     Ok(Loaded { dataset, folds, rows: positions_in_table, ids, subgroups, reading })
 }
 
-/// Returns how each column is written, which new rows must be read by too.
+/// Also returns how each column is written, which new rows must be read by too.
 fn clear_missing_codes(
     table: &mut RawTable,
     codes: Vec<Vec<String>>,
@@ -178,7 +175,7 @@ fn clear_missing_codes(
     notations
 }
 
-/// Those of the target and the features.
+/// The values of the target and the features that look like codes for a missing one.
 fn suspect_codes(
     table: &RawTable,
     assigned: &ColumnRoles,
@@ -193,151 +190,4 @@ fn suspect_codes(
         }
     }
     [missing_codes::suspects(table, &numeric), dates].concat()
-}
-
-/// The columns that are features, with their kinds. Their numbers and dates are converted.
-fn choose_features(
-    table: &mut RawTable,
-    assigned: &ColumnRoles,
-    reading: &mut Reading,
-    left_out: &mut Vec<LeftOut>,
-) -> Result<Vec<(usize, ColumnKind)>> {
-    let mut features = Vec::new();
-    for (column, &role) in assigned.roles.iter().enumerate() {
-        let reason = match role {
-            Role::Target | Role::Event | Role::Group | Role::Time | Role::Folds => continue,
-            Role::Drop if assigned.unused_joined.contains(&column) => Reason::Joined,
-            Role::Drop => Reason::Dropped,
-            Role::Feature if table.column(column).all(|cell| table.is_missing(cell)) => {
-                if table.is_unnamed(column) {
-                    continue;
-                }
-                Reason::Empty
-            }
-            Role::Feature | Role::Always | Role::Confound | Role::Keep | Role::Id => {
-                let kind = match typing::kind(table, column) {
-                    ColumnKind::Numbers if typing::mixes_codes_and_words(table, column) => {
-                        ColumnKind::Words
-                    }
-                    kind => kind,
-                };
-                let verdict = match role {
-                    _ if role.is_wanted() => None,
-                    Role::Id => Some(Reason::Id),
-                    _ => identifiers::judge(table, column, kind, assigned.target, assigned.group),
-                };
-                let Some(reason) = verdict else {
-                    let kind =
-                        if assigned.is_categorical[column] { ColumnKind::Words } else { kind };
-                    typing::convert(table, column, kind, or_no_measurement)?;
-                    features.push((column, kind));
-                    continue;
-                };
-                // A label that differs in every row hides no subjects, unless many rows lack one.
-                let is_full = || table.column(column).all(|cell| !table.is_missing(cell));
-                let is_plain = match reason {
-                    Reason::Counter => true,
-                    Reason::Identifier => is_full(),
-                    _ => false,
-                };
-                if !is_plain {
-                    left_out.push(left_out_column(table, column, false));
-                }
-                reason
-            }
-        };
-        reading.left_out.push((table.names()[column].clone(), reason));
-    }
-    if features.is_empty() {
-        let problem = "no column is left as a feature";
-        if reading.left_out.is_empty() {
-            return Err(Error::data(problem, "add columns to predict from"));
-        }
-        let left_out = listed(reading.left_out.iter().map(|(name, _)| name));
-        return Err(Error::data(problem, "add columns")
-            .or(format_args!("keep some of those left out: {left_out}"))
-            .about(RunSetting::Keep));
-    }
-    Ok(features)
-}
-
-/// Numbers a column's cells in their order of appearance.
-fn left_out_column(table: &RawTable, column: usize, is_dropped: bool) -> LeftOut {
-    let mut numbers = HashMap::default();
-    let mut number = |cell| {
-        let next = numbers.len() as f64;
-        if table.is_missing(cell) { f64::NAN } else { *numbers.entry(cell).or_insert(next) }
-    };
-    let cells = table.column(column).map(&mut number).collect();
-    LeftOut { name: table.names()[column].clone(), cells, is_dropped }
-}
-
-fn or_no_measurement(error: Error) -> Error {
-    let error = error.or("read the column as levels").about(RunSetting::Categorical);
-    error.or("leave it out").about(RunSetting::Drop)
-}
-
-/// Describes a feature, and replaces its words by the indices of its levels.
-fn encode(
-    table: &mut RawTable,
-    assigned: &ColumnRoles,
-    column: usize,
-    kind: ColumnKind,
-) -> Result<Column> {
-    let name = table.names()[column].clone();
-    match kind {
-        ColumnKind::Numbers | ColumnKind::Durations => Ok(Column::numeric(name)),
-        ColumnKind::Dates => Ok(Column::date(name)),
-        ColumnKind::Words => {
-            let rules =
-                LevelRules { as_typed: assigned.is_categorical[column], na_may_be_code: true };
-            let Levels { names, indices } = Levels::of(table, column, rules)?;
-            limits::LEVELS.check(names.len()).map_err(|error| {
-                let error = error.within(format!("column {}", quoted(&name)));
-                error
-                    .with_remedy("merge rare levels")
-                    .or("leave the column out")
-                    .about(RunSetting::Drop)
-            })?;
-            let values = indices.iter().map(|index| index.map_or(f64::NAN, |index| index as f64));
-            table.set_column(column, values);
-            Ok(Column::categorical(name, names))
-        }
-    }
-}
-
-/// The rank of each row's group or fold.
-pub(crate) fn ranks(
-    table: &RawTable,
-    column: usize,
-    role: Role,
-    as_typed: bool,
-) -> Result<Vec<usize>> {
-    let levels = Levels::of(table, column, LevelRules { as_typed, na_may_be_code: as_typed })?;
-    let rank = |(row, rank): (_, Option<_>)| rank.ok_or_else(|| missing(table, row, column, role));
-    levels.indices.into_iter().enumerate().map(rank).collect()
-}
-
-fn missing(table: &RawTable, row: usize, column: usize, role: Role) -> Error {
-    Error::data(format!("{} is missing", role.noun()), "fill it in, delete the row")
-        .or("name another column")
-        .about(role.setting())
-        .within(table.place(row, column))
-}
-
-pub(crate) fn summarise(features: &Features, reading: &mut Reading) {
-    if features.raw().missing {
-        for (column, &present) in features.columns().iter().zip(&features.moments().count) {
-            let missing = features.nrows() - present as usize;
-            reading.missing.extend((missing > 0).then(|| (column.name.clone(), missing)));
-        }
-    }
-    for column in features.columns().iter() {
-        match &column.levels {
-            Some(levels) => reading.categorical.push((column.name.clone(), levels.len())),
-            None if column.is_date => reading.dates.push(column.name.clone()),
-            None if column.notation.is_duration => reading.durations.push(column.name.clone()),
-            None => reading.numeric += 1,
-        }
-    }
 }

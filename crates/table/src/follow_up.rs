@@ -2,15 +2,14 @@
 
 use std::fmt::{self, Display};
 
-use foldhash::HashSet;
 use nestcv_core::{Column, Error, EventColumn, Result, RunSetting, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::event_codes::{Codes, Known};
 use crate::levels::{LevelRules, Levels};
 use crate::message::{count, listed, quoted};
+use crate::model_columns::trained_kind;
 use crate::names::NameIndex;
-use crate::new_rows::trained_kind;
 use crate::raw::{Header, RawTable, Storage};
 use crate::roles::{Role, two_roles};
 use crate::source::Source;
@@ -111,7 +110,8 @@ pub(crate) struct Columns<'a> {
 impl Columns<'_> {
     /// The rows that it gives are those of the `table`.
     pub(crate) fn read(&self, table: &mut RawTable, known: Known) -> Result<FollowUp> {
-        self.refuse_if_empty(table)?;
+        Role::Target.refuse_blank(table, self.time)?;
+        Role::Event.refuse_blank(table, self.event)?;
         self.refuse_if_swapped(table)?;
         let times = self.times(table)?;
         let name = table.names()[self.event].clone();
@@ -145,24 +145,8 @@ impl Columns<'_> {
         [self.time, self.event].map(|column| quoted(&table.names()[column]))
     }
 
-    fn refuse_if_empty(&self, table: &RawTable) -> Result<()> {
-        for (column, role) in [(self.time, Role::Target), (self.event, Role::Event)] {
-            if table.column(column).all(|cell| table.is_missing(cell)) {
-                let name = quoted(&table.names()[column]);
-                let error =
-                    Error::data(format!("{} {name} has no values", role.noun()), "fill it in");
-                return Err(error.or("name another column").about(role.setting()));
-            }
-        }
-        Ok(())
-    }
-
     fn refuse_if_swapped(&self, table: &RawTable) -> Result<()> {
-        let values = |column| {
-            let present = table.column(column).filter(|&cell| !table.is_missing(cell));
-            present.collect::<HashSet<_>>().len()
-        };
-        let (times, events) = (values(self.time), values(self.event));
+        let (times, events) = (table.distinct_values(self.time), table.distinct_values(self.event));
         let may_be_times = typing::kind(table, self.event) != ColumnKind::Words;
         if times > MOST_EVENT_CODES || events <= MOST_EVENT_CODES || !may_be_times {
             return Ok(());

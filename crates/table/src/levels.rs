@@ -10,6 +10,7 @@ use crate::cells::number::{self, FIRST_INEXACT};
 use crate::cells::{self, word};
 use crate::message::quoted;
 use crate::raw::{RawTable, Stored};
+use crate::roles::Role;
 
 pub(crate) struct Levels {
     /// The commonest spelling of each level. Numbers are in order of size.
@@ -89,6 +90,19 @@ impl Levels {
             indices: table.column(column).map(|cell| Some(rank[*level_of.get(&cell)?])).collect(),
         })
     }
+}
+
+/// The rank of each row's group or fold.
+pub(crate) fn ranks(
+    table: &RawTable,
+    column: usize,
+    role: Role,
+    as_typed: bool,
+) -> Result<Vec<usize>> {
+    let levels = Levels::of(table, column, LevelRules { as_typed, na_may_be_code: as_typed })?;
+    let rank =
+        |(row, rank): (_, Option<_>)| rank.ok_or_else(|| role.missing_at(table, row, column));
+    levels.indices.into_iter().enumerate().map(rank).collect()
 }
 
 /// The different cells of a column, without those that mark a missing value.

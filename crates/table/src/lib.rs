@@ -1,10 +1,10 @@
 //! Reads CSV, Excel and Parquet tables, as people save them, into nestcv datasets.
 //!
 //! [`read_dataset`] reads a table to learn from, and [`read_features`] reads new rows in the same
-//! way; [`read_cohort`] reads them with their outcomes. What cannot be read with certainty is an error that names the row, the column and the
-//! [setting](nestcv_core::RunSetting) that helps. Each such setting is a field of [`Source`] or
-//! [`Roles`]. [`read_times`] applies the rules for times to a column that is already in memory, and
-//! [`read_follow_up`] those for a time to an event.
+//! way; [`read_cohort`] reads them with their outcomes. What cannot be read with certainty is an
+//! error that names the row, the column and the [setting](nestcv_core::RunSetting) that helps. Each
+//! such setting is a field of [`Source`] or [`Roles`]. [`read_times`] applies the rules for times
+//! to a column that is already in memory, and [`read_follow_up`] those for a time to an event.
 //!
 //! Without the default feature `binary-formats`, only text files are read, and the crate builds
 //! much faster.
@@ -28,6 +28,7 @@ mod cohort;
 mod dataset;
 mod dates;
 mod event_codes;
+mod features;
 mod follow_up;
 mod guards;
 mod ids;
@@ -36,6 +37,7 @@ pub mod limits;
 mod matching;
 mod message;
 mod missing_codes;
+mod model_columns;
 mod names;
 mod new_rows;
 mod raw;
@@ -57,6 +59,7 @@ pub use matching::{Matching, match_samples, refuse_repeated_samples};
 pub use missing_codes::SuspectCode;
 pub use nestcv_core::{Column, Dataset, Error, ErrorKind, Features, Result, RunSetting, Task};
 pub use new_rows::{NewRows, read_features};
+pub use raw::{NonSamples, refuse_disagreement, refuse_misturned};
 pub use reading::{Reading, Reason};
 pub use roles::Roles;
 pub use source::{Cells, Join, Source};

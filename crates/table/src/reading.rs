@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use nestcv_core::RunSetting;
+use nestcv_core::{Features, RunSetting};
 use serde::{Deserialize, Serialize};
 
 use crate::follow_up::EventReading;
@@ -110,6 +110,24 @@ impl Reading {
             annotations: table.annotations.clone(),
             matching: table.matching.clone(),
             ..Self::default()
+        }
+    }
+
+    /// Adds what kinds of column the features are, and which have missing cells.
+    pub(crate) fn add_features(&mut self, features: &Features) {
+        if features.raw().missing {
+            for (column, &present) in features.columns().iter().zip(&features.moments().count) {
+                let missing = features.nrows() - present as usize;
+                self.missing.extend((missing > 0).then(|| (column.name.clone(), missing)));
+            }
+        }
+        for column in features.columns().iter() {
+            match &column.levels {
+                Some(levels) => self.categorical.push((column.name.clone(), levels.len())),
+                None if column.is_date => self.dates.push(column.name.clone()),
+                None if column.notation.is_duration => self.durations.push(column.name.clone()),
+                None => self.numeric += 1,
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use nestcv_core::{Error, Result, RunSetting, Task};
 
 use crate::message::quoted;
 use crate::names::NameIndex;
-use crate::raw::{Header, Storage};
+use crate::raw::{Header, RawTable, Storage};
 use crate::source::Source;
 
 /// The part that each column plays. Columns that are not named here are features.
@@ -139,6 +139,23 @@ impl Role {
         }
     }
 
+    /// Refuses a column in this role that has no values.
+    pub(crate) fn refuse_blank(self, table: &RawTable, column: usize) -> Result<()> {
+        if !table.is_blank(column) {
+            return Ok(());
+        }
+        let problem = format!("{} {} has no values", self.noun(), quoted(&table.names()[column]));
+        Err(Error::data(problem, "fill it in").or("name another column").about(self.setting()))
+    }
+
+    /// The error for a missing cell in a column of this role, which every row must have.
+    pub(crate) fn missing_at(self, table: &RawTable, row: usize, column: usize) -> Error {
+        Error::data(format!("{} is missing", self.noun()), "fill it in, delete the row")
+            .or("name another column")
+            .about(self.setting())
+            .within(table.place(row, column))
+    }
+
     /// Whether the user asked for the column, which is then read whatever it looks like.
     pub(crate) fn is_wanted(self) -> bool {
         matches!(self, Self::Always | Self::Confound | Self::Keep)
@@ -244,8 +261,14 @@ impl ColumnRoles {
 pub(crate) fn two_roles(column: &str, first: Role, second: Role) -> Error {
     let problem =
         format!("column {} is named as {} and as {}", quoted(column), first.noun(), second.noun());
-    let is_held_out = matches!((first, second), (Role::Group | Role::Folds, Role::Confound));
-    let remedy =
-        if is_held_out { "give one role to a copy of the column" } else { "give it one role" };
-    Error::setting(problem, remedy).about(first.setting()).about(second.setting())
+    if !matches!((first, second), (Role::Group | Role::Folds, Role::Confound)) {
+        let error = Error::setting(problem, "give it one role");
+        return error.about(first.setting()).about(second.setting());
+    }
+    let problem = problem + ", but a held-out level has no training rows to measure its effect on";
+    Error::setting(problem, format!("to test on new levels, name it only as {}", first.noun()))
+        .about(first.setting())
+        .or("to remove the effect of known levels, only as a confound")
+        .about(second.setting())
+        .or("to adjust only the training rows, give one role to a copy of the column")
 }

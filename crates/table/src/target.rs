@@ -9,7 +9,7 @@ use crate::follow_up::{self, FollowUp};
 use crate::levels::{LevelRules, Levels, Lookup};
 use crate::message::{listed, quoted};
 use crate::raw::{RawTable, Stored};
-use crate::roles::{ColumnRoles, Roles};
+use crate::roles::{ColumnRoles, Role, Roles};
 use crate::typing::{self, ColumnKind};
 
 /// Up to this many whole numbers could be the codes of classes as well as counts or scores.
@@ -23,10 +23,7 @@ pub(crate) fn read(
 ) -> Result<(Target, Vec<usize>)> {
     let column = assigned.target;
     let name = format!("the target {}", quoted(&table.names()[column]));
-    if table.column(column).all(|cell| table.is_missing(cell)) {
-        let error = Error::data(format!("{name} has no values"), "fill it in");
-        return Err(error.or("name another column").about(RunSetting::Target));
-    }
+    Role::Target.refuse_blank(table, column)?;
     let as_typed = assigned.is_categorical[column];
     let kind = typing::kind(table, column);
     let task = match roles.task {

@@ -28,9 +28,8 @@ pub(crate) fn kind(table: &RawTable, column: usize) -> ColumnKind {
     if !table.has_text(column) {
         return ColumnKind::Numbers;
     }
-    let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
     let mut tally = HashMap::<Stored, usize>::default();
-    for cell in present().step_by(1 + present().count() / JUDGED_CELLS) {
+    for cell in table.present(column).step_by(1 + table.present(column).count() / JUDGED_CELLS) {
         *tally.entry(cell).or_default() += 1;
     }
 

@@ -30,11 +30,7 @@ impl DateOrder {
     pub(crate) const ALL: [Self; 3] = [Self::DayFirst, Self::MonthFirst, Self::YearFirst];
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::DayFirst => "day-first",
-            Self::MonthFirst => "month-first",
-            Self::YearFirst => "year-first",
-        }
+        Self::NAMED.iter().find(|(_, order)| *order == self).expect("each is named").0
     }
 
     fn formats(self) -> &'static [&'static str] {

@@ -31,22 +31,23 @@ pub(crate) fn judge(
         // Under an ordinary name, such as `week`, a counter that predicts may be a real feature.
         return (is_named || !has_trend(table, target)).then_some(Reason::Counter);
     }
-    let present = || table.column(column).filter(|&cell| !table.is_missing(cell));
     let is_fraction = |cell| table.number(cell).is_some_and(|value| !number::is_whole(value));
     let may_identify = match kind {
         ColumnKind::Words => true,
         ColumnKind::Dates | ColumnKind::Durations => false,
-        ColumnKind::Numbers => is_named && !present().any(is_fraction),
+        ColumnKind::Numbers => is_named && !table.present(column).any(is_fraction),
     };
     if !may_identify {
         return None;
     }
 
-    let spellings: Vec<_> = present().collect::<IndexSet<_, RandomState>>().into_iter().collect();
+    let spellings: Vec<_> =
+        table.present(column).collect::<IndexSet<_, RandomState>>().into_iter().collect();
     let key =
         |&cell: &Stored| FixedState::default().hash_one(word::level_key(&table.spelling(cell)));
     let keys: Vec<_> = spellings.par_iter().map(key).collect();
-    let (rows, values) = (present().count(), keys.into_iter().collect::<HashSet<_>>().len());
+    let (rows, values) =
+        (table.present(column).count(), keys.into_iter().collect::<HashSet<_>>().len());
     // In a long list of names, a few are alike by chance.
     let names_rows = values + rows / 100 >= rows && rows > 2;
     // No test row can have a value that was trained on.

@@ -61,6 +61,11 @@ impl<'a> Header<'a> {
         column >= self.first.names.len()
     }
 
+    /// Whether the table is transposed, and no other is joined to it.
+    pub(crate) fn is_transposed_alone(&self) -> bool {
+        self.source.transpose && self.joined.is_none()
+    }
+
     /// The column that names the samples of a transposed or joined table.
     pub(crate) fn sample_names(&self) -> Option<usize> {
         self.first.sample_names

@@ -25,8 +25,8 @@ pub(super) struct Joined<'a> {
     added: Vec<usize>,
     /// The wanted columns that both have: the first table's, then its own.
     shared: Vec<(usize, usize)>,
-    /// Whether the first table has sample names where its features should be named.
-    is_misturned: bool,
+    /// The refusal, should no sample match, of a first table that looks turned the wrong way.
+    misturned: Option<Error>,
 }
 
 impl<'a> Joined<'a> {
@@ -38,21 +38,16 @@ impl<'a> Joined<'a> {
         let key = key_column(&part, &join.on).map_err(in_joined)?;
 
         let samples = part.column(key).map_err(in_joined)?;
-        let samples: HashSet<_> = samples.iter().map(|name| loose_key(name)).collect();
         if let Some(turned) = &first.turned
-            && samples.contains(&loose_key(&turned.corner))
+            && samples.iter().any(|name| loose_key(name) == loose_key(&turned.corner))
         {
             let problem =
                 format!("{} is a sample, so the features have no names", quoted(&turned.corner));
             return Err(Error::data(problem, "name the features in the first column"));
         }
-        let columns_named = first.names.iter().filter(|name| samples.contains(&loose_key(name)));
-        let is_misturned = 2 * columns_named.count() > samples.len().min(first.names.len());
-        let first_key = match key_column(first, &join.on) {
-            Ok(key) => key,
-            Err(_) if is_misturned => return Err(misturned(first.source.transpose)),
-            Err(error) => return Err(error),
-        };
+        let misturned = refuse_misturned(&first.names, &samples, first.source.transpose).err();
+        let first_key =
+            key_column(first, &join.on).map_err(|error| misturned.clone().unwrap_or(error))?;
         first.sample_names = Some(first_key);
 
         let (mut added, mut shared) = (Vec::new(), Vec::new());
@@ -66,7 +61,7 @@ impl<'a> Joined<'a> {
                 None => added.push(column),
             }
         }
-        Ok(Self { part, key, added, shared, is_misturned })
+        Ok(Self { part, key, added, shared, misturned })
     }
 
     pub(super) fn added_names(&self) -> impl Iterator<Item = &String> {
@@ -82,7 +77,7 @@ impl<'a> Joined<'a> {
         storage: impl Fn(usize) -> Storage,
         may_be_feature: impl Fn(usize) -> bool,
     ) -> Result<RawTable> {
-        let Self { part, key, added, mut shared, is_misturned } = self;
+        let Self { part, key, added, mut shared, misturned } = self;
         shared.retain(|&(column, _)| storage(column).is_needed());
         let mut own_storage = vec![Storage::Skip; part.names.len()];
         own_storage[key] = Storage::Spelling;
@@ -93,10 +88,7 @@ impl<'a> Joined<'a> {
         let second = second.map_err(in_joined)?;
 
         let matched = match_samples(&first.spellings(first_key), &second.spellings(key));
-        let (partners, matching) = match matched {
-            Err(_) if is_misturned => return Err(misturned(first.is_transposed)),
-            matched => matched?,
-        };
+        let (partners, matching) = matched.map_err(|error| misturned.unwrap_or(error))?;
         let (mut pairs, mut unmatched) = (Vec::new(), Vec::new());
         for (row, partner) in partners.into_iter().enumerate() {
             match partner {
@@ -104,8 +96,9 @@ impl<'a> Joined<'a> {
                 None => unmatched.push(row),
             }
         }
+        let sample = |row| first.spelling(first.cell(row, first_key)).into_owned();
         for &columns in &shared {
-            refuse_disagreement(&first, &second, columns, &pairs, first_key)?;
+            check_agreement(&first, &second, columns, &pairs, sample)?;
         }
 
         // Each file's plain numbers were read by its own decimal mark. The rest stay text.
@@ -156,21 +149,55 @@ fn in_joined(error: Error) -> Error {
     error.within("in the joined table")
 }
 
-fn misturned(is_transposed: bool) -> Error {
+/// Refuses a table that has the joined table's `samples` where its features should be named. That is
+/// why no sample matches, if none does.
+///
+/// ```
+/// assert!(nestcv_table::refuse_misturned(&["gene", "S1", "S2"], &["s2", "s1"], false).is_err());
+/// ```
+pub fn refuse_misturned(
+    columns: &[impl AsRef<str>],
+    samples: &[impl AsRef<str>],
+    is_transposed: bool,
+) -> Result<()> {
+    let samples: HashSet<_> = samples.iter().map(|name| loose_key(name.as_ref())).collect();
+    let named = columns.iter().filter(|name| samples.contains(&loose_key(name.as_ref())));
+    if 2 * named.count() <= samples.len().min(columns.len()) {
+        return Ok(());
+    }
     if !is_transposed {
-        return looks_transposed("the columns are named as the joined table's samples are");
+        return Err(looks_transposed("the columns are named as the joined table's samples are"));
     }
     let problem = "the rows are named as the joined table's samples are";
-    Error::setting(problem, "do not transpose the table").about(RunSetting::Transpose)
+    Err(Error::setting(problem, "do not transpose the table").about(RunSetting::Transpose))
+}
+
+/// Refuses a `column` that two tables have, unless their `cells` agree for each of the `samples`.
+///
+/// ```
+/// let cells = [["Male", "1.0"], ["male", "1"]];
+/// assert!(nestcv_table::refuse_disagreement("sex", &["S1", "S2"], [&cells[0], &cells[1]]).is_ok());
+/// ```
+///
+/// # Panics
+/// If either table has fewer cells than there are samples.
+pub fn refuse_disagreement<T: AsRef<str>>(
+    column: &str,
+    samples: &[T],
+    cells: [&[T]; 2],
+) -> Result<()> {
+    let [first, second] = cells.map(|cells| RawTable::of_column(column, cells));
+    let pairs: Vec<_> = (0..samples.len()).map(|row| (row, row)).collect();
+    check_agreement(&first, &second, (0, 0), &pairs, |row| samples[row].as_ref().into())
 }
 
 /// A column that is in both tables can be used only if they agree on it.
-fn refuse_disagreement(
+fn check_agreement(
     first: &RawTable,
     second: &RawTable,
     (column, own): (usize, usize),
     pairs: &[(usize, usize)],
-    key: usize,
+    sample: impl Fn(usize) -> String,
 ) -> Result<()> {
     for &(row, partner) in pairs {
         let (a, b) = (first.cell(row, column), second.cell(partner, own));
@@ -183,7 +210,7 @@ fn refuse_disagreement(
                 quoted(&first.names()[column]),
                 quoted(&first.spelling(a)),
                 quoted(&second.spelling(b)),
-                quoted(&first.spelling(first.cell(row, key))),
+                quoted(&sample(row)),
             );
             return Err(Error::data(problem, "delete or rename one of the two columns"));
         }

@@ -25,6 +25,8 @@ mod workbook;
 
 pub(crate) use self::distinct::DistinctCells;
 pub(crate) use self::header::Header;
+pub use self::join::{refuse_disagreement, refuse_misturned};
 pub(crate) use self::schema::Storage;
 pub(crate) use self::stored::Stored;
 pub(crate) use self::table::RawTable;
+pub use self::transposed::NonSamples;

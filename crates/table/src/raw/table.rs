@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ndarray::Array2;
 use nestcv_core::Error;
 
@@ -158,6 +158,21 @@ impl RawTable {
         let (part, width, place) = self.schema.layout.locate(column);
         let rows = self.store.parts[part].chunks_exact(width);
         rows.map(move |row| Stored::from_store(row[place]))
+    }
+
+    /// The cells of a column that are not missing.
+    pub(crate) fn present(&self, column: usize) -> impl Iterator<Item = Stored> {
+        self.column(column).filter(|&cell| !self.is_missing(cell))
+    }
+
+    /// The number of different ones among them.
+    pub(crate) fn distinct_values(&self, column: usize) -> usize {
+        self.present(column).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether every cell of a column is missing.
+    pub(crate) fn is_blank(&self, column: usize) -> bool {
+        self.present(column).next().is_none()
     }
 
     /// The text of a cell that is neither empty nor stored as a number.

@@ -13,6 +13,7 @@ use super::table::RawTable;
 use crate::cells::{number, word};
 use crate::limits;
 use crate::message::{listed, quoted};
+use crate::source::Source;
 
 /// The first rows show what each column of the file holds.
 const JUDGED_ROWS: usize = 200;
@@ -31,15 +32,49 @@ struct Transposed {
     names: Vec<String>,
 }
 
-/// Reads the whole file, since the names of the columns to be are spread over all its rows.
-pub(super) fn turn<'a>(part: Part<'a>, wanted: &Wanted) -> Result<Part<'a>> {
-    let source = part.source;
+/// The columns of a table with its samples in columns that are no samples, by position.
+///
+/// ```
+/// use nestcv_table::{NonSamples, Source};
+///
+/// let genes = Source::bytes("genes.csv", "id,symbol,S1,S2,S3\n7157,TP53,0.5,1.5,2.5\n");
+/// let found = NonSamples::of(&genes)?;
+/// assert_eq!((found.labels, found.worded), (0, vec![1]));
+/// # Ok::<(), nestcv_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NonSamples {
+    /// The one that names the features.
+    pub labels: usize,
+    /// Those that hold words where the others hold numbers.
+    pub worded: Vec<usize>,
+}
+
+impl NonSamples {
+    /// What [`Source::transpose`] would find, for a caller that turns the table itself.
+    pub fn of(source: &Source) -> Result<Self> {
+        Ok(Self::in_file(&read_whole(Part::open(source, &Wanted::default())?)?))
+    }
+
+    fn in_file(file: &RawTable) -> Self {
+        let worded = worded_columns(file);
+        Self { labels: label_column(file, &worded), worded }
+    }
+}
+
+/// The names of the columns to be are spread over all the rows of the file.
+fn read_whole(part: Part) -> Result<RawTable> {
     let storage = |column| if column == 0 { Storage::Spelling } else { Storage::Value };
     let file = part.read_rows(storage, |_| true)?;
     limits::COLUMNS.check(file.rows())?;
+    Ok(file)
+}
 
-    let worded = worded_columns(&file);
-    let labels = label_column(&file, &worded);
+pub(super) fn turn<'a>(part: Part<'a>, wanted: &Wanted) -> Result<Part<'a>> {
+    let source = part.source;
+    let file = read_whole(part)?;
+    let NonSamples { labels, worded } = NonSamples::in_file(&file);
     let is_sample = |column: &usize| {
         let is_counter = *column == 0 && file.is_unnamed_index(0);
         *column != labels && !is_counter && !worded.contains(column)
@@ -106,15 +141,15 @@ fn worded_columns(file: &RawTable) -> Vec<usize> {
 fn label_column(file: &RawTable, worded: &[usize]) -> usize {
     match *worded {
         [1, ..] if file.is_unnamed_index(0) => 1,
+        _ if has_names_after_counter(file) => 1,
         [last] if last + 1 == file.width() => last,
-        _ if has_numbered_features(file) => 1,
         _ => 0,
     }
 }
 
-/// Whether a row counter is followed by numbers that name the features: wavelengths, which are in
-/// order, or gene IDs, which are whole and distinct where a sample's cells are not.
-fn has_numbered_features(file: &RawTable) -> bool {
+/// Whether a row counter is followed by names of features: distinct words; wavelengths, which are
+/// in order; or gene IDs, which are whole and distinct where a sample's cells are not.
+fn has_names_after_counter(file: &RawTable) -> bool {
     let numbers = |column| -> Option<Vec<f64>> {
         (0..file.rows()).map(|row| file.number(file.cell(row, column))).collect()
     };
@@ -128,7 +163,10 @@ fn has_numbered_features(file: &RawTable) -> bool {
     if file.width() < 3 || !file.is_unnamed_index(0) || !numbers(0).is_some_and(is_counter) {
         return false;
     }
-    let Some(second) = numbers(1) else { return false };
+    let Some(second) = numbers(1) else {
+        let is_word = |cell| file.number(cell).is_none();
+        return file.column(1).all(is_word) && file.distinct_values(1) == file.rows();
+    };
     let is_in_order = second.is_sorted_by(|a, b| a < b) || second.is_sorted_by(|a, b| a > b);
     (is_in_order && second.len() >= FEWEST_IN_ORDER)
         || (are_ids(&second) && !(2..file.width()).filter_map(numbers).any(|cells| are_ids(&cells)))

@@ -230,9 +230,30 @@ fn numbers_after_a_row_counter_name_the_features() {
 }
 
 #[test]
+fn a_description_in_the_last_column_does_not_take_the_place_of_numbered_features() {
+    let genes =
+        ",entrez,S1,S2,S3,S4,about\n1,7157,0.5,1.5,2.5,1,kinase\n2,672,7.5,5.5,8.5,6.5,pump\n";
+    let loaded = read_genes(genes, OUTCOMES).unwrap();
+    assert_eq!(loaded.dataset.feature_names(), ["7157", "672"]);
+    assert_eq!(loaded.reading.annotations, ["about"]);
+}
+
+#[test]
 fn row_names_that_are_numbers_match_only_if_they_cannot_be_positions() {
     let genes = GENES.replace('S', "00");
     let padded = "Unnamed: 0,outcome\n004,well\n003,well\n002,ill\n001,ill\n";
     assert_eq!(read_genes(&genes, padded).unwrap().dataset.labels().unwrap(), [0, 0, 1, 1]);
     assert_refused(read_genes(&genes, &padded.replace("00", "")), &["may be mere positions"]);
+}
+
+#[test]
+fn new_samples_that_lack_the_joined_columns_are_told_to_join() {
+    let columns = ["TP53", "age"].map(Column::numeric);
+    assert_refused(read_features(&transposed(GENES), &columns), &["lacks", "\"age\"", "<Join>"]);
+    assert!(read_features(&joined(transposed(GENES), OUTCOMES), &columns).is_ok());
+    let misnamed = joined(transposed(GENES), &OUTCOMES.replace("age", "years"));
+    assert_eq!(
+        assert_refused(read_features(&misnamed, &columns), &["lacks"]).settings().count(),
+        0
+    );
 }

@@ -131,3 +131,10 @@ fn text_from_the_table_cannot_control_a_terminal() {
     let error = assert_refused(read(text.replace("930", "\x1b]0;x\x07")), &[r"\u{1b}]0;x\u{7}"]);
     assert_eq!(error.kind(), ErrorKind::InvalidData);
 }
+
+#[test]
+fn a_group_that_is_also_a_confound_is_told_what_each_role_does() {
+    let roles = Roles { group: Some("sex".into()), confounds: vec!["sex".into()], ..outcome() };
+    let told = ["held-out", "only as the group", "only as a confound", "<Group>", "<Confounds>"];
+    assert_refused(read_with(PATIENTS, &roles), &told);
+}
