@@ -3,7 +3,6 @@
 use nestcv::nested::Scheme;
 use nestcv::{Error, ErrorKind, RunSetting};
 use nestcv_frontend::Wording;
-use nestcv_table::Reading;
 
 use crate::args::RunArgs;
 
@@ -57,11 +56,6 @@ fn option(setting: RunSetting) -> &'static str {
         RunSetting::Join => "--join",
         RunSetting::On => "--on",
     }
-}
-
-/// How the table was read, with the options that would change it.
-pub(crate) fn account(reading: &Reading) -> String {
-    reading.worded(WORDING)
 }
 
 /// An input that cannot be opened is bad input, like one that cannot be understood.

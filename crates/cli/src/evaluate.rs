@@ -49,13 +49,7 @@ pub(crate) fn evaluate(args: &EvaluateArgs) -> Result<()> {
 }
 
 fn evaluator(args: &EvaluateArgs) -> Result<Evaluator> {
-    let mut evaluator = Evaluator::new();
-    if let Some((headline, others)) = args::metrics(&args.metric)?.split_first() {
-        evaluator = evaluator.metric(headline.clone());
-        for other in others {
-            evaluator = evaluator.also_report(other.clone());
-        }
-    }
+    let mut evaluator = Evaluator::new().metrics(args::metrics(&args.metric)?);
     if let Some(level) = args.level {
         evaluator = evaluator.level(level);
     }

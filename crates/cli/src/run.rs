@@ -76,10 +76,11 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
         let problem = "--folds and --split loo both give the outer folds";
         return Err(Error::setting(problem, "leave one of them out"));
     }
-    let metrics = args::metrics(&scores.metric)?;
+    let reported = args::metrics(&scores.metric)?;
 
     let mut cv = space(args)
         .nested_cv(&table.dataset)?
+        .metrics(reported)
         .selection(models.select)
         .split(splits.split)
         .repeats(splits.repeats)
@@ -89,12 +90,6 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
         .wording(WORDING);
     if args.columns.no_audit {
         cv = cv.unaudited();
-    }
-    if let Some((headline, others)) = metrics.split_first() {
-        cv = cv.metric(headline.clone());
-        for other in others {
-            cv = cv.also_report(other.clone());
-        }
     }
     if let Some(name) = &scores.tune {
         let metric = metrics::by_name(&name.to_lowercase());
@@ -128,13 +123,7 @@ fn nested_cv(args: &RunArgs, table: &Loaded) -> Result<NestedCv> {
     if let Some(shuffles) = scores.importance {
         cv = cv.importance(Shuffles::Exactly(shuffles));
     }
-    for subgroups in &table.subgroups {
-        cv = cv.by(subgroups.clone());
-    }
-    for note in notes::on_table(table, WORDING) {
-        cv = cv.note(note);
-    }
-    Ok(cv)
+    Ok(notes::with_table(cv, table, WORDING))
 }
 
 fn space(RunArgs { models, splits, .. }: &RunArgs) -> SpaceSpec {

@@ -33,7 +33,7 @@ pub(crate) fn show(body: &(impl Display + Serialize), reading: &Reading, json: b
         if json {
             return write_json(out, body, Some(reading));
         }
-        writeln!(out, "{body}\n{}", wrapped(&advice::account(reading)))
+        writeln!(out, "{body}\n{}", wrapped(&reading.worded(advice::WORDING)))
     })
 }
 

@@ -20,7 +20,7 @@ fn lock_drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// A whole file that is not yet in its place. Dropping it removes it.
 #[derive(Debug)]
-pub struct Draft {
+pub(crate) struct Draft {
     file: TempPath,
     pub(crate) destination: PathBuf,
 }

@@ -23,21 +23,21 @@ use crate::figures;
 use crate::files::{self, Draft, unwritable};
 
 /// All that was found.
-pub const RESULT: &str = "result.json";
+pub(crate) const RESULT: &str = "result.json";
 /// The page to read.
 pub const REPORT: &str = "report.html";
 /// The final model.
 pub const MODEL: &str = "model.json";
 /// Each candidate's scores in each search.
-pub const CANDIDATES: &str = "candidates.csv";
+pub(crate) const CANDIDATES: &str = "candidates.csv";
 /// The out-of-fold predictions.
-pub const PREDICTIONS: &str = "predictions.csv";
+pub(crate) const PREDICTIONS: &str = "predictions.csv";
 /// The importance and the coefficient of each column.
-pub const FEATURES: &str = "features.csv";
+pub(crate) const FEATURES: &str = "features.csv";
 const OUTPUTS: [&str; 6] = [RESULT, REPORT, MODEL, CANDIDATES, PREDICTIONS, FEATURES];
 
 const STATE: &str = ".nestcv";
-const ANOTHER_FOLDER: &str = "choose another folder";
+pub(crate) const ANOTHER_FOLDER: &str = "choose another folder";
 const BETWEEN_RECORDS: &str = "\n\n";
 
 /// A folder that this run alone may write to, until this is dropped.
@@ -92,7 +92,7 @@ impl Folder {
     }
 
     /// Writes one of the output files, for [`publish`](Self::publish) to put in place.
-    pub fn draft(
+    pub(crate) fn draft(
         &self,
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -101,7 +101,7 @@ impl Folder {
     }
 
     /// Writes the report and each of its figures, as [`draft`](Self::draft) does one file.
-    pub fn draft_report(&self, report: &Report) -> Vec<Result<Draft>> {
+    pub(crate) fn draft_report(&self, report: &Report) -> Vec<Result<Draft>> {
         let text = |path: &Path, text: &str| {
             Draft::write(path, &self.own, |out| out.write_all(text.as_bytes()))
         };
@@ -162,7 +162,7 @@ impl Folder {
     ///
     /// If one could not be written, earlier files stay as they are. Where there are none, the rest
     /// are saved.
-    pub fn publish(&self, outcomes: Vec<Result<Draft>>) -> Result<()> {
+    pub(crate) fn publish(&self, outcomes: Vec<Result<Draft>>) -> Result<()> {
         let (mut drafts, mut failures) = (Vec::new(), Vec::new());
         for outcome in outcomes {
             match outcome {

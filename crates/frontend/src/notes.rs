@@ -1,19 +1,25 @@
 //! What only the user can judge in a table that was read.
 
-use nestcv::nested::{Note, NoteKind};
+use nestcv::nested::{NestedCv, Note, NoteKind};
 use nestcv::{RunSetting, printable};
 use nestcv_table::{EventReading, Loaded, Matching, NewRows, SuspectCode};
 
 use crate::Wording;
 
-/// The notes on a table to learn from.
-pub fn on_table(table: &Loaded, wording: Wording) -> Vec<Note> {
+/// Adds the subgroups of a table that was read to learn from, and the notes on it.
+pub fn with_table(mut cv: NestedCv, table: &Loaded, wording: Wording) -> NestedCv {
+    for subgroups in &table.subgroups {
+        cv = cv.by(subgroups.clone());
+    }
     let on_dates = on_dates(table, wording).map(|message| Note::new(NoteKind::Data, message));
-    on_dates.into_iter().chain(on_cohort(table, wording)).collect()
+    for note in on_dates.into_iter().chain(on_cohort(table, wording)) {
+        cv = cv.note(note);
+    }
+    cv
 }
 
 /// The notes on any table with outcomes.
-pub fn on_cohort(table: &Loaded, wording: Wording) -> Vec<Note> {
+pub(crate) fn on_cohort(table: &Loaded, wording: Wording) -> Vec<Note> {
     let messages = [
         table.reading.event.as_ref().and_then(|events| on_events(events, wording)),
         table.reading.matching.as_ref().and_then(on_unmatched),

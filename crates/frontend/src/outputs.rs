@@ -11,6 +11,9 @@ use serde::Serialize;
 use crate::folder::{self, Folder};
 use crate::{Wording, sheets};
 
+/// The heading in a report over the account of the reading.
+pub(crate) const READING: &str = "How the table was read";
+
 /// All that the files are made from.
 #[derive(Debug)]
 pub struct Outputs<'a> {
@@ -31,7 +34,7 @@ impl Outputs<'_> {
         let text = |name, text: String| folder.draft(name, |out| out.write_all(text.as_bytes()));
         let reading = table.map(|table| &table.reading);
         let account = reading.map(|reading| reading.worded(wording));
-        let details = account.as_deref().map(|account| ("How the table was read", account));
+        let details = account.as_deref().map(|account| (READING, account));
 
         let mut drafts = Vec::new();
         if let Some(model) = model {

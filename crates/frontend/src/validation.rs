@@ -8,6 +8,7 @@ use nestcv::{Column, Error, Result, RunSetting, Task, report};
 use nestcv_table::{Cohort, Loaded};
 
 use crate::folder::{self, Folder};
+use crate::outputs::READING;
 use crate::{Wording, notes, sheets, write_json};
 
 /// What the user says of a new table's outcome. Each part is needed only if the model does not
@@ -70,7 +71,7 @@ pub fn refuse_a_runs_folder(path: &Path) -> Result<()> {
     for name in [folder::MODEL, folder::CANDIDATES, folder::FEATURES] {
         if path.join(name).symlink_metadata().is_ok() {
             let problem = format!("{} has a {name}, as a run's folder does", path.display());
-            return Err(Error::setting(problem, "choose another folder").about(RunSetting::Out));
+            return Err(Error::setting(problem, folder::ANOTHER_FOLDER).about(RunSetting::Out));
         }
     }
     Ok(())
@@ -92,7 +93,7 @@ pub fn save(
 ) -> Result<()> {
     let reading = table.map(|table| &table.reading);
     let account = reading.map(|reading| reading.worded(wording));
-    let details = account.as_deref().map(|account| ("How the table was read", account));
+    let details = account.as_deref().map(|account| (READING, account));
 
     let mut drafts =
         folder.draft_report(&report::render_evaluation(evaluation, details.as_slice()));

@@ -6,8 +6,9 @@ from typing import Any, TypedDict
 import numpy as np
 
 from . import _native
+from ._arguments import Notation
 from ._data import Array, column_names, is_missing, refusal
-from ._frames import columns_of
+from ._frames import Frame, cells_of, columns_of
 from ._subgroups import label_name
 
 
@@ -43,18 +44,26 @@ class Samples:
         if join is None and column_names(X) is None:
             return cls(X.T if hasattr(X, "T") else np.array(X).T)
         frame, account = _transposed(_frame(X, "X")) if transpose else (_frame(X, "X"), [])
-        second = None if join is None else _indexed(_frame(join, "join"), on, "join")
-        if second is not None:
-            _refuse_misturned(frame, second, transpose)
-        if not transpose:
-            frame = _indexed(frame, on, "X")
+        if join is None:
+            return cls._named(frame, account, on, groups)
+        second = _indexed(_frame(join, "join"), on, "join")
+        try:
+            first = frame if transpose else _indexed(frame, on, "X")
+            return cls._named(first, account, on, groups)._with(second)
+        except _native.Error:
+            # A table that lies the wrong way explains why its samples were not found.
+            _native.refuse_misturned(list(frame.columns), _spellings(second.index), transpose)
+            raise
+
+    @classmethod
+    def _named(cls, frame: Any, account: list[str], on: str | None, groups: Any) -> "Samples":
+        """Takes a frame that has the samples' names as its index."""
         if isinstance(groups, str) and groups == on:
             frame = frame.assign(**{groups: frame.index})
         names = _spellings(frame.index)
         if groups is None:
             _native.refuse_repeated_samples(names)
-        samples = cls(frame, np.array(names, object), np.arange(len(names)), account=account)
-        return samples if second is None else samples._with(second)
+        return cls(frame, np.array(names, object), np.arange(len(names)), account=account)
 
     def _with(self, second: Any) -> "Samples":
         import pandas as pd
@@ -66,7 +75,8 @@ class Samples:
         second = second.iloc[[partners[row] for row in positions]].set_axis(first.index)
         shared = [name for name in second.columns if name in first.columns]
         for name in shared:
-            _refuse_disagreement(name, first[name], second[name])
+            cells = _spellings(first[name]), _spellings(second[name])
+            _native.refuse_disagreement(name, _spellings(first.index), *cells)
         second = second.drop(columns=shared)
         return replace(
             self,
@@ -142,57 +152,29 @@ def _indexed(frame: Any, on: str | None, what: str) -> Any:
 
 def _transposed(frame: Any) -> tuple[Any, list[str]]:
     """Also says which columns were no samples."""
-    if not _has_labels(frame) and _starts_with_names(frame):
-        frame = frame.set_index(frame.columns[0])
+    labels, worded = _non_samples(frame)
+    account = []
+    if described := [position for position in worded if position != labels]:
+        names = ", ".join(map(repr, frame.columns[described]))
+        account.append(f"no samples, since they hold words: {names}")
+    if labels is not None:
+        frame = frame.set_axis(frame.iloc[:, labels])
     if frame.index.has_duplicates:
         problem = f"several features are named {frame.index[frame.index.duplicated()][0]!r}"
         raise refusal("invalid-data", problem, "give each feature a name of its own")
-    # If the outcome is one of the rows, every column can hold a word.
-    has_numbers = any(dtype.kind in "biuf" for dtype in frame.dtypes)
-    is_worded = np.array([has_numbers and _is_worded(column) for _, column in frame.items()], bool)
-    account = []
-    if is_worded.any():
-        worded = ", ".join(map(repr, frame.columns[is_worded]))
-        account.append(f"no samples, since they hold words: {worded}")
-        frame = frame.loc[:, ~is_worded]
-    return frame.T.rename(columns=str).infer_objects(), account
+    samples = [it for it in range(frame.shape[1]) if it != labels and it not in worded]
+    return frame.iloc[:, samples].T.rename(columns=str).infer_objects(), account
 
 
-def _starts_with_names(frame: Any) -> bool:
-    """Whether the first column holds words, or is the only one of distinct whole numbers."""
+def _non_samples(frame: Any) -> tuple[int | None, list[int]]:
+    """The column that names the features, unless the index does, and those that hold words."""
     if frame.empty:
-        return False
-    if frame.dtypes.iloc[0].kind not in "biuf":
-        return True
-    could_be_ids = (it.dtype.kind in "iu" and it.is_unique for _, it in frame.items())
-    return next(could_be_ids) and not any(could_be_ids)
-
-
-def _is_worded(column: Any) -> bool:
-    """A sample with a stray word, such as "<LOD", is still a sample."""
-    import pandas as pd
-
-    if column.dtype.kind in "biuf":
-        return False
-    cells = column.dropna().astype(str)
-    return bool(2 * pd.to_numeric(cells, errors="coerce").isna().sum() > len(cells))
-
-
-def _refuse_misturned(first: Any, second: Any, is_transposed: bool) -> None:
-    named_as_samples = set(first.columns) & set(_spellings(second.index))
-    if 2 * len(named_as_samples) <= min(len(first.columns), len(second)):
-        return
-    if is_transposed:
-        problem = "the rows of X are named as the joined table's samples are"
-        raise refusal("invalid-setting", problem, "leave out transpose=")
-    problem = "the columns of X are named as the joined table's samples are, so it looks transposed"
-    raise refusal("invalid-data", problem, "give transpose=True")
-
-
-def _refuse_disagreement(name: str, first: Any, second: Any) -> None:
-    for sample, a, b in zip(first.index, _spellings(first), _spellings(second), strict=True):
-        if a != b:
-            problem = (
-                f"both tables have a column {name!r}, with {a!r} and {b!r} for sample {sample!r}"
-            )
-            raise refusal("invalid-data", problem, "delete or rename one of the two columns")
+        return None, []
+    # The reader sees the frame as pandas would save it, with the index first. Samples may share a
+    # name, so it is given none of theirs.
+    columns: list[tuple[str, Array | list[str]]] = [("", np.arange(len(frame), dtype=np.float64))]
+    for position, (name, column) in enumerate(frame.items()):
+        columns.append((f"sample {position}", cells_of(column, f"column {name!r}")))
+    labels, worded = _native.non_samples(Frame(columns, Notation([], None, None, None)))
+    is_in_index = labels == 0 or _has_labels(frame)
+    return None if is_in_index else labels - 1, [position - 1 for position in worded]

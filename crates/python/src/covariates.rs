@@ -8,9 +8,9 @@ use numpy::ToPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::Table;
 use crate::options::argument_for_estimators;
 use crate::session::{Session, raise};
+use crate::table::Table;
 
 /// Nested cross-validation of the estimators' `space`, with candidates for the columns of each role
 /// alone. Native twins compete there themselves.

@@ -11,15 +11,17 @@ use nestcv_table::{Cohort, Loaded, read_cohort};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Table, index_array, target_array};
+use crate::arrays::{index_array, target_array};
 use crate::frames::Frame;
 use crate::metrics::{MetricSpec, metrics};
+use crate::model::Model;
 use crate::options::{argument, argument_for_estimators};
 use crate::outputs::Outputs;
-use crate::results::{Model, TableColumn, risk_table};
+use crate::results::{TableColumn, risk_table};
 use crate::samples::counting_left_out;
 use crate::session::{Session, raise};
 use crate::sources::Sources;
+use crate::table::Table;
 
 /// Python's `CohortRoles`.
 #[derive(FromPyObject)]
@@ -107,15 +109,9 @@ impl Request {
         table: Option<Arc<Loaded>>,
         work: impl FnOnce(Evaluator) -> Result<nestcv::nested::Evaluation> + Send + 'static,
     ) -> PyResult<Evaluation> {
-        let (session, mut evaluator) = (Session::new(self.threads)?, Evaluator::new());
+        let session = Session::new(self.threads)?;
+        let mut evaluator = Evaluator::new().metrics(metrics(self.metrics, session.caller())?);
         let wording: Wording = if table.is_some() { argument } else { argument_for_estimators };
-        for (position, metric) in metrics(self.metrics, session.caller())?.into_iter().enumerate() {
-            evaluator = if position == 0 {
-                evaluator.metric(metric)
-            } else {
-                evaluator.also_report(metric)
-            };
-        }
         if let Some(level) = self.level {
             evaluator = evaluator.level(level);
         }

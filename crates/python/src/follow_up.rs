@@ -3,10 +3,11 @@
 use nestcv_frontend::notes;
 use pyo3::prelude::*;
 
-use crate::arrays::{EventColumnSpec, index_array, target_array};
+use crate::arrays::{index_array, target_array};
 use crate::frames::Frame;
 use crate::options::argument_for_estimators;
 use crate::session::raise;
+use crate::table::EventColumnSpec;
 
 /// Python's `ReadFollowUp`.
 #[derive(IntoPyObject)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nestcv::{Provenance, Result, Target};
 use nestcv_table::{Cells, DateOrder, DecimalMark, Loaded, Roles, Source, read_dataset};
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 
 use crate::arrays::{Numbers, index_array, target_array};
 use crate::options::{argument, named, one_of};
@@ -12,15 +13,24 @@ use crate::session::{Session, raise};
 
 /// Python's `Frame`.
 #[derive(FromPyObject)]
-pub(crate) struct Frame<'py> {
-    columns: Vec<(String, FrameCells<'py>)>,
+pub(crate) struct Frame {
+    columns: Vec<(String, FrameCells)>,
     notation: Notation,
 }
 
-#[derive(FromPyObject)]
-enum FrameCells<'py> {
-    Numbers(Numbers<'py>),
-    Texts(Vec<String>),
+struct FrameCells(Cells);
+
+impl FromPyObject<'_, '_> for FrameCells {
+    type Error = PyErr;
+
+    /// Copies the cells at once. Each borrow of an array is checked against all others of the same
+    /// memory, so to hold every column of a wide one would take the square of their number.
+    fn extract(given: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if given.is_instance_of::<PyList>() {
+            return Ok(Self(Cells::Texts(given.extract()?)));
+        }
+        Ok(Self(Cells::Numbers(given.extract::<Numbers>()?.as_array().to_vec())))
+    }
 }
 
 /// Python's `Notation`.
@@ -32,16 +42,9 @@ struct Notation {
     century_start: Option<i16>,
 }
 
-impl Frame<'_> {
+impl Frame {
     pub(crate) fn source(self) -> Result<Source> {
-        let mut columns = Vec::new();
-        for (name, cells) in self.columns {
-            let cells = match cells {
-                FrameCells::Numbers(numbers) => Cells::Numbers(numbers.as_array().to_vec()),
-                FrameCells::Texts(texts) => Cells::Texts(texts),
-            };
-            columns.push((name, cells));
-        }
+        let columns = self.columns.into_iter().map(|(name, cells)| (name, cells.0)).collect();
         let Notation { missing, decimal, date_order, century_start } = self.notation;
         let mut source = Source::columns("the data", columns);
         source.missing = missing;

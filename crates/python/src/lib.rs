@@ -9,6 +9,7 @@ mod evaluate;
 mod follow_up;
 mod frames;
 mod metrics;
+mod model;
 mod nested;
 mod objects;
 mod options;
@@ -24,6 +25,7 @@ mod sources;
 mod space;
 mod splitters;
 mod sweep;
+mod table;
 mod times;
 
 #[pyo3::pymodule]
@@ -45,13 +47,17 @@ mod _native {
     #[pymodule_export]
     use crate::metrics::built_in_metrics;
     #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
     use crate::nested::{nested_cv, plan, run_jobs};
     #[pymodule_export]
     use crate::refit::refit;
     #[pymodule_export]
-    use crate::results::{Findings, Model};
+    use crate::results::Findings;
     #[pymodule_export]
-    use crate::samples::{match_samples, refuse_repeated_samples};
+    use crate::samples::{
+        match_samples, non_samples, refuse_disagreement, refuse_misturned, refuse_repeated_samples,
+    };
     #[pymodule_export]
     use crate::search::{Search, Trial, check_candidates, check_design, grade, rank};
     #[pymodule_export]

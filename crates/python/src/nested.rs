@@ -14,9 +14,10 @@ use pyo3::pybacked::PyBackedBytes;
 use rayon::prelude::*;
 
 use crate::arrays::index_array;
+use crate::model::Model;
 use crate::objects::Fitted;
 use crate::progress::Progress;
-use crate::results::{Findings, Model};
+use crate::results::Findings;
 use crate::run::{Planned, Run};
 use crate::session::{Caller, Session};
 

@@ -6,8 +6,8 @@ use nestcv::metrics::LogLoss;
 use nestcv::search::{Calibrate, Search, Threshold};
 use pyo3::prelude::*;
 
+use crate::model::Model;
 use crate::options::argument;
-use crate::results::Model;
 use crate::run::{Candidates, Data};
 use crate::session::{Session, raise};
 use crate::space;

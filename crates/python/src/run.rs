@@ -11,7 +11,6 @@ use nestcv_frontend::{Wording, notes};
 use nestcv_table::Loaded;
 use pyo3::prelude::*;
 
-use crate::arrays::Table;
 use crate::covariates;
 use crate::frames::ReadFrame;
 use crate::metrics::{MetricSpec, metrics};
@@ -21,6 +20,7 @@ use crate::samples::counting_left_out;
 use crate::session::{Caller, Session, raise};
 use crate::space::{self, Part, PythonLearner};
 use crate::splitters::SplitterSpec;
+use crate::table::Table;
 
 /// Python's `Run`: all that a plan is made from.
 #[derive(FromPyObject)]
@@ -176,21 +176,16 @@ impl Run<'_> {
             Some(Loop::Splitter(spec)) => cv.inner(spec.splitter(caller)),
             Some(Loop::Given { .. }) => unreachable!("only the outer folds can be given"),
         };
-        for subgroups in table.iter().flat_map(|table| &table.subgroups) {
-            cv = cv.by(subgroups.clone());
+        if let Some(table) = &table {
+            cv = notes::with_table(cv, table, wording);
         }
         for (column, names, indices) in self.subgroups {
             cv = cv.by(Subgroups::from_indices(column, names, indices).map_err(refused)?);
         }
-        for note in table.iter().flat_map(|table| notes::on_table(table, wording)) {
-            cv = cv.note(note);
-        }
         for message in self.notes {
             cv = cv.note(Note::new(NoteKind::Data, message));
         }
-        for (position, metric) in metrics(self.metrics, caller)?.into_iter().enumerate() {
-            cv = if position == 0 { cv.metric(metric) } else { cv.also_report(metric) };
-        }
+        cv = cv.metrics(metrics(self.metrics, caller)?);
         if let Some(metric) = self.tuned {
             cv = cv.tune(metric.metric(caller.clone()).map_err(refused)?);
         }

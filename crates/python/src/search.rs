@@ -8,13 +8,14 @@ use nestcv::{Context, Dataset, Error, Result, Rows, RunSetting, Split, Target, T
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::arrays::{Numbers, SplitSpec, Table, Truth, splits};
+use crate::arrays::{Numbers, SplitSpec, Truth, splits};
 use crate::metrics::{MetricSpec, metrics};
+use crate::model::Model;
 use crate::outputs::Outputs;
-use crate::results::Model;
 use crate::session::{Session, raise};
 use crate::sources::Sources;
 use crate::space::{self, Part};
+use crate::table::Table;
 
 /// Refuses an empty or oversized grid, before it is written out.
 #[pyfunction]

@@ -83,6 +83,24 @@ def test_features_that_are_named_by_numbers_are_matched_by_them_in_a_second_coho
     assert evaluate(result, resorted, "relapse", **layout).mean == expected.mean
 
 
+def test_wavelengths_in_the_first_column_name_the_features():
+    _, genes, sheet = study()
+    wavelengths = 400.5 + 2 * np.arange(10)
+    spectra = pd.concat([genes, genes**2]).set_axis(wavelengths).reset_index(names="nm")
+    layout = {"transpose": True, "join": sheet, "on": "sample", **FOLDS}
+    result = nested_cv(*SEARCHES["families"], spectra, "relapse", **layout)
+    assert list(result.model.feature_names_in_) == [str(it) for it in wavelengths]
+
+
+def test_genotypes_are_samples_though_they_are_words():
+    _, genes, sheet = study()
+    genotypes = genes.map(lambda cell: "AB" if cell > 0 else "AA")
+    layout = {"transpose": True, "join": sheet, "on": "sample", **FOLDS}
+    result = nested_cv(*SEARCHES["families"], genotypes.reset_index(), "relapse", **layout)
+    assert list(result.model.feature_names_in_) == list(genes.index)
+    assert "48 rows matched" in result.reading
+
+
 def test_a_stray_word_does_not_cost_its_sample():
     _, genes, sheet = study()
     genes["TCGA-03"] = ["<LOD", *genes["TCGA-03"].astype(str)[1:]]
@@ -135,5 +153,5 @@ def test_names_that_cannot_be_matched_are_refused():
     refused("no names to match", genes.T.to_numpy(), join=sheet, on="sample")
     refused("looks transposed", genes, join=sheet, on="sample")
     refused("looks transposed", genes.reset_index(), join=sheet, on="sample")
-    refused("both tables have a column 'age'", genes.T.assign(age=1), join=sheet, on="sample")
+    refused('both tables have a column "age"', genes.T.assign(age=1), join=sheet, on="sample")
     refused("several features", pd.concat([genes, genes]), transpose=True, join=sheet, on="sample")
