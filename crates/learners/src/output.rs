@@ -2,6 +2,8 @@
 
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::{Dataset, Error, Prediction, Result, Target, limits};
+use nestcv_numeric::exp::exp;
+use nestcv_numeric::vectorized;
 
 /// The margin of a class that had no training rows: finite, and below any other.
 pub(crate) const UNSEEN_MARGIN: f64 = -limits::MAGNITUDE;
@@ -40,13 +42,16 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
             _ => {
                 let higher = |best, next| if output[next] > output[best] { next } else { best };
                 let best = (1..seen.len()).fold(0, higher);
+                probability.fill(f64::NEG_INFINITY);
                 for (&class, &score) in seen.iter().zip(&output) {
-                    (probability[class], margin[class]) = ((score - output[best]).exp(), score);
+                    (probability[class], margin[class]) = (score - output[best], score);
                 }
-                probability /= probability.sum();
                 seen[best]
             }
         });
+    }
+    if seen.len() > 2 {
+        normalize_log_odds(probabilities.as_slice_mut().expect("row-major"), shape.1);
     }
     Prediction::from_labels(labels).with_probabilities(probabilities).with_margins(margins)
 }
@@ -54,6 +59,18 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
 /// Whether each class of the dataset has any of these training rows.
 pub(crate) fn classes_seen(target: &Target) -> Vec<bool> {
     target.class_counts().iter().map(|&count| count > 0).collect()
+}
+
+/// Turns rows of log-odds against the likeliest of so many `classes` into probabilities.
+fn normalize_log_odds(cells: &mut [f64], classes: usize) {
+    vectorized(
+        #[inline(always)]
+        || cells.iter_mut().for_each(|cell| *cell = exp(*cell)),
+    );
+    for odds in cells.chunks_exact_mut(classes) {
+        let total: f64 = odds.iter().sum();
+        odds.iter_mut().for_each(|cell| *cell /= total);
+    }
 }
 
 /// The numbers of the classes that had training rows.

@@ -35,7 +35,9 @@ impl Features {
     ) -> Result<Self> {
         let columns = columns.into();
         let width = columns.len();
-        let mut entries: Vec<_> = entries.into_iter().take(limits::CELLS.most + 1).collect();
+        // `collect` is several times slower on nested iterators.
+        let (given, mut entries) = (entries.into_iter(), Vec::new());
+        given.take(limits::CELLS.most + 1).for_each(|entry| entries.push(entry));
         limits::CELLS.check(entries.len().max(rows))?;
         if let Some((row, j, _)) = entries.iter().find(|&&(row, j, _)| row >= rows || j >= width) {
             let problem = format!("row {row} of column {j} is outside {rows} rows by {width}");

@@ -59,8 +59,17 @@ fn log_losses(margins: &Array2<f64>, labels: &[f64], rows: &Range<usize>) -> Vec
     let labels = &labels[rows.clone()];
     let of_class = |class: usize| &row(margins, class)[rows.clone()];
     if margins.nrows() == 1 {
-        let against = labels.iter().zip(of_class(0)).map(|(label, it)| (1.0 - 2.0 * label) * it);
-        return against.map(|against| against.max(0.0) + exp(-against.abs()).ln_1p()).collect();
+        let mut losses = vec![0.0; rows.len()];
+        zip_with(
+            &mut losses,
+            labels,
+            of_class(0),
+            #[inline(always)]
+            |loss, label, margin| {
+                *loss = ((1.0 - 2.0 * label) * margin).max(0.0) + ln_1p(exp(-margin.abs()));
+            },
+        );
+        return losses;
     }
     let (mut tops, mut wrong) = (vec![f64::MIN; rows.len()], vec![0.0; rows.len()]);
     for class in 0..margins.nrows() {
@@ -83,4 +92,23 @@ fn log_losses(margins: &Array2<f64>, labels: &[f64], rows: &Range<usize>) -> Vec
         lead + (wrong[i] + (exp(-lead) - 1.0)).ln_1p()
     };
     (0..rows.len()).map(loss).collect()
+}
+
+/// `ln(1 + x)` for `x` from 0 to 1, as `2 atanh(x / (2 + x))`. Unlike the library's, it vectorises.
+#[inline(always)]
+fn ln_1p(x: f64) -> f64 {
+    let z = x / (2.0 + x);
+    // With `z` at most a third, later terms are below rounding.
+    let mut series = 0.0;
+    for term in (0..16).rev() {
+        series = series * (z * z) + 2.0 / f64::from(2 * term + 1);
+    }
+    z * series
+}
+
+#[test]
+fn ln_1p_is_the_librarys() {
+    for x in [0.0, 1e-300, 1e-17, 1e-5, 0.3, 0.9, 1.0_f64] {
+        assert!((ln_1p(x) - x.ln_1p()).abs() <= 4.0 * f64::EPSILON * x, "{x}");
+    }
 }
