@@ -6,7 +6,7 @@ use pulp::{Simd, WithSimd};
 
 use crate::dispatch;
 use crate::padded::Padded;
-use crate::vectors::{add_scaled, dot};
+use crate::vectors::{add_scaled, dot, zip_with};
 
 /// Whether products are faster with so many cells `stored` in a row than with all its `width`.
 /// Vector code reads a dense cell about five times as fast, and narrow tables have direct solvers.
@@ -65,6 +65,17 @@ impl SparseVector<'_> {
         }
         for (index, value) in self.iter() {
             dense[index] += weight * value;
+        }
+    }
+
+    /// Sets `products` to this times `dense`, cell by cell.
+    pub fn multiply(self, dense: &[f64], products: &mut [f64]) {
+        if self.values.len() == dense.len() {
+            return zip_with(products, self.values, dense, |to, a, b| *to = a * b);
+        }
+        products.fill(0.0);
+        for (index, value) in self.iter() {
+            products[index] = value * dense[index];
         }
     }
 

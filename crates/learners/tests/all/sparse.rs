@@ -41,14 +41,18 @@ fn table(rows: usize, width: usize, filled: usize) -> (Features, Vec<f64>) {
     (Features::from_entries(rows, columns(width), entries).unwrap(), sums)
 }
 
+fn standardized(x: &Features) -> Features {
+    let (moments, rows) = (x.moments(), x.nrows() as f64);
+    let factor = |squares: &f64| if *squares > 0.0 { (rows / squares).sqrt() } else { 1.0 };
+    let scaling =
+        Scaling { center: moments.mean, factor: moments.squares.iter().map(factor).collect() };
+    x.scaled(Arc::new(scaling)).unwrap()
+}
+
 /// A tall table like one-hot columns, standardised, and a wide one like word counts, as it is.
 fn tables(target: impl Fn(&[f64]) -> Target) -> [Dataset; 2] {
     let (tall, sums) = table(900, 160, 1);
-    let moments = tall.moments();
-    let factor = |squares: &f64| if *squares > 0.0 { (900.0 / squares).sqrt() } else { 1.0 };
-    let scaling =
-        Scaling { center: moments.mean, factor: moments.squares.iter().map(factor).collect() };
-    let tall = Dataset::new(tall.scaled(Arc::new(scaling)).unwrap(), target(&sums)).unwrap();
+    let tall = Dataset::new(standardized(&tall), target(&sums)).unwrap();
     let (wide, sums) = table(280, 1100, 8);
     [tall, Dataset::new(wide, target(&sums)).unwrap()]
 }
@@ -131,6 +135,26 @@ fn a_wide_path_converges_where_rows_repeat_with_other_labels() {
     let labels = twice.iter().enumerate().map(|(at, row)| usize::from(at % 3 == 0 || row % 2 == 0));
     let data = Dataset::new(wide.features().subset(&twice), Target::from_labels(labels).unwrap());
     assert_as_dense(&[0.001, 0.1, 10.0, 1000.0].map(Logistic::new), &data.unwrap(), 1e-4);
+}
+
+#[test]
+fn rare_levels_under_a_weak_penalty_take_few_steps() {
+    let (x, sums) = table(400, 300, 1);
+    for count in [2, 3] {
+        let data = Dataset::new(standardized(&x), classes(count)(&sums)).unwrap();
+        let logistic = |c| Logistic::new(c).max_iter(100);
+        assert_as_dense(&[1.0, 100.0].map(logistic), &data, 1e-4);
+        assert_as_dense(&[1.0, 100.0].map(|c| logistic(c).intercept_scaling(2.0)), &data, 1e-4);
+        assert_as_dense(&[0.1, 1.0].map(|c| LinearSvc::new(c).max_iter(100)), &data, 1e-3);
+    }
+}
+
+#[test]
+fn several_categories_are_as_on_dense_cells() {
+    let (x, sums) = table(900, 160, 3);
+    let data = Dataset::new(standardized(&x), classes(2)(&sums)).unwrap();
+    assert_as_dense(&[0.01, 1.0].map(Logistic::new), &data, 1e-4);
+    assert_as_dense(&[0.1, 1.0].map(|c| Logistic::new(c).l1_ratio(0.9)), &data, 1e-4);
 }
 
 #[test]

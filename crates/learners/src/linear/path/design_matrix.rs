@@ -13,6 +13,7 @@ use nestcv_numeric::sparse::SparseMatrix;
 use nestcv_numeric::vectors::{add_columns, add_scaled, convert, dot, dots};
 use nestcv_numeric::{prefer_huge_pages, vectorized};
 
+use super::arrow::Levels;
 use super::free_columns::FreeColumns;
 use super::intercept::Intercept;
 use super::slabs::{each, slab_rows};
@@ -41,6 +42,7 @@ pub(crate) struct DesignMatrix<'a> {
     sketch: Option<Sketch>,
     /// Every column of a table that is mostly zeros. None is then ever gathered.
     pub(super) sparse: Option<SparseMatrix>,
+    levels: OnceLock<Option<Levels>>,
     rows: usize,
     /// The length of each column.
     pub(crate) norms: Vec<f64>,
@@ -106,6 +108,7 @@ impl<'a> DesignMatrix<'a> {
             has_had_help: AtomicBool::new(false),
             sketch: None,
             sparse: None,
+            levels: OnceLock::new(),
             rows,
             norms,
             means,
@@ -149,6 +152,7 @@ impl<'a> DesignMatrix<'a> {
             has_had_help: AtomicBool::new(false),
             sketch: None,
             sparse: None,
+            levels: OnceLock::new(),
             rows,
             norms,
             means,
@@ -268,6 +272,12 @@ impl<'a> DesignMatrix<'a> {
     /// `free`.
     pub(super) fn penalized_columns(&self) -> usize {
         self.width() + usize::from(self.intercept != Intercept::Free)
+    }
+
+    /// Its split into levels and other columns, if its Hessian is an arrow.
+    pub(super) fn levels(&self) -> Option<&Levels> {
+        let table = self.sparse.as_ref()?;
+        self.levels.get_or_init(|| Levels::of(table, self.rows)).as_ref()
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -154,8 +154,8 @@ impl<'a> L1Path<'a> {
         (squares / design.rows() as f64).sqrt() <= tol / 2.0
     }
 
-    /// Adds the steepest variables whose slope may exceed `threshold`, at most doubling the working
-    /// set. Returns whether there were any.
+    /// Adds the steepest variables whose slope may exceed `threshold`, and returns whether there were
+    /// any. They at most double the working set, unless they are levels, which cost next to nothing.
     fn admit(&mut self, threshold: f64) -> bool {
         let (set, width) = (&mut self.set, self.problem.design.width());
         let mut members = Vec::with_capacity(set.variables.len());
@@ -189,7 +189,9 @@ impl<'a> L1Path<'a> {
                 steep.extend(high.filter(|&(at, _)| !is_member[at]));
             }
         }
-        keep_largest(&mut steep, members.len().max(16));
+        if self.problem.design.levels().is_none() {
+            keep_largest(&mut steep, members.len().max(16));
+        }
         let variable =
             |&(at, _): &(usize, f64)| Variable { output: at / width, column: at % width };
         let added: Vec<_> = steep.iter().map(variable).collect();
@@ -244,7 +246,9 @@ impl<'a> L1Path<'a> {
     /// Where a Newton step leads, by whichever method is cheaper, after `steps` at this penalty.
     fn goal(&mut self, moving: &Moving, penalty: Penalty, steps: usize) -> Result<Vec<f64>> {
         let (problem, set, size) = (self.problem, &self.set, moving.free.len());
-        if size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
+        // The active set takes in a few variables a step, and descent any number of levels.
+        let is_rush = moving.entering.len() > 16 + 2 * size && problem.design.levels().is_some();
+        if !is_rush && size < LARGEST_FACTOR && problem.newton_cost(size) <= self.descent_cost {
             return self.active_set.minimize(problem, set, moving, penalty, steps);
         }
         self.active_set.clear();

@@ -7,6 +7,7 @@
 //! design, `dual` first solves as many smooth penalties as it can.
 
 mod active_set;
+mod arrow;
 mod coordinates;
 mod descent;
 mod design_matrix;

@@ -1,16 +1,19 @@
 //! An approximation of the Hessian, which is improved only when that saves time.
 //!
 //! It starts as a diagonal. Whenever the steps that a better one would have saved have taken as
-//! long as making it does, it is made: a block for each class, or the whole Hessian.
+//! long as making it does, it is made: a block for each class, or the whole Hessian. An
+//! [`Arrow`] is cheaper, and once it pays it is made for every step.
 
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_core::Result;
 use nestcv_numeric::cholesky::{Cholesky, LARGEST_FACTOR};
 use nestcv_numeric::slices::row;
+use nestcv_numeric::sparse::SparseMatrix;
 use nestcv_numeric::vectors::dot;
 use rayon::prelude::*;
 
-use super::loss::Point;
+use super::arrow::{Arrow, Levels};
+use super::loss::{Loss, Point};
 use super::penalty::Penalty;
 use super::problem::{Problem, breakdown};
 use super::slabs::SLAB_WORK;
@@ -23,12 +26,17 @@ const SPARE_CELLS: usize = 1 << 21;
 /// it is still solved within `max_iter`.
 const MOST_SPARSE_STEPS: f64 = 400.0;
 
-pub(super) struct Preconditioner {
+/// With arrows, a penalty takes about this many steps. Without, it takes at least four more.
+const ARROW_STEPS: f64 = 3.0;
+
+pub(super) struct Preconditioner<'a> {
     /// Until there are blocks, one over the Hessian's diagonal, with the penalty.
     scales: Vec<f64>,
     /// Diagonal blocks of the loss's Hessian, each divided by the total curvature where it was
     /// taken, and factored at the present curvature and penalty.
     blocks: Vec<(Array2<f64>, Cholesky)>,
+    /// In place of either, each output's own Hessian at the present point.
+    arrows: Vec<Arrow<'a>>,
     /// The total curvature and the penalty that it is set for.
     curvature: f64,
     l2: f64,
@@ -36,12 +44,13 @@ pub(super) struct Preconditioner {
     wasted: f64,
 }
 
-impl Preconditioner {
+impl<'a> Preconditioner<'a> {
     /// The more `penalties` are to be solved, the more steps a first Hessian is sure to save.
     pub(super) fn new(penalties: usize) -> Self {
         Self {
             scales: Vec::new(),
             blocks: Vec::new(),
+            arrows: Vec::new(),
             curvature: f64::NAN,
             l2: f64::NAN,
             wasted: 3.0 + penalties as f64,
@@ -49,13 +58,13 @@ impl Preconditioner {
     }
 
     pub(super) fn is_diagonal(&self) -> bool {
-        self.blocks.is_empty()
+        self.blocks.is_empty() && self.arrows.is_empty()
     }
 
     /// By what factor a step may understate the way that is left. The more `steps` this penalty
     /// has taken, the worse the approximation has shown itself to be.
     pub(super) fn doubt(&self, steps: usize) -> f64 {
-        match self.blocks.len() {
+        match self.blocks.len() + self.arrows.len() {
             1 => (steps as f64 / 4.0).max(1.0),
             _ => (steps as f64 - 4.0).max(4.0),
         }
@@ -76,15 +85,27 @@ impl Preconditioner {
         (length.recip() - self.l2).max(0.0)
     }
 
-    /// Prepares for a step, after `steps` at this penalty. Returns whether the Hessian is new.
+    /// Prepares for a step, after `steps` at this penalty. Returns whether the Hessian is new, and
+    /// so knows better than any secant.
     pub(super) fn update(
         &mut self,
-        problem: &Problem,
+        problem: &Problem<'a>,
         variables: &[Variable],
         point: &Point,
         l2: f64,
         steps: usize,
     ) -> Result<bool> {
+        // Cox's loss joins the rows, and so the levels too.
+        if !matches!(problem.loss, Loss::Cox(_))
+            && let Some((table, levels)) =
+                problem.design.sparse.as_ref().zip(problem.design.levels())
+            && (!self.arrows.is_empty() || ARROW_STEPS * levels.cost(table) <= (steps + 4) as f64)
+        {
+            self.blocks.clear();
+            self.arrows = arrows(problem, (table, levels), variables, point, l2)?;
+            // With several outputs, only the secants know how they are coupled.
+            return Ok(self.arrows.len() == 1);
+        }
         // Even a new Hessian leaves two steps to take, and new blocks leave more.
         self.wasted += f64::from(steps > if self.blocks.len() > 1 { 6 } else { 2 });
         let size = self.block_size(problem, steps);
@@ -150,7 +171,10 @@ impl Preconditioner {
     /// Replaces `vector` by the inverse times it.
     pub(super) fn apply(&self, problem: &Problem, vector: &mut [f64]) {
         let (design, outputs) = (problem.design, problem.loss.outputs());
-        if self.blocks.is_empty() {
+        if !self.arrows.is_empty() {
+            let parts = vector.chunks_mut(design.width() + 1);
+            parts.zip(&self.arrows).for_each(|(part, arrow)| arrow.solve(part));
+        } else if self.blocks.is_empty() {
             vector.iter_mut().zip(&self.scales).for_each(|(cell, scale)| *cell *= scale);
         } else {
             let parts = vector.chunks_mut(vector.len() / self.blocks.len());
@@ -163,6 +187,22 @@ impl Preconditioner {
             classes -= &(classes.sum_axis(Axis(0)) / outputs as f64);
         }
     }
+}
+
+/// The Hessian of each output, with the penalty.
+fn arrows<'a>(
+    problem: &Problem,
+    design: (&'a SparseMatrix, &Levels),
+    variables: &[Variable],
+    point: &Point,
+    l2: f64,
+) -> Result<Vec<Arrow<'a>>> {
+    let penalty = |&variable: &Variable| problem.penalty_on(variable, Penalty { l1: 0.0, l2 }).l2;
+    let penalties: Vec<f64> = variables[..=problem.design.width()].iter().map(penalty).collect();
+    let arrow = |output| {
+        Arrow::new(design, row(&point.curvatures, output), &penalties, problem.design.intercept)
+    };
+    (0..problem.loss.outputs()).map(arrow).collect()
 }
 
 /// Roughly the diagonal of the loss's Hessian, output by output.

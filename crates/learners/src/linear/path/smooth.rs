@@ -44,7 +44,7 @@ pub(crate) struct SmoothPath<'a> {
     variables: Vec<Variable>,
     values: Vec<f64>,
     point: Point,
-    preconditioner: Preconditioner,
+    preconditioner: Preconditioner<'a>,
     solved: Trail,
     /// The latest first. They hold for the penalty `l2`, and pass from one penalty to the next.
     secants: VecDeque<Secant>,

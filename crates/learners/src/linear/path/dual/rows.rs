@@ -37,6 +37,10 @@ impl<'a> Rows<'a> {
         if is_centred && design.intercept != Intercept::Free {
             return None;
         }
+        if design.levels().is_some() {
+            // Newton's steps are cheap there, and the other columns make the rows alike.
+            return None;
+        }
         let offsets = &table.offsets[..design.penalized_columns()];
         let offset_square = dot(offsets, offsets);
         let (mut overlaps, mut squares) = (Vec::new(), Vec::new());
