@@ -65,8 +65,8 @@ impl<'a> Preconditioner<'a> {
     /// has taken, the worse the approximation has shown itself to be.
     pub(super) fn doubt(&self, steps: usize) -> f64 {
         match self.blocks.len() + self.arrows.len() {
-            1 => (steps as f64 / 4.0).max(1.0),
-            _ => (steps as f64 - 4.0).max(4.0),
+            1 => 1.0 + steps as f64 / 4.0,
+            _ => (steps as f64).max(4.0),
         }
     }
 
