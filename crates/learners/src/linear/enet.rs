@@ -23,6 +23,7 @@ use crate::linear::path::{
 };
 use crate::linear::ridge::Ridge;
 use crate::methods;
+use crate::origin::exact_mean;
 use crate::output::finite;
 
 /// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
@@ -164,7 +165,7 @@ impl Learner for ElasticNet {
 
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
-        if train.features().has(ColumnRole::Always) {
+        if regresses_out(train) {
             return partial::fit(self, train, cx);
         }
         check_sparse_training(train)?;
@@ -202,7 +203,7 @@ impl Learner for ElasticNet {
         cx: &Context,
         emit: &Emit,
     ) -> Result<()> {
-        if train.features().has(ColumnRole::Always) {
+        if regresses_out(train) {
             x.check_dense()?;
             return partial::sweep(grid, train, x.view(), cx, emit);
         }
@@ -259,6 +260,12 @@ impl Learner for ElasticNet {
     }
 }
 
+/// Whether there are always-kept columns to regress out of the others. That would fill in a table
+/// of mostly zeros, where the path leaves them free instead.
+fn regresses_out(train: &Dataset) -> bool {
+    train.features().has(ColumnRole::Always) && !train.features().is_mostly_zeros()
+}
+
 /// The squared loss on one training set, which all candidates share.
 struct LeastSquares<'a> {
     design: DesignMatrix<'a>,
@@ -277,10 +284,10 @@ impl<'a> LeastSquares<'a> {
         cx: &'a Context,
     ) -> Result<Self> {
         let (values, rows, width) = (train.values()?, train.nrows() as f64, train.ncols());
-        // Summing distances from one value keeps the mean of a constant target exact.
-        let target_mean = values[0] + values.iter().map(|y| y - values[0]).sum::<f64>() / rows;
+        let target_mean = exact_mean(values);
         let compact = train.features().stored_cells() >= 2 * width * width
-            && width <= (32 * candidates).clamp(256, 2048);
+            && width <= (32 * candidates).clamp(256, 2048)
+            && !train.features().has(ColumnRole::Always);
         let (design, targets) = if compact {
             let columns = compact_columns(train, cx)?;
             let features = columns.slice(s![..width, ..]);

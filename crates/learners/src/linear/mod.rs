@@ -3,8 +3,8 @@
 //! `ridge`, `pls` and `lda` solve their equations directly. `enet`, `cox`, `logistic` and
 //! `linear_svc` follow a `path` of penalties, the last two through `classifier`. `wide` and
 //! `row_space` serve tables with more columns than rows, and `nonzeros` tables of mostly zeros.
-//! Always-kept columns are not penalised: least squares regresses them out in `partial`, and a
-//! `path` leaves them free.
+//! Always-kept columns are not penalised: least squares on dense cells regresses them out in
+//! `partial`, and a `path` leaves them free.
 
 mod class_means;
 mod classifier;

@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use ndarray::Array2;
 use nestcv_core::{
-    Column, ColumnRole, Context, Dataset, ErrorKind, Features, Learner, Model, Prediction, Scaling,
-    Target,
+    Column, Context, Dataset, ErrorKind, Features, Learner, Model, Prediction, Scaling, Target,
 };
 use nestcv_learners::{
     Amount, ClassWeight, Cox, ElasticNet, Knn, LinearSvc, Logistic, MarginLoss, Ridge,
@@ -62,6 +61,10 @@ fn classes(count: usize) -> impl Fn(&[f64]) -> Target {
         let class = |sum: &f64| [0.5, -1.0][..count - 1].iter().filter(|&cut| sum > cut).count();
         Target::from_labels(sums.iter().map(class)).unwrap()
     }
+}
+
+fn with_always(data: &Dataset) -> Dataset {
+    data.clone().with_always(["x0", "x6"]).unwrap()
 }
 
 fn outputs(prediction: &Prediction) -> Vec<f64> {
@@ -175,11 +178,6 @@ fn cox_and_always_kept_columns_are_as_on_dense_cells() {
         let events = (0..sums.len()).map(|row| row % 4 > 0);
         Target::from_events(sums.iter().map(|sum| (-sum).exp()), events).unwrap()
     };
-    let with_always = |data: &Dataset| {
-        let role = |j| if j == 0 || j == 6 { ColumnRole::Always } else { ColumnRole::Ordinary };
-        let roles = (0..data.ncols()).map(role).collect();
-        data.with_features(data.features().with_roles(roles)).unwrap()
-    };
     for data in tables(follow_up) {
         let grid = [Cox::new(0.1).l1_ratio(0.0), Cox::new(0.02).l1_ratio(0.9)];
         assert_as_dense(&grid, &data, 1e-3);
@@ -189,6 +187,40 @@ fn cox_and_always_kept_columns_are_as_on_dense_cells() {
         let grid = [Logistic::new(0.5), Logistic::new(0.5).l1_ratio(0.9)];
         assert_as_dense(&grid, &with_always(&data), 1e-4);
     }
+}
+
+#[test]
+fn least_squares_beside_always_kept_columns_are_as_on_dense_cells() {
+    let alphas = [Amount::Relative(0.5), Amount::Absolute(2.0)];
+    for data in tables(|sums| Target::from_values(sums.to_vec()).unwrap()) {
+        // The second is far from 0, and the third is all zeros.
+        let data = with_always(&data).with_always(["x5", "x1"]).unwrap();
+        assert_as_dense(&alphas.map(Ridge::new), &data, 1e-6);
+        let enet = |share| ElasticNet::new(Amount::Relative(share)).l1_ratio(0.9);
+        let grid = [enet(1.0), enet(0.3), enet(0.02), enet(0.1).l1_ratio(0.0)];
+        assert_as_dense(&grid, &data, 1e-3);
+    }
+    for data in [2, 3].into_iter().flat_map(|count| tables(classes(count))) {
+        let ridge = |alpha| RidgeClassifier::new(alpha).class_weight(ClassWeight::Balanced);
+        assert_as_dense(&alphas.map(ridge), &with_always(&data), 1e-6);
+    }
+}
+
+#[test]
+fn always_kept_columns_do_not_fill_in_billions_of_zeros() {
+    // Rows 2j and 2j + 1 have column j, and opposite doses. Only the dose escapes the penalty.
+    let rows = 60_000;
+    let (dose, site) = (|row: usize| [1.0, -1.0][row % 2], |row: usize| [3.0, -3.0][row / 2 % 2]);
+    let entries = (0..rows).flat_map(|row| [(row, 0, dose(row)), (row, 1 + row / 2, 1.0)]);
+    let x = Features::from_entries(rows, columns(1 + rows / 2), entries).unwrap();
+    let shrunk =
+        |share: f64| Vec::from_iter((0..rows).map(|row| 5.0 * dose(row) + share * site(row)));
+    let data = Dataset::new(x, Target::from_values(shrunk(1.0)).unwrap()).unwrap();
+    let data = data.with_always(["x0"]).unwrap();
+    let x = data.features();
+    assert_close(&outputs(&swept(&[Ridge::new(1.0)], &data, x)[0]), &shrunk(2.0 / 3.0), 1e-9);
+    let lasso = ElasticNet::lasso(Amount::Relative(0.75));
+    assert_close(&outputs(&swept(&[lasso], &data, x)[0]), &shrunk(0.25), 1e-3);
 }
 
 #[test]

@@ -93,6 +93,16 @@ impl FreeColumns {
         }
     }
 
+    /// The place of each axis, and its coefficient in the least squares of the `targets`.
+    pub(super) fn least_squares(&self, targets: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        let slopes = self
+            .axes
+            .rows()
+            .into_iter()
+            .map(|axis| axis.dot(&aview1(targets)) / targets.len() as f64);
+        self.places.iter().copied().zip(slopes)
+    }
+
     /// The coefficients of the columns that stand for these coefficients of the axes.
     pub(super) fn coefficients(&self, of_axes: &[f64]) -> Array1<f64> {
         self.loadings.dot(&aview1(of_axes))

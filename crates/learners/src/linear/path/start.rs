@@ -25,6 +25,12 @@ const LAST_STEP: f64 = 1e-6;
 impl<'a> Problem<'a> {
     /// The `loss` on a `design`, whose always-kept columns are fitted here.
     pub(crate) fn new(design: &'a DesignMatrix<'a>, loss: Loss, cx: &'a Context) -> Result<Self> {
+        if let Loss::Squares(targets) = &loss {
+            let fitted = design.free.least_squares(targets);
+            let start =
+                fitted.map(|(column, value)| (Variable { output: 0, column }, value)).collect();
+            return Ok(Self { design, loss, cx, start, free_l2: 0.0 });
+        }
         let intercepts = match design.intercept {
             Intercept::Free => loss.intercepts(),
             Intercept::Penalized { .. } => vec![0.0; loss.outputs()],

@@ -5,17 +5,17 @@ use nestcv_core::catalog::{Competes, Family, ParamSpec, Settings};
 use nestcv_core::{
     ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Output, Result, Task,
 };
-use nestcv_numeric::linalg::{add_gram, mirror, product};
+use nestcv_numeric::linalg::{gram, product};
 use rayon::prelude::*;
 
 use super::iterative::SparseEquations;
 use super::system::System;
-use super::{RIDGE, Ridge, scale};
+use super::{RIDGE, Ridge, always, scale};
 use crate::chain::chains;
 use crate::input::{as_table, check_sparse_training, check_table, check_task};
 use crate::linear::model::LinearModel;
 use crate::linear::partial::{self, Partial};
-use crate::output::{finite, scored_classes};
+use crate::output::{class_signs, finite};
 use crate::{Amount, ClassWeight, methods};
 
 /// The alphas whose coefficients are held at a time.
@@ -133,6 +133,9 @@ fn penalized_scale(train: &Dataset) -> Result<f64> {
     if !train.features().has(ColumnRole::Always) {
         return Ok(scale(train));
     }
+    if let Some(scale) = always::scale(train) {
+        return Ok(scale);
+    }
     train.features().check_dense()?;
     let Some(left) = partial::residual_features(train)? else { return Ok(1.0) };
     Ok(scale(&train.with_features(left)?))
@@ -148,20 +151,15 @@ fn fit_each(
 ) -> Result<()> {
     let (labels, of_class) = (train.labels()?, class_weight.weights(train.target())?);
     let weights: Array1<f64> = labels.iter().map(|&label| of_class[label]).collect();
-    let seen: Vec<_> = train.target().class_counts().iter().map(|&count| count > 0).collect();
-    let classes = scored_classes(&seen);
-    let sign =
-        |(row, output): (usize, usize)| if labels[row] == classes[output] { 1.0 } else { -1.0 };
-    let targets = Array2::from_shape_fn((labels.len(), classes.len()), sign);
+    let targets = class_signs(train)?.t().as_standard_layout().into_owned();
     let target_means = weights.dot(&targets) / weights.sum();
     let model = |coefficients: Array2<f64>, feature_means: &Array1<f64>| {
         let intercepts = (&target_means - coefficients.dot(feature_means)).to_vec();
         LinearModel::for_classes(coefficients, intercepts, train.target(), Output::Margins)
     };
 
-    if !train.features().has(ColumnRole::Always)
-        && let Some(sparse) =
-            SparseEquations::new(train, weights.iter().copied(), classes.len(), alphas)
+    if let Some(sparse) =
+        SparseEquations::new(train, weights.iter().copied(), targets.ncols(), alphas)
         && let Some(solutions) = sparse.solve(targets.t(), alphas, cx)?
     {
         for (at, coefficients) in solutions.into_iter().enumerate() {
@@ -212,9 +210,7 @@ impl WeightedEquations {
 
         let is_dual = rows.ncols() > rows.nrows();
         let vectors = if is_dual { rows.view() } else { rows.t() };
-        let mut matrix = Array2::zeros((vectors.nrows(), vectors.nrows()));
-        add_gram(&mut matrix, vectors);
-        mirror(&mut matrix);
+        let mut matrix = gram(vectors);
         cx.check()?;
         let rights = if is_dual {
             // The matrix is singular along the roots, where no target has any part.

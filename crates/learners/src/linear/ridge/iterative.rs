@@ -3,13 +3,14 @@
 //! rounding error is left.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
-use nestcv_core::{Context, Dataset, Result};
+use nestcv_core::{ColumnRole, Context, Dataset, Result};
 use nestcv_numeric::cholesky::LARGEST_FACTOR;
 use nestcv_numeric::conjugate::{self, Stopping};
 use nestcv_numeric::sparse::{SparseMatrix, sum};
 use nestcv_numeric::vectors::{add_scaled, dot};
 use rayon::prelude::*;
 
+use super::always::AlwaysColumns;
 use crate::linear::nonzeros::centred_sparse;
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
@@ -25,6 +26,7 @@ const MOST_STEPS: f64 = 20_000.0;
 pub(super) struct SparseEquations {
     table: SparseMatrix,
     weights: Vec<f64>,
+    always: AlwaysColumns,
     /// The diagonal of the equations, without the penalty.
     diagonal: Vec<f64>,
     /// The weighted mean of each feature.
@@ -43,7 +45,12 @@ impl SparseEquations {
         let (rows, width) = (train.nrows() as f64, train.ncols() as f64);
         let side = rows.min(width);
         let weights: Vec<f64> = weights.collect();
-        let has_sparse_sums = train.features().is_mostly_zeros() && train.values().is_ok();
+        let is_sparse = train.features().is_mostly_zeros();
+        let has_always = train.features().has(ColumnRole::Always);
+        if has_always && !is_sparse {
+            return None;
+        }
+        let has_sparse_sums = is_sparse && !has_always && train.values().is_ok();
         let summing = if has_sparse_sums && width <= rows { 0.0 } else { rows.max(width) / 30.0 };
         // The cells that steps can visit for each solution, in the time that the direct way takes.
         let visits = side * side * (summing + side / 10.0) / (targets * alphas.len()).max(1) as f64;
@@ -67,7 +74,8 @@ impl SparseEquations {
         let shifts = Array1::from(table.weighted_sum(&weights)) / sum(&weights);
         let feature_means = shifts + aview1(&moments.mean);
         let most_steps = most_steps.min(MOST_STEPS) as usize;
-        Some(Self { table, weights, diagonal, feature_means, most_steps })
+        let always = AlwaysColumns::of(train, &weights);
+        Some(Self { table, weights, always, diagonal, feature_means, most_steps })
     }
 
     /// Coefficients for each alpha, with a row for each row of `targets`, unless some would take
@@ -83,7 +91,8 @@ impl SparseEquations {
             targets.rows().into_iter().map(|it| self.slope((-&it).to_vec())).collect();
         let solve = |&alpha: &f64| {
             let scale = |cell: &f64| if cell + alpha > 0.0 { 1.0 / (cell + alpha) } else { 0.0 };
-            let scales: Vec<f64> = self.diagonal.iter().map(scale).collect();
+            let mut scales: Vec<f64> = self.diagonal.iter().map(scale).collect();
+            self.always.places.iter().for_each(|&place| scales[place] = 0.0);
             let times = |direction: &[f64]| {
                 let mut product = self.slope(self.table.times(direction));
                 add_scaled(&mut product, alpha, direction);
@@ -96,6 +105,7 @@ impl SparseEquations {
                         .ok()?;
                 solutions.push(Axis(0), is_exact.then_some(aview1(&solution))?).ok()?;
             }
+            self.complete(&mut solutions, targets);
             Some(solutions)
         };
         let solutions = alphas.par_iter().map(solve).collect();
@@ -103,8 +113,22 @@ impl SparseEquations {
         Ok(solutions)
     }
 
-    /// The slope of the loss by each coefficient at these `residuals`, once the intercept is fitted.
+    /// Fills in the coefficients of any always-kept columns, which the steps leave at 0.
+    fn complete(&self, solutions: &mut Array2<f64>, targets: ArrayView2<f64>) {
+        if self.always.places.is_empty() {
+            return;
+        }
+        for (solution, target) in solutions.rows_mut().into_iter().zip(targets.rows()) {
+            let mut residuals = target.to_vec();
+            add_scaled(&mut residuals, -1.0, &self.table.times(&solution.to_vec()));
+            self.always.complete(solution, residuals, &self.weights);
+        }
+    }
+
+    /// The slope of the loss by each coefficient at these `residuals`, once the intercept and the
+    /// always-kept columns are fitted.
     fn slope(&self, mut residuals: Vec<f64>) -> Vec<f64> {
+        self.always.remove_from(&mut residuals, &self.weights);
         let mean = dot(&residuals, &self.weights) / sum(&self.weights);
         for (residual, weight) in residuals.iter_mut().zip(&self.weights) {
             *residual = (*residual - mean) * weight;

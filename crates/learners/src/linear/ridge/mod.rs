@@ -4,19 +4,21 @@
 //! rows it is cheaper to solve the dual, `(XXᵀ + alpha I) a = y`, and `w = Xᵀa` (Saunders,
 //! Gammerman and Vovk, 1998). Either way, one matrix serves every alpha.
 
+mod always;
 mod classifier;
 mod iterative;
 mod system;
 
 use std::ops::Range;
+use std::slice;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Output, Param, Prediction,
-    Result, Scatter, Side, Task,
+    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Output, Param,
+    Prediction, Result, Scatter, Side, Task,
 };
 use nestcv_numeric::cholesky::LARGEST_FACTOR;
 use nestcv_numeric::linalg::product;
@@ -102,7 +104,10 @@ impl Learner for Ridge {
     fn fit(&self, train: &Dataset, cx: &Context) -> Result<LinearModel> {
         self.validate(train.task())?;
         if train.features().has(ColumnRole::Always) {
-            return partial::fit(self, train, cx);
+            return match always::fit_all(slice::from_ref(self), train, cx)? {
+                Some(mut models) => models.remove(0),
+                None => partial::fit(self, train, cx),
+            };
         }
         check_sparse_training(train)?;
         let alpha = self.penalty(scale(train));
@@ -138,8 +143,14 @@ impl Learner for Ridge {
         emit: &Emit,
     ) -> Result<()> {
         if train.features().has(ColumnRole::Always) {
-            x.check_dense()?;
-            return partial::sweep(grid, train, x.view(), cx, emit);
+            let Some(models) = always::fit_all(grid, train, cx)? else {
+                x.check_dense()?;
+                return partial::sweep(grid, train, x.view(), cx, emit);
+            };
+            for (index, model) in models.into_iter().enumerate() {
+                emit(index, model.and_then(|model| model.predict_features(x)).and_then(finite));
+            }
+            return Ok(());
         }
         check_sparse_training(train)?;
         check_table(x, train.ncols())?;
