@@ -132,7 +132,13 @@ impl SpaceSpec {
     /// The rough time and memory of a plan that was made from this space and `data`, unless its
     /// grids are too large to list.
     pub fn forecast(&self, data: &Dataset, plan: &Plan) -> Option<Forecast> {
-        let (request, _) = self.request(data).ok()?;
+        let (mut request, _) = self.request(data).ok()?;
+        // A forecast decides nothing that is fitted, so it may count the cells that a shape guesses.
+        let features = data.features();
+        if features.is_sparse() {
+            let stored = features.stored_cells().div_ceil(data.nrows());
+            request.shape.sparse_row = features.is_mostly_zeros().then_some(stored);
+        }
         let (design, candidates) = (&plan.outline().design, plan.outline().candidates.len());
         let outer_share = plan.splits()[0].train.len() as f64 / data.nrows() as f64;
         let inner_share = (1.0 - 1.0 / design.inner_splits as f64).max(0.7);

@@ -196,6 +196,20 @@ fn a_forecast_fills_in_zeros_only_for_a_step_that_does() -> Result<()> {
 }
 
 #[test]
+fn a_forecast_counts_the_cells_that_a_sparse_table_stores() -> Result<()> {
+    let (rows, width, stored) = (2_000, 4_000, 500);
+    let entries = (0..rows * stored).map(|at| (at / stored, 7 * at % width, 1.0));
+    let columns = Vec::from_iter((0..width).map(|j| Column::numeric(format!("x{j}"))));
+    let values = Target::from_values((0..rows).map(|row| (row as f64).sin()))?;
+    let data = Dataset::new(Features::from_entries(rows, columns, entries)?, values)?;
+    let spec = model("ridge alpha=1");
+    let forecast = spec.forecast(&data, &spec.nested_cv(&data)?.unaudited().plan(&data)?).unwrap();
+    // Each thread copies most of the rows, with a value and a column for each cell.
+    assert!(forecast.thread_bytes > (12 * rows * stored) as f64, "{forecast:?}");
+    Ok(())
+}
+
+#[test]
 fn the_default_grids_suit_data_of_any_scale() -> Result<()> {
     let data = linear(60, 3, 1);
     let rescaled = Dataset::new(
