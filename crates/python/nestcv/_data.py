@@ -164,6 +164,14 @@ def numeric_cells(X: Any) -> Cells:
     return cells
 
 
+def required_cells(X: Any) -> Cells:
+    """As `numeric_cells`, where there is no Python estimator to fall back on."""
+    try:
+        return numeric_cells(X)
+    except NotNative as why:
+        raise refusal("invalid-data", str(why), "give a table of numbers") from None
+
+
 def dense_cells(X: Any) -> Array:
     """A table of plain numbers as doubles, with no copy if it already is one."""
     polars = sys.modules.get("polars")

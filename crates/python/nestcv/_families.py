@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 from joblib import effective_n_jobs
+from scipy.sparse import issparse
 
 from . import _native
 from ._arguments import Arguments, Notation
-from ._data import Array, Target, refusal
+from ._data import Array, Cells, Target, refusal, required_cells
 from ._follow_up import event_values
-from ._frames import Frame, cells_of, columns_of, is_category, values_of
+from ._frames import Frame, cells_of, columns_of, is_category, numbered, values_of
 from ._parallel import dispatch, on_cluster, threads
 from ._subgroups import subgroup_columns
 
@@ -72,7 +73,11 @@ class FamilyEngine:
         )
         self.pool = threads(1 if on_cluster() and given.n_jobs is None else given.n_jobs)
 
-        table = NamedColumns(columns_of(given.X))
+        if issparse(given.X):
+            _refuse_what_needs_reading(given)
+            table = NamedColumns.of_sparse(given.X)
+        else:
+            table = NamedColumns(columns_of(given.X))
         by = subgroup_columns(given.by, given.X)
         by_names = [name if it is None else table.add(it, name, "by") for name, it in by]
         # Labels that were given apart from X are no features.
@@ -119,13 +124,20 @@ def _run_jobs(run: Any, jobs: list[int], pool: int) -> list[bytes]:
 class NamedColumns:
     """The columns of `X`, and after them those that were given apart, such as `y`."""
 
-    def __init__(self, columns: list[tuple[str, Any]]) -> None:
+    def __init__(self, columns: list[tuple[str, Any]], sparse: Cells | None = None) -> None:
+        self._sparse = sparse
         self._given = list(columns)
         self._cells = [(name, cells_of(it, f"column {name!r}")) for name, it in self._given]
         self._width = len(columns)
         self._with_a_role: dict[str, str] = {}
         #: The names that were made up for columns that came with none.
         self.stand_ins: list[str] = []
+
+    @classmethod
+    def of_sparse(cls, X: Any) -> "NamedColumns":
+        """A sparse table is numbers already, so one column stands in for it while `y` is read."""
+        cells = required_cells(X)
+        return cls([("sparse X", np.ones(cells.shape[0]))], cells)
 
     def name_of(self, column: Any, argument: str) -> str:
         """The name of an argument's column, which is added unless `X` already has it."""
@@ -181,11 +193,13 @@ class NamedColumns:
         return [name for name, column in self._given if is_category(column) and name != times]
 
     def input_names(self) -> list[str]:
+        if self._sparse is not None:
+            return numbered(self._sparse.shape[1])
         names = (name for name, _ in self._given[: self._width])
         return [name for name in names if name not in self._with_a_role.values()]
 
     def frame(self, notation: Notation) -> Frame:
-        return Frame(self._cells, notation)
+        return Frame(self._cells, notation, self._sparse)
 
     def read(self, roles: Roles, notation: Notation, pool: int) -> tuple[_native.ReadFrame, Target]:
         """The table, and its target with the classes as the user has them."""
@@ -222,6 +236,14 @@ def _models(estimator: Any) -> list[str]:
         )
         raise refusal("invalid-setting", f"the estimator is {estimator!r}", remedy)
     return [] if models == ["auto"] else models
+
+
+def _refuse_what_needs_reading(given: Arguments) -> None:
+    on_cells = {"drop": given.drop, "categorical": given.categorical}
+    for name, value in (on_cells | {"missing": given.notation.missing}).items():
+        if value:
+            problem = f"{name}= is for a table that is read, and a sparse X is taken as it is"
+            raise refusal("invalid-setting", problem, "do that in X")
 
 
 def _refuse_what_needs_an_estimator(given: Arguments) -> None:

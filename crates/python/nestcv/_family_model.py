@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import Tags
 
 from . import _native
 from ._arguments import Notation
-from ._data import Array, refusal
+from ._data import Array, refusal, required_cells
 from ._families import Families, NamedColumns, Roles
 from ._follow_up import FollowUp, event_values, outcome_arguments
 from ._frames import Frame, cells_of, named_columns
@@ -98,6 +99,8 @@ class FamilyModel(NativeModel):
         return tags
 
     def _frame(self, X: Any) -> Frame:
+        if issparse(X):
+            return Frame([], self._inputs.notation, required_cells(X))
         columns = [(name, cells_of(it, f"column {name!r}")) for name, it in self._named(X)]
         return Frame(columns, self._inputs.notation)
 
@@ -109,8 +112,10 @@ class FamilyModel(NativeModel):
         if self._recipe is None:
             problem = "a model file does not hold the settings that it was fitted with"
             raise refusal("invalid-setting", problem, "fit the model of a run's result")
-        wanted = self._inputs.names
-        table = NamedColumns([pair for pair in self._named(X) if pair[0] in wanted])
+        if issparse(X) and not self._inputs.is_frame:
+            table = NamedColumns.of_sparse(X)
+        else:
+            table = NamedColumns([pair for pair in self._named(X) if pair[0] in self._inputs.names])
         before = self._recipe.roles
         outcome = outcome_arguments(y, event, None)
         y, event = outcome["y"], outcome["event"]

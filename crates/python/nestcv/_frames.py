@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ._arguments import Notation
-from ._data import Array, column_names, is_missing, refusal
+from ._data import Array, Cells, column_names, is_missing, refusal
 
 #: From here on a double cannot tell whole numbers apart, as it must for identifiers.
 _FIRST_INEXACT = 2**53
@@ -22,6 +22,8 @@ class Frame:
 
     columns: list[tuple[str, Array | list[str]]]
     notation: Notation
+    #: The features, if they are sparse. The reader then gets only a stand-in for them.
+    sparse: Cells | None = None
 
 
 def columns_of(X: Any) -> list[tuple[str, Any]]:
@@ -31,14 +33,18 @@ def columns_of(X: Any) -> list[tuple[str, Any]]:
             return list(zip(names, (column for _, column in X.items()), strict=True))
         return [(name, X[name]) for name in names]
     if issparse(X):
-        problem = "X is sparse, and nestcv's own families take only dense tables"
-        raise refusal("invalid-data", problem, "give X.toarray(), or a scikit-learn estimator")
+        raise refusal("invalid-data", "a sparse table cannot be read here", "give its toarray()")
     # NumPy would turn rows that mix numbers with text into text, NaN and all.
     cells = np.array(X, object) if isinstance(X, list | tuple) else np.asarray(X)
     if cells.ndim != 2:
         problem = f"X is a {type(X).__name__} of shape {cells.shape}"
         raise refusal("invalid-data", problem, "give a frame, or an array of rows and columns")
-    return [(f"x{position}", column) for position, column in enumerate(cells.T)]
+    return list(zip(numbered(cells.shape[1]), cells.T, strict=True))
+
+
+def numbered(width: int) -> list[str]:
+    """The names of columns that came with none."""
+    return [f"x{position}" for position in range(width)]
 
 
 def named_columns(X: Any, names: list[str], *, by_name: bool) -> list[tuple[str, Any]]:

@@ -24,14 +24,12 @@ from . import _native
 from ._columns import as_arrays, name_columns
 from ._data import (
     Array,
-    Cells,
     Column,
-    NotNative,
     Table,
     Target,
     column_names,
-    numeric_cells,
     refusal,
+    required_cells,
 )
 from ._outputs import Outputs, Predictor
 from ._parallel import threads
@@ -98,7 +96,9 @@ class NativeModel(Predictor):
         target = Target.read(y, as_classes=self._classes is not None)
         names = column_names(X)
         columns = None if names is None else [Column(name) for name in names]
-        table = Table(_cells(X), columns, target, always=self._always, confounds=self._confounds)
+        table = Table(
+            required_cells(X), columns, target, always=self._always, confounds=self._confounds
+        )
         estimator, params = self._candidate
         translator = Translator(Facts.of(target, needs_probabilities=False), {}, None)
         candidates = translator.whole(taken_apart(estimator, [params], {}))
@@ -124,7 +124,7 @@ class NativeModel(Predictor):
         if self._names is not None and column_names(X) not in (None, self._names):
             remedy = "give the columns of the training data, in order"
             raise refusal("invalid-data", "the columns are not those that the model knows", remedy)
-        return Outputs(**self._fitted().predict(_cells(X), threads(None)))
+        return Outputs(**self._fitted().predict(required_cells(X), threads(None)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy or R², as a scikit-learn estimator gives."""
@@ -203,7 +203,7 @@ class NativeModel(Predictor):
 
     def _agrees(self, estimator: Any, X: Any, y: Any) -> bool:
         # Training rows are their own nearest neighbours, so the probes lie between them.
-        cells = _cells(X)
+        cells = required_cells(X)
         one, other = np.random.default_rng(0).integers(cells.shape[0], size=(2, _PROBES))
         probes = cells[one] + (cells[other] - cells[one]) / np.pi
         methods = ("predict_proba", "decision_function", "predict")
@@ -245,13 +245,6 @@ def _set_for_now(estimator: Any, **settings: Any) -> Iterator[None]:
     vars(estimator).update({name: settings[name] for name in before})
     yield
     vars(estimator).update(before)
-
-
-def _cells(X: Any) -> Cells:
-    try:
-        return numeric_cells(X)
-    except NotNative as why:
-        raise refusal("invalid-data", str(why), "give a table of numbers") from None
 
 
 def _is_quick(learner: Any, X: Any) -> bool:

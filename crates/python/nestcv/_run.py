@@ -109,8 +109,7 @@ def prepare(given: Arguments) -> Prepared:
     for _, values in subgroup_columns(given.by, given.X):
         check_indexes(X=given.X, by=values)
     if given.time is None and _goes_forward(given.outer, given.inner):
-        rows = given.X.shape[0] if hasattr(given.X, "shape") else len(given.X)
-        given = replace(given, time=np.arange(rows))
+        given = replace(given, time=np.arange(_count_rows(given.X)))
     of_kind = _of_families if names_families(given.estimator) else _of_estimators
     return of_kind(given, samples)
 
@@ -126,8 +125,8 @@ def _of_families(given: Arguments, samples: Samples) -> Prepared:
             raise refusal("invalid-setting", problem, "make it with make_scorer, or give a name")
 
     # A splitter sees only the rows that have a target.
-    rows, count = engine.table.rows, len(given.X)
-    X = given.X if len(rows) == count else _safe_indexing(given.X, rows)
+    rows, count = engine.table.rows, _count_rows(given.X)
+    X = given.X if len(rows) == count else _safe_indexing(indexable(given.X)[0], rows)
     groups = given.X[engine.roles.group] if isinstance(given.groups, str) else given.groups
     groups = None if groups is None else np.asarray(groups)[rows]
     outer, inner = (_for_rows(cv, rows, count) for cv in (given.outer, given.inner))
@@ -143,6 +142,10 @@ def _of_families(given: Arguments, samples: Samples) -> Prepared:
     return Prepared(
         given, run, engine, scoring, None, samples.reading(engine.table.account), samples
     )
+
+
+def _count_rows(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
 def _for_rows(cv: Any, rows: Any, count: int) -> Any:

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use nestcv::{Provenance, Result, Target};
+use nestcv::{Column, Features, Provenance, Result, Target};
 use nestcv_table::{Cells, DateOrder, DecimalMark, Loaded, Roles, Source, read_dataset};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use crate::arrays::{Numbers, index_array, target_array};
+use crate::arrays::{Matrix, Numbers, copy, index_array, target_array};
 use crate::options::{argument, named, one_of};
 use crate::session::{Session, raise};
 
@@ -57,6 +57,27 @@ impl Frame {
         }
         Ok(source)
     }
+}
+
+/// The features of Python's `Frame` if they are sparse, with these `columns` or numbered ones.
+pub(crate) fn sparse_features(
+    frame: &Bound<PyAny>,
+    columns: Option<Arc<[Column]>>,
+) -> PyResult<Option<Features>> {
+    let cells: Option<Matrix> = frame.getattr("sparse")?.extract()?;
+    cells.map(|cells| cells.lend().features(columns, copy).map_err(raise)).transpose()
+}
+
+/// Reads the columns that have a role, and then puts `features` in the place of their stand-in.
+fn read_beside(features: &Features, source: &Source, mut roles: Roles) -> Result<Loaded> {
+    let [keep, always, confounds] =
+        [&mut roles.keep, &mut roles.always, &mut roles.confounds].map(std::mem::take);
+    let mut loaded = read_dataset(source, &roles)?;
+    let data = loaded.dataset.with_features(features.subset(&loaded.rows))?;
+    loaded.dataset = data.with_kept(keep)?.with_always(always)?.with_confounds(confounds)?;
+    loaded.reading.numeric = 0;
+    loaded.reading.add_features(loaded.dataset.features());
+    Ok(loaded)
 }
 
 /// Python's `Roles`.
@@ -117,8 +138,13 @@ impl ReadFrame {
         source.by.clone_from(&names.by);
         let stand_ins = names.stand_ins.clone();
         let given = names.roles().map_err(raise)?;
+        let sparse = sparse_features(frame.bind(py), None)?;
         let mut loaded = Session::new(threads)?.run(py, move |_| {
-            read_dataset(&source, &given).map_err(|error| error.worded(argument))
+            let loaded = match &sparse {
+                Some(features) => read_beside(features, &source, given),
+                None => read_dataset(&source, &given),
+            };
+            loaded.map_err(|error| error.worded(argument))
         })?;
         let mut provenance = loaded.dataset.provenance().clone();
         let Provenance { outcome, event, group, time, folds, .. } = &mut provenance;

@@ -3,14 +3,14 @@
 use nestcv::learners::LinearModel;
 use nestcv::ndarray::Array2;
 use nestcv::search::Pipeline;
-use nestcv::{Prediction, model_file};
+use nestcv::{Error, Prediction, model_file};
 use nestcv_frontend::{curves, notes};
 use nestcv_table::read_features;
 use numpy::{PyArray2, ToPyArray};
 use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, copy};
-use crate::frames::Frame;
+use crate::frames::{Frame, sparse_features};
 use crate::options::argument;
 use crate::outputs::Fields;
 use crate::session::{Session, raise};
@@ -24,11 +24,20 @@ impl Model {
     fn prediction_of(
         &self,
         py: Python,
-        frame: Frame,
+        frame: &Bound<PyAny>,
         threads: usize,
     ) -> PyResult<(Prediction, Vec<String>)> {
-        let (source, pipeline) = (frame.source().map_err(raise)?, self.0.clone());
-        Session::new(threads)?.run(py, move |_| {
+        let (session, pipeline) = (Session::new(threads)?, self.0.clone());
+        if let Some(rows) = sparse_features(frame, Some(pipeline.columns().into()))? {
+            if let Some(column) = rows.columns().iter().find(|column| column.levels.is_some()) {
+                let problem =
+                    format!("X is sparse, but the model takes {:?} as levels", column.name);
+                return Err(raise(Error::data(problem, "give a frame")));
+            }
+            return session.run(py, move |_| Ok((pipeline.predict_features(&rows)?, Vec::new())));
+        }
+        let source = frame.extract::<Frame>()?.source().map_err(raise)?;
+        session.run(py, move |_| {
             let new =
                 read_features(&source, pipeline.columns()).map_err(|it| it.worded(argument))?;
             let mut warnings = notes::on_unseen_levels(&new);
@@ -74,7 +83,7 @@ impl Model {
     fn predict_frame<'py>(
         &self,
         py: Python<'py>,
-        frame: Frame,
+        frame: &Bound<PyAny>,
         threads: usize,
     ) -> PyResult<(Fields<'py>, Vec<String>)> {
         let (prediction, warnings) = self.prediction_of(py, frame, threads)?;
@@ -85,7 +94,7 @@ impl Model {
     fn predict_survival<'py>(
         &self,
         py: Python<'py>,
-        frame: Frame,
+        frame: &Bound<PyAny>,
         times: Vec<f64>,
         threads: usize,
     ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<String>)> {

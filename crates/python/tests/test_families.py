@@ -85,7 +85,7 @@ def test_a_new_level_or_unit_is_warned_of_and_a_lost_column_refused():
         ({"y": "diagnosis"}, "diagnosis.*y="),
         ({"y": np.arange(120) % 3}, "classes or amounts.*task="),
         ({"y": [0, 1]}, "y has 2 rows, but X has 120"),
-        ({"X": sparse.eye(120).tocsr()}, "sparse"),
+        ({"X": sparse.eye(120).tocsr(), "drop": ["x1"]}, "drop=.*sparse"),
         ({"X": np.arange(120)}, r"shape \(120,\)"),
         ({"X": np.r_[np.arange(119), 1e300][:, None]}, "row 119"),
         ({"positive": 2}, "no class 2"),

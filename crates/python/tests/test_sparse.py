@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from common import INNER, OUTER, nested_scores
-from nestcv import Error, GridSearchCV, evaluate, nested_cv
+from nestcv import Error, GridSearchCV, evaluate, load_model, nested_cv
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import model_selection as sk
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge, RidgeClassifier
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -136,3 +137,35 @@ def test_a_model_refuses_sparse_rows_that_it_cannot_use():
     X.data[0] = np.nan
     with pytest.raises(Error, match="row 0 of column"):
         model.predict(X)
+
+
+def test_own_families_take_a_sparse_table(tmp_path):
+    X, sums = counts()
+    y, scoring = np.where(sums > 0, "yes", "no"), "neg_log_loss"
+    settings = {"scale": False, "scoring": scoring, "outer": OUTER, "inner": INNER}
+    result = nested_cv("logistic c=0.3,10", None, X.tocoo(), y, out=tmp_path, **settings)
+    expected = nested_scores(LogisticRegression(**TIGHT), STRENGTHS, X, y, scoring)
+    assert_allclose(result.scores, expected, atol=1e-4)
+    assert "4000 numeric" in result.reading.replace(",", "")
+
+    theirs = LogisticRegression(C=result.best_params["c"], **TIGHT).fit(X, y).predict_proba(X)
+    for model in (result.model, load_model(tmp_path), clone(result.model).fit(X, y)):
+        assert_allclose(model.predict_proba(X), theirs, atol=1e-3)
+    evaluated = evaluate(result, X, y, scoring=scoring)
+    assert_allclose(evaluated.mean, -log_loss(y, theirs), atol=1e-4)
+    with pytest.raises(Error, match="10 columns, not 4000"):
+        result.model.predict(X[:, :10])
+
+
+def test_own_families_give_a_sparse_table_the_roles_of_a_dense_one():
+    X, sums = counts(words=400)
+    times = np.exp(-sums / 4)
+    times[[3, 77]] = np.nan
+    roles = {"event": np.arange(150) % 4 > 0, "groups": np.arange(150) // 2, "always": ["x0"]}
+    ours, dense = (
+        nested_cv("cox alpha=0.1 l1_ratio=0", None, table, times, **roles)
+        for table in (X.tocoo(), X.toarray())
+    )
+    assert_allclose(ours.scores, dense.scores, atol=5e-3)
+    curves = ours.model.predict_survival(X, [1.0]), dense.model.predict_survival(X.toarray(), [1.0])
+    assert_allclose(*curves, atol=1e-3)

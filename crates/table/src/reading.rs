@@ -114,7 +114,7 @@ impl Reading {
     }
 
     /// Adds what kinds of column the features are, and which have missing cells.
-    pub(crate) fn add_features(&mut self, features: &Features) {
+    pub fn add_features(&mut self, features: &Features) {
         if features.raw().missing {
             for (column, &present) in features.columns().iter().zip(&features.moments().count) {
                 let missing = features.nrows() - present as usize;
