@@ -42,7 +42,7 @@ impl Levels {
 
     /// Roughly the time to make an [`Arrow`] of the `table`, in passes over it.
     pub(super) fn cost(&self, table: &SparseMatrix) -> f64 {
-        (self.others.len() * table.stored()) as f64 / (75 * self.cells.len()) as f64
+        (self.others.len() * table.stored()) as f64 / (50 * self.cells.len()) as f64
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! It starts as a diagonal. Whenever the steps that a better one would have saved have taken as
 //! long as making it does, it is made: a block for each class, or the whole Hessian. An
-//! [`Arrow`] is cheaper, and once it pays it is made for every step.
+//! [`Arrow`] is cheaper, and once it pays it takes the place of both.
 
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use nestcv_core::Result;
@@ -26,8 +26,9 @@ const SPARE_CELLS: usize = 1 << 21;
 /// it is still solved within `max_iter`.
 const MOST_SPARSE_STEPS: f64 = 400.0;
 
-/// With arrows, a penalty takes about this many steps. Without, it takes at least four more.
+/// A penalty takes about this many steps with arrows, and at least so many with a diagonal.
 const ARROW_STEPS: f64 = 3.0;
+const DIAGONAL_STEPS: f64 = 7.0;
 
 pub(super) struct Preconditioner<'a> {
     /// Until there are blocks, one over the Hessian's diagonal, with the penalty.
@@ -35,7 +36,7 @@ pub(super) struct Preconditioner<'a> {
     /// Diagonal blocks of the loss's Hessian, each divided by the total curvature where it was
     /// taken, and factored at the present curvature and penalty.
     blocks: Vec<(Array2<f64>, Cholesky)>,
-    /// In place of either, each output's own Hessian at the present point.
+    /// In place of either, each output's own Hessian.
     arrows: Vec<Arrow<'a>>,
     /// The total curvature and the penalty that it is set for.
     curvature: f64,
@@ -57,8 +58,9 @@ impl<'a> Preconditioner<'a> {
         }
     }
 
-    pub(super) fn is_diagonal(&self) -> bool {
-        self.blocks.is_empty() && self.arrows.is_empty()
+    /// Whether the length of its steps can be far off, as a diagonal's is.
+    pub(super) fn is_rough(&self) -> bool {
+        self.blocks.is_empty() && self.arrows.len() != 1
     }
 
     /// By what factor a step may understate the way that is left. The more `steps` this penalty
@@ -99,12 +101,16 @@ impl<'a> Preconditioner<'a> {
         if !matches!(problem.loss, Loss::Cox(_))
             && let Some((table, levels)) =
                 problem.design.sparse.as_ref().zip(problem.design.levels())
-            && (!self.arrows.is_empty() || ARROW_STEPS * levels.cost(table) <= (steps + 4) as f64)
+            && (!self.arrows.is_empty()
+                || ARROW_STEPS * levels.cost(table) <= steps as f64 + DIAGONAL_STEPS)
         {
-            self.blocks.clear();
-            self.arrows = arrows(problem, (table, levels), variables, point, l2)?;
-            // With several outputs, only the secants know how they are coupled.
-            return Ok(self.arrows.len() == 1);
+            // Only the secants know how several outputs are coupled, so new arrows then gain less.
+            let is_exact = problem.loss.outputs() == 1;
+            if is_exact || steps == 0 || steps.is_power_of_two() || self.arrows.is_empty() {
+                self.blocks.clear();
+                self.arrows = arrows(problem, (table, levels), variables, point, l2)?;
+            }
+            return Ok(is_exact);
         }
         // Even a new Hessian leaves two steps to take, and new blocks leave more.
         self.wasted += f64::from(steps > if self.blocks.len() > 1 { 6 } else { 2 });
@@ -140,10 +146,7 @@ impl<'a> Preconditioner<'a> {
                     *cell = 1.0 / (*cell + l2).max(f64::MIN_POSITIVE);
                 }
             }
-            // Blocks leave out the coupling of classes, which adds to the curvature of a contrast.
-            let classes = self.blocks.len() as f64;
-            let scale =
-                point.curvature * if classes > 1.0 { classes / (classes - 1.0) } else { 1.0 };
+            let scale = point.curvature * coupling_factor(self.blocks.len());
             for (hessian, factor) in &mut self.blocks {
                 problem.cx.check()?;
                 let mut matrix = &*hessian * scale;
@@ -189,6 +192,12 @@ impl<'a> Preconditioner<'a> {
     }
 }
 
+/// A block for each of so many `classes` leaves out their coupling, which adds to the curvature of a
+/// contrast by this factor.
+fn coupling_factor(classes: usize) -> f64 {
+    if classes > 1 { classes as f64 / (classes - 1) as f64 } else { 1.0 }
+}
+
 /// The Hessian of each output, with the penalty.
 fn arrows<'a>(
     problem: &Problem,
@@ -199,9 +208,9 @@ fn arrows<'a>(
 ) -> Result<Vec<Arrow<'a>>> {
     let penalty = |&variable: &Variable| problem.penalty_on(variable, Penalty { l1: 0.0, l2 }).l2;
     let penalties: Vec<f64> = variables[..=problem.design.width()].iter().map(penalty).collect();
-    let arrow = |output| {
-        Arrow::new(design, row(&point.curvatures, output), &penalties, problem.design.intercept)
-    };
+    let curvatures = &point.curvatures * coupling_factor(problem.loss.outputs());
+    let arrow =
+        |output| Arrow::new(design, row(&curvatures, output), &penalties, problem.design.intercept);
     (0..problem.loss.outputs()).map(arrow).collect()
 }
 

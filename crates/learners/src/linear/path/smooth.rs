@@ -270,7 +270,7 @@ impl<'a> SmoothPath<'a> {
             shares.push(share);
         }
         self.preconditioner.apply(self.problem, &mut vector);
-        if let Some(latest) = secants.front().filter(|_| self.preconditioner.is_diagonal()) {
+        if let Some(latest) = secants.front().filter(|_| self.preconditioner.is_rough()) {
             // A diagonal knows the features' units, but not how their correlations add up.
             let mut expected = latest.change.clone();
             self.preconditioner.apply(self.problem, &mut expected);
