@@ -10,6 +10,7 @@ pub(super) struct SortedColumn {
     places: Vec<u32>,
     /// Each row's first index in `cells` that has the same value, unless no two cells are equal.
     tied_ranks: Option<Vec<u32>>,
+    has_two_values: bool,
     /// The rank of a missing cell, which is the number of other cells.
     pub(super) missing: u32,
     /// The number of levels that occur, if the column is categorical.
@@ -24,11 +25,13 @@ impl SortedColumn {
         let is_level = |&value: &f64| f64::from(value as u32) == value;
         let levels = (is_categorical && values.iter().all(is_level)).then_some(values.len());
         let rows = ranks.len();
+        let has_two_values = values.len() == 2 && !ranks.contains(&missing_rank);
         if values.len() == rows {
             return Self {
                 cells: values,
                 places: ranks,
                 tied_ranks: None,
+                has_two_values,
                 missing: rows as u32,
                 levels,
             };
@@ -46,7 +49,7 @@ impl SortedColumn {
             ranks[row as usize] = first_equal;
         }
         let missing = cells.partition_point(|cell| !cell.is_nan()) as u32;
-        Self { cells, places, tied_ranks: Some(ranks), missing, levels }
+        Self { cells, places, tied_ranks: Some(ranks), has_two_values, missing, levels }
     }
 
     /// Each row's place in sorted order, with ties broken.
@@ -59,6 +62,11 @@ impl SortedColumn {
     #[inline(always)]
     pub(super) fn ranks(&self) -> &[u32] {
         self.tied_ranks.as_ref().unwrap_or(&self.places)
+    }
+
+    /// The lower and the upper value, if the column has just two and no missing cell.
+    pub(super) fn two_values(&self) -> Option<[f64; 2]> {
+        self.has_two_values.then(|| [self.cells[0], self.cells[self.cells.len() - 1]])
     }
 
     /// Whether these rows differ. There are at least two.

@@ -60,6 +60,8 @@ pub(super) struct Impurity {
     /// The sum of the samples' weights.
     sample_weight: i32,
     tallies: Vec<ClassTotals>,
+    /// Scratch space for [`Self::gain_of_sides`].
+    merged: Vec<NodeRow>,
 }
 
 impl Impurity {
@@ -183,6 +185,39 @@ impl Impurity {
         }
         self.running_gains(left, scratch);
         scratch[left.len() - 1]
+    }
+
+    /// The gain from a split that is known without sorting: whether each sample `goes_left`. Also
+    /// gives how many do, which must be some but not all. `scratch` is space for gains.
+    pub(super) fn gain_of_sides(
+        &mut self,
+        goes_left: impl Iterator<Item = bool>,
+        scratch: &mut [f32],
+    ) -> (f32, usize) {
+        // Sums are exact, so one sample can stand for all those of a class, or of the whole side.
+        let mut merged = std::mem::take(&mut self.merged);
+        merged.clear();
+        let mut count = 0;
+        let sides = self.samples.iter().zip(goes_left.map(i32::from));
+        if self.is_variance() {
+            let mut sum = NodeRow::default();
+            for (sample, is_left) in sides {
+                sum.weight += is_left * sample.weight;
+                sum.target += is_left * sample.target;
+                count += is_left;
+            }
+            merged.push(sum);
+        } else {
+            let classes = 0..self.tallies.len() as i32;
+            merged.extend(classes.map(|target| NodeRow { weight: 0, target }));
+            for (sample, is_left) in sides {
+                merged[sample.target as usize].weight += is_left * sample.weight;
+                count += is_left;
+            }
+        }
+        let gain = self.gain(&merged, scratch);
+        self.merged = merged;
+        (gain, count as usize)
     }
 
     /// A weighted deviation for each sample, by which levels can be put in order. With several

@@ -171,6 +171,16 @@ impl<'a> Nodes<'a> {
             self.target.visit(rows);
             self.target.sample(rows, &mut self.impurity);
         }
+        if let Some([lower, upper]) = column.two_values()
+            && are_apart(lower, upper)
+        {
+            // A flag has one threshold, which takes no sorting to find.
+            let ranks = column.ranks();
+            let is_lower = rows.iter().map(|&row| ranks[row as usize] == 0);
+            let (gain, left) = self.impurity.gain_of_sides(is_lower, &mut self.gains);
+            let is_allowed = left.min(rows.len() - left) >= self.min_leaf;
+            return if is_allowed { Screened::Gain(gain) } else { Screened::Unusable };
+        }
         self.order.sort(column, rows, self.impurity.samples());
         let apart = |lower: u32, upper: u32| {
             are_apart(column.cells()[lower as usize], column.cells()[upper as usize])
