@@ -66,11 +66,11 @@ pub(crate) fn check_rows(x: ArrayView2<f64>, features: usize) -> Result<()> {
 
 /// As [`check_rows`], without filling in a sparse table.
 pub(crate) fn check_table(x: &Features, features: usize) -> Result<()> {
-    if !x.is_sparse() {
-        return check_rows(x.view(), features);
+    if !x.is_sparse() && !x.is_surely_usable() {
+        return check_rows(x.par_view(), features);
     }
     check_width(x.ncols(), features)?;
-    x.require(Raw::NONE)
+    if x.is_sparse() { x.require(Raw::NONE) } else { Ok(()) }
 }
 
 /// Rows to predict, as a table like that of `train`.

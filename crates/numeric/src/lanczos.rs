@@ -1,4 +1,4 @@
-//! The leading eigenvectors of `A Aᵀ` without forming it, by block Lanczos with full
+//! The leading eigenvectors of `AᵀA` without forming it, by block Lanczos with full
 //! reorthogonalisation (Golub and Underwood, 1977). It runs until they are exact to rounding.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
@@ -16,26 +16,26 @@ pub fn pays(rows: usize, columns: usize, count: usize) -> bool {
 
 /// The `count` largest eigenvalues and a row for each one's vector, unless they are slow to settle.
 /// Nor does it choose between tied ones, as its choice would depend on `count`.
+///
+/// `A` has so many `rows` and columns, and `multiply` gives a block of row vectors times `AᵀA`.
 pub fn leading<E>(
-    a: ArrayView2<f64>,
+    (rows, size): (usize, usize),
     count: usize,
-    check_cancelled: impl Fn() -> Result<(), E>,
+    multiply: impl Fn(ArrayView2<f64>) -> Result<Array2<f64>, E>,
 ) -> Result<Option<Eigen>, E> {
-    let size = a.nrows();
     // Any start will do that has a part along every eigenvector.
     let scrambled = |(i, j)| ((i * size + j + 1) as f64).powi(2).sin();
     let mut block = Array2::from_shape_fn((count + SPARE, size), scrambled);
     let (mut basis, mut images) = (Array2::zeros((0, size)), Array2::zeros((0, size)));
     let mut next_trial = 3 * block.nrows();
-    while basis.nrows() < size / 2 {
-        check_cancelled()?;
+    while basis.nrows() < rows.min(size) / 2 {
         // The second time removes what rounding left of the first.
         block = orthonormal(&orthonormal(&block, &basis), &basis);
         if product(block.view(), basis.t()).iter().any(|overlap| overlap.abs() > 1e-13) {
             break;
         }
         basis.append(Axis(0), block.view()).expect("rows of one length");
-        block = product(product(block.view(), a).view(), a.t());
+        block = multiply(block.view())?;
         images.append(Axis(0), block.view()).expect("rows of one length");
         if basis.nrows() < next_trial {
             continue;

@@ -15,7 +15,7 @@ pub mod span;
 pub mod sparse;
 pub mod vectors;
 
-pub use pages::prefer_huge_pages;
+pub use pages::{prefer_huge_pages, prefetch};
 pub use real::Real;
 pub use simd::{at_every_width, dispatch, vectorized};
 

@@ -7,7 +7,7 @@ use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2};
 
 /// The worst condition number at which double precision still gives eight digits: times the
 /// machine epsilon, it is 2e-9.
@@ -30,7 +30,7 @@ pub fn with_faer<T>(matrix: ArrayView2<f64>, with: impl FnOnce(MatRef<f64>) -> T
 ///
 /// # Panics
 /// If the matrix has another layout.
-pub fn as_faer_mut(matrix: &mut Array2<f64>) -> MatMut<'_, f64> {
+pub fn as_faer_mut(matrix: &mut ArrayRef2<f64>) -> MatMut<'_, f64> {
     let (rows, columns) = matrix.dim();
     let cells = matrix.as_slice_mut().expect("row-major");
     MatMut::from_column_major_slice_mut(cells, columns, rows).transpose_mut()
@@ -62,7 +62,7 @@ pub fn write_product(result: MatMut<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>
 }
 
 /// Adds `a b` to the row-major `sum`.
-pub fn add_product(sum: &mut Array2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+pub fn add_product(sum: &mut ArrayRef2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
     multiply(as_faer_mut(sum), Accum::Add, a, b);
 }
 
@@ -71,7 +71,7 @@ fn multiply(result: MatMut<f64>, how: Accum, a: ArrayView2<f64>, b: ArrayView2<f
 }
 
 /// Adds `a aᵀ` to the lower triangle of the row-major `sum`, in half the time of a full product.
-pub fn add_gram(sum: &mut Array2<f64>, a: ArrayView2<f64>) {
+pub fn add_gram(sum: &mut ArrayRef2<f64>, a: ArrayView2<f64>) {
     use BlockStructure::{Rectangular, TriangularUpper};
     // faer is fastest on column-major results, and the transpose of `sum` is one.
     let sum = as_faer_mut(sum).transpose_mut();

@@ -1,3 +1,5 @@
+//! Hints about memory. None of them changes a result.
+
 /// Asks Linux to back a large, fresh buffer with huge pages, as NumPy does. Faulting in small
 /// pages can cost as much as the arithmetic that fills them. Elsewhere this does nothing.
 pub fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
@@ -20,3 +22,23 @@ fn advise(start: *mut u8, bytes: usize) {
 
 #[cfg(not(target_os = "linux"))]
 fn advise(_: *mut u8, _: usize) {}
+
+/// Asks for `cells` to be brought into the cache, without waiting for them. The processor cannot
+/// foresee which row of a subset is read next.
+#[inline(always)]
+pub fn prefetch(cells: &[f64]) {
+    const LINE: usize = 8;
+    cells.iter().step_by(LINE).chain(cells.last()).for_each(prefetch_line);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[expect(unsafe_code, reason = "the standard library has no stable and safe form of this")]
+#[inline(always)]
+fn prefetch_line(cell: &f64) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 processor has this instruction, and it neither writes nor faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(cell).cast()) };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch_line(_: &f64) {}

@@ -7,9 +7,9 @@
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Par, diag::Diag};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, s};
-use nestcv_core::{Context, Dataset, Error, Result};
+use nestcv_core::{Centred, Context, Dataset, Error, Result};
 use nestcv_numeric::lanczos;
-use nestcv_numeric::linalg::{self, Eigen, add_gram, as_faer_mut, product, with_faer, with_stack};
+use nestcv_numeric::linalg::{self, Eigen, as_faer_mut, with_faer, with_stack};
 
 /// Below this share of the first axis's variance, cross-products keep under half the digits.
 const FAINT: f64 = 1e-8;
@@ -55,35 +55,35 @@ impl Axes {
     /// Enough axes for all the `sizes`, and the number that each stands for. There must be at least
     /// as many rows and columns as any count.
     pub(crate) fn new(train: &Dataset, sizes: &[Size], cx: &Context) -> Result<(Self, Vec<usize>)> {
-        let mean = Array1::from(train.moments().mean);
-        let centred = || train.features().clone().into_array() - &mean;
+        let mean = train.moments().mean;
+        let centred = Centred { features: train.features(), origin: &mean };
         let most =
             |variances: &[f64]| sizes.iter().map(|size| size.of(variances)).max().unwrap_or(0);
         // A share can only be told from all the variances, which iterating does not give.
         let are_counts = sizes.iter().all(|size| matches!(size, Size::Count(_)));
-        let iterates = are_counts && lanczos::pays(train.nrows(), train.ncols(), most(&[]));
-        let leading = |a: ArrayView2<f64>| lanczos::leading(a, most(&[]), || cx.check());
+        let mut found = None;
+        if are_counts && lanczos::pays(train.nrows(), train.ncols(), most(&[])) {
+            let shape = (train.nrows(), train.ncols());
+            found = lanczos::leading(shape, most(&[]), |block| centred.times_scatter(block, cx))?;
+        }
         let variances;
-        let mut components = if train.nrows() >= train.ncols() {
-            let found = if iterates { leading(centred().t())? } else { None };
+        let mut components = if found.is_some() || train.nrows() >= train.ncols() {
             let found = found.map_or_else(|| of_scatter(train, cx), Ok)?;
             variances = found.0.to_vec();
             clear(found, most(&variances))
         } else {
-            let centred = centred();
-            let found = if iterates { leading(centred.view())? } else { None };
-            let found = found.map_or_else(|| of_gram(&centred, cx), Ok)?;
+            let found = of_gram(centred, cx)?;
             variances = found.0.to_vec();
-            let mixes = clear(found, most(&variances));
-            let mut axes = product(mixes.view(), centred.view());
+            let mut axes = centred.mixes(clear(found, most(&variances)).view(), cx)?;
             axes.rows_mut().into_iter().for_each(|mut axis| axis /= axis.dot(&axis).sqrt());
             axes
         };
+        let mean = Array1::from(mean);
         let count = most(&variances);
         if components.nrows() < count {
             cx.check()?;
             // The clear axes stay as they are, so that an axis does not depend on `count`.
-            let mut all = from_rows(&centred(), count)?;
+            let mut all = from_rows(&(train.features().clone().into_array() - &mean), count)?;
             all.slice_mut(s![..components.nrows(), ..]).assign(&components);
             components = all;
         }
@@ -110,9 +110,8 @@ fn of_scatter(train: &Dataset, cx: &Context) -> Result<Eigen> {
     eigen(products.slice(s![..features, ..features]))
 }
 
-fn of_gram(centred: &Array2<f64>, cx: &Context) -> Result<Eigen> {
-    let mut gram = Array2::zeros((centred.nrows(), centred.nrows()));
-    add_gram(&mut gram, centred.view());
+fn of_gram(centred: Centred, cx: &Context) -> Result<Eigen> {
+    let [gram, _] = centred.row_products(&centred.features.subset(&[]), cx)?;
     cx.check()?;
     eigen(gram.view())
 }

@@ -1,14 +1,12 @@
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, s};
 use nestcv_core::catalog::{FromValue, ParamSpec, Settings, Step};
 use nestcv_core::{
-    Column, Context, Dataset, Description, EmitMapping, Equation, Error, Features, Mapping, Method,
-    Param, Raw, Result, Saved, Side, Task, Transform, Value,
+    Centred, Column, Context, Dataset, Description, EmitMapping, Equation, Error, Features,
+    Mapping, Method, Param, Raw, Result, Saved, Side, Task, Transform, Value,
 };
 use nestcv_numeric::linalg::product;
-use nestcv_numeric::prefer_huge_pages;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::axes::{Axes, Size};
@@ -26,9 +24,6 @@ pub(crate) static STEP: Step = Step {
     keeps_sparse: false,
     load,
 };
-
-/// Cells centred at a time: few enough to stay in the cache while they are multiplied.
-const TILE_CELLS: usize = 1 << 16;
 
 /// Replaces the columns by their leading principal components, `pc1`, `pc2` and so on.
 ///
@@ -159,24 +154,11 @@ struct State {
 
 impl Mapping for Projection {
     fn apply(&self, x: &Features) -> Result<Features> {
-        let (mean, components) =
-            (&self.axes.mean, self.axes.components.slice(s![..self.count, ..]));
-        check_width(x, mean.len())?;
+        let origin = self.axes.mean.as_slice().expect("contiguous");
+        check_width(x, origin.len())?;
         x.require(Raw::NONE)?;
-        let mut scores = vec![0.0; x.nrows() * self.count];
-        prefer_huge_pages(&mut scores);
-        let (mean, height) = (mean.to_vec(), (TILE_CELLS / x.ncols()).max(64));
-        let tiles = scores.par_chunks_mut(height * self.count).enumerate();
-        tiles.for_each_init(Vec::new, |buffer, (index, scores)| {
-            let (start, rows) = (index * height, scores.len() / self.count);
-            let tile = x.tile(start..start + rows, 0..x.ncols(), buffer);
-            for row in tile.chunks_exact_mut(mean.len()) {
-                row.iter_mut().zip(&mean).for_each(|(cell, mean)| *cell -= mean);
-            }
-            let tile = ArrayView2::from_shape((rows, x.ncols()), tile).expect("a tile");
-            scores.copy_from_slice(product(tile, components.t()).as_slice().expect("row-major"));
-        });
-        let scores = Array2::from_shape_vec((x.nrows(), self.count), scores).expect("whole rows");
+        let components = self.axes.components.slice(s![..self.count, ..]);
+        let scores = Centred { features: x, origin }.weighted_sums(components);
         let names = (1..=self.count).map(|number| Column::numeric(format!("pc{number}")));
         Features::from_columns(scores, names.collect::<Arc<[_]>>())
     }

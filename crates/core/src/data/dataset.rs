@@ -282,7 +282,8 @@ impl Dataset {
 
     /// The mean and spread of each feature. The inner folds of one search share most of this work.
     pub fn moments(&self) -> Moments {
-        sums::unscaled_moments(&self.blocks, &self.features).clone().scaled(self.features.scaling())
+        let unscaled = sums::unscaled_moments(&self.blocks, &self.features, self.target.values());
+        unscaled.clone().scaled(self.features.scaling())
     }
 
     /// The centred cross-products of the columns, which must have no missing cells.
@@ -377,7 +378,7 @@ impl Dataset {
     /// If a split's row is out of range.
     #[must_use]
     pub fn shared_between(&self, splits: &[Split]) -> Self {
-        Self { blocks: Blocks::for_splits(self.nrows(), self.ncols(), splits), ..self.clone() }
+        Self { blocks: Blocks::for_splits(&self.features, splits), ..self.clone() }
     }
 }
 

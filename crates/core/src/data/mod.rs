@@ -25,6 +25,9 @@ mod target;
 
 pub use self::column::{Column, ColumnRole, LeftOut, Notation, Raw};
 pub use self::event_column::{EventColumn, event_by_name};
+#[cfg(feature = "fit")]
+#[doc(hidden)]
+pub use self::features::Centred;
 pub use self::positive::positive_by_name;
 pub use self::prediction::{Output, Prediction};
 pub use self::provenance::Provenance;

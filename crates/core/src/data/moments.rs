@@ -20,23 +20,23 @@ impl Moments {
     }
 
     /// One pass, summing distances from each column's first value so that no offset costs digits.
-    pub(crate) fn of<'a>(
-        rows: &[usize],
-        cells: impl Fn(usize) -> &'a [f64],
-        columns: usize,
-    ) -> Self {
-        let first = |j: usize| rows.iter().map(|&row| cells(row)[j]).find(|cell| !cell.is_nan());
-        let origins: Vec<f64> = (0..columns).map(|j| first(j).unwrap_or(0.0)).collect();
+    pub(crate) fn of<'a>(rows: usize, cells: impl Fn(usize) -> &'a [f64], columns: usize) -> Self {
+        let first = |j: usize| (0..rows).map(|row| cells(row)[j]).find(|cell| !cell.is_nan());
+        let mut origins = if rows > 0 { cells(0).to_vec() } else { vec![0.0; columns] };
+        for (j, origin) in origins.iter_mut().enumerate().filter(|(_, origin)| origin.is_nan()) {
+            *origin = first(j).unwrap_or(0.0);
+        }
         let Self { mut count, mean: mut sums, mut squares } = Self::zeros(columns);
         // Four rows at a time, so that their cache misses overlap.
-        let (fours, rest) = rows.as_chunks::<4>();
+        let in_fours = rows - rows % 4;
         vectorized(
             #[inline(always)]
             || {
-                for four in fours {
-                    accumulate(four.map(&cells), &origins, &mut count, &mut sums, &mut squares);
+                for row in (0..in_fours).step_by(4) {
+                    let four = [cells(row), cells(row + 1), cells(row + 2), cells(row + 3)];
+                    accumulate(four, &origins, &mut count, &mut sums, &mut squares);
                 }
-                for &row in rest {
+                for row in in_fours..rows {
                     accumulate([cells(row)], &origins, &mut count, &mut sums, &mut squares);
                 }
             },
@@ -52,15 +52,15 @@ impl Moments {
 
     /// The same for rows that leave out their zeros, in two passes.
     pub(crate) fn of_sparse<'a>(
-        rows: &[usize],
+        rows: usize,
         cells: impl Fn(usize) -> SparseVector<'a>,
         columns: usize,
     ) -> Self {
         let Self { mut count, mut mean, mut squares } = Self::zeros(columns);
-        count.fill(rows.len() as f64);
+        count.fill(rows as f64);
         // A column's first stored value, how many there are, and their summed distances from it.
         let mut sums = vec![(0.0, 0.0, 0.0); columns];
-        for &row in rows {
+        for row in 0..rows {
             for (j, cell) in cells(row).iter() {
                 let (origin, stored, distances) = &mut sums[j];
                 if cell.is_nan() {
@@ -77,7 +77,7 @@ impl Moments {
             mean[j] = origin * (stored / all) + distances / all;
             squares[j] = (count[j] - stored) * mean[j] * mean[j];
         }
-        for &row in rows {
+        for row in 0..rows {
             for (j, cell) in cells(row).iter().filter(|(_, cell)| !cell.is_nan()) {
                 squares[j] += (cell - mean[j]).powi(2);
             }

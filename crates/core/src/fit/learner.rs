@@ -68,7 +68,7 @@ pub trait Learner: Clone + Send + Sync + 'static {
     ) -> Result<()> {
         train.features().check_dense()?;
         x.check_dense()?;
-        Self::sweep(grid, train, x.view(), cx, emit)
+        Self::sweep(grid, train, x.par_view(), cx, emit)
     }
 
     /// The family name and hyperparameters. By default, the type's name alone: results then tell
@@ -123,7 +123,7 @@ pub trait Model: Any + Send + Sync {
             }
         }
         x.check_dense()?;
-        self.predict(x.view())
+        self.predict(x.par_view())
     }
 
     /// For linear models, a row of feature weights for each output. With two classes there is one

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nestcv_core::ndarray::{Array1, Array2, ArrayView2, Axis};
-use nestcv_core::{Dataset, Scaling, Split};
+use nestcv_core::{Centred, Context, Dataset, Features, Scaling, Split};
 
 /// Irregular numbers between -1 and 1.
 fn cells(rows: usize, columns: usize) -> Array2<f64> {
@@ -99,9 +99,70 @@ fn tiles_and_chosen_columns_have_the_bits_of_the_view() {
     }
 }
 
-mod scatter {
-    use nestcv_core::Context;
+/// What `work` gives, which must be the same on one thread and on three.
+#[track_caller]
+fn on_any_threads<T: PartialEq + Send>(work: impl Fn() -> T + Sync) -> T {
+    let [alone, shared] = [1, 3].map(|threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(&work)
+    });
+    assert!(alone == shared, "the result depends on the number of threads");
+    shared
+}
 
+#[test]
+fn a_large_lone_fold_has_the_moments_of_its_own_rows_alone() {
+    for (rows, columns) in [(66_000, 65), (130, 33_001)] {
+        let (test, train) = (0..rows).rev().partition(|row| row % 5 == 0);
+        let (split, mut table) = (Split::new(train, test), cells(rows, columns));
+        let training_set = |table: &Array2<f64>| {
+            regression(table).shared_between(std::slice::from_ref(&split)).subset(&split.train)
+        };
+        check_moments(&training_set(&table));
+        let moments = training_set(&table).moments();
+        split.test.iter().for_each(|&row| table.row_mut(row).fill(1e30));
+        assert!(on_any_threads(|| training_set(&table).moments()) == moments);
+    }
+}
+
+#[test]
+fn products_by_tiles_equal_those_of_the_whole_matrix() {
+    let equal = |actual: &Array2<f64>, expected: Array2<f64>| {
+        let size = expected.fold(0.0, |size, cell| cell.abs().max(size));
+        assert_eq!(actual.dim(), expected.dim());
+        actual.iter().zip(&expected).for_each(|(a, b)| assert_close(a / size, b / size));
+    };
+    let (rows, columns, cx) = (170, 19_001, Context::new());
+    let all = scaled(&regression(&cells(rows + 3, columns + 1)));
+    let table = all.features().subset(&Vec::from_iter((3..rows + 3).rev()));
+    let others = all.features().subset(&[2, 0]);
+    assert!(table.clone().into_array() == table.par_view());
+
+    let origin = cells(1, columns).remove_axis(Axis(0));
+    let (x, y) = (&table.view() - &origin, &others.view() - &origin);
+    let centred = Centred { features: &table, origin: origin.as_slice().unwrap() };
+    let (on_rows, on_columns) = (cells(2, rows), cells(2, columns));
+    equal(&on_any_threads(|| centred.weighted_sums(on_columns.view())), x.dot(&on_columns.t()));
+    equal(&on_any_threads(|| centred.mixes(on_rows.view(), &cx).unwrap()), on_rows.dot(&x));
+    let twice = on_any_threads(|| centred.times_scatter(on_columns.view(), &cx).unwrap());
+    equal(&twice, on_columns.dot(&x.t()).dot(&x));
+    let [gram, cross] = on_any_threads(|| centred.row_products(&others, &cx).unwrap());
+    equal(&gram.select(Axis(0), &[0, 90]), x.select(Axis(0), &[0, 90]).dot(&x.t()));
+    equal(&cross, y.dot(&x.t()));
+}
+
+#[test]
+fn a_missing_cell_or_a_huge_one_or_a_huge_scaling_calls_for_a_look_at_the_cells() {
+    let is_sure = |cell: f64, center: f64, factor: f64| {
+        let scaling = Arc::new(Scaling { center: vec![center], factor: vec![factor] });
+        let table = Features::new(Array2::from_elem((1, 1), cell)).unwrap();
+        table.scaled(scaling).unwrap().is_surely_usable()
+    };
+    assert!(is_sure(1e30, -1e30, 1e30));
+    assert!(!is_sure(f64::NAN, 0.0, 1.0) && !is_sure(-1e90, 0.0, 1e20));
+    assert!(!is_sure(1.0, 1e90, 1e20) && !is_sure(1e20, 0.0, 1e90));
+}
+
+mod scatter {
     use super::*;
 
     fn check_scatter(train: &Dataset) {
@@ -132,12 +193,8 @@ mod scatter {
         let factor = |column: usize| (1 + column % 7) as f64;
         let x = Array2::from_shape_fn((rows, columns), |(i, j)| pattern(i) * factor(j));
         let data = Dataset::classification(x, (0..rows).map(|row| row % 2)).unwrap();
-        let [alone, shared] = [1, 3].map(|threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let data = data.clone().shared_between(&folds(rows, 4));
-            pool.install(|| data.scatter(&Context::new()).unwrap())
-        });
-        assert!(alone == shared, "the sums depend on the number of threads");
+        let scatter = || data.shared_between(&folds(rows, 4)).scatter(&Context::new()).unwrap();
+        let shared = on_any_threads(scatter);
         let squares = (rows * (rows * rows - 1) / 12) as f64;
         assert_eq!(shared.products.dim(), (columns, columns));
         for ((i, j), &product) in shared.products.indexed_iter() {

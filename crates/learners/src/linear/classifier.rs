@@ -131,7 +131,7 @@ impl<'a> LabelledRows<'a> {
         let (features, outputs) = (self.train.features(), candidates * (self.counts.len() - 1));
         let suits = !self.layout.has_l1 && RowSpace::pays(features, outputs);
         let suits = suits && x.check_dense().is_ok();
-        suits.then(|| RowSpace::new(features, &self.moments, x.view(), self.cx)).transpose()
+        suits.then(|| RowSpace::new(features, &self.moments, x, self.cx)).transpose()
     }
 
     fn design<'b>(&'b self, row_space: &'b Option<RowSpace>) -> Result<DesignMatrix<'b>> {

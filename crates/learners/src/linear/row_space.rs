@@ -47,17 +47,18 @@ impl<'a> RowSpace<'a> {
     pub(super) fn new(
         features: &'a Features,
         moments: &Moments,
-        x: ArrayView2<f64>,
+        x: &Features,
         cx: &Context,
     ) -> Result<Self> {
         let free = FreeColumns::of(features, &moments.mean);
         let wide = Wide::about(features, moments.clone()).ignoring(&free.places)?;
         let (axes, mut coordinates, mut new_rows) = if wide.is_badly_scaled(&[0.0]) {
             let rotation = wide.rotation();
-            let (coordinates, new_rows) = (rotation.apply(features.view()), rotation.apply(x));
+            let (coordinates, new_rows) =
+                (rotation.apply(features.view()), rotation.apply(x.view()));
             (Axes::Formed(rotation), coordinates.reversed_axes(), new_rows)
         } else {
-            let (products, new_products) = wide.products(x, cx)?;
+            let [products, new_products] = wide.products(x, cx)?;
             let PivotedCholesky { coordinates, pivots } =
                 PivotedCholesky::of(products.view()).map_err(breakdown)?;
             let pivot_columns = |matrix: &Array2<f64>| {
@@ -80,7 +81,8 @@ impl<'a> RowSpace<'a> {
             let room = Array2::zeros((free.places.len(), features.nrows()));
             coordinates = concatenate![Axis(0), room, coordinates];
             let means = aview1(&moments.mean).select(Axis(0), &free.places);
-            new_rows = concatenate![Axis(1), x.select(Axis(1), &free.places) - means, new_rows];
+            new_rows =
+                concatenate![Axis(1), x.view().select(Axis(1), &free.places) - means, new_rows];
         }
         Ok(Self { axes, free, origin: vec![0.0; coordinates.nrows()], coordinates, new_rows })
     }

@@ -1,18 +1,10 @@
 //! Brings a table with more columns than rows down to a problem the size of its rows.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView2, aview1, s};
-use nestcv_core::{Context, Dataset, Features, Moments, Result};
-use nestcv_numeric::linalg::{WORST_CONDITION, add_gram, add_product, mirror, product};
-use rayon::prelude::*;
-
-/// Columns centred at a time: few enough to stay in the cache while they are multiplied.
-const TILE_COLUMNS: usize = 256;
-
-/// The multiplications that are worth a task of their own.
-const TASK_SIZE: usize = 1 << 28;
+use ndarray::{Array1, Array2, ArrayView2};
+use nestcv_core::{Centred, Context, Dataset, Features, Moments, Result};
+use nestcv_numeric::linalg::{WORST_CONDITION, product};
 
 pub(crate) struct Wide<'a> {
     features: Cow<'a, Features>,
@@ -43,29 +35,8 @@ impl<'a> Wide<'a> {
     }
 
     /// The centred training rows' products with each other, and those of `x` with them.
-    pub(crate) fn products(
-        &self,
-        x: ArrayView2<f64>,
-        cx: &Context,
-    ) -> Result<(Array2<f64>, Array2<f64>)> {
-        let (n, p) = (self.features.nrows(), self.features.ncols());
-        let sum_over = |columns: Range<usize>| {
-            let (mut gram, mut cross) = (Array2::zeros((n, n)), Array2::zeros((x.nrows(), n)));
-            self.each_tile(columns, cx, |columns, tile| {
-                add_gram(&mut gram, tile);
-                let means = aview1(&self.moments.mean[columns.clone()]);
-                add_product(&mut cross, (&x.slice(s![.., columns]) - &means).view(), tile.t());
-            })?;
-            Ok((gram, cross))
-        };
-        // Together the tasks' sums take no more memory than the rows do.
-        let width = p.div_ceil((n * n * p / TASK_SIZE).clamp(1, 16).min(p / n));
-        let starts = (0..p).into_par_iter().step_by(width);
-        let sums: Result<Vec<_>> = starts.map(|at| sum_over(at..p.min(at + width))).collect();
-        let sum = sums?.into_iter().reduce(|sum, part| (sum.0 + part.0, sum.1 + part.1));
-        let (mut gram, cross) = sum.expect("there are columns");
-        mirror(&mut gram);
-        Ok((gram, cross))
+    pub(crate) fn products(&self, x: &Features, cx: &Context) -> Result<[Array2<f64>; 2]> {
+        self.centred().row_products(x, cx)
     }
 
     /// The coefficients that rows of weights on the training rows stand for.
@@ -74,36 +45,11 @@ impl<'a> Wide<'a> {
         weights: ArrayView2<f64>,
         cx: &Context,
     ) -> Result<Array2<f64>> {
-        let mut coefficients = Array2::zeros((weights.nrows(), self.features.ncols()));
-        self.each_tile(0..self.features.ncols(), cx, |columns, tile| {
-            coefficients.slice_mut(s![.., columns]).assign(&product(weights, tile));
-        })?;
-        Ok(coefficients)
+        self.centred().mixes(weights, cx)
     }
 
-    /// Visits the centred training rows, a few of the `columns` at a time.
-    fn each_tile(
-        &self,
-        columns: Range<usize>,
-        cx: &Context,
-        mut visit: impl FnMut(Range<usize>, ArrayView2<f64>),
-    ) -> Result<()> {
-        let n = self.features.nrows();
-        let mut buffer = Vec::new();
-        for start in columns.clone().step_by(TILE_COLUMNS) {
-            cx.check()?;
-            let columns = start..columns.end.min(start + TILE_COLUMNS);
-            let cells = self.features.tile(0..n, columns.clone(), &mut buffer);
-            let means = &self.moments.mean[columns.clone()];
-            // Standardised columns are centred already, to the last bit.
-            if means.iter().any(|&mean| mean != 0.0) {
-                for row in cells.chunks_exact_mut(means.len()) {
-                    row.iter_mut().zip(means).for_each(|(cell, mean)| *cell -= mean);
-                }
-            }
-            visit(columns, ArrayView2::from_shape((n, means.len()), cells).expect("whole rows"));
-        }
-        Ok(())
+    fn centred(&self) -> Centred<'_> {
+        Centred { features: &self.features, origin: &self.moments.mean }
     }
 
     /// Whether a few columns are so large that products of rows would round the others away,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use nestcv_numeric::vectorized;
 
-use super::{Features, Source};
+use super::{Features, MODEST, Source};
 use crate::{Column, Error, IntoMatrix, Result, limits};
 
 impl Features {
@@ -30,12 +30,12 @@ impl Features {
     }
 
     pub(super) fn checked(cells: Source, columns: Arc<[Column]>) -> Result<Self> {
-        let found = Oddities::of(match &cells {
+        let Oddities { too_large, odd } = Oddities::of(match &cells {
             Source::Dense(cells) => cells.as_slice().expect("row-major"),
             Source::Sparse(table) => table.values(),
         });
-        let features = Self::unchecked(cells, columns, found.missing > 0);
-        if found.too_large > 0 {
+        let features = Self::unchecked(cells, columns, odd > 0);
+        if too_large > 0 {
             let remedy = "use numbers below 1e100, or mark it as missing";
             features.refuse(|_, cell| cell.abs() > limits::MAGNITUDE, remedy)?;
         }
@@ -43,9 +43,9 @@ impl Features {
         Ok(features)
     }
 
-    pub(super) fn unchecked(cells: Source, columns: Arc<[Column]>, may_have_missing: bool) -> Self {
+    pub(super) fn unchecked(cells: Source, columns: Arc<[Column]>, may_be_odd: bool) -> Self {
         Self {
-            may_have_missing,
+            may_be_odd,
             source: Arc::new(cells),
             rows: None,
             columns,
@@ -112,7 +112,8 @@ fn check_width(width: usize, columns: &[Column]) -> Result<()> {
 #[derive(Default)]
 struct Oddities {
     too_large: usize,
-    missing: usize,
+    /// Missing, or more than modest.
+    odd: usize,
 }
 
 impl Oddities {
@@ -124,7 +125,7 @@ impl Oddities {
                 let mut found = Self::default();
                 for &cell in cells {
                     found.too_large += usize::from(cell.abs() > limits::MAGNITUDE);
-                    found.missing += usize::from(cell.is_nan());
+                    found.odd += usize::from(cell.is_nan() | (cell.abs() > MODEST));
                 }
                 found
             },

@@ -1,18 +1,67 @@
 //! Gathering and scaling the cells, all at once or a tile at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2};
-use nestcv_numeric::{prefer_huge_pages, vectorized};
+use nestcv_numeric::{prefer_huge_pages, prefetch, vectorized};
+use rayon::prelude::*;
 
 use super::{Features, Source};
+
+/// The cells that are worth a task of their own.
+pub(super) const TASK_CELLS: usize = 1 << 19;
+
+/// The cells of a table, once they have been asked for.
+#[derive(Default)]
+pub(super) struct Gathered {
+    is_begun: AtomicBool,
+    cells: OnceLock<Array2<f64>>,
+}
 
 impl Features {
     /// The cells, in row-major order. For a sparse table, [check](Self::check_dense) first that
     /// they fit.
     pub fn view(&self) -> ArrayView2<'_, f64> {
-        self.whole_source().unwrap_or_else(|| self.gathered.get_or_init(|| self.gather())).view()
+        self.whole_source()
+            .unwrap_or_else(|| self.gathered.cells.get_or_init(|| self.gather()))
+            .view()
+    }
+
+    /// The same, gathered by all idle threads. A thread that waits for others takes on other tasks
+    /// meanwhile, so the caller must hold no lock.
+    #[doc(hidden)]
+    pub fn par_view(&self) -> ArrayView2<'_, f64> {
+        let Gathered { is_begun, cells } = &*self.gathered;
+        // Those tasks may ask for these very cells. Only the first to ask may leave the lock open.
+        if self.is_large()
+            && self.whole_source().is_none()
+            && cells.get().is_none()
+            && !is_begun.swap(true, Ordering::Relaxed)
+        {
+            let gathered = self.par_to_array();
+            cells.get_or_init(|| gathered);
+        }
+        self.view()
+    }
+
+    /// A row-major copy of the cells, gathered by all idle threads.
+    #[doc(hidden)]
+    pub fn par_to_array(&self) -> Array2<f64> {
+        if !self.is_large() {
+            return self.gather();
+        }
+        let (rows, columns) = (self.nrows(), self.ncols());
+        let height = TASK_CELLS.div_ceil(columns);
+        self.new_array(|cells| {
+            let tasks = cells.par_chunks_mut(height * columns).enumerate();
+            tasks.for_each(|(task, cells)| self.copy_to(cells, task * height..rows, 0..columns));
+        })
+    }
+
+    fn is_large(&self) -> bool {
+        self.nrows() * self.ncols() > 2 * TASK_CELLS
     }
 
     /// The cells as an owned row-major matrix, copied only if they are shared.
@@ -33,9 +82,13 @@ impl Features {
     }
 
     pub(super) fn gather(&self) -> Array2<f64> {
+        self.new_array(|cells| self.copy_to(cells, 0..self.nrows(), 0..self.ncols()))
+    }
+
+    fn new_array(&self, fill: impl FnOnce(&mut [f64])) -> Array2<f64> {
         let mut cells = vec![0.0; self.nrows() * self.ncols()];
         prefer_huge_pages(&mut cells);
-        self.copy_to(&mut cells, 0..self.nrows(), 0..self.ncols());
+        fill(&mut cells);
         Array2::from_shape_vec((self.nrows(), self.ncols()), cells).expect("whole rows")
     }
 
@@ -60,6 +113,19 @@ impl Features {
         cells
     }
 
+    /// The same as `dense_row`, for a caller that goes through these `columns` of the rows in turn.
+    #[inline(always)]
+    pub(super) fn next_row(&self, row: usize, columns: Range<usize>) -> &[f64] {
+        // Along a longer row, the processor sees what is coming.
+        if columns.len() <= 512 {
+            let later = row + if columns.len() <= 64 { 16 } else { 4 };
+            if later < self.nrows() {
+                prefetch(&self.dense_row(later)[columns.clone()]);
+            }
+        }
+        &self.dense_row(row)[columns]
+    }
+
     /// Writes a row of a table that has no scaling, less the `means`.
     #[inline(always)]
     pub(crate) fn write_centred(&self, row: usize, means: &[f64], centred: &mut [f64]) {
@@ -68,7 +134,8 @@ impl Features {
             self.sparse_row(row).iter().for_each(|(j, cell)| centred[j] += cell);
             return;
         }
-        for (to, (cell, mean)) in centred.iter_mut().zip(self.dense_row(row).iter().zip(means)) {
+        let cells = self.next_row(row, 0..self.ncols());
+        for (to, (cell, mean)) in centred.iter_mut().zip(cells.iter().zip(means)) {
             *to = cell - mean;
         }
     }
@@ -90,7 +157,7 @@ impl Features {
         }
         let Some(scaling) = &self.scaling else {
             for (copy, row) in copies {
-                copy.copy_from_slice(&self.dense_row(row)[columns.clone()]);
+                copy.copy_from_slice(self.next_row(row, columns.clone()));
             }
             return;
         };
@@ -99,7 +166,7 @@ impl Features {
             #[inline(always)]
             || {
                 for (copy, row) in copies {
-                    scale(copy, &self.dense_row(row)[columns.clone()], center, factor);
+                    scale(copy, self.next_row(row, columns.clone()), center, factor);
                 }
             },
         );

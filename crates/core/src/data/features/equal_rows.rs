@@ -2,6 +2,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Features;
+use super::copy::TASK_CELLS;
 
 impl Features {
     /// Each set of two or more rows that have the same bits in every cell. The rows of a set
@@ -48,7 +49,8 @@ impl Features {
             [[], cells] => xxh3_64(cells),
             [places, cells] => xxh3_64_with_seed(cells, xxh3_64(places)),
         };
-        (0..self.nrows()).into_par_iter().with_min_len(4096).map(hash).collect()
+        let rows_in_task = (TASK_CELLS / self.ncols().max(1)).clamp(1, 4096);
+        (0..self.nrows()).into_par_iter().with_min_len(rows_in_task).map(hash).collect()
     }
 
     /// The places of a row's cells, if it is sparse, and the cells.

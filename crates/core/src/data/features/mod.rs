@@ -1,17 +1,23 @@
 mod build;
+mod centred;
 mod copy;
 mod equal_rows;
 mod roles;
 mod sparse;
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ndarray::Array2;
 use nestcv_numeric::sparse::SparseRows;
 
+pub use self::centred::Centred;
+use self::copy::Gathered;
 use super::rows::gather;
 use crate::{Column, Error, Moments, Raw, Result, Scaling};
+
+/// Numbers up to this size can scale one another, and stay within the limit on a cell.
+const MODEST: f64 = 1e40;
 
 /// A table of features, with no target. NaN marks a missing cell.
 ///
@@ -31,13 +37,13 @@ use crate::{Column, Error, Moments, Raw, Result, Scaling};
 pub struct Features {
     /// The cells, shared with the parent.
     source: Arc<Source>,
-    /// Whether any cell of `source` may be missing. It only saves work.
-    may_have_missing: bool,
+    /// Whether any cell of `source` may be missing or beyond [`MODEST`]. It only saves work.
+    may_be_odd: bool,
     /// This table's rows in `source`, unless it has them all.
     rows: Option<Arc<[usize]>>,
     columns: Arc<[Column]>,
     scaling: Option<Arc<Scaling>>,
-    gathered: Arc<OnceLock<Array2<f64>>>,
+    gathered: Arc<Gathered>,
 }
 
 #[derive(Clone)]
@@ -69,7 +75,7 @@ impl Features {
     pub fn raw(&self) -> Raw {
         let has_missing = |row| self.missing_in_row(row) > 0;
         Raw {
-            missing: self.may_have_missing && (0..self.nrows()).any(has_missing),
+            missing: self.may_be_odd && (0..self.nrows()).any(has_missing),
             categories: self.columns.iter().any(|column| column.levels.is_some()),
         }
     }
@@ -80,6 +86,15 @@ impl Features {
     /// If the row is out of range.
     pub fn missing_in_row(&self, row: usize) -> usize {
         self.stored_row(row).iter().filter(|cell| cell.is_nan()).count()
+    }
+
+    /// Whether it is known, without reading a cell, that none is missing or has been scaled beyond
+    /// the limit.
+    #[doc(hidden)]
+    pub fn is_surely_usable(&self) -> bool {
+        let are_modest = |numbers: &[f64]| numbers.iter().all(|number| number.abs() <= MODEST);
+        !self.may_be_odd
+            && self.scaling().is_none_or(|it| are_modest(&it.center) && are_modest(&it.factor))
     }
 
     /// Fails, naming the place, if the table has a kind of raw cell that is not `accepted`.
@@ -102,10 +117,13 @@ impl Features {
 
     /// The number of rows.
     pub fn nrows(&self) -> usize {
-        match (&self.rows, &*self.source) {
-            (Some(rows), _) => rows.len(),
-            (None, Source::Dense(cells)) => cells.nrows(),
-            (None, Source::Sparse(table)) => table.nrows(),
+        self.rows.as_ref().map_or_else(|| self.source_rows(), |rows| rows.len())
+    }
+
+    pub(crate) fn source_rows(&self) -> usize {
+        match &*self.source {
+            Source::Dense(cells) => cells.nrows(),
+            Source::Sparse(table) => table.nrows(),
         }
     }
 
@@ -139,7 +157,7 @@ impl Features {
     }
 
     #[inline(always)]
-    fn source_row(&self, row: usize) -> usize {
+    pub(crate) fn source_row(&self, row: usize) -> usize {
         self.rows.as_ref().map_or(row, |rows| rows[row])
     }
 
@@ -150,7 +168,7 @@ impl Features {
     #[must_use]
     pub fn subset(&self, rows: &[usize]) -> Self {
         Self {
-            rows: Some(self.rows.as_ref().map_or(rows.into(), |own| gather(own, rows).into())),
+            rows: Some(rows.iter().map(|&row| self.source_row(row)).collect()),
             gathered: Arc::default(),
             ..self.clone()
         }
@@ -176,7 +194,7 @@ impl Features {
         let scaling = self.scaling.as_deref().map(|Scaling { center, factor }| {
             Arc::new(Scaling { center: gather(center, kept), factor: gather(factor, kept) })
         });
-        Self { scaling, ..Self::unchecked(cells, columns, self.may_have_missing) }
+        Self { scaling, ..Self::unchecked(cells, columns, self.may_be_odd) }
     }
 
     /// The table with each column shifted and scaled.
@@ -204,14 +222,20 @@ impl Features {
     /// [`Dataset::moments`]: crate::Dataset::moments
     pub fn moments(&self) -> Moments {
         let rows = self.in_source_order((0..self.nrows()).collect());
-        self.unscaled_moments(&rows).scaled(self.scaling())
+        self.subset(&rows).unscaled_moments().scaled(self.scaling())
     }
 
-    pub(crate) fn unscaled_moments(&self, rows: &[usize]) -> Moments {
+    pub(crate) fn unscaled_moments(&self) -> Moments {
+        let (rows, columns) = (self.nrows(), self.ncols());
         if self.is_sparse() {
-            return Moments::of_sparse(rows, |row| self.sparse_row(row), self.ncols());
+            return Moments::of_sparse(rows, |row| self.sparse_row(row), columns);
         }
-        Moments::of(rows, |row| self.dense_row(row), self.ncols())
+        Moments::of(
+            rows,
+            #[inline(always)]
+            |row| self.next_row(row, 0..columns),
+            columns,
+        )
     }
 
     /// The given rows, before any scaling.
@@ -227,7 +251,11 @@ impl Features {
     /// has the same bits whichever subset works it out.
     pub(crate) fn in_source_order(&self, mut rows: Vec<usize>) -> Vec<usize> {
         if let Some(sources) = &self.rows {
-            rows.sort_unstable_by_key(|&row| (sources[row], row));
+            // One number sorts faster than a pair. Rows are counted in 32 bits.
+            let key = |&row: &usize| (sources[row] as u64) << 32 | row as u64;
+            let mut keys: Vec<u64> = rows.iter().map(key).collect();
+            keys.sort_unstable();
+            rows = keys.into_iter().map(|key| key as u32 as usize).collect();
         }
         rows
     }

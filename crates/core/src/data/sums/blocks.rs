@@ -3,9 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use rayon::prelude::*;
+
 use super::Scatter;
 use crate::data::rows::gather;
-use crate::{Moments, Split};
+use crate::{Features, Moments, Split};
 
 /// With more blocks than this, merging and storing them costs more than it saves.
 const MOST_BLOCKS: usize = 32;
@@ -22,8 +24,23 @@ pub(crate) struct Blocks {
 #[derive(Default)]
 pub(super) struct Block {
     pub(super) len: usize,
+    members: OnceLock<Members>,
     pub(super) moments: Shared<Moments>,
     pub(super) scatter: Shared<Scatter>,
+}
+
+/// The rows of a block, before any scaling and in the order of their source.
+pub(super) struct Members {
+    pub(super) features: Features,
+    /// Their targets, if those are numeric.
+    pub(super) values: Option<Vec<f64>>,
+}
+
+impl Members {
+    pub(super) fn new(features: &Features, values: Option<&[f64]>, rows: &[usize]) -> Self {
+        let values = values.map(|values| gather(values, rows));
+        Self { features: features.unscaled_subset(rows), values }
+    }
 }
 
 /// A value that is worked out by the first thread to need it.
@@ -50,9 +67,14 @@ impl<T> Shared<T> {
     }
 }
 
-/// How many threads the cross-products of a table are worth.
-pub(super) fn threads_worth(rows: usize, columns: usize) -> usize {
-    (rows.saturating_mul(columns * columns) >> 30).clamp(1, MOST_BLOCKS / 2)
+/// How many threads it is worth to read a table.
+pub(super) fn threads_to_read(rows: usize, columns: usize) -> usize {
+    (rows.saturating_mul(columns) >> 21).clamp(1, MOST_BLOCKS / 2)
+}
+
+/// How many threads its cross-products are worth.
+pub(super) fn threads_to_multiply(rows: usize, columns: usize) -> usize {
+    threads_to_read(rows, columns * (columns / 512).max(1))
 }
 
 impl Blocks {
@@ -67,18 +89,15 @@ impl Blocks {
     }
 
     /// A coarse partition in which every split's training rows are whole blocks.
-    pub(crate) fn for_splits(rows: usize, columns: usize, splits: &[Split]) -> Self {
+    pub(crate) fn for_splits(features: &Features, splits: &[Split]) -> Self {
+        let rows = features.nrows();
+        if let [split] = splits {
+            return Self::for_lone_split(features, split);
+        }
         if splits.len() > MOST_BLOCKS {
             return Self::single(rows);
         }
-        let mut trains_in = vec![0_u64; rows];
-        if splits.len() == 1 {
-            // A lone fold has no others to work beside it, so its rows are cut up for threads.
-            let length = rows.div_ceil(threads_worth(rows, columns)).max(8 * columns);
-            for (piece, rows) in (0..).zip(trains_in.chunks_mut(length)) {
-                rows.fill(piece << 1);
-            }
-        }
+        let mut trains_in = vec![0_u32; rows];
         for (index, split) in splits.iter().enumerate() {
             for &row in &split.train {
                 trains_in[row] |= 1 << index;
@@ -99,6 +118,27 @@ impl Blocks {
         Self::new(block_of, patterns.len())
     }
 
+    /// A lone fold has no others to work beside it, so its rows are cut up for threads. Rows that lie
+    /// together in memory stay together.
+    fn for_lone_split(features: &Features, split: &Split) -> Self {
+        let (rows, columns) = (features.nrows(), features.ncols());
+        // A piece must be much larger than its sums. A wide table has only moments.
+        let fewest_rows = if columns > rows { 64 } else { 8 * columns };
+        let pieces = threads_to_multiply(rows, columns).min(rows / fewest_rows).max(1);
+        let length = features.source_rows().div_ceil(pieces);
+        let piece = |row| (features.source_row(row) / length) as u8;
+        let mut block_of: Vec<u8> = (0..rows).map(|row| 2 * piece(row)).collect();
+        for &row in &split.train {
+            block_of[row] |= 1;
+        }
+        Self::new(block_of, 2 * pieces).without_empty_blocks()
+    }
+
+    fn without_empty_blocks(&self) -> Self {
+        let lengths: Vec<usize> = self.blocks.iter().map(|block| block.len).collect();
+        self.keeping(&self.block_of, &lengths)
+    }
+
     /// Keeps the blocks that `rows` consists of, or starts afresh if it cuts through one.
     pub(crate) fn subset(&self, rows: &[usize]) -> Self {
         let old = gather(&self.block_of, rows);
@@ -108,9 +148,14 @@ impl Blocks {
         if !whole || rows.iter().any(|&row| std::mem::replace(&mut seen[row], true)) {
             return Self::single(rows.len());
         }
+        self.keeping(&old, &taken)
+    }
+
+    /// The blocks from which any rows are `taken`, given the `old` block of each of those rows.
+    fn keeping(&self, old: &[u8], taken: &[usize]) -> Self {
         let mut blocks = Vec::new();
         let mut renumbered = Vec::new();
-        for (block, &taken) in self.blocks.iter().zip(&taken) {
+        for (block, &taken) in self.blocks.iter().zip(taken) {
             renumbered.push(blocks.len() as u8);
             if taken > 0 {
                 blocks.push(block.clone());
@@ -120,22 +165,45 @@ impl Blocks {
         Self { block_of, blocks, merged: Arc::default() }
     }
 
-    pub(super) fn members(&self, block: usize) -> Vec<usize> {
-        (0..self.block_of.len()).filter(|&row| usize::from(self.block_of[row]) == block).collect()
+    /// The rows of a block, given the `features` and `values` of all the blocks.
+    pub(super) fn members(
+        &self,
+        block: usize,
+        features: &Features,
+        values: Option<&[f64]>,
+    ) -> &Members {
+        self.blocks[block].members.get_or_init(|| {
+            // Writing always and counting sometimes avoids branches that cannot be predicted.
+            let (mut rows, mut found) = (vec![0; self.blocks[block].len + 1], 0);
+            for (row, &own) in self.block_of.iter().enumerate() {
+                rows[found] = row;
+                found += usize::from(usize::from(own) == block);
+            }
+            rows.truncate(found);
+            Members::new(features, values, &features.in_source_order(rows))
+        })
     }
 
-    /// One sum for each block, calling `compute` for those not yet known.
-    pub(super) fn each<T, E>(
+    /// One sum for each block, calling `compute` on up to so many `threads` for those not yet known.
+    pub(super) fn each<T: Send + Sync, E: Send>(
         &self,
         sum: fn(&Block) -> &Shared<T>,
-        compute: impl Fn(usize) -> Result<T, E>,
+        threads: usize,
+        compute: impl Fn(usize) -> Result<T, E> + Sync,
     ) -> Result<Vec<&T>, E> {
         let sums = self.blocks.iter().map(|block| sum(block)).enumerate();
         // Take the blocks that no other thread has started before waiting for the rest.
-        for (block, sum) in sums.clone() {
-            if !sum.claimed.swap(true, Ordering::Relaxed) {
-                sum.get(|| compute(block))?;
+        let take_unclaimed = || {
+            for (block, sum) in sums.clone() {
+                if !sum.claimed.swap(true, Ordering::Relaxed) {
+                    sum.get(|| compute(block))?;
+                }
             }
+            Ok(())
+        };
+        match threads.min(self.blocks.len()) {
+            0 | 1 => take_unclaimed()?,
+            threads => (0..threads).into_par_iter().try_for_each(|_| take_unclaimed())?,
         }
         sums.map(|(block, sum)| sum.get(|| compute(block))).collect()
     }

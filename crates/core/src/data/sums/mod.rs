@@ -9,26 +9,32 @@ mod scatter;
 
 use std::convert::Infallible;
 
-use rayon::prelude::*;
-
 pub(super) use self::blocks::Blocks;
-use self::blocks::threads_worth;
+use self::blocks::{Members, threads_to_multiply, threads_to_read};
 pub use self::scatter::Scatter;
 use crate::{Context, Features, Moments, Result};
 
-/// The moments of the cells before any scaling.
-pub(super) fn unscaled_moments<'a>(blocks: &'a Blocks, features: &Features) -> &'a Moments {
-    blocks
-        .merged
-        .get_or_init(|| Moments::merged(&block_moments(blocks, features), features.ncols()))
+/// The moments of the cells before any scaling. `values` are the targets, if those are numeric.
+pub(super) fn unscaled_moments<'a>(
+    blocks: &'a Blocks,
+    features: &Features,
+    values: Option<&[f64]>,
+) -> &'a Moments {
+    // Outside the lock, since a thread that waits for others takes on other tasks meanwhile.
+    let parts = block_moments(blocks, features, values);
+    blocks.merged.get_or_init(|| Moments::merged(&parts, features.ncols()))
 }
 
-fn block_moments<'a>(blocks: &'a Blocks, features: &Features) -> Vec<&'a Moments> {
+fn block_moments<'a>(
+    blocks: &'a Blocks,
+    features: &Features,
+    values: Option<&[f64]>,
+) -> Vec<&'a Moments> {
     let of_block = |block| {
-        let rows = features.in_source_order(blocks.members(block));
-        Ok::<_, Infallible>(features.unscaled_moments(&rows))
+        Ok::<_, Infallible>(blocks.members(block, features, values).features.unscaled_moments())
     };
-    let Ok(moments) = blocks.each(|block| &block.moments, of_block);
+    let threads = threads_to_read(features.nrows(), features.ncols());
+    let Ok(moments) = blocks.each(|block| &block.moments, threads, of_block);
     moments
 }
 
@@ -41,20 +47,13 @@ pub(super) fn unscaled_scatter(
 ) -> Result<Scatter> {
     // A block with fewer rows than columns would take more memory as a matrix than as rows.
     if features.nrows() < blocks.blocks.len() * features.ncols() {
-        let rows: Vec<usize> = (0..features.nrows()).collect();
-        return Scatter::of(features, values, &rows, unscaled_moments(blocks, features), cx);
+        let all = Members::new(features, values, &Vec::from_iter(0..features.nrows()));
+        return Scatter::of(&all, unscaled_moments(blocks, features, values), cx);
     }
-    let moments = block_moments(blocks, features);
-    let of_block = |block| {
-        let rows = features.in_source_order(blocks.members(block));
-        Scatter::of(features, values, &rows, moments[block], cx)
-    };
-    let parts = || blocks.each(|block| &block.scatter, of_block);
-    // Each call takes the blocks that no other has started.
-    let threads = threads_worth(features.nrows(), features.ncols()).min(moments.len());
-    if threads > 1 {
-        (0..threads).into_par_iter().try_for_each(|_| parts().map(drop))?;
-    }
+    let moments = block_moments(blocks, features, values);
+    let of_block = |block| Scatter::of(blocks.members(block, features, values), moments[block], cx);
+    let threads = threads_to_multiply(features.nrows(), features.ncols());
+    let parts = blocks.each(|block| &block.scatter, threads, of_block)?;
     let sizes = blocks.blocks.iter().map(|block| block.len as f64);
-    Ok(Scatter::merged(sizes.zip(parts()?)))
+    Ok(Scatter::merged(sizes.zip(parts)))
 }

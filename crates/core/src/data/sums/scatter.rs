@@ -4,7 +4,8 @@ use nestcv_numeric::slices::pieces;
 use nestcv_numeric::sparse::SparseMatrix;
 use nestcv_numeric::vectorized;
 
-use crate::{Context, Features, Moments, Result, Scaling};
+use super::blocks::Members;
+use crate::{Context, Moments, Result, Scaling};
 
 /// Cells centred at a time: few enough to stay in the cache while they are multiplied.
 const TILE_CELLS: usize = 1 << 16;
@@ -21,30 +22,28 @@ pub struct Scatter {
 }
 
 impl Scatter {
-    /// The lower triangle for the unscaled cells of `rows`, which have these `moments`.
-    pub(super) fn of(
-        features: &Features,
-        values: Option<&[f64]>,
-        rows: &[usize],
-        moments: &Moments,
-        cx: &Context,
-    ) -> Result<Self> {
+    /// The lower triangle for some rows, which have these `moments`.
+    pub(super) fn of(members: &Members, moments: &Moments, cx: &Context) -> Result<Self> {
+        let (features, values) = (&members.features, members.values.as_deref());
+        let (rows, columns) = (features.nrows(), features.ncols());
         let mut mean = moments.mean.clone();
         if let Some(values) = values {
-            mean.extend(Moments::of(rows, |row| &values[row..=row], 1).mean);
+            // Distances from the first, so that no offset costs digits.
+            let first = values.first().copied().unwrap_or(0.0);
+            let distances: f64 = values.iter().map(|value| value - first).sum();
+            mean.push(first + distances / rows.max(1) as f64);
         }
-        let (width, columns) = (mean.len(), features.ncols());
-        let centred_value = |row: usize| values.map(|values| values[rows[row]] - mean[columns]);
-        let features = features.unscaled_subset(rows);
+        let width = mean.len();
+        let centred_value = |row: usize| values.map(|values| values[row] - mean[columns]);
         let mut products = Array2::zeros((width, width));
         if let Some(table) = features.centred_sparse(moments) {
-            let values: Vec<f64> = (0..rows.len()).filter_map(centred_value).collect();
+            let values: Vec<f64> = (0..rows).filter_map(centred_value).collect();
             write_sparse(&mut products, table, &values, cx)?;
             return Ok(Self { mean: mean.into(), products });
         }
-        let height = (TILE_CELLS / width).max(256).min(rows.len().max(1));
+        let height = (TILE_CELLS / width).max(256).min(rows.max(1));
         let mut tile = vec![0.0; height * width];
-        for rows in pieces(0..rows.len(), height) {
+        for rows in pieces(0..rows, height) {
             cx.check()?;
             vectorized(
                 #[inline(always)]

@@ -65,7 +65,7 @@ impl<'a> Walker<'a> {
         let smooth = candidates.iter().filter(|it| !it.has_l1_term()).count();
         let mut row_space = None;
         if RowSpace::pays(features, smooth) && x.check_dense().is_ok() {
-            row_space = Some(RowSpace::new(features, moments, x.view(), cx)?);
+            row_space = Some(RowSpace::new(features, moments, x, cx)?);
         }
         let design = DesignMatrix::for_few_columns(features, moments, cx)?;
         Ok(Self { cohort, design: design.with_intercept(NO_INTERCEPT), row_space, cx })

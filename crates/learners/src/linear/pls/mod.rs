@@ -10,7 +10,7 @@ mod problem;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, aview1, s};
+use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Effort, Family, Needs, ParamSpec, Settings, Shape,
 };
@@ -23,7 +23,7 @@ use nestcv_numeric::linalg::add_product;
 use self::components::Components;
 use self::problem::Problem;
 use crate::chain::chains;
-use crate::input::{check_rows, check_training, check_uncensored};
+use crate::input::{as_table, check_rows, check_training, check_uncensored};
 use crate::linear::model::LinearModel;
 use crate::methods;
 use crate::output::{class_margins, classes_seen, finite};
@@ -144,8 +144,8 @@ impl Learner for Pls {
         self.check_size(train)?;
         let scaling = self.scaling(train);
         let scaled = scaled_table(train, &scaling)?;
-        let no_rows = Array2::zeros((0, train.ncols()));
-        let problem = Problem::new(&scaled, no_rows.view(), self.components, cx)?;
+        let no_rows = train.features().subset(&[]);
+        let problem = Problem::new(&scaled, &no_rows, self.components, cx)?;
         let components = Components::extract(&problem, self.components, cx)?;
 
         let mut coefficients = problem.expand(components.into_coefficients(), cx)?;
@@ -219,11 +219,11 @@ fn walk(
 
     let scaling = largest.scaling(train);
     let scaled = scaled_table(train, &scaling)?;
-    let x = match &scaling {
-        Some(scaling) => ((&x - &aview1(&scaling.center)) * aview1(&scaling.factor)).into(),
-        None => CowArray::from(x),
-    };
-    let problem = Problem::new(&scaled, x.view(), largest.components, cx)?;
+    let mut x = as_table(x, train)?;
+    if let Some(scaling) = &scaling {
+        x = x.scaled(scaling.clone())?;
+    }
+    let problem = Problem::new(&scaled, &x, largest.components, cx)?;
     let components = Components::extract(&problem, largest.components, cx)?;
     let scores = problem.scores(components.rotations(), x.view());
     let loadings = components.target_loadings();

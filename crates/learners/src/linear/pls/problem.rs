@@ -2,7 +2,7 @@
 //! `X` and `Y` centred.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, aview1, s};
-use nestcv_core::{ColumnRole, Context, Dataset, Result, Task};
+use nestcv_core::{ColumnRole, Context, Dataset, Features, Result, Task};
 use nestcv_numeric::linalg::product;
 use nestcv_numeric::slices::{pieces, row};
 use nestcv_numeric::span::Span;
@@ -53,7 +53,7 @@ impl<'a> Problem<'a> {
     /// Lays `train` out for extracting so many `components` and then predicting `x`.
     pub(super) fn new(
         train: &'a Dataset,
-        x: ArrayView2<f64>,
+        x: &Features,
         components: usize,
         cx: &Context,
     ) -> Result<Self> {

@@ -17,8 +17,8 @@ use nestcv_core::catalog::{
     Competes, Cost, DefaultGrid, Family, Needs, ParamSpec, Settings, Shape,
 };
 use nestcv_core::{
-    ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Output, Param,
-    Prediction, Result, Scatter, Side, Task,
+    Centred, ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Output,
+    Param, Prediction, Result, Scatter, Side, Task,
 };
 use nestcv_numeric::cholesky::LARGEST_FACTOR;
 use nestcv_numeric::linalg::product;
@@ -171,7 +171,7 @@ impl Learner for Ridge {
         indices.par_chunks(batch).enumerate().try_for_each(|(at, indices)| {
             let solutions = equations.solve(at * batch..at * batch + indices.len(), cx)?;
             let predictions = equations.predict(solutions.view(), x);
-            for (&index, values) in indices.iter().zip(predictions.rows()) {
+            for (&index, values) in indices.iter().zip(predictions.columns()) {
                 emit(index, finite(Prediction::from_values(values.to_vec())));
             }
             Ok(())
@@ -267,7 +267,7 @@ impl<'a> NormalEquations<'a> {
             let form = Form::Rotated { rotation, rotated };
             (product(rows.t(), rows.view()), centred.dot(&rows), form)
         } else {
-            let (mut gram, products) = wide.products(x.view(), cx)?;
+            let [mut gram, products] = wide.products(x, cx)?;
             // Centring makes the matrix singular along the vector of ones. The centred target has
             // no part in that direction, so filling it in changes no solution.
             gram += gram.diag().sum() / gram.len() as f64;
@@ -284,22 +284,20 @@ impl<'a> NormalEquations<'a> {
         }
     }
 
-    /// A row of predictions for each row of `solutions`.
+    /// A column of predictions for each row of `solutions`.
     fn predict(&self, solutions: ArrayView2<f64>, x: &Features) -> Array2<f64> {
-        let mut intercepts = Array1::from_elem(solutions.nrows(), self.target_mean);
-        let sums = match &self.form {
+        match &self.form {
+            Form::Primal { feature_means } if x.is_sparse() => {
+                let intercepts = self.target_mean - solutions.dot(feature_means);
+                x.weighted_sums(solutions) + intercepts
+            }
             Form::Primal { feature_means } => {
-                intercepts -= &solutions.dot(feature_means);
-                if x.is_sparse() {
-                    x.weighted_sums(solutions).reversed_axes()
-                } else {
-                    product(solutions, x.view().t())
-                }
+                let origin = feature_means.as_slice().expect("contiguous");
+                Centred { features: x, origin }.weighted_sums(solutions) + self.target_mean
             }
             Form::Dual { products: rows, .. } | Form::Rotated { rotated: rows, .. } => {
-                product(solutions, rows.t())
+                product(rows.view(), solutions.t()) + self.target_mean
             }
-        };
-        sums + intercepts.insert_axis(Axis(1))
+        }
     }
 }
