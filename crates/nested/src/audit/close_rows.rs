@@ -9,9 +9,8 @@ use rayon::prelude::*;
 
 use super::evidence::Evidence;
 use super::points::{Points, nearest};
+use super::regions::{self, REGION_ROWS, halves};
 
-/// Rows are compared only within regions of this many, which keeps the work near n log n.
-const REGION_ROWS: usize = 1024;
 /// The regions of a large table that are searched for a sign of clusters.
 const REGIONS: usize = 4;
 /// The rows whose neighbours are looked at first, and then if they show a sign.
@@ -65,7 +64,7 @@ pub(super) struct CloseRows<'a> {
 impl CloseRows<'_> {
     /// The clusters, if they give away enough of the target to matter.
     pub(super) fn detect(&self) -> Option<Clusters> {
-        let regions: Vec<(Vec<usize>, Points)> = (self.sample_regions().into_iter())
+        let regions: Vec<(Vec<usize>, Points)> = (self.sample_regions().into_par_iter())
             .map(|rows| {
                 let points = Points::new(self.evidence, &rows, self.columns);
                 (rows, points)
@@ -105,7 +104,7 @@ impl CloseRows<'_> {
                 if rows.len() <= REGION_ROWS {
                     regions.push(rows);
                 } else {
-                    waiting.extend(self.halves(&rows, &mut shuffler));
+                    waiting.extend(halves(self.evidence, &rows, self.columns, &mut shuffler));
                 }
             }
         }
@@ -178,36 +177,6 @@ impl CloseRows<'_> {
         let mut anchors = self.evidence.outcomes.balanced(self.rows, REGIONS);
         // The rarest classes come last, and are the likeliest to have been copied.
         anchors.drain(..anchors.len().saturating_sub(REGIONS));
-        let around = |(seed, anchor): (usize, usize)| {
-            let (mut shuffler, mut rows) = (Shuffler::new(seed as u32), self.rows.to_vec());
-            while rows.len() > REGION_ROWS {
-                let [low, high] = self.halves(&rows, &mut shuffler);
-                rows = if low.contains(&anchor) { low } else { high };
-            }
-            rows
-        };
-        anchors.into_par_iter().enumerate().map(around).collect()
-    }
-
-    /// Cuts the rows at about the median of a random column.
-    fn halves(&self, rows: &[usize], shuffler: &mut Shuffler) -> [Vec<usize>; 2] {
-        const SAMPLE: usize = 64;
-        for position in shuffler.permutation(self.columns.len()).into_iter().take(SAMPLE) {
-            let cells = self.evidence.cells(self.columns[position]);
-            let mut sample: Vec<f64> = rows[..SAMPLE].iter().map(|&row| cells[row]).collect();
-            sample.sort_unstable_by(f64::total_cmp);
-            // Cut between two values, since a copy may be a little off the value of its original.
-            let is_step = |&at: &usize| sample[at - 1] < sample[at];
-            let steps = (SAMPLE / 4..3 * SAMPLE / 4).filter(is_step);
-            if let Some(at) = steps.min_by_key(|at| at.abs_diff(SAMPLE / 2)) {
-                let cut = sample[at - 1].midpoint(sample[at]);
-                let (low, high): (Vec<_>, Vec<_>) = rows.iter().partition(|&&row| cells[row] < cut);
-                if !low.is_empty() {
-                    return [low, high];
-                }
-            }
-        }
-        let (low, high) = rows.split_at(rows.len() / 2);
-        [low.to_vec(), high.to_vec()]
+        regions::around(self.evidence, self.rows, self.columns, &anchors)
     }
 }

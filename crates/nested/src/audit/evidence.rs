@@ -26,8 +26,10 @@ pub(super) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub(super) fn new(data: &'a Dataset) -> Self {
-        let outcomes = Outcomes::of(data.target());
-        let shuffled = Shuffler::new(0).permutation(data.nrows());
+        let (outcomes, shuffled) = rayon::join(
+            || Outcomes::of(data.target()),
+            || Shuffler::new(0).permutation(data.nrows()),
+        );
         let glance = outcomes.balanced(&shuffled, GLANCE_ROWS);
         let peek = outcomes.balanced(&glance, PEEK_ROWS);
         Self { data, outcomes, shuffled, glance, peek }

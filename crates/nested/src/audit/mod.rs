@@ -16,6 +16,7 @@ mod outcomes;
 mod parts;
 mod points;
 mod probe;
+mod regions;
 mod runs;
 mod subjects;
 mod values;

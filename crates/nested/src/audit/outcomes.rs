@@ -2,6 +2,9 @@
 //! of some pairs of rows?
 
 use nestcv_core::{KaplanMeier, Target};
+use rayon::prelude::*;
+
+use super::values::sort_key;
 
 /// The pairs must be alike by this many standard errors. Chance gives that about once in 30,000.
 const CONVINCING: f64 = 4.0;
@@ -56,8 +59,8 @@ impl<'a> Outcomes<'a> {
 
     fn ranked(target: &'a Target, values: &[f64]) -> Self {
         let rows = values.len() as f64;
-        let mut sorted: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut sorted: Vec<(i64, usize)> = values.iter().copied().map(sort_key).zip(0..).collect();
+        sorted.par_sort_unstable_by_key(|&(key, _)| key);
         let (mut codes, mut shares) = (vec![0.0; values.len()], vec![0.0; values.len()]);
         let mut below = 0.0;
         for equal in sorted.chunk_by(|a, b| a.0 == b.0) {

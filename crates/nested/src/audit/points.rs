@@ -39,8 +39,17 @@ impl Points {
 
     /// The squared distance of every other point from `point`, each with its position.
     pub(super) fn distances_from(&self, point: usize) -> Vec<(f32, usize)> {
-        let mut sums = vec![0.0; self.len];
-        for column in &self.numeric {
+        let mut sums = vec![0.0_f32; self.len];
+        // Four columns at a time, to load and store the sums less often.
+        let (fours, rest) = self.numeric.as_chunks::<4>();
+        for four in fours {
+            let four = four.each_ref().map(|column| (&column[..self.len], column[point]));
+            for (at, sum) in sums[..self.len].iter_mut().enumerate() {
+                *sum =
+                    four.iter().fold(*sum, |sum, (column, own)| sum + (column[at] - own).powi(2));
+            }
+        }
+        for column in rest {
             let own = column[point];
             for (sum, cell) in sums.iter_mut().zip(column) {
                 *sum += (cell - own) * (cell - own);

@@ -8,6 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 /// A column is judged on about this many rows.
 pub(super) const SAMPLE_ROWS: usize = 4096;
 
+const FEW_ROWS: usize = 24;
+
 /// Some rows in the order of a column's values. Rows with equal values keep the order given.
 pub(super) struct ByValue {
     /// The rows that have a value.
@@ -28,8 +30,13 @@ impl ByValue {
                 sorted.push((cells[row], row));
             }
         }
-        sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut starts = vec![0];
+        if sorted.len() <= FEW_ROWS {
+            sort_few(&mut sorted);
+        } else {
+            sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        }
+        let mut starts = Vec::with_capacity(sorted.len() + 1);
+        starts.push(0);
         for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
             starts.push(starts[starts.len() - 1] + equal.len());
         }
@@ -77,6 +84,27 @@ impl ByValue {
     pub(super) fn is_nearly_unique(&self) -> bool {
         self.rows.len() > self.missing.len() && self.values() as f64 >= 0.9 * self.rows.len() as f64
     }
+}
+
+/// A stable sort that counts the cells before each one. It has no branches to mispredict, and every
+/// column of a wide table is sorted so.
+fn sort_few(cells: &mut [(f64, usize)]) {
+    let mut given = [(0.0, 0); FEW_ROWS];
+    given[..cells.len()].copy_from_slice(cells);
+    let mut values = [f64::INFINITY; FEW_ROWS];
+    values.iter_mut().zip(&*cells).for_each(|(value, cell)| *value = cell.0);
+    let mut equal_before = [0; FEW_ROWS];
+    for &cell in &given[..cells.len()] {
+        let below = values.iter().filter(|&&value| value < cell.0).count();
+        cells[below + equal_before[below]] = cell;
+        equal_before[below] += 1;
+    }
+}
+
+/// An integer that sorts as the number does, and faster. Both zeros have one key.
+pub(super) fn sort_key(number: f64) -> i64 {
+    let bits = (number + 0.0).to_bits() as i64;
+    bits ^ (bits >> 63 & i64::MAX)
 }
 
 /// Whether the cells of `rows` are whole numbers, where they are not missing.

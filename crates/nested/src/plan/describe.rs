@@ -84,17 +84,18 @@ fn test_period(data: &Dataset, split: &Split) -> Option<[String; 2]> {
 /// rows could all belong to one fold, as they do when folds are numbered in rotation.
 fn picture(data: &Dataset, splits: &[Split]) -> Vec<String> {
     let (rows, width) = (data.nrows(), data.nrows().min(PICTURE_WIDTH));
-    let mut first_tested_in = vec![usize::MAX; rows];
+    let mut first_tested_in = vec![splits.len(); rows];
     for (index, split) in splits.iter().enumerate().rev() {
         for &row in &split.test {
             first_tested_in[row] = index;
         }
     }
+    // By time, then by split, then by group.
     let mut order: Vec<usize> = (0..rows).collect();
-    let rank = |ranks: Option<&[usize]>, row: usize| ranks.map(|ranks| ranks[row]);
-    order.sort_by_key(|&row| {
-        (rank(data.rows().times(), row), first_tested_in[row], rank(data.rows().groups(), row))
-    });
+    let keys = [data.rows().groups(), Some(&first_tested_in), data.rows().times()];
+    for ranks in keys.into_iter().flatten() {
+        order = sorted_by_rank(&order, ranks);
+    }
     let line = |split: &Split| {
         let mut marks = vec![b' '; rows];
         split.train.iter().for_each(|&row| marks[row] = b'-');
@@ -109,4 +110,21 @@ fn picture(data: &Dataset, splits: &[Split]) -> Vec<String> {
         line.into_iter().map(char::from).collect()
     };
     splits.iter().take(PICTURE_LINES).map(line).collect()
+}
+
+/// A counting sort. Rows of equal rank keep their order.
+fn sorted_by_rank(rows: &[usize], ranks: &[usize]) -> Vec<usize> {
+    let mut next_place = vec![0; ranks.iter().max().map_or(0, |last| last + 2)];
+    for &rank in ranks {
+        next_place[rank + 1] += 1;
+    }
+    for rank in 1..next_place.len() {
+        next_place[rank] += next_place[rank - 1];
+    }
+    let mut sorted = vec![0; rows.len()];
+    for &row in rows {
+        sorted[next_place[ranks[row]]] = row;
+        next_place[ranks[row]] += 1;
+    }
+    sorted
 }

@@ -153,14 +153,17 @@ pub(crate) fn check_level(level: f64) -> Result<()> {
 fn audited_loops(settings: &Settings, data: &Dataset) -> Result<(Settings, Dataset, Loops)> {
     let (mut settings, mut tied) = (settings.clone(), data.clone());
     let audited = settings.is_audited.then(|| Audit::table(data)).transpose()?;
-    let audit = audited.as_ref().map(Audit::new);
+    // Few tables have copies to tie, so the loops are settled meanwhile as if there were none.
+    let (audit, mut loops) =
+        rayon::join(|| audited.as_ref().map(Audit::new), || Loops::settle(&settings, data));
     if settings.splitting.is_automatic()
         && let Some(originals) = audit.as_ref().and_then(Audit::originals)
     {
         tied = tied.with_groups(originals)?;
         settings.splitting.groups_are_copies = true;
+        loops = Loops::settle(&settings, &tied);
     }
-    let loops = Loops::settle(&settings, &tied)
+    let loops = loops
         .map_err(|error| audit.as_ref().and_then(Audit::undeclared_censoring).unwrap_or(error))?;
     if let Some(audit) = audit {
         let notes =
