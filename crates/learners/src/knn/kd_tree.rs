@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 use nestcv_core::{Context, Result};
+use nestcv_numeric::slices::row;
 
-use super::neighbour::{Neighbour, keep_nearest};
+use super::neighbour::{Neighbour, keep_nearest, larger};
 use super::settings::Distance;
 
 /// The most rows in a leaf.
 const LEAF: usize = 32;
+
+/// The rows that are worth a task of their own to arrange.
+const TASK_ROWS: usize = 4096;
 
 /// With more columns than this, a tree seldom rules out enough rows to repay building it.
 const MOST_COLUMNS: usize = 16;
@@ -26,7 +30,7 @@ pub(super) struct KdTree {
     /// Columns by places.
     cells: Vec<f64>,
     /// Nodes by columns: the lowest and the highest cell.
-    boxes: Array2<[f64; 2]>,
+    boxes: Vec<[f64; 2]>,
 }
 
 impl KdTree {
@@ -43,41 +47,35 @@ impl KdTree {
         if p > MOST_COLUMNS || n < 4 * SCREEN_SPEED * (k + LEAF) || queries < 512 {
             return Ok(None);
         }
-        let boxes = Array2::from_elem((2 * n.div_ceil(LEAF).next_power_of_two(), p), [0.0; 2]);
-        let mut tree = Self { distance, order: (0..n).collect(), cells: Vec::new(), boxes };
-        tree.split(rows, 0, 0..n, cx)?;
-        let in_order = |j| tree.order.iter().map(move |&row| rows[[row, j]]);
-        tree.cells = (0..p).flat_map(in_order).collect();
+        let order = in_leaf_order(rows, cx)?;
+        let mut cells = vec![0.0; n * p];
+        for (place, &at) in order.iter().enumerate() {
+            for (j, &cell) in row(&rows, at).iter().enumerate() {
+                cells[j * n + place] = cell;
+            }
+        }
+        let boxes = vec![[0.0; 2]; 2 * n.div_ceil(LEAF).next_power_of_two() * p];
+        let mut tree = Self { distance, order, cells, boxes };
+        tree.enclose(0, 0..n, p);
         let trial = |i| tree.search(&rows.row(i * n / TRIALS).to_vec(), k, &mut Vec::new());
         let measured = (0..TRIALS).map(trial).sum::<usize>() / TRIALS;
         Ok((measured * SCREEN_SPEED < n).then_some(tree))
     }
 
-    /// Finds a node's box, and halves its rows across the widest side.
-    fn split(
-        &mut self,
-        rows: ArrayView2<f64>,
-        node: usize,
-        places: Range<usize>,
-        cx: &Context,
-    ) -> Result<()> {
-        cx.check()?;
-        let (cells, p) = (rows.to_slice().expect("row-major"), rows.ncols());
-        let order = &mut self.order[places.clone()];
-        let sides = self.boxes.row_mut(node).into_slice().expect("row-major");
-        sides.fill([f64::INFINITY, f64::NEG_INFINITY]);
-        for &row in &*order {
-            for ([low, high], &cell) in sides.iter_mut().zip(&cells[row * p..]) {
-                (*low, *high) = (low.min(cell), high.max(cell));
+    /// Finds the boxes of a node and of all beneath it, in `p` columns.
+    fn enclose(&mut self, node: usize, places: Range<usize>, p: usize) {
+        let Some([first, second]) = halves(places.clone()) else {
+            for (j, column) in self.cells.chunks_exact(self.order.len()).enumerate() {
+                self.boxes[node * p + j] = extremes(column[places.clone()].iter().copied());
             }
+            return;
+        };
+        self.enclose(2 * node + 1, first, p);
+        self.enclose(2 * node + 2, second, p);
+        for j in 0..p {
+            let sides = [1, 2].map(|child| self.boxes[(2 * node + child) * p + j]);
+            self.boxes[node * p + j] = extremes(sides.into_iter().flatten());
         }
-        let Some([first, second]) = halves(places) else { return Ok(()) };
-        let width = |j: usize| sides[j][1] - sides[j][0];
-        let widest = (0..p).fold(0, |best, j| if width(j) > width(best) { j } else { best });
-        let cell = |row: &usize| cells[row * p + widest];
-        order.select_nth_unstable_by(first.len(), |a, b| cell(a).total_cmp(&cell(b)));
-        self.split(rows, 2 * node + 1, first, cx)?;
-        self.split(rows, 2 * node + 2, second, cx)
     }
 
     /// Fills `found` with rows that include the `k` nearest and all that tie with them. Returns the
@@ -88,6 +86,43 @@ impl KdTree {
         traversal.visit(0, 0..self.order.len());
         traversal.measured
     }
+}
+
+/// The rows in the order of a tree's leaves, in which near ones mostly follow one another.
+pub(super) fn in_leaf_order(rows: ArrayView2<f64>, cx: &Context) -> Result<Vec<usize>> {
+    let mut places: Vec<(f64, usize)> = (0..rows.nrows()).map(|row| (0.0, row)).collect();
+    arrange(rows, &mut places, cx)?;
+    Ok(places.into_iter().map(|(_, row)| row).collect())
+}
+
+/// Halves a node's rows across their widest side, and so on down to the leaves. Each place holds
+/// a row, after room for the cell that it is compared by.
+fn arrange(rows: ArrayView2<f64>, places: &mut [(f64, usize)], cx: &Context) -> Result<()> {
+    let Some([first, _]) = halves(0..places.len()) else { return Ok(()) };
+    let (cells, p) = (rows.to_slice().expect("row-major"), rows.ncols());
+    // A sample shows the widths well enough.
+    let sample = places.iter().step_by(places.len() / LEAF);
+    let widths = (0..p).map(|j| {
+        let [low, high] = extremes(sample.clone().map(|&(_, row)| cells[row * p + j]));
+        (high - low, j)
+    });
+    let (_, widest) = widths.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a column");
+    places.iter_mut().for_each(|(cell, row)| *cell = cells[*row * p + widest]);
+    places.select_nth_unstable_by(first.len(), |a, b| a.0.total_cmp(&b.0));
+    let (first, second) = places.split_at_mut(first.len());
+    if first.len() < TASK_ROWS {
+        arrange(rows, first, cx)?;
+        return arrange(rows, second, cx);
+    }
+    cx.check()?;
+    let (first, second) = rayon::join(|| arrange(rows, first, cx), || arrange(rows, second, cx));
+    first.and(second)
+}
+
+/// The lowest and the highest.
+fn extremes(cells: impl Iterator<Item = f64>) -> [f64; 2] {
+    let none = [f64::INFINITY, f64::NEG_INFINITY];
+    cells.fold(none, |[low, high], cell| [-larger(-low, -cell), larger(high, cell)])
 }
 
 /// The places of a node's children, unless it is a leaf.
@@ -122,12 +157,14 @@ impl Traversal<'_> {
     }
 
     /// The distance to the nearest point of a node's box.
+    #[inline(always)]
     fn distance_to_box(&self, node: usize) -> f64 {
-        let sides = self.tree.boxes.row(node).to_slice().expect("row-major");
-        let outside = |(&[low, high], &cell): (&[f64; 2], &f64)| {
-            self.tree.distance.term((low - cell).max(cell - high).max(0.0))
-        };
-        sides.iter().zip(self.query).map(outside).sum()
+        let sides = &self.tree.boxes[node * self.query.len()..];
+        let mut sum = 0.0;
+        for (&[low, high], &cell) in sides.iter().zip(self.query) {
+            sum += self.tree.distance.term(larger(larger(low - cell, cell - high), 0.0));
+        }
+        sum
     }
 
     fn measure(&mut self, places: Range<usize>) {

@@ -155,7 +155,7 @@ impl Learner for Knn {
             }
         }
         valid.sort_by_key(|&position| (grid[position].distance, grid[position].k));
-        let rows = train.x();
+        let rows = train.features().par_view();
         let voters = Voters::new(rows, &Outcomes::of(train.target()));
         let batch = BATCH_CELLS.max(rows.len()) / (x.nrows() * voters.width()).max(1);
         for alike in valid.chunk_by(|&a, &b| grid[a].distance == grid[b].distance) {

@@ -38,8 +38,7 @@ impl KnnModel {
         train: &Dataset,
         cx: &Context,
     ) -> Result<Self> {
-        let (rows, outcomes) =
-            (train.features().clone().into_array(), Outcomes::of(train.target()));
+        let (rows, outcomes) = (train.features().par_to_array(), Outcomes::of(train.target()));
         Self::indexed(State { k, weights, distance, rows, outcomes }, cx)
     }
 

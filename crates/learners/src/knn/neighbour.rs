@@ -24,3 +24,9 @@ pub(super) fn keep_nearest(found: &mut Vec<Neighbour>, k: usize) -> f64 {
     found.retain(|neighbour| neighbour.distance <= reach);
     reach
 }
+
+/// Unlike `f64::max`, which looks out for NaN, this is one instruction.
+#[inline(always)]
+pub(super) fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}

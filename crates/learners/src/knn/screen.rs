@@ -13,6 +13,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use nestcv_numeric::{dispatch, prefer_huge_pages, vectorized};
 use pulp::{Simd, WithSimd};
 
+use super::neighbour::larger;
 use super::settings::Distance;
 
 /// Training rows stored side by side: two of the widest vectors.
@@ -224,11 +225,6 @@ fn cells(row: ArrayView1<'_, f64>) -> &[f64] {
 /// Turns the bits of floats into integers that have the same order and compare faster, and back.
 fn in_order(bits: i32) -> i32 {
     bits ^ (bits >> 31 & i32::MAX)
-}
-
-/// Unlike `f64::max`, which looks out for NaN, this is one instruction.
-fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }
 
 struct Score<'a> {

@@ -1,6 +1,6 @@
 //! Turns neighbours into predictions, for many candidates at once.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, CowArray};
 use nestcv_core::{Context, Prediction, Result};
 use rayon::prelude::*;
 
@@ -19,6 +19,8 @@ pub(super) struct Poll<'a> {
 /// For each batch of rows: candidates by rows by the numbers in a prediction.
 pub(super) struct Votes<'a> {
     batches: Vec<Array2<f64>>,
+    /// The order in which the rows were polled, unless it is their own.
+    order: Option<Vec<usize>>,
     voters: &'a Voters,
 }
 
@@ -57,9 +59,14 @@ impl<'a> Poll<'a> {
             });
             Ok(votes)
         };
+        let order = index.order_for(x, cx)?;
+        let x = match &order {
+            Some(order) => Array2::from_shape_fn(x.dim(), |(at, j)| x[[order[at], j]]).into(),
+            None => CowArray::from(x),
+        };
         let batches: Vec<_> = x.axis_chunks_iter(Axis(0), BATCH).collect();
         let batches = batches.into_par_iter().map_init(Scratch::default, poll_batch);
-        Ok(Votes { batches: batches.collect::<Result<_>>()?, voters: self.voters })
+        Ok(Votes { batches: batches.collect::<Result<_>>()?, order, voters: self.voters })
     }
 
     /// Walks out from the nearest neighbour, one group of tied rows at a time, and writes each
@@ -125,7 +132,13 @@ impl Votes<'_> {
     /// The prediction of the candidate at this `position` in the poll.
     pub(super) fn prediction(&self, position: usize) -> Prediction {
         let own = self.batches.iter().map(|votes| votes.row(position).to_slice());
-        let cells = own.collect::<Option<Vec<_>>>().expect("row-major").concat();
+        let mut cells = own.collect::<Option<Vec<_>>>().expect("row-major").concat();
+        if let Some(order) = &self.order {
+            let (polled, width) = (cells.clone(), self.voters.width());
+            for (&row, votes) in order.iter().zip(polled.chunks_exact(width)) {
+                cells[row * width..][..width].copy_from_slice(votes);
+            }
+        }
         match self.voters.classes {
             None => Prediction::from_values(cells),
             Some(count) => Prediction::from_probabilities(

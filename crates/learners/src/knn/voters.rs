@@ -4,9 +4,13 @@ use std::cmp::Ordering;
 
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::Target;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::input::is_usable;
+
+/// More rows than this are worth sorting on several threads.
+const MANY_ROWS: usize = 1 << 15;
 
 /// What each training row votes for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,11 +62,16 @@ struct Ballot {
 #[derive(Clone, Debug)]
 pub(super) struct Voters {
     pub(super) classes: Option<usize>,
-    /// Absent if no training row is repeated.
-    distinct: Option<Array2<f64>>,
+    /// Absent if no training row is repeated, so that each is a voter with one ballot.
+    merged: Option<Merged>,
+    ballots: Vec<Ballot>,
+}
+
+#[derive(Clone, Debug)]
+struct Merged {
+    rows: Array2<f64>,
     /// For each voter, and once more: the rows and the ballots of the voters before it.
     starts: Vec<(usize, usize)>,
-    ballots: Vec<Ballot>,
 }
 
 impl Voters {
@@ -78,18 +87,23 @@ impl Voters {
                 a.0.total_cmp(&b.0)
             }
         };
-        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        if order.len() > MANY_ROWS {
+            order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        } else {
+            order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        }
         for alike in order.chunk_by_mut(|a, b| a.0 == b.0) {
             alike.sort_unstable_by(|a, b| compare(a, b).then(a.1.cmp(&b.1)));
         }
         let identical = |a: &_, b: &_| compare(a, b).is_eq();
         let firsts: Vec<usize> = order.chunk_by(identical).map(|copies| copies[0].1).collect();
-        let distinct = (firsts.len() < order.len()).then(|| {
-            let cells = firsts.iter().flat_map(|&first| row(first)).copied().collect();
-            Array2::from_shape_vec((firsts.len(), p), cells).expect("whole rows")
-        });
-        if distinct.is_none() {
-            order.iter_mut().enumerate().for_each(|(i, entry)| *entry = (cells[i * p], i));
+        let classes = match outcomes {
+            Outcomes::Classes { count, .. } => Some(*count),
+            Outcomes::Values(_) => None,
+        };
+        if firsts.len() == order.len() {
+            let ballots = (0..order.len()).map(|row| outcomes.ballot(row)).collect();
+            return Self { classes, merged: None, ballots };
         }
 
         let (mut starts, mut ballots, mut own) = (vec![(0, 0)], Vec::new(), Vec::new());
@@ -103,16 +117,14 @@ impl Voters {
             }));
             starts.push((starts[starts.len() - 1].0 + copies.len(), ballots.len()));
         }
-        let classes = match outcomes {
-            Outcomes::Classes { count, .. } => Some(*count),
-            Outcomes::Values(_) => None,
-        };
-        Self { classes, distinct, starts, ballots }
+        let cells = firsts.iter().flat_map(|&first| row(first)).copied().collect();
+        let rows = Array2::from_shape_vec((firsts.len(), p), cells).expect("whole rows");
+        Self { classes, merged: Some(Merged { rows, starts }), ballots }
     }
 
     /// A row for each voter, given the `training` rows that they were made from.
     pub(super) fn rows<'a, 'b: 'a>(&'a self, training: ArrayView2<'b, f64>) -> ArrayView2<'a, f64> {
-        self.distinct.as_ref().map_or(training.reborrow(), |rows| rows.view())
+        self.merged.as_ref().map_or(training.reborrow(), |merged| merged.rows.view())
     }
 
     /// The numbers in the prediction for one row.
@@ -122,12 +134,18 @@ impl Voters {
 
     /// The training rows that a voter stands for.
     pub(super) fn size(&self, voter: usize) -> usize {
-        self.starts[voter + 1].0 - self.starts[voter].0
+        self.merged
+            .as_ref()
+            .map_or(1, |Merged { starts, .. }| starts[voter + 1].0 - starts[voter].0)
     }
 
     /// Adds a voter's votes to `sums`.
     pub(super) fn cast(&self, voter: usize, weight: f64, sums: &mut [f64]) {
-        for ballot in &self.ballots[self.starts[voter].1..self.starts[voter + 1].1] {
+        let own = match &self.merged {
+            Some(Merged { starts, .. }) => starts[voter].1..starts[voter + 1].1,
+            None => voter..voter + 1,
+        };
+        for ballot in &self.ballots[own] {
             sums[ballot.column] += weight * ballot.amount;
         }
     }

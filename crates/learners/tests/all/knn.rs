@@ -140,6 +140,13 @@ fn finds_the_true_neighbours_among_many_wider_rows() {
 }
 
 #[test]
+fn finds_the_true_neighbours_among_a_few_long_rows() {
+    at_every_width(|| {
+        assert_follows_definition(&[1, 3], normal(11, 1_101, 1), &normal(27, 1_101, 2));
+    });
+}
+
+#[test]
 fn finds_the_neighbours_of_rows_far_outside_the_training_set() {
     for size in [1e4, 1e50, 1e99] {
         assert_follows_definition(&[3, 70], normal(70, 3, 1), &(normal(8, 3, 2) * size));
