@@ -3,9 +3,11 @@
 use ndarray::{Array2, Axis, aview1};
 use nestcv_core::{Context, Result};
 use nestcv_numeric::vectorized;
+use rayon::prelude::*;
 
+use super::idle::grain_if_idle;
 use super::kernel::{KernelFunction, LANES};
-use super::points::{BLOCK, Points, weighted_sum};
+use super::points::{BLOCK, Points, TILE_POINTS, weighted_sum};
 use super::weight::Changes;
 
 /// A kernel on the rows of one dual problem.
@@ -47,25 +49,36 @@ impl ExactKernel<'_> {
     /// Updates a dual's `sums` for `changes` of its weights.
     pub(super) fn update(&self, sums: &mut [f64], changes: &Changes, cx: &Context) -> Result<()> {
         let constant = self.constant(changes);
-        let mut moved = self.points.select(&self.part(&changes.rows).rows);
-        let mut amounts = &changes.amounts[..];
-        if self.kernel == KernelFunction::Linear {
-            moved = Points::from(aview1(amounts).dot(&moved.x).insert_axis(Axis(0)));
-            amounts = &[1.0];
-        }
-        let all: Vec<usize> = (0..amounts.len()).collect();
-        for (block, sums) in self.rows.chunks(BLOCK).zip(sums.chunks_mut(BLOCK)) {
+        let moved = self.part(&changes.rows).rows;
+        let tiles: Vec<(Points, &[f64])> = if self.kernel == KernelFunction::Linear {
+            let sum = aview1(&changes.amounts).dot(&self.points.select(&moved).x);
+            vec![(Points::from(sum.insert_axis(Axis(0))), &[1.0])]
+        } else {
+            let points = moved.chunks(TILE_POINTS).map(|rows| self.points.select(rows));
+            points.zip(changes.amounts.chunks(TILE_POINTS)).collect()
+        };
+        let all: Vec<usize> = (0..TILE_POINTS).collect();
+        let terms: usize = tiles.iter().map(|(_, amounts)| amounts.len()).sum();
+        let blocks = self.rows.par_chunks(BLOCK).zip(sums.par_chunks_mut(BLOCK));
+        let blocks = blocks.with_min_len(grain_if_idle(BLOCK * terms * self.points.x.ncols()));
+        blocks.try_for_each(|(block, sums)| {
             cx.check()?;
-            let mut products = moved.against(&self.points.select(block));
-            for (strip, sums) in sums.chunks_mut(LANES).enumerate() {
-                let values = products.kernel(self.kernel, strip);
-                let added = vectorized(
-                    #[inline(always)]
-                    || weighted_sum(values, &all, amounts),
-                );
-                sums.iter_mut().zip(added).for_each(|(sum, added)| *sum += added - constant);
+            let (queries, mut added) = (self.points.select(block), [[0.0; LANES]; BLOCK / LANES]);
+            for (points, amounts) in &tiles {
+                let mut products = points.against(&queries);
+                for (strip, added) in added[..block.len().div_ceil(LANES)].iter_mut().enumerate() {
+                    let values = products.kernel(self.kernel, strip);
+                    let more = vectorized(
+                        #[inline(always)]
+                        || weighted_sum(values, &all, amounts),
+                    );
+                    added.iter_mut().zip(more).for_each(|(added, more)| *added += more);
+                }
             }
-        }
-        Ok(())
+            for (sum, added) in sums.iter_mut().zip(added.as_flattened()) {
+                *sum += added - constant;
+            }
+            Ok(())
+        })
     }
 }

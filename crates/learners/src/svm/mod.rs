@@ -7,6 +7,7 @@
 mod dual;
 mod exact;
 mod families;
+mod idle;
 mod kernel;
 mod learners;
 mod model;

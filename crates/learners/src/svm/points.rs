@@ -1,8 +1,12 @@
 //! Rows of features, and the distances and kernel values between them.
 
-use ndarray::{Array2, ArrayView2, s};
+use std::ops::Range;
+
+use faer::MatMut;
+use ndarray::{Array2, ArrayView2, aview1, s};
 use nestcv_core::{Context, Features, Result};
 use nestcv_numeric::padded::Padded;
+use nestcv_numeric::slices::{pieces, row};
 use nestcv_numeric::{linalg, prefer_huge_pages, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,6 +15,13 @@ use super::kernel::{KernelFunction, LANES, Lanes};
 
 /// The rows that go into one matrix product.
 pub(super) const BLOCK: usize = 4 * LANES;
+
+/// The points that a block is multiplied by at a time, so that the products stay in the cache.
+pub(super) const TILE_POINTS: usize = 384;
+
+/// With more columns than this, a distance takes longer to work out than to copy from across the
+/// diagonal.
+const MIRROR_COLUMNS: usize = 40;
 
 /// Rows, measured from an origin, with their squared norms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,21 +47,22 @@ impl From<Array2<f64>> for Points {
 impl Points {
     /// The `rows` of `features` in that order, less the `origin`.
     pub(super) fn gather(features: &Features, rows: &[usize], origin: &[f64]) -> Self {
-        let (mut cells, mut buffer) = (Vec::with_capacity(rows.len() * origin.len()), Vec::new());
-        prefer_huge_pages(&mut cells);
-        for &row in rows {
-            let line = features.tile(row..row + 1, 0..origin.len(), &mut buffer);
-            cells.extend(line.iter().zip(origin).map(|(cell, origin)| cell - origin));
-        }
-        Self::from(Array2::from_shape_vec((rows.len(), origin.len()), cells).expect("rectangular"))
+        let mut x = features.subset(rows).par_to_array();
+        let rows = x.as_slice_mut().expect("row-major").par_chunks_mut(origin.len());
+        let centre = |row: &mut [f64]| {
+            row.iter_mut().zip(origin).for_each(|(cell, origin)| *cell -= origin);
+            aview1(row).dot(&aview1(row))
+        };
+        let norms = rows.with_min_len(grain(4 * origin.len())).map(centre).collect();
+        Self { x, norms }
     }
 
     pub(super) fn select(&self, rows: &[usize]) -> Self {
         let norms = rows.iter().map(|&row| self.norms[row]).collect();
-        let mut x = Array2::zeros((rows.len(), self.x.ncols()));
-        for (mut copy, &row) in x.rows_mut().into_iter().zip(rows) {
-            copy.assign(&self.x.row(row));
-        }
+        let mut cells = Vec::with_capacity(rows.len() * self.x.ncols());
+        prefer_huge_pages(&mut cells);
+        rows.iter().for_each(|&at| cells.extend_from_slice(row(&self.x, at)));
+        let x = Array2::from_shape_vec((rows.len(), self.x.ncols()), cells).expect("whole rows");
         Self { x, norms }
     }
 
@@ -63,47 +75,76 @@ impl Points {
         }
     }
 
-    /// Fills `table` with the squared distances between the rows, in multiples of `unit`, as tasks
-    /// of at least `grain` blocks.
+    /// Fills `table` with the squared distances between the rows, in multiples of `unit`, and lets
+    /// `finish` change each row. `grain` says how many tasks of a given work to keep together.
     pub(super) fn distances(
         &self,
         table: &mut Padded,
         unit: f64,
-        grain: usize,
+        grain: fn(usize) -> usize,
+        finish: impl Fn(usize, &mut [f32]) + Sync,
         cx: &Context,
     ) -> Result<()> {
-        table.reshape(self.norms.len(), self.norms.len());
-        let stride = table.stride();
-        let blocks = table.cells_mut().par_chunks_mut(BLOCK * stride).with_min_len(grain);
-        blocks.enumerate().try_for_each(|(block, cells)| {
+        let (n, p) = self.x.dim();
+        table.reshape(n, n);
+        let (stride, mirrors) = (table.stride(), p > MIRROR_COLUMNS);
+        let finish_block = |block: usize, cells: &mut [f32]| {
+            (block * BLOCK..).zip(cells.chunks_mut(stride)).for_each(|(i, row)| finish(i, row));
+        };
+        let blocks = table.cells_mut().par_chunks_mut(BLOCK * stride).enumerate();
+        let blocks = blocks.with_min_len(grain(BLOCK * n * p));
+        blocks.try_for_each_init(Vec::new, |buffer, (block, cells)| {
             cx.check()?;
-            let (first, end) = (block * BLOCK, block * BLOCK + cells.len() / stride);
-            let products = linalg::product(self.rows(first..end), self.rows(0..end).t());
-            let products = products.as_slice().expect("row-major").chunks_exact(end);
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (i, (row, products)) in
-                        (first..).zip(cells.chunks_mut(stride).zip(products))
-                    {
-                        let (norm, factor) = (self.norms[i], 1.0 / unit);
-                        for ((cell, product), other) in
-                            row.iter_mut().zip(products).zip(&self.norms)
-                        {
-                            let distance = ((norm + other - 2.0 * product) * factor) as f32;
-                            *cell = if distance > 0.0 { distance } else { 0.0 };
-                        }
-                        row[i] = 0.0;
-                    }
-                },
-            );
+            let rows = block * BLOCK..block * BLOCK + cells.len() / stride;
+            for columns in pieces(0..if mirrors { rows.end } else { n }, TILE_POINTS) {
+                self.write_distances(cells, rows.clone(), columns, unit, buffer);
+            }
+            rows.zip(cells.chunks_mut(stride)).for_each(|(i, row)| row[i] = 0.0);
+            if !mirrors {
+                finish_block(block, cells);
+            }
             Ok(())
         })?;
-        table.mirror();
+        if mirrors {
+            table.mirror();
+            let blocks = table.cells_mut().par_chunks_mut(BLOCK * stride).enumerate();
+            let blocks = blocks.with_min_len(grain(BLOCK * n));
+            blocks.for_each(|(block, cells)| finish_block(block, cells));
+        }
         Ok(())
     }
 
-    fn rows(&self, rows: std::ops::Range<usize>) -> ArrayView2<'_, f64> {
+    /// Writes some `columns` of the `cells` of some `rows` of a table of distances.
+    fn write_distances(
+        &self,
+        cells: &mut [f32],
+        rows: Range<usize>,
+        columns: Range<usize>,
+        unit: f64,
+        buffer: &mut Vec<f64>,
+    ) {
+        buffer.resize(buffer.len().max(rows.len() * columns.len()), 0.0);
+        let products = &mut buffer[..rows.len() * columns.len()];
+        let matrix = MatMut::from_column_major_slice_mut(products, columns.len(), rows.len());
+        linalg::write_product(matrix, self.rows(columns.clone()), self.rows(rows.clone()).t());
+        let (lines, factor) = (cells.chunks_mut(cells.len() / rows.len()), 1.0 / unit);
+        let lines = lines.zip(products.chunks_exact(columns.len())).zip(&self.norms[rows]);
+        let others = &self.norms[columns.clone()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((line, products), norm) in lines {
+                    let cells = &mut line[columns.clone()];
+                    for ((cell, product), other) in cells.iter_mut().zip(products).zip(others) {
+                        let distance = ((norm + other - 2.0 * product) * factor) as f32;
+                        *cell = if distance > 0.0 { distance } else { 0.0 };
+                    }
+                }
+            },
+        );
+    }
+
+    fn rows(&self, rows: Range<usize>) -> ArrayView2<'_, f64> {
         self.x.slice(s![rows, ..])
     }
 

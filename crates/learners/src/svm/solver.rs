@@ -1,12 +1,12 @@
 //! Solves one pair of classes, or one regression, for a run of candidates with the same kernel.
-//!
-//! Nothing in here waits on another thread, so a thread holds one kernel's tables at a time.
 
 use nestcv_core::{Context, Error, Result};
 use nestcv_numeric::padded::Padded;
+use rayon::prelude::*;
 
 use super::dual::{Budget, Dual, Scratch};
 use super::exact::ExactKernel;
+use super::idle::{AtWork, grain_if_idle};
 use super::kernel::{KernelFunction, Norms};
 use super::model::Machine;
 use super::points::Points;
@@ -39,6 +39,7 @@ pub(super) struct Solver<'a> {
     pub(super) dual: Dual,
     memory: &'a mut Memory,
     cx: &'a Context,
+    _at_work: AtWork,
 }
 
 impl<'a> Solver<'a> {
@@ -49,11 +50,12 @@ impl<'a> Solver<'a> {
         memory: &'a mut Memory,
         cx: &'a Context,
     ) -> Result<Self> {
+        let at_work = AtWork::new();
         let exact = ExactKernel { kernel, points: geometry.points, rows };
         if exact.rows.len() <= geometry.capacity {
             geometry.fill_table(&exact, &mut memory.kernel_distances, cx)?;
         }
-        Ok(Self { geometry, exact, dual: Dual::new(targets), memory, cx })
+        Ok(Self { geometry, exact, dual: Dual::new(targets), memory, cx, _at_work: at_work })
     }
 
     /// Solves the dual as it is now stated, and says whether it converged.
@@ -97,7 +99,9 @@ impl<'a> Solver<'a> {
     /// Solves a problem whose kernel distances do not fit the cache, by solving for the most
     /// violating rows that do, again and again.
     fn solve_in_parts(&mut self, mut budget: Budget) -> Result<bool> {
-        let Self { geometry, exact, dual, memory: Memory { kernel_distances, scratch }, cx } = self;
+        let Self {
+            geometry, exact, dual, memory: Memory { kernel_distances, scratch }, cx, ..
+        } = self;
         let tol = budget.tol;
         loop {
             let violation = dual.violation();
@@ -123,26 +127,27 @@ impl Geometry<'_> {
         if !norms.diagonal.iter().all(|own| own.abs() < 1e30) {
             return Err(too_large());
         }
-        match self.distances {
-            Some(_) => table.reshape(rows.len(), rows.len()),
-            None if rows.len() == self.points.norms.len() => {
-                self.points.distances(table, self.unit, usize::MAX, cx)?
-            }
-            None => self.points.select(rows).distances(table, self.unit, usize::MAX, cx)?,
-        }
-        let runs: Vec<_> = rows.chunk_by(|a, b| a + 1 == *b).collect();
-        for (i, &row) in rows.iter().enumerate() {
-            let cells = table.row_mut(i);
-            if let Some(distances) = self.distances {
-                let mut rest = &mut *cells;
-                for run in &runs {
-                    let cells = rest.split_off_mut(..run.len()).expect("the runs fill the row");
-                    cells.copy_from_slice(&distances.row(row)[run[0]..][..run.len()]);
-                }
-            }
+        let finish = |i: usize, cells: &mut [f32]| {
             cells[rows.len()..].fill(0.0);
             kernel.to_kernel_distances(cells, self.unit, i, &norms);
-        }
+        };
+        let Some(distances) = self.distances else {
+            let is_whole = rows.len() == self.points.norms.len();
+            let points = if is_whole { self.points } else { &self.points.select(rows) };
+            return points.distances(table, self.unit, grain_if_idle, finish, cx);
+        };
+        table.reshape(rows.len(), rows.len());
+        let runs: Vec<_> = rows.chunk_by(|a, b| a + 1 == *b).collect();
+        let stride = table.stride();
+        let lines = table.cells_mut().par_chunks_mut(stride).enumerate();
+        lines.with_min_len(grain_if_idle(4 * stride)).for_each(|(i, cells)| {
+            let mut rest = &mut *cells;
+            for run in &runs {
+                let cells = rest.split_off_mut(..run.len()).expect("the runs fill the row");
+                cells.copy_from_slice(&distances.row(rows[i])[run[0]..][..run.len()]);
+            }
+            finish(i, cells);
+        });
         Ok(())
     }
 }

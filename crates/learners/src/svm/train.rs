@@ -150,8 +150,7 @@ impl<'a> Trainer<'a> {
         let reused = classes.len() > 2 || candidates.iter().any(|c| c.kernel != first.kernel);
         let mut distances = None;
         if reused && rows <= rows_within(2.25) {
-            let grain = grain(BLOCK * rows * train.ncols() / 2);
-            vectors.distances(distances.insert(Padded::default()), unit, grain, cx)?;
+            vectors.distances(distances.insert(Padded::default()), unit, grain, |_, _| {}, cx)?;
         }
         Ok(Self {
             basis: Basis { origin, vectors, classes_seen },

@@ -135,6 +135,21 @@ proptest! {
     }
 }
 
+#[test]
+fn fits_of_many_rows_are_optimal_whole_or_in_parts_on_any_number_of_threads() {
+    // Distances in 41 columns are mirrored, and those in 5 are not.
+    for (columns, cache) in [(5, 200.0), (5, 1.0), (41, 1.0)] {
+        let (train, gamma) = (classification(700, columns, 2, 1), 3.0 / columns as f64);
+        let svc = Svc::rbf().gamma(gamma).tol(1e-6).cache_size(cache);
+        let squares = |a: ArrayView1<f64>, b: ArrayView1<f64>| {
+            a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f64>()
+        };
+        let gap = duality_gap(&svc, 1.0, &train, |a, b| (-gamma * squares(a, b)).exp());
+        assert!(gap.abs() < 1e-6 * 700.0, "{gap}");
+        assert_threads_agree(&[svc], &train, train.x());
+    }
+}
+
 /// Eighty rows with columns of spread 1 to `widest`.
 fn unscaled(widest: f64) -> Dataset {
     let data = classification(80, 6, 2, 3);
