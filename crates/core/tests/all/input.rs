@@ -67,3 +67,13 @@ fn raw_cells_are_refused_only_where_they_occur() {
     assert_invalid(data.features().require(Raw::CATEGORIES), r#"row 1 of column "dose" is NaN"#);
     assert!(data.subset(&[0]).features().require(Raw::CATEGORIES).is_ok());
 }
+
+#[test]
+fn long_rows_are_equal_only_if_their_last_cells_are_too() {
+    let equal_rows = |firsts: [f64; 3], lasts: [f64; 3]| {
+        let cell = |(row, j): (usize, usize)| if j < 999 { firsts[row] } else { lasts[row] };
+        Features::new(Array2::from_shape_fn((3, 1000), cell)).unwrap().equal_rows()
+    };
+    assert_eq!(equal_rows([1.0; 3], [2.0, 3.0, 2.0]), [[0, 2]]);
+    assert!(equal_rows([1.0, 2.0, 3.0], [2.0; 3]).is_empty());
+}

@@ -4,6 +4,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Features;
 use super::copy::TASK_CELLS;
 
+const FIRST_CELLS: usize = 32;
+
 impl Features {
     /// Each set of two or more rows that have the same bits in every cell. The rows of a set
     /// are in ascending order.
@@ -16,6 +18,13 @@ impl Features {
     /// # Ok::<(), nestcv_core::Error>(())
     /// ```
     pub fn equal_rows(&self) -> Vec<Vec<usize>> {
+        // Long rows mostly differ in their first cells, which spares reading the rest.
+        if !self.is_sparse()
+            && self.ncols() > 16 * FIRST_CELLS
+            && self.select_columns(&Vec::from_iter(0..FIRST_CELLS)).equal_rows().is_empty()
+        {
+            return Vec::new();
+        }
         let hashes = self.row_hashes();
 
         // Most rows have a slot of this sieve to themselves, which spares them the sorting.
