@@ -1,6 +1,7 @@
 """Imputers that fill each cell in one pass."""
 
 import numpy as np
+from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from .._data import Array, NotNative
 from .._settings import Settings
@@ -54,7 +55,9 @@ def _from_neighbours(table: Array, train: Array, count: int, is_weighted: bool) 
     if len(incomplete) * len(train) > _MOST_DISTANCES:
         raise NotNative("the table is large")
     rows = table[incomplete]
-    distances, is_missing = _distances(rows, train), np.isnan(rows)
+    distances, is_missing = nan_euclidean_distances(rows, train), np.isnan(rows)
+    if np.isnan(distances).any():
+        raise NotNative("two rows have no column in common")
 
     # Columns that were measured together have the same gaps, and so the same neighbours.
     alike: dict[bytes, list[int]] = {}
@@ -74,24 +77,6 @@ def _from_neighbours(table: Array, train: Array, count: int, is_weighted: bool) 
         for column in columns:
             table[receivers, column] = (train[neighbours, column] * weights).sum(axis=1) / totals
     return table
-
-
-def _distances(rows: Array, train: Array) -> Array:
-    """Euclidean, over the columns that both rows have, and scaled up to all of them.
-
-    The last bits break ties, so the sums are in the order of `nan_euclidean_distances`.
-    """
-    row_gaps, train_gaps = np.isnan(rows), np.isnan(train)
-    common = (1.0 - row_gaps) @ (1.0 - train_gaps).T
-    if not common.all():
-        raise NotNative("two rows have no column in common")
-    rows, train = np.where(row_gaps, 0.0, rows), np.where(train_gaps, 0.0, train)
-    squares = -2 * (rows @ train.T)
-    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
-    squares += np.einsum("ij,ij->i", train, train)
-    squares -= np.dot(rows * rows, train_gaps.T)
-    squares -= np.dot(row_gaps, (train * train).T)
-    return np.asarray(np.sqrt(np.maximum(squares, 0) / common * rows.shape[1]))
 
 
 def _inverses(distances: Array) -> Array:
