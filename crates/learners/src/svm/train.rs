@@ -20,6 +20,7 @@ use super::smo::MOST_ROWS;
 use super::solver::{Geometry, Memory, Solver};
 use crate::input::check_rows;
 use crate::origin::central_origin;
+use crate::output::classes_seen;
 
 /// The bytes of solutions and scores that a sweep holds before it emits them.
 const BATCH_BYTES: usize = 32 << 20;
@@ -131,7 +132,7 @@ impl<'a> Trainer<'a> {
                     classes.push((labels[members[0]], start..start + members.len()));
                     start += members.len();
                 }
-                Some(target.class_counts().iter().map(|&count| count > 0).collect())
+                Some(classes_seen(target))
             }
             Target::Survival { .. } => unreachable!("censored times were refused"),
         };
