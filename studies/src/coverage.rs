@@ -14,9 +14,7 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 use crate::cells::{Cell, cells};
 use crate::study::{Failures, Study, mean, percent, redrawn_if_refused, table};
 
-const DATASETS: u64 = 1000;
-/// The fresh samples of a cell, which its datasets take at random.
-const FRESH_SAMPLES: u64 = 25;
+const DATASETS: u64 = 2000;
 const LEAST_COVERAGE: f64 = 0.92;
 const LEAST_UNDER_EXTREME_NOISE: f64 = 0.85;
 /// The most for the headline of the median cell: its coverage, and its width over the ideal.
@@ -60,9 +58,7 @@ pub(crate) fn run(study: &Study) -> Result<Failures> {
         if !study.includes(&label) {
             continue;
         }
-        let draw = |index| cell.world.fresh(&mut study.rng(&format!("{label}, fresh"), index));
-        let fresh = (0..FRESH_SAMPLES).map(draw).collect::<Result<Vec<_>>>()?;
-        let trials = study.repeat(&label, DATASETS, |rng| trial(&cell, &fresh, rng))?;
+        let trials = study.repeat(&label, DATASETS, |rng| trial(&cell, rng))?;
         let mut tallies = tallies(&trials);
         let headline = tallies.iter().find(|tally| tally.name == trials[0].checks[0].name).cloned();
         print_row(&cell, headline.as_ref(), &tallies, &trials);
@@ -104,14 +100,15 @@ fn print_row(cell: &Cell, headline: Option<&Tally>, tallies: &[Tally], trials: &
     println!("| {} | {} | {headline} | {lowest} | {noted} |", cell.name, cell.rows);
 }
 
-fn trial(cell: &Cell, fresh: &[Dataset], rng: &mut Mt64) -> Result<Trial> {
+fn trial(cell: &Cell, rng: &mut Mt64) -> Result<Trial> {
     let attempt = || -> Result<_> {
         let data = cell.world.sample(cell.rows, rng)?;
-        let fresh = &fresh[rng.next_u32() as usize % fresh.len()];
         let result = cell.procedure(&data, rng.next_u32())?.run(&data)?;
-        Ok((data, fresh, result))
+        Ok((data, result))
     };
-    let (data, fresh, result) = redrawn_if_refused(attempt)?;
+    let (data, result) = redrawn_if_refused(attempt)?;
+    // Each has its own, since one heavy-tailed sample would mislead all the datasets that shared it.
+    let fresh = cell.world.fresh(rng)?;
     let truth =
         |metric: &str, prediction: &Prediction| by_name(metric)?.score(fresh.target(), prediction);
     let (mut checks, headline) = (Vec::new(), &result.estimate);
