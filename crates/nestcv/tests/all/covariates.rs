@@ -53,7 +53,8 @@ fn assert_only_signal_scores(table: impl Fn(f64) -> Dataset) {
 fn the_columns_alone_score_as_in_a_run_of_their_own() {
     let data = linear(80, 5, 1);
     let alone = data.with_features(data.features().select_columns(&[0, 2])).unwrap();
-    let own = quick(NestedCv::new(Space::grid([Ridge::new(0.0)]))).run(&alone).unwrap();
+    // As many candidates as `ridges` has, so that both runs afford the same thirds.
+    let own = quick(NestedCv::new(Space::grid([0.0; 3].map(Ridge::new)))).run(&alone).unwrap();
     let run = |data: Dataset| quick(NestedCv::new(ridges())).run(&data).unwrap();
 
     let kept = run(data.clone().with_always(["x0", "x2"]).unwrap());

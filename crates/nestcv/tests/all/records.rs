@@ -58,8 +58,8 @@ fn progress_adds_up_to_the_planned_fits() -> Result<()> {
     let (done, _) = reported(|cx| plan.run(cx))?;
     // Each search is 5 candidates in 2 folds and a refit; each outer fold refits the other family.
     let searches = 1 + 3 + 10 * 15 + 10 * 3;
-    // So few folds cannot afford the thirds.
-    assert_eq!([done, plan.outline().design.fits], [searches * 11 + 3; 2]);
+    // So few folds leave each third one candidate of each family, in one split and a refit.
+    assert_eq!([done, plan.outline().design.fits], [searches * 11 + 3 + 3 * 4; 2]);
     Ok(())
 }
 

@@ -80,7 +80,7 @@ fn influences_give_the_variances_of_delong_and_of_a_sandwich() -> Result<()> {
     let accuracy = sampling.score(&Accuracy, &truth, &labels)?;
 
     for (scored, expected) in
-        [(auc, [0.7057495611, 0.8162342477]), (accuracy, [0.3576077106, 0.6048409382])]
+        [(auc, [0.7057495611, 0.8162342477]), (accuracy, [0.3573128419, 0.6051477383])]
     {
         assert_near(scored.interval.unwrap()[0], expected[0], 1e-8);
         assert_near(scored.interval.unwrap()[1], expected[1], 1e-8);
@@ -110,7 +110,7 @@ fn a_hold_out_interval_rests_on_the_noise_of_its_test_rows() -> Result<()> {
     let result = NestedCv::new(ridges()).metric(mse).split(Scheme::HoldOut).run(&data)?;
     let fold = &result.folds[0];
     let losses = Mse.row_losses(&data.target().subset(&fold.test), &fold.prediction).unwrap()?;
-    let margin = 2.093024 * nestcv::ndarray::arr1(&losses).std(1.0) * (1.125_f64 / 20.0).sqrt();
+    let margin = 2.093024 * nestcv::ndarray::arr1(&losses).std(1.0) * (1.0625_f64 / 20.0).sqrt();
     let [low, high] = result.estimate.interval.unwrap();
     assert_near(low, fold.score - margin, 1e-6);
     assert!(high > fold.score + margin);
@@ -237,6 +237,17 @@ fn the_interval_adds_at_most_a_third_to_the_fits() -> Result<()> {
             assert!(with > without || outer * inner < 15, "{outer} by {inner}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn repeated_hold_outs_measure_instability_on_fewer_candidates() -> Result<()> {
+    let data = linear(200, 2, 0);
+    let cv = NestedCv::new(ridges().or(neighbours())).split(Scheme::HoldOut).repeats(8);
+    let result = cv.run(&data)?;
+    assert!(result.estimate.instability.unwrap() < 0.5);
+    let without = cv.interval(IntervalMethod::Corrected).plan(&data)?.outline().design.fits;
+    assert!(3 * result.design.fits <= 4 * without);
     Ok(())
 }
 

@@ -50,7 +50,7 @@ impl Alone {
                 role,
                 data: alone,
                 search: search.clone().with_space(space.clone()),
-                in_thirds: thirds.map(|it| it.search.clone().with_space(space.clone())),
+                in_thirds: thirds.map(|it| it.over(space.clone())),
             });
         }
         Ok(all)

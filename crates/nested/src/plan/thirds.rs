@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nestcv_core::Dataset;
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
-use nestcv_search::{Search, Selection};
+use nestcv_search::{Search, Selection, Space};
 
 use super::check;
 use super::defaults::Loops;
@@ -18,6 +18,8 @@ const MOST_SPLITS: usize = 3;
 /// The thirds make at most this share of the fits that the other searches do. Counting fits, and
 /// not rows, keeps the promise for learners whose time goes on starting up.
 const MOST_WORK: f64 = 0.3;
+/// To keep within that, they may try as few as one in so many of a family's candidates.
+const MOST_STRIDE: usize = 4;
 
 /// A third needs no more rows than this, or than this of each class. Instability falls as rows are
 /// added, so to measure it on fewer is cautious.
@@ -28,6 +30,8 @@ pub(crate) struct ThirdSearches {
     pub(crate) thirds: Thirds,
     pub(crate) search: Search,
     pub(crate) inner_splits: usize,
+    /// That search has one in so many candidates.
+    stride: usize,
 }
 
 impl ThirdSearches {
@@ -53,20 +57,39 @@ impl ThirdSearches {
         {
             return None;
         }
-        for inner_splits in (1..=affordable_splits(loops, search)).rev() {
+        let splits_at = |stride| affordable_splits(loops, search, &strided(search, stride));
+        let stride = (1..=MOST_STRIDE).find(|&stride| splits_at(stride) > 0)?;
+        for inner_splits in (1..=splits_at(stride)).rev() {
             let scheme = if inner_splits == 1 { Scheme::HoldOut } else { Scheme::Auto };
             let inner = Splitting { scheme, ..automatic.clone() }.inner(inner_splits, data.rows());
             if suits(&inner, data, &thirds, tuned) {
-                let mut search = search.clone().splitter(inner);
+                let mut search = strided(search, stride).splitter(inner);
                 if inner_splits == 1 {
                     // One score has no standard error to choose by.
                     search = search.selection(Selection::Best);
                 }
-                return Some(Self { thirds, search, inner_splits });
+                return Some(Self { thirds, search, inner_splits, stride });
             }
         }
         None
     }
+
+    /// The search that a third would have for other candidates.
+    pub(super) fn over(&self, space: Space) -> Search {
+        strided(&self.search.clone().with_space(space), self.stride)
+    }
+}
+
+/// The search over one in so many of each family's candidates, taken from the middle of each run.
+fn strided(search: &Search, stride: usize) -> Search {
+    if stride == 1 {
+        return search.clone();
+    }
+    let mut kept = Vec::new();
+    for (_, members) in search.families() {
+        kept.extend(members.iter().skip(stride.min(members.len()) / 2).step_by(stride));
+    }
+    search.clone().with_space(search.space().clone().pick(&kept))
 }
 
 /// Every so many of a large third's rows. Groups stay whole, so they are not thinned.
@@ -78,12 +101,14 @@ fn thinned(rows: Vec<usize>, data: &Dataset) -> Vec<usize> {
     rows.into_iter().step_by(step.max(1)).collect()
 }
 
-fn affordable_splits(loops: &Loops, search: &Search) -> usize {
-    let fits = |splits: usize| (splits * search.space().len() + search.families().len()) as f64;
+fn affordable_splits(loops: &Loops, search: &Search, in_third: &Search) -> usize {
+    let fits = |search: &Search, splits: usize| {
+        (splits * search.space().len() + search.families().len()) as f64
+    };
     let splits = &loops.inner_splits;
-    let others =
-        fits(splits.on_all_rows) + splits.by_outer_fold.iter().copied().map(fits).sum::<f64>();
-    (1..=MOST_SPLITS).filter(|&splits| 3.0 * fits(splits) <= MOST_WORK * others).count()
+    let all_splits = splits.by_outer_fold.iter().chain([&splits.on_all_rows]);
+    let others: f64 = all_splits.map(|&splits| fits(search, splits)).sum();
+    (1..=MOST_SPLITS).filter(|&splits| 3.0 * fits(in_third, splits) <= MOST_WORK * others).count()
 }
 
 fn suits(inner: &dyn Splitter, data: &Dataset, thirds: &Thirds, tuned: &Arc<dyn Metric>) -> bool {

@@ -1,4 +1,5 @@
 use nestcv_core::{Context, Result};
+use nestcv_search::Search;
 
 use super::progress::counted;
 use super::work::Work;
@@ -59,15 +60,18 @@ impl Job {
         let in_search = |splits: usize| splits * search.space().len() + 1;
         let in_alone =
             |search: usize, splits| splits * procedure.alone[search].search.space().len() + 1;
-        let in_third = procedure.thirds.as_ref().map_or(0, |it| it.inner_splits);
+        let thirds = procedure.thirds.as_ref();
+        let in_third = |search: Option<&Search>| {
+            search.zip(thirds).map_or(0, |(search, it)| it.inner_splits * search.space().len() + 1)
+        };
         let other_families = search.families().len() - 1;
         match self {
             // Its winner is counted in the second stage, which settles the final model.
             Self::FinalSearch => in_search(splits.on_all_rows) - 1,
             Self::OuterFold(fold) => in_search(splits.by_outer_fold[fold]) + other_families,
-            Self::Third(_) => in_search(in_third) + other_families,
+            Self::Third(_) => in_third(thirds.map(|it| &it.search)) + other_families,
             Self::AloneFold { search, fold } => in_alone(search, splits.by_outer_fold[fold]),
-            Self::AloneThird { search, .. } => in_alone(search, in_third),
+            Self::AloneThird { search, .. } => in_third(procedure.alone[search].in_thirds.as_ref()),
             Self::BatesRepeat(_) => bates::SEARCHES * in_search(splits.on_all_rows),
             Self::Permutations { reruns, .. } => {
                 reruns * splits.by_outer_fold.iter().copied().map(in_search).sum::<usize>()

@@ -85,6 +85,16 @@ pub(super) fn compares_rows(metric: &dyn Metric) -> bool {
     metric.needs() > Output::Plain && !metric.is_row_mean()
 }
 
+/// Whether the metric's range has two ends.
+pub(super) fn is_bounded(metric: &dyn Metric) -> bool {
+    (metric.range().end() - metric.range().start()).is_finite()
+}
+
+/// Whether the metric is a share of pairs or the like, as AUC is and a likelihood is not.
+pub(super) fn ranks_rows(metric: &dyn Metric) -> bool {
+    compares_rows(metric) && is_bounded(metric)
+}
+
 pub(super) fn by_repeat<'a>(tested: &[Tested<'a>]) -> Vec<Vec<Tested<'a>>> {
     let mut repeats: BTreeMap<usize, Vec<Tested>> = BTreeMap::new();
     for part in tested {

@@ -7,10 +7,13 @@
 //! measure r.
 
 use nestcv_core::{Prediction, Target};
-use nestcv_metrics::Metric;
+use nestcv_metrics::{Direction, Metric};
 use nestcv_search::grade;
 
-use super::influence::{Influences, Tested, Units};
+use super::influence::{Influences, Tested, Units, is_bounded};
+
+/// How many times what their rows explain the gaps between two models may be by chance.
+const CHANCE_GAPS: f64 = 4.0;
 
 /// Three parts of a table that share no unit.
 pub(crate) struct Thirds(pub(crate) [Vec<usize>; 3]);
@@ -29,7 +32,30 @@ impl Thirds {
 /// But they all train the final model, which differs the more, the more they are. `overlap` is their
 /// number over that of the training rows.
 pub(crate) fn of_a_lone_split(overlap: f64) -> f64 {
-    (overlap / 2.0).min(1.0)
+    (overlap * overlap.min(0.5)).min(1.0)
+}
+
+/// The shares that instability adds to the variance of a score, as an estimate of the final model's.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Added {
+    pub(super) both_ways: f64,
+    /// What the bound on the side of better scores gets as well.
+    pub(super) towards_better: f64,
+}
+
+impl Added {
+    pub(super) fn evenly(share: f64) -> Self {
+        Self { both_ways: share, towards_better: 0.0 }
+    }
+
+    /// How many times the standard error grows, below the score and above it.
+    pub(super) fn stretches(self, direction: Direction) -> [f64; 2] {
+        let better = (1.0 + self.towards_better / (1.0 + self.both_ways)).sqrt();
+        match direction {
+            Direction::Maximize => [1.0, better],
+            Direction::Minimize => [better, 1.0],
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -92,25 +118,27 @@ impl Instability {
         }
     }
 
-    /// The share that this adds to the variance of a score, as an estimate of the final model's.
     /// `overlap` is the number of test rows over that of training rows. The constants are fitted to
     /// the coverage study.
-    pub(super) fn added_variance(&self, metric: &dyn Metric, overlap: f64) -> f64 {
+    pub(super) fn added_variance(&self, metric: &dyn Metric, overlap: f64) -> Added {
         let r = self.value();
-        let Self::Measured { sides, gaps } = self else { return r };
-        // The final model differs from the folds' models the more, the more rows they lacked.
-        let by_rows = r * (r + (3.0 * overlap).min(1.0));
+        let Self::Measured { sides, gaps } = self else { return Added::evenly(r) };
+        // The final model also has the rows that the folds' models lacked, and they tend to help.
+        let by_new_rows = r * (3.0 * overlap).min(1.0);
+        if !is_bounded(metric) {
+            // Its gaps say little: such a loss can explode on a third, where the table is enough.
+            return Added { both_ways: 0.5 * r * r, towards_better: 3.0 * by_new_rows };
+        }
+        let mut both_ways = 0.08 + 0.4 * r * r;
 
         // Whole models can differ too: on noise, one tree calls most rows positive and the next
         // few. The gaps then exceed what their rows explain, and the final model is one more draw.
         let explained = 9.0 * sides[0].minus(&sides[1]).moment(2);
         let ratio = gaps.iter().map(|gap| gap * gap).sum::<f64>() / explained;
-        // A loss with no limit can explode on a third, where the full table is enough.
-        let is_bounded = (metric.range().end() - metric.range().start()).is_finite();
-        if is_bounded && !is_flat(&sides[0], explained) && ratio > 2.0 {
-            return by_rows + 4.0 * r.powi(3) * (ratio - 2.0);
+        if !is_flat(&sides[0], explained) && ratio > CHANCE_GAPS {
+            both_ways += 4.0 * r.powi(3) * (ratio - CHANCE_GAPS);
         }
-        by_rows
+        Added { both_ways, towards_better: 2.0 * by_new_rows }
     }
 
     /// That of the difference between two models' scores.

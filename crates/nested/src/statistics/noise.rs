@@ -7,8 +7,8 @@ use nestcv_core::{Result, Target};
 use nestcv_metrics::Metric;
 
 use super::guessing::{GUESSING, Guess};
-use super::influence::{Influences, Tested, Units, by_repeat, compares_rows};
-use super::instability::Instability;
+use super::influence::{Influences, Tested, Units, by_repeat, compares_rows, ranks_rows};
+use super::instability::{Added, Instability};
 use super::spread::Spread;
 use super::{hull, mean, unseen};
 
@@ -17,6 +17,8 @@ pub const PROCEDURE: &str = "procedure";
 
 /// With fewer, most groups are single rows, as they are where only repeated rows are tied together.
 const LEAST_ROWS_A_GROUP: f64 = 1.5;
+/// The share of the way from a ranking within folds of few groups to that of all folds together.
+const TOWARDS_POOLED: f64 = 1.0 / 3.0;
 /// The rows of a fold in which the jackknife overstates the variance of a ranking. Fewer rows are
 /// compared across folds instead, and with more the excess is lost in the rest.
 const SMALL_FOLD: Range<usize> = 5..200;
@@ -93,8 +95,7 @@ impl Measured {
 pub(super) struct Noise {
     pub(super) influences: Influences,
     pub(super) instability: Instability,
-    /// The share that the instability adds to the variance.
-    pub(super) added: f64,
+    pub(super) added: Added,
     pub(super) spread: Spread,
     /// The variance that is due to one typical row.
     of_a_row: f64,
@@ -111,7 +112,7 @@ impl Noise {
         Self {
             influences,
             instability,
-            added: 0.0,
+            added: Added::default(),
             spread,
             of_a_row: 0.0,
             doubt: 0.0,
@@ -119,7 +120,7 @@ impl Noise {
         }
     }
 
-    /// A score with the noise that the influence of each unit shows, and an `added` share of that
+    /// A score with the noise that the influence of each unit shows, and what is `added` to that
     /// variance, unless too few units are tested. It fails if the metric cannot score these rows
     /// from their predictions alone.
     pub(super) fn of_units(
@@ -128,11 +129,11 @@ impl Noise {
         units: &Units,
         tested: &[Tested],
         instability: Instability,
-        added: f64,
+        added: Added,
     ) -> Result<Measured> {
         let influences = Influences::of(metric, truth, units, tested)?;
         let score = influences.score;
-        let Some(spread) = Spread::new(&influences, added) else {
+        let Some(spread) = Spread::new(&influences, added.both_ways) else {
             return Ok(Measured::new(score, None));
         };
         let first_repeat = &first_scored_repeat(metric, truth, tested);
@@ -142,22 +143,28 @@ impl Noise {
         let steps = unseen::steps(metric, &set, score, instability.value());
         let spread = Spread {
             skew: influences.skew(),
-            extremes: influences.extremes().map(|extreme| extreme * (1.0 + added).sqrt()),
+            extremes: influences.extremes().map(|extreme| extreme * (1.0 + added.both_ways).sqrt()),
+            stretches: added.stretches(metric.direction()),
             steps: unseen::for_groups(steps, rows_a_unit),
             range: metric.range(),
             ..spread
         };
         let of_a_row = influences.moment(2) / set.units.len() as f64;
         let mut noise = Self { instability, added, of_a_row, ..Self::plain(influences, spread) };
-        if compares_rows(metric) && !noise.spread.is_fixed() {
+        let has_groups = rows_a_unit >= LEAST_ROWS_A_GROUP;
+        if !compares_rows(metric) {
+            if has_groups {
+                noise.spread.freedom = noise.influences.effective_freedom();
+            }
+        } else if !noise.spread.is_fixed() {
             let pooled = || Influences::pooled(metric, truth, units, tested).ok();
-            let (folds, has_groups) = (first_repeat.len(), rows_a_unit >= LEAST_ROWS_A_GROUP);
-            let is_small = SMALL_FOLD.contains(&(set.units.len() / folds));
+            let folds = first_repeat.len();
+            let is_small = ranks_rows(metric) && SMALL_FOLD.contains(&(set.units.len() / folds));
             let is_biased = noise.influences.bias.abs() > 1e-6 * noise.spread.error;
             let needs_pooled = folds > 1 && (has_groups || is_small || is_biased);
             let pooled = needs_pooled.then(pooled).flatten();
             if let Some(pooled) = pooled.as_ref().filter(|_| is_small) {
-                noise.count_pairs_once(pooled);
+                noise.discount_pairs(pooled);
             }
             match pooled {
                 Some(pooled) if has_groups => noise.allow_for_few_groups(pooled),
@@ -169,20 +176,25 @@ impl Noise {
     }
 
     /// The jackknife counts the noise of each pair of rows twice (Efron and Stein, 1981). Among the
-    /// many pairs of all folds together it all but vanishes, so the mean of the two has it once.
-    fn count_pairs_once(&mut self, pooled: &Influences) {
-        let variance = (self.influences.moment(2) + pooled.moment(2)) / 2.0;
-        self.spread.error = self.spread.error.min((variance * (1.0 + self.added)).sqrt());
+    /// many pairs of all folds together it all but vanishes.
+    fn discount_pairs(&mut self, pooled: &Influences) {
+        self.spread.error = self.spread.error.min(self.error_of(pooled));
+    }
+
+    fn error_of(&self, influences: &Influences) -> f64 {
+        (influences.moment(2) * (1.0 + self.added.both_ways)).sqrt()
     }
 
     /// Ranking the rows of a fold's few groups is too easy. Ranking all folds together is too hard,
     /// since each has its own model. So the truth lies between. Models on different scales can make
     /// the pooled score far too low, which is why the step towards it has a limit.
     fn allow_for_few_groups(&mut self, pooled: Influences) {
-        let Self { influences, spread, doubt, added, .. } = self;
         // Only the pooled score shows how the groups of different folds compare.
-        spread.error = spread.error.max((pooled.moment(2) * (1.0 + *added)).sqrt());
-        *doubt = ((pooled.score - influences.score) / 2.0).clamp(-spread.error, spread.error);
+        let pooled_error = self.error_of(&pooled);
+        let Self { influences, spread, doubt, .. } = self;
+        spread.error += TOWARDS_POOLED * (pooled_error - spread.error).max(0.0);
+        *doubt =
+            (TOWARDS_POOLED * (pooled.score - influences.score)).clamp(-spread.error, spread.error);
         spread.centres = [influences.score + *doubt; 2];
         self.pooled = Some(pooled);
     }

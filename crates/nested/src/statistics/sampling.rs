@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::comparison::{Contest, against_baseline};
 use super::guessing::Guess;
 use super::influence::{Influences, Tested, Units};
-use super::instability::Instability;
+use super::instability::{Added, Instability};
 use super::noise::{Measured, Noise};
 use super::predictions::rows_of;
 use super::spread::Spread;
@@ -199,7 +199,8 @@ impl Sampling {
 
     fn measure(&self, metric: &dyn Metric, truth: &Target, tested: &[Tested]) -> Result<Measured> {
         let instability = Instability::Given(self.instability);
-        Noise::of_units(metric, truth, &self.units, tested, instability, self.instability)
+        let added = Added::evenly(self.instability);
+        Noise::of_units(metric, truth, &self.units, tested, instability, added)
     }
 
     /// The test of one model against the baseline called `name`, on all rows.

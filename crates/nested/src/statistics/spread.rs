@@ -11,6 +11,8 @@ use super::influence::Influences;
 
 /// With more degrees of freedom than this, Student's distribution is the normal one.
 const MANY: f64 = 1000.0;
+/// A score that is more skewed than this has an outlier, which has already taken it too far out.
+const MOST_SKEW: f64 = 0.3;
 
 /// All that an interval is made from, whatever its level.
 #[derive(Clone, Debug)]
@@ -22,6 +24,8 @@ pub(super) struct Spread {
     /// The score that is reported. The interval always holds it.
     pub(super) reported: f64,
     pub(super) error: f64,
+    /// How many times that error counts below the score, and above it.
+    pub(super) stretches: [f64; 2],
     pub(super) freedom: f64,
     /// The skewness of the score.
     pub(super) skew: f64,
@@ -43,6 +47,7 @@ impl Spread {
             extremes: [0.0; 2],
             reported: centre,
             error,
+            stretches: [1.0; 2],
             freedom: f64::INFINITY,
             skew: 0.0,
             steps: [0.0; 2],
@@ -127,8 +132,8 @@ impl Spread {
         };
         let lowest = from - pull(self.steps[0], from - low);
         let highest = to + pull(self.steps[1], high - to);
-        let lower = self.around(from, quantile)[0].min(lowest).max(low);
-        let upper = self.around(to, quantile)[1].max(highest).min(high);
+        let lower = self.around(from, quantile * self.stretches[0])[0].min(lowest).max(low);
+        let upper = self.around(to, quantile * self.stretches[1])[1].max(highest).min(high);
         [lower.min(self.reported), upper.max(self.reported)]
     }
 
@@ -137,10 +142,11 @@ impl Spread {
         if self.is_symmetric {
             return [centre - reach, centre + reach];
         }
-        // The Cornish-Fisher expansion of a studentised mean lengthens the side of its long tail.
-        // It divides by 3, but a sample shows too little of its population's skew.
-        let [down, up] =
-            [-self.skew, self.skew].map(|skew| reach * (1.0 + quantile * skew.max(0.0) / 2.0));
+        // A studentised mean needs more room on the side of its long tail. The more skew a sample
+        // shows, the more of its population's it is likely to hide, hence the square.
+        let lengthened =
+            |skew: f64| reach * (1.0 + (quantile * skew.clamp(0.0, MOST_SKEW)).powi(2));
+        let [down, up] = [-self.skew, self.skew].map(lengthened);
         let (low, high) = self.range.clone().into_inner();
         match (low.is_finite(), high.is_finite()) {
             (true, true) => {

@@ -5,14 +5,13 @@ use nestcv_core::{Prediction, Target};
 use nestcv_metrics::{Direction, Metric};
 use nestcv_search::grade;
 
-use super::influence::compares_rows;
+use super::influence::ranks_rows;
 use super::leave_out::TestSet;
 use super::mean;
 use super::predictions::rows_of;
 
-/// An unseen row's error, over the root mean square of the tested ones. In the coverage study, 60
-/// rows of skewed noise need about this much, and 200 rows of normal noise hardly feel it.
-const SURPRISE: f64 = 4.0;
+/// The most that an unseen row's error counts for, over the root mean square of the tested ones.
+const MOST_SURPRISE: f64 = 10.0;
 /// An unseen row that is ranked wrongly seldom passes all the others, as the one that is tried does.
 /// It still counts for any row's share of the range.
 const SHARE_PASSED: f64 = 2.0 / 3.0;
@@ -34,7 +33,7 @@ pub(super) fn steps(metric: &dyn Metric, set: &TestSet, score: f64, instability:
         }
     };
     let likely = |step: f64| step.min(by_range[0]).max(SHARE_PASSED * step);
-    let [down, up] = if compares_rows(metric) { [down, up].map(likely) } else { [down, up] };
+    let [down, up] = if ranks_rows(metric) { [down, up].map(likely) } else { [down, up] };
     // A perfect row closes its share of the gap to the best score, and also trains the model.
     let perfect = |gap: f64| finite(gap) * share * (1.0 + instability);
     match metric.direction() {
@@ -45,15 +44,14 @@ pub(super) fn steps(metric: &dyn Metric, set: &TestSet, score: f64, instability:
 
 /// The rows of a group are worth more than one row, and less than their number.
 pub(super) fn for_groups(steps: [f64; 2], rows_a_unit: f64) -> [f64; 2] {
-    steps.map(|step| step * rows_a_unit.sqrt())
+    steps.map(|step| step * rows_a_unit.powf(2.0 / 3.0))
 }
 
 /// Tries a row of a typical value, predicted far too low and far too high.
 fn of_values(metric: &dyn Metric, set: &TestSet, values: &[f64]) -> Option<[f64; 2]> {
     let score = grade(metric, &set.truth, &set.prediction).ok()?;
     let predicted = set.prediction.values()?;
-    let squares: Vec<f64> = values.iter().zip(predicted).map(|(a, b)| (a - b).powi(2)).collect();
-    let (typical, error) = (mean(values), SURPRISE * mean(&squares).sqrt());
+    let (typical, error) = (mean(values), surprising_error(values, predicted));
     let truth = Target::Values([values, &[typical]].concat());
     let mut steps = [0.0_f64; 2];
     for wrong in [typical - error, typical + error] {
@@ -64,6 +62,20 @@ fn of_values(metric: &dyn Metric, set: &TestSet, values: &[f64]) -> Option<[f64;
         }
     }
     Some(steps)
+}
+
+/// 2.5 times the size of normal errors, and more where their skewness or kurtosis betrays a long
+/// tail. The constants are fitted to the coverage study.
+fn surprising_error(values: &[f64], predicted: &[f64]) -> f64 {
+    let errors = || values.iter().zip(predicted).map(|(value, predicted)| value - predicted);
+    let rows = values.len() as f64;
+    let size = (errors().map(|error| error * error).sum::<f64>() / rows).sqrt();
+    if size == 0.0 {
+        return 0.0;
+    }
+    let moment = |power| errors().map(|error| (error / size).powi(power)).sum::<f64>() / rows;
+    let (by_skewness, by_kurtosis) = (2.5 * (1.0 + moment(3).abs()), 2.0 * moment(4) - 7.0);
+    size * by_skewness.max(by_kurtosis).min(MOST_SURPRISE)
 }
 
 /// Tries a row of the rarest and of the commonest class, predicted as either, and as boldly as any
