@@ -36,7 +36,7 @@ pub(crate) fn of_a_lone_split(overlap: f64) -> f64 {
 }
 
 /// The shares that instability adds to the variance of a score, as an estimate of the final model's.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Added {
     pub(super) both_ways: f64,
     /// What the bound on the side of better scores gets as well.
@@ -44,8 +44,26 @@ pub(super) struct Added {
 }
 
 impl Added {
-    pub(super) fn evenly(share: f64) -> Self {
-        Self { both_ways: share, towards_better: 0.0 }
+    /// `gaps` holds, for each third, the score of one of the two models that did not train on it
+    /// minus that of the other. The constants are fitted to the coverage study.
+    fn of(metric: &dyn Metric, sides: &[Influences; 2], gaps: [f64; 3], overlap: f64) -> Self {
+        let r = disagreement(sides);
+        // The final model also has the rows that the folds' models lacked, and they tend to help.
+        let by_new_rows = r * (3.0 * overlap).min(1.0);
+        if !is_bounded(metric) {
+            // Its gaps say little: such a loss can explode on a third, where the table is enough.
+            return Self { both_ways: 0.5 * r * r, towards_better: 3.0 * by_new_rows };
+        }
+        let mut both_ways = 0.08 + 0.4 * r * r;
+
+        // Whole models can differ too: on noise, one tree calls most rows positive and the next
+        // few. The gaps then exceed what their rows explain, and the final model is one more draw.
+        let explained = 9.0 * sides[0].minus(&sides[1]).moment(2);
+        let ratio = gaps.iter().map(|gap| gap * gap).sum::<f64>() / explained;
+        if !is_flat(&sides[0], explained) && ratio > CHANCE_GAPS {
+            both_ways += 4.0 * r.powi(3) * (ratio - CHANCE_GAPS);
+        }
+        Self { both_ways, towards_better: 2.0 * by_new_rows }
     }
 
     /// How many times the standard error grows, below the score and above it.
@@ -63,8 +81,7 @@ pub(super) enum Instability {
     Measured {
         /// Each unit's influence under the models of the two thirds that it is not in.
         sides: Box<[Influences; 2]>,
-        /// On each third, the score of one of those models minus that of the other.
-        gaps: [f64; 3],
+        added: Added,
     },
     Given(f64),
 }
@@ -73,13 +90,15 @@ impl Instability {
     /// The most that it can be.
     pub(super) const CAUTIOUS: Self = Self::Given(1.0);
 
-    /// Takes the predictions of each third's model, in order.
+    /// Takes the predictions of each third's model, in order. `overlap` is the number of test rows
+    /// over that of training rows.
     pub(super) fn measure(
         metric: &dyn Metric,
         truth: &Target,
         units: &Units,
         thirds: &Thirds,
         predictions: &[&OfOthers],
+        overlap: f64,
     ) -> Self {
         let influences = |side: usize| {
             let tested = |third: usize| Tested {
@@ -99,10 +118,11 @@ impl Instability {
             Some(score(0).ok()? - score(1).ok()?)
         };
         match rayon::join(|| influences(0), || influences(1)) {
-            (Ok(one), Ok(other)) => Self::Measured {
-                sides: Box::new([one, other]),
-                gaps: [0, 1, 2].map(|third| gap(third).unwrap_or(0.0)),
-            },
+            (Ok(one), Ok(other)) => {
+                let sides = Box::new([one, other]);
+                let gaps = [0, 1, 2].map(|third| gap(third).unwrap_or(0.0));
+                Self::Measured { added: Added::of(metric, &sides, gaps, overlap), sides }
+            }
             _ => Self::CAUTIOUS,
         }
     }
@@ -118,27 +138,11 @@ impl Instability {
         }
     }
 
-    /// `overlap` is the number of test rows over that of training rows. The constants are fitted to
-    /// the coverage study.
-    pub(super) fn added_variance(&self, metric: &dyn Metric, overlap: f64) -> Added {
-        let r = self.value();
-        let Self::Measured { sides, gaps } = self else { return Added::evenly(r) };
-        // The final model also has the rows that the folds' models lacked, and they tend to help.
-        let by_new_rows = r * (3.0 * overlap).min(1.0);
-        if !is_bounded(metric) {
-            // Its gaps say little: such a loss can explode on a third, where the table is enough.
-            return Added { both_ways: 0.5 * r * r, towards_better: 3.0 * by_new_rows };
+    pub(super) fn added(&self) -> Added {
+        match *self {
+            Self::Given(value) => Added { both_ways: value, towards_better: 0.0 },
+            Self::Measured { added, .. } => added,
         }
-        let mut both_ways = 0.08 + 0.4 * r * r;
-
-        // Whole models can differ too: on noise, one tree calls most rows positive and the next
-        // few. The gaps then exceed what their rows explain, and the final model is one more draw.
-        let explained = 9.0 * sides[0].minus(&sides[1]).moment(2);
-        let ratio = gaps.iter().map(|gap| gap * gap).sum::<f64>() / explained;
-        if !is_flat(&sides[0], explained) && ratio > CHANCE_GAPS {
-            both_ways += 4.0 * r.powi(3) * (ratio - CHANCE_GAPS);
-        }
-        Added { both_ways, towards_better: 2.0 * by_new_rows }
     }
 
     /// That of the difference between two models' scores.

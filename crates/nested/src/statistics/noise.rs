@@ -8,7 +8,7 @@ use nestcv_metrics::Metric;
 
 use super::guessing::{GUESSING, Guess};
 use super::influence::{Influences, Tested, Units, by_repeat, compares_rows, ranks_rows};
-use super::instability::{Added, Instability};
+use super::instability::Instability;
 use super::spread::Spread;
 use super::{hull, mean, unseen};
 
@@ -95,7 +95,6 @@ impl Measured {
 pub(super) struct Noise {
     pub(super) influences: Influences,
     pub(super) instability: Instability,
-    pub(super) added: Added,
     pub(super) spread: Spread,
     /// The variance that is due to one typical row.
     of_a_row: f64,
@@ -109,30 +108,21 @@ impl Noise {
     /// With no allowance for anything but the influences.
     fn plain(influences: Influences, spread: Spread) -> Self {
         let instability = Instability::Given(0.0);
-        Self {
-            influences,
-            instability,
-            added: Added::default(),
-            spread,
-            of_a_row: 0.0,
-            doubt: 0.0,
-            pooled: None,
-        }
+        Self { influences, instability, spread, of_a_row: 0.0, doubt: 0.0, pooled: None }
     }
 
-    /// A score with the noise that the influence of each unit shows, and what is `added` to that
-    /// variance, unless too few units are tested. It fails if the metric cannot score these rows
-    /// from their predictions alone.
+    /// A score with the noise that the influence of each unit shows, and what `instability` adds
+    /// to it, unless too few units are tested. It fails if the metric cannot score these rows from
+    /// their predictions alone.
     pub(super) fn of_units(
         metric: &dyn Metric,
         truth: &Target,
         units: &Units,
         tested: &[Tested],
         instability: Instability,
-        added: Added,
     ) -> Result<Measured> {
         let influences = Influences::of(metric, truth, units, tested)?;
-        let score = influences.score;
+        let (score, added) = (influences.score, instability.added());
         let Some(spread) = Spread::new(&influences, added.both_ways) else {
             return Ok(Measured::new(score, None));
         };
@@ -150,7 +140,7 @@ impl Noise {
             ..spread
         };
         let of_a_row = influences.moment(2) / set.units.len() as f64;
-        let mut noise = Self { instability, added, of_a_row, ..Self::plain(influences, spread) };
+        let mut noise = Self { instability, of_a_row, ..Self::plain(influences, spread) };
         let has_groups = rows_a_unit >= LEAST_ROWS_A_GROUP;
         if !compares_rows(metric) {
             if has_groups {
@@ -182,7 +172,7 @@ impl Noise {
     }
 
     fn error_of(&self, influences: &Influences) -> f64 {
-        (influences.moment(2) * (1.0 + self.added.both_ways)).sqrt()
+        (influences.moment(2) * (1.0 + self.instability.added().both_ways)).sqrt()
     }
 
     /// Ranking the rows of a fold's few groups is too easy. Ranking all folds together is too hard,

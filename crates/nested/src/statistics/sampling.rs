@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::comparison::{Contest, against_baseline};
 use super::guessing::Guess;
 use super::influence::{Influences, Tested, Units};
-use super::instability::{Added, Instability};
+use super::instability::Instability;
 use super::noise::{Measured, Noise};
 use super::predictions::rows_of;
 use super::spread::Spread;
@@ -198,9 +198,7 @@ impl Sampling {
     }
 
     fn measure(&self, metric: &dyn Metric, truth: &Target, tested: &[Tested]) -> Result<Measured> {
-        let instability = Instability::Given(self.instability);
-        let added = Added::evenly(self.instability);
-        Noise::of_units(metric, truth, &self.units, tested, instability, added)
+        Noise::of_units(metric, truth, &self.units, tested, Instability::Given(self.instability))
     }
 
     /// The test of one model against the baseline called `name`, on all rows.

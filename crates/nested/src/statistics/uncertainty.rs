@@ -123,15 +123,14 @@ impl Uncertainty {
         }
         let instability = match (thirds, &evidence.thirds) {
             (Some(thirds), Some(predictions)) => {
-                Instability::measure(metric, &self.target, &self.units, thirds, predictions)
+                let Self { target, units, overlap, .. } = self;
+                Instability::measure(metric, target, units, thirds, predictions, *overlap)
             }
             _ if self.tests.len() == 1 => Instability::Given(of_a_lone_split(self.overlap)),
             _ => Instability::CAUTIOUS,
         };
         let tested = self.tested(&evidence.predictions);
-        let added = instability.added_variance(metric, self.overlap);
-        let measured =
-            Noise::of_units(metric, &self.target, &self.units, &tested, instability, added)?;
+        let measured = Noise::of_units(metric, &self.target, &self.units, &tested, instability)?;
         Ok(self.measured(metric, evidence, measured.noise))
     }
 
@@ -185,10 +184,8 @@ impl Uncertainty {
         measured: &mut Measured,
     ) {
         let Some(noise) = &measured.noise else { return };
-        let (tested, instability) =
-            (self.tested(predictions), Instability::Given(noise.instability.value()));
-        let other =
-            Noise::of_units(metric, &self.target, &self.units, &tested, instability, noise.added);
+        let (tested, instability) = (self.tested(predictions), noise.instability.clone());
+        let other = Noise::of_units(metric, &self.target, &self.units, &tested, instability);
         if let Ok(other) = other {
             measured.also_held = other.noise.map(|noise| noise.spread);
         }
