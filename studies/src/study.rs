@@ -36,7 +36,7 @@ impl Study {
     }
 
     /// Random numbers that depend only on the seed, the name of the `cell` and the `index`.
-    pub(crate) fn rng(&self, cell: &str, index: u64) -> Mt64 {
+    fn rng(&self, cell: &str, index: u64) -> Mt64 {
         Mt64::new_with_key([self.seed, index].into_iter().chain(cell.bytes().map(u64::from)))
     }
 

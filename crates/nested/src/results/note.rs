@@ -55,7 +55,7 @@ pub enum NoteKind {
 
 impl Note {
     /// Whether it must be read with the headline, which it puts in doubt.
-    pub fn is_caution(&self) -> bool {
+    pub(crate) fn is_caution(&self) -> bool {
         matches!(self.kind, NoteKind::PossibleLeak | NoteKind::UnlikeTraining)
     }
 

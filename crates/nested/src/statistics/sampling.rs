@@ -72,7 +72,7 @@ impl Sampling {
     }
 
     /// Gives no score an interval, for a reason that can follow "because".
-    pub fn withheld(self, why: &str) -> Self {
+    pub(crate) fn withheld(self, why: &str) -> Self {
         Self { why_withheld: Some(why.into()), ..self }
     }
 

@@ -34,7 +34,7 @@ pub fn contents(shift: &ColumnShift, side: &ColumnSummary, level: Option<usize>)
 }
 
 /// What a column holds here and held in training, as a clause.
-pub fn clause(shift: &ColumnShift) -> String {
+pub(crate) fn clause(shift: &ColumnShift) -> String {
     let name = printable(&shift.column.name);
     let [new, training] = [&shift.new, &shift.training].map(|it| contents(shift, it, shift.level));
     let training = training.unwrap_or_else(|| "no values".into());
