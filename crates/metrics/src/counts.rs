@@ -43,6 +43,10 @@ impl ClassCounts {
         share(self.correct, self.predicted)
     }
 
+    fn recall(&self) -> f64 {
+        share(self.correct, self.actual)
+    }
+
     fn f1(&self) -> f64 {
         share(2 * self.correct, self.actual + self.predicted)
     }
@@ -84,7 +88,7 @@ fn weighted_mean(counts: &[ClassCounts], score: fn(&ClassCounts) -> f64) -> f64 
 }
 
 pub(crate) fn balanced_accuracy(_: &Target, counts: &[ClassCounts]) -> f64 {
-    mean(counts.iter().map(|class| share(class.correct, class.actual)))
+    mean(counts.iter().map(ClassCounts::recall))
 }
 
 pub(crate) fn precision(truth: &Target, counts: &[ClassCounts]) -> f64 {
@@ -92,7 +96,7 @@ pub(crate) fn precision(truth: &Target, counts: &[ClassCounts]) -> f64 {
 }
 
 pub(crate) fn recall(truth: &Target, counts: &[ClassCounts]) -> f64 {
-    class_mean(truth, counts, |class| share(class.correct, class.actual))
+    class_mean(truth, counts, ClassCounts::recall)
 }
 
 pub(crate) fn f1(truth: &Target, counts: &[ClassCounts]) -> f64 {

@@ -57,12 +57,11 @@ impl Job {
     pub(crate) fn fits(self, procedure: &Procedure) -> usize {
         let (search, splits) = (&procedure.search, &procedure.loops.inner_splits);
         // Every candidate in every inner split, and then the winner.
-        let in_search = |splits: usize| splits * search.space().len() + 1;
-        let in_alone =
-            |search: usize, splits| splits * procedure.alone[search].search.space().len() + 1;
+        let fits = |search: &Search, splits: usize| splits * search.space().len() + 1;
+        let in_search = |splits| fits(search, splits);
         let thirds = procedure.thirds.as_ref();
         let in_third = |search: Option<&Search>| {
-            search.zip(thirds).map_or(0, |(search, it)| it.inner_splits * search.space().len() + 1)
+            search.zip(thirds).map_or(0, |(search, it)| fits(search, it.inner_splits))
         };
         let other_families = search.families().len() - 1;
         match self {
@@ -70,7 +69,9 @@ impl Job {
             Self::FinalSearch => in_search(splits.on_all_rows) - 1,
             Self::OuterFold(fold) => in_search(splits.by_outer_fold[fold]) + other_families,
             Self::Third(_) => in_third(thirds.map(|it| &it.search)) + other_families,
-            Self::AloneFold { search, fold } => in_alone(search, splits.by_outer_fold[fold]),
+            Self::AloneFold { search, fold } => {
+                fits(&procedure.alone[search].search, splits.by_outer_fold[fold])
+            }
             Self::AloneThird { search, .. } => in_third(procedure.alone[search].in_thirds.as_ref()),
             Self::BatesRepeat(_) => bates::SEARCHES * in_search(splits.on_all_rows),
             Self::Permutations { reruns, .. } => {

@@ -81,7 +81,7 @@ pub(super) struct Influences {
 /// Whether the metric may compare one row's margin or probability with another's. Those of
 /// different models are on different scales, so it is then scored fold by fold. Any other metric is
 /// scored on all folds together, which rids it of the bias of small folds.
-pub(super) fn compares_rows(metric: &dyn Metric) -> bool {
+pub(crate) fn compares_rows(metric: &dyn Metric) -> bool {
     metric.needs() > Output::Plain && !metric.is_row_mean()
 }
 

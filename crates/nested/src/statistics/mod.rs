@@ -24,6 +24,7 @@ pub use comparison::Comparison;
 pub(crate) use comparison::{Contest, compare, planned};
 pub(crate) use guessing::GUESSING;
 pub use influence::Tested;
+pub(crate) use influence::compares_rows;
 pub(crate) use instability::{OfOthers, Thirds, of_a_lone_split};
 pub(crate) use noise::Measured;
 pub use noise::PROCEDURE;

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use nestcv_core::{Dataset, Error, Output, Rows, Subgroups, Target};
+use nestcv_core::{Dataset, Error, Rows, Subgroups, Target};
 use nestcv_metrics::{Accuracy, Mae, Metric};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use super::calibration;
 use super::parts::{Part, parts};
 use crate::risks::Agreement;
 use crate::rows::events;
-use crate::statistics::{Sampling, Scored, Tested};
+use crate::statistics::{Sampling, Scored, Tested, compares_rows};
 
 /// Among few rows, positives come near the top by luck. That raises the mean of ten folds' average
 /// precisions by about 0.17 at 5 rows a fold, 0.07 at 18 and 0.03 at 30. The AUC has no such bias.
@@ -169,8 +169,7 @@ impl Sample<'_> {
     }
 
     fn has_folds_too_small_for(&self, metric: &dyn Metric) -> bool {
-        let ranks_positives =
-            metric.needs() > Output::Plain && !metric.is_row_mean() && metric.depends_on_positive();
+        let ranks_positives = compares_rows(metric) && metric.depends_on_positive();
         let predictions: usize = self.tested.iter().map(|part| part.rows.len()).sum();
         ranks_positives && !self.is_in_one_fold && predictions < FEWEST_RANKED * self.tested.len()
     }

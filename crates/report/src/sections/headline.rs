@@ -83,22 +83,33 @@ fn baseline(findings: &Findings, habit: &str, scores: Option<&ModelScores>) -> M
     }
 }
 
-fn other_metrics(findings: &Findings) -> Markup {
-    let estimates: Vec<_> = findings.estimates().collect();
-    let pooled = estimates.iter().any(|estimate| estimate.pooled.is_some());
-    let level = format!("{} interval", percent(findings.design.level));
-    let headings = ["Metric", "Score", &level, "Pooled"];
-    let row = |estimate: &&Estimate| {
+/// A row for each metric. The last column is left out if no metric has a number for it.
+pub(super) fn metrics_table(
+    estimates: &[&Estimate],
+    level: f64,
+    last_heading: &str,
+    last: impl Fn(&Estimate) -> Option<f64>,
+) -> Markup {
+    let has_last = estimates.iter().any(|estimate| last(estimate).is_some());
+    let level = format!("{} interval", percent(level));
+    let headings = ["Metric", "Score", &level, last_heading];
+    let rows = estimates.iter().map(|estimate| {
         html! {
             td.name { (metric(estimate)) }
             td { (rounded(estimate.mean)) }
             td { (interval(estimate.interval)) }
-            @if pooled { td { (estimate.pooled.map_or(NOTHING.into(), rounded)) } }
+            @if has_last { td { (last(estimate).map_or(NOTHING.into(), rounded)) } }
         }
-    };
+    });
+    table(&headings[..3 + usize::from(has_last)], usize::MAX, rows)
+}
+
+fn other_metrics(findings: &Findings) -> Markup {
+    let estimates: Vec<_> = findings.estimates().collect();
+    let pooled = estimates.iter().any(|estimate| estimate.pooled.is_some());
     html! {
         @if estimates.len() > 1 {
-            (table(&headings[..3 + usize::from(pooled)], usize::MAX, estimates.iter().map(row)))
+            (metrics_table(&estimates, findings.design.level, "Pooled", |it| it.pooled))
             p.aside {
                 @if findings.design.tuned.is_none() { "Only the first metric was tuned. " }
                 @if pooled {

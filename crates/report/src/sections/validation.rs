@@ -2,16 +2,16 @@
 
 use maud::{Markup, html};
 use nestcv_core::Target;
-use nestcv_nested::text::{count, percent, rounded};
+use nestcv_nested::text::{count, rounded};
 use nestcv_nested::{Estimate, Evaluation};
 
 use super::confusion::add_confusion;
 use super::data;
-use super::headline::number;
+use super::headline::{metrics_table, number};
 use super::predictions::{add_errors, decision_rule};
 use super::roc::add_one_roc;
-use crate::page::{Section, table};
-use crate::words::{NOTHING, better, interval, metric, name, prose};
+use crate::page::Section;
+use crate::words::{better, name, prose};
 
 pub(crate) fn title(evaluation: &Evaluation) -> String {
     match &evaluation.data.provenance.outcome {
@@ -49,18 +49,7 @@ pub(crate) fn headline(evaluation: &Evaluation) -> Markup {
 fn all_metrics(evaluation: &Evaluation) -> Markup {
     let estimates: Vec<&Estimate> = evaluation.estimates().collect();
     let developed = |estimate: &Estimate| evaluation.in_development(&estimate.metric);
-    let is_compared = estimates.iter().any(|estimate| developed(estimate).is_some());
-    let level = format!("{} interval", percent(evaluation.level));
-    let headings = ["Metric", "Score", &level, "In development"];
-    let rows = estimates.iter().map(|estimate| {
-        html! {
-            td.name { (metric(estimate)) }
-            td { (rounded(estimate.mean)) }
-            td { (interval(estimate.interval)) }
-            @if is_compared { td { (developed(estimate).map_or(NOTHING.into(), rounded)) } }
-        }
-    });
-    table(&headings[..3 + usize::from(is_compared)], usize::MAX, rows)
+    metrics_table(&estimates, evaluation.level, "In development", developed)
 }
 
 pub(crate) fn predictions(evaluation: &Evaluation) -> Section {
