@@ -11,8 +11,8 @@ use nestcv::spec::plain_regression;
 use rand::RngExt;
 use rand_mt::Mt64;
 
-use crate::outcomes::{normal, target};
-use crate::study::{Failures, Study, mean, percent, table};
+use crate::outcomes::target;
+use crate::study::{Failures, Study, mean, normal, percent, table};
 
 const DATASETS: u64 = 1000;
 const DATASETS_FOR_POWER: u64 = 250;

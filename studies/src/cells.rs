@@ -109,10 +109,18 @@ pub(crate) fn cells() -> Vec<Cell> {
         ("time-ordered, short memory", normal.tied(Time(0.5)), Plain, &[60, 200]),
         ("time-ordered, long memory", normal.tied(Time(0.98)), Plain, &[200]),
     ];
-    let sized = |&(name, world, design, sizes): &(_, _, _, &'static [usize])| {
-        sizes.iter().map(move |&rows| Cell { name, rows, world, design })
-    };
-    kinds.iter().flat_map(sized).chain(survival::coverage_cells()).collect()
+    let mut cells = in_each_size(kinds);
+    cells.extend(survival::coverage_cells());
+    cells
+}
+
+/// A cell for each number of rows of each kind.
+pub(crate) fn in_each_size(kinds: &[(&'static str, World, Design, &[usize])]) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    for &(name, world, design, sizes) in kinds {
+        cells.extend(sizes.iter().map(|&rows| Cell { name, rows, world, design }));
+    }
+    cells
 }
 
 impl Cell {

@@ -10,8 +10,8 @@ use rand::RngExt;
 use rand_distr::Poisson;
 use rand_mt::Mt64;
 
-use crate::outcomes::{normal, target};
-use crate::study::{Failures, Study, mean, table};
+use crate::outcomes::target;
+use crate::study::{Failures, Study, mean, normal, table};
 
 const DATASETS: u64 = 20;
 const ROWS: usize = 300;

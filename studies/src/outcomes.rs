@@ -3,12 +3,10 @@
 use anyhow::Result;
 use nestcv::{Target, Task};
 use rand::RngExt;
-use rand_distr::{Exp1, StandardNormal};
+use rand_distr::Exp1;
 use rand_mt::Mt64;
 
-pub(crate) fn normal(rng: &mut Mt64) -> f64 {
-    rng.sample(StandardNormal)
-}
+use crate::study::normal;
 
 /// The score plus standard normal noise, or the sign of that; or a time whose log hazard is the
 /// score, of which about a third are censored.

@@ -4,6 +4,8 @@ use std::num::NonZeroU64;
 
 use anyhow::{Context, Result};
 use nestcv::{Error, ErrorKind};
+use rand::RngExt;
+use rand_distr::StandardNormal;
 use rand_mt::Mt64;
 use rayon::prelude::*;
 
@@ -75,4 +77,8 @@ pub(crate) fn table(title: &str, columns: &[&str]) {
 
 pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+pub(crate) fn normal(rng: &mut Mt64) -> f64 {
+    rng.sample(StandardNormal)
 }

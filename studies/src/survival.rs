@@ -6,7 +6,7 @@ use nestcv::prelude::*;
 use rand_mt::Mt64;
 use statrs::statistics::{Data, OrderStatistics};
 
-use crate::cells::{Cell, Design};
+use crate::cells::{Cell, Design, in_each_size};
 use crate::study::{Failures, Study, mean, percent, table};
 use crate::world::Censoring::{Heavy, Light, Yearly};
 use crate::world::Ties::{Groups, UnequalGroups};
@@ -34,11 +34,7 @@ pub(crate) fn coverage_cells() -> Vec<Cell> {
         ("survival, 30 unequal groups", light.tied(UnequalGroups(30)), Plain, &[400]),
         ("survival, Bates", light, Bates, &[60]),
     ];
-    let mut cells = Vec::new();
-    for &(name, world, design, sizes) in kinds {
-        cells.extend(sizes.iter().map(|&rows| Cell { name, rows, world, design }));
-    }
-    cells
+    in_each_size(kinds)
 }
 
 /// Ridge Cox models, from a strong penalty to a weak one.

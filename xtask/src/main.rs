@@ -21,7 +21,7 @@ cargo xtask bench [--shapes|--wide|--parts]    time nestcv beside its peers; --a
 cargo xtask bench --trees [--shapes]           the same for forests and boosting
 cargo xtask bench --quick [--against COMMIT]   time nestcv alone, or beside another commit
 cargo xtask bench --scripts [WORD...]          time whole Python scripts with only the import changed
-cargo xtask study [NAME]                       rerun the simulations: audit, bias, calibration, coverage, null, published, risks
+cargo xtask study [NAME]                       rerun the simulations: audit, bias, calibration, confounds, coverage, null, published, risks, subgroups, survival
 cargo xtask study defaults [--settling]        compare default runs with untuned trees on real tables
 cargo xtask study families                     measure what pls and lda would add to the defaults
 cargo xtask fuzz NAME [SECONDS]                fuzz a parser: syntax, cut-offs, cells, events, layouts, model, model-edits, folder

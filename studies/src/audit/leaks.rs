@@ -7,7 +7,8 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_mt::Mt64;
 
-use super::table::{Table, any_rows, any_task, gather, normal, normals, pick};
+use super::table::{Table, any_rows, any_task, gather, normals, pick};
+use crate::study::normal;
 
 pub(super) struct Leak {
     pub(super) leaky: Dataset,

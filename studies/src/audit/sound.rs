@@ -5,7 +5,8 @@ use nestcv::prelude::*;
 use rand::RngExt;
 use rand_mt::Mt64;
 
-use super::table::{Table, any_rows, any_task, gather, normal, normals, pick};
+use super::table::{Table, any_rows, any_task, gather, normals, pick};
+use crate::study::normal;
 
 type Make = fn(&mut Mt64) -> Result<Dataset>;
 

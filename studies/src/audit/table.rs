@@ -5,8 +5,9 @@ use nestcv::ndarray::Array2;
 use nestcv::prelude::*;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
-use rand_distr::StandardNormal;
 use rand_mt::Mt64;
+
+use crate::study::normal;
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -127,10 +128,6 @@ pub(super) fn any_rows(random: &mut Mt64) -> usize {
 
 pub(super) fn pick<T: Copy>(random: &mut Mt64, options: &[T]) -> T {
     *options.choose(random).expect("there are options")
-}
-
-pub(super) fn normal(random: &mut Mt64) -> f64 {
-    random.sample(StandardNormal)
 }
 
 pub(super) fn normals(random: &mut Mt64, count: usize) -> Vec<f64> {
