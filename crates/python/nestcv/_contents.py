@@ -15,7 +15,17 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
-from ._data import Array, Column, NotNative, Table, Target, column_names, dense_cells, is_missing
+from ._data import (
+    Array,
+    Column,
+    NotNative,
+    Table,
+    Target,
+    column_names,
+    dense_cells,
+    is_missing,
+    numbered,
+)
 from ._native import MAX_LEVELS, MAX_MAGNITUDE
 
 
@@ -25,7 +35,7 @@ def external_table(X: Any, target: Target) -> Table:
         X = _as_matrix(X)
     shape: tuple[int, ...] = getattr(X, "shape", ())
     width = shape[1] if len(shape) > 1 else 1
-    names = column_names(X) or [f"x{position}" for position in range(width)]
+    names = column_names(X) or numbered(width)
     if len(shape) == 2 and width > 0 and not issparse(X):
         cells, columns = _cells_and_columns(X, names)
     else:

@@ -1,7 +1,7 @@
 """The user's features, targets, groups and times, in the forms that Rust takes."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -147,6 +147,21 @@ def column_names(X: Any) -> list[str] | None:
     return None
 
 
+def numbered(width: int) -> list[str]:
+    """The names of columns that came with none."""
+    return [f"x{position}" for position in range(width)]
+
+
+def count_rows(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def check_length(argument: str, values: Sized, rows: int, *, of: str = "X") -> None:
+    if len(values) != rows:
+        problem = f"{argument} has {len(values)} rows, but {of} has {rows}"
+        raise refusal("invalid-data", problem, "give one value for each row")
+
+
 def numeric_cells(X: Any) -> Cells:
     """As `dense_cells`, but a sparse table stays sparse. The user's own is never changed."""
     if not issparse(X):
@@ -271,19 +286,27 @@ def time_ranks(time: Any) -> Array | None:
     """As `ranks`, but by the command line's rules, since a wrong order would leak the future."""
     if time is None:
         return None
-    categories = getattr(time, "cat", time)
-    if getattr(categories, "ordered", False):
-        return ranks(np.where(np.asarray(categories.codes) < 0, np.nan, categories.codes), "time")
+    if (places := ordered_places(time)) is not None:
+        return ranks(places, "time")
     values = _column(time, "time")
     if values.dtype.kind in "OSUT" and any(isinstance(value, str | bytes) for value in values):
         cells = np.where(is_missing(values), "", values.astype(object))
-        values = np.array(read_times([_text(cell) for cell in cells]))
+        values = np.array(read_times([as_text(cell) for cell in cells]))
     elif values.dtype.kind in "iuf":
         _refuse_packed_dates(values)
     return ranks(values, "time")
 
 
-def _text(cell: Any) -> str:
+def ordered_places(column: Any) -> Array | None:
+    """For ordered categories, the place of each cell in their order, or NaN if it is missing."""
+    categories = getattr(column, "cat", column)
+    if not getattr(categories, "ordered", False):
+        return None
+    codes = np.asarray(categories.codes)
+    return np.where(codes < 0, np.nan, codes)
+
+
+def as_text(cell: Any) -> str:
     return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
 

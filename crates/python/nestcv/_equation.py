@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import softmax
 
-from ._data import Array, Table
+from ._data import Array, Table, numbered
 from ._rows import rows_of, with_donated_cells
 from ._stages import parts_of
 from ._survival import gives_log_hazards, is_survival_estimator, risk_scores
@@ -114,7 +114,7 @@ def _after_steps(steps: list[Any], learner: Any, X: Any, table: Table) -> Equati
     if not _agree(sums, _sums(learner, X)):
         return None
     is_table = not steps and weights.shape[1] == table.cells.shape[1]
-    names = None if is_table else names or [f"x{j}" for j in range(weights.shape[1])]
+    names = None if is_table else names or numbered(weights.shape[1])
     return Equation(weights.astype(np.float64), intercepts.tolist(), [], names)
 
 

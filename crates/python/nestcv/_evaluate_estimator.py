@@ -12,7 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native
 from ._cohort import Given
 from ._contents import external_table
-from ._data import Array, Table, Target, column_names, group_ranks, is_missing, refusal
+from ._data import (
+    Array,
+    Table,
+    Target,
+    check_length,
+    column_names,
+    count_rows,
+    group_ranks,
+    is_missing,
+    refusal,
+)
 from ._evaluation import Evaluation
 from ._follow_up import FollowUp
 from ._frames import values_of
@@ -108,11 +118,9 @@ def _with_named_columns(estimator: Any, given: Given) -> Given:
     if wanted != names:
         X = _safe_indexing(X, [names.index(name) for name in wanted], axis=1)
     (X,) = indexable(X)
-    count = X.shape[0] if hasattr(X, "shape") else len(X)
     for argument, values in {"y": y, "groups": groups}.items():
-        if values is not None and len(values_of(values, argument)) != count:
-            problem = f"{argument} has {len(values)} rows, but X has {count}"
-            raise refusal("invalid-data", problem, "give one value for each row")
+        if values is not None:
+            check_length(argument, values_of(values, argument), count_rows(X))
     return replace(given, X=X, y=y, event=event, groups=groups)
 
 

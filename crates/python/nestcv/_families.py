@@ -12,9 +12,18 @@ from scipy.sparse import issparse
 
 from . import _native
 from ._arguments import Arguments, Notation
-from ._data import Array, Cells, Target, refusal, required_cells
+from ._data import (
+    Array,
+    Cells,
+    Target,
+    check_length,
+    numbered,
+    ordered_places,
+    refusal,
+    required_cells,
+)
 from ._follow_up import event_values
-from ._frames import Frame, cells_of, columns_of, is_category, numbered, values_of
+from ._frames import Frame, cells_of, columns_of, is_category, values_of
 from ._parallel import dispatch, on_cluster, threads
 from ._subgroups import subgroup_columns
 
@@ -156,18 +165,15 @@ class NamedColumns:
         """As `name_of`. Ordered categories become their places, as text would lose their order."""
         name = self.name_of(time, "time")
         for position, (other, column) in enumerate(self._given):
-            categories = getattr(column, "cat", column)
-            if other == name and getattr(categories, "ordered", False):
-                codes = np.asarray(categories.codes)
-                self._cells[position] = (name, np.where(codes < 0, np.nan, codes))
+            if other == name and (places := ordered_places(column)) is not None:
+                self._cells[position] = (name, places)
         return name
 
     def add(self, column: Any, name: str, argument: str) -> str:
         """Adds a column unless it is there already, and gives the name that it has."""
         cells = cells_of(column, argument)
-        if self._cells and len(cells) != len(self._cells[0][1]):
-            problem = f"{argument} has {len(cells)} rows, but X has {len(self._cells[0][1])}"
-            raise refusal("invalid-data", problem, "give one value for each row")
+        if self._cells:
+            check_length(argument, cells, len(self._cells[0][1]))
         if not any(name == other and _are_equal(cells, its) for other, its in self._cells):
             while any(name.strip() == other.strip() for other, _ in self._cells):
                 name += "_"

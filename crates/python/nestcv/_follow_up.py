@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import Notation
-from ._data import Array, Target, is_structured, refusal
+from ._data import Array, Target, check_length, is_structured, refusal
 from ._frames import Frame, cells_of
 from ._provenance import EventColumn, name_of
 
@@ -81,9 +81,7 @@ class FollowUp(NamedTuple):
         cls, y: Any, event: Any, positive: Any, in_training: EventColumn | None = None
     ) -> "FollowUp":
         times, events = cells_of(y, "y"), cells_of(event, "event")
-        if len(times) != len(events):
-            problem = f"event has {len(events)} rows, but y has {len(times)}"
-            raise refusal("invalid-data", problem, "give one value for each row")
+        check_length("event", events, len(times), of="y")
         time_name, event_name = name_of(y) or "y", name_of(event) or "event"
         if time_name == event_name:
             time_name, event_name = "y", "event"

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ._arguments import Notation
-from ._data import Array, Cells, column_names, is_missing, refusal
+from ._data import Array, Cells, as_text, column_names, is_missing, numbered, refusal
 
 #: From here on a double cannot tell whole numbers apart, as it must for identifiers.
 _FIRST_INEXACT = 2**53
@@ -40,11 +40,6 @@ def columns_of(X: Any) -> list[tuple[str, Any]]:
         problem = f"X is a {type(X).__name__} of shape {cells.shape}"
         raise refusal("invalid-data", problem, "give a frame, or an array of rows and columns")
     return list(zip(numbered(cells.shape[1]), cells.T, strict=True))
-
-
-def numbered(width: int) -> list[str]:
-    """The names of columns that came with none."""
-    return [f"x{position}" for position in range(width)]
 
 
 def named_columns(X: Any, names: list[str], *, by_name: bool) -> list[tuple[str, Any]]:
@@ -88,8 +83,4 @@ def cells_of(column: Any, what: str) -> Array | list[str]:
         values = values.astype(f"{values.dtype.kind}8[us]")
     values = values.astype(object)
     values[is_missing(values)] = ""
-    return [_spelling(value) for value in values]
-
-
-def _spelling(value: Any) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return [as_text(value) for value in values]

@@ -21,6 +21,7 @@ from ._data import (
     Target,
     check_indexes,
     column_names,
+    count_rows,
     group_ranks,
     ranks,
     refusal,
@@ -109,7 +110,7 @@ def prepare(given: Arguments) -> Prepared:
     for _, values in subgroup_columns(given.by, given.X):
         check_indexes(X=given.X, by=values)
     if given.time is None and _goes_forward(given.outer, given.inner):
-        given = replace(given, time=np.arange(_count_rows(given.X)))
+        given = replace(given, time=np.arange(count_rows(given.X)))
     of_kind = _of_families if names_families(given.estimator) else _of_estimators
     return of_kind(given, samples)
 
@@ -125,7 +126,7 @@ def _of_families(given: Arguments, samples: Samples) -> Prepared:
             raise refusal("invalid-setting", problem, "make it with make_scorer, or give a name")
 
     # A splitter sees only the rows that have a target.
-    rows, count = engine.table.rows, _count_rows(given.X)
+    rows, count = engine.table.rows, count_rows(given.X)
     X = given.X if len(rows) == count else _safe_indexing(indexable(given.X)[0], rows)
     groups = given.X[engine.roles.group] if isinstance(given.groups, str) else given.groups
     groups = None if groups is None else np.asarray(groups)[rows]
@@ -142,10 +143,6 @@ def _of_families(given: Arguments, samples: Samples) -> Prepared:
     return Prepared(
         given, run, engine, scoring, None, samples.reading(engine.table.account), samples
     )
-
-
-def _count_rows(X: Any) -> int:
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
 def _for_rows(cv: Any, rows: Any, count: int) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._data import column_names, ranks, refusal
+from ._data import check_length, column_names, count_rows, ranks, refusal
 from ._frames import columns_of, values_of
 
 
@@ -27,7 +27,7 @@ def subgroup_columns(by: Any, X: Any) -> list[tuple[str, Any]]:
         return [(str(name), values) for name, values in by.items()]
     if column_names(by) is not None:
         return columns_of(by)
-    rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    rows = count_rows(X)
     is_short_list = isinstance(by, list | tuple) and len(by) != rows
     if is_short_list and all(isinstance(name, str) for name in by):
         return [(name, None) for name in by]
@@ -43,9 +43,7 @@ def subgroups_of(by: Any, X: Any, rows: int) -> list[Subgroups]:
             problem = f"by is {name!r}, but X has no such column"
             raise refusal("invalid-setting", problem, "name a column, or give the values")
         values = values_of(X[name] if given is None else given, "by")
-        if len(values) != rows:
-            problem = f"by has {len(values)} rows, but X has {rows}"
-            raise refusal("invalid-data", problem, "give one value for each row")
+        check_length("by", values, rows)
         ranked = np.asarray(ranks(values, "subgroup"))
         present = np.flatnonzero(~np.isnan(ranked))
         first_rows = present[np.unique(ranked[present], return_index=True)[1]]
