@@ -14,7 +14,7 @@ from ._data import NotNative, Table, Target
 from ._objects import Objects, described
 from ._outputs import Needs
 from ._own_splits import notes_on_own_splits
-from ._parallel import Cores, dispatch, on_cluster, threads
+from ._parallel import Cores, cluster_workers, dispatch, on_cluster, threads
 from ._scoring import Metric
 from ._simplicity import ordered_settings
 from ._stages import taken_apart
@@ -57,7 +57,7 @@ class Engine:
         vetoed = veto(native, target, reads_estimator)
 
         self._is_remote = on_cluster()
-        self._workers = max(effective_n_jobs(-1), 2) if self._is_remote else 1
+        self._workers = cluster_workers() if self._is_remote else 1
         #: The threads of Rust's loops.
         self.pool = threads(1 if self._is_remote and n_jobs is None else n_jobs)
         self.objects: Objects | None = None

@@ -29,7 +29,7 @@ class Evaluation(Scores):
         # A metric that the outcomes leave undefined has a note in the place of an estimate.
         asked = iter(metrics)
         self._signs = []
-        for name in (it["metric"] for it in [estimate, *self._all["other_metrics"]]):
+        for name in (it["metric"] for it in self._estimates):
             labels = ((metric.label, metric.sign) for metric in asked if metric.name == name)
             self._signs.append(next(labels, (name, 1)))
         self.metric, self._sign = self._signs[0]

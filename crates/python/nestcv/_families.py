@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy.sparse import issparse
 
 from . import _native
@@ -24,7 +23,7 @@ from ._data import (
 )
 from ._follow_up import event_values
 from ._frames import Frame, cells_of, columns_of, is_category, values_of
-from ._parallel import dispatch, on_cluster, threads
+from ._parallel import cluster_workers, dispatch, on_cluster, threads
 from ._subgroups import subgroup_columns
 
 
@@ -123,7 +122,7 @@ class FamilyEngine:
         if not on_cluster():
             return None
         work = partial(_run_jobs, pool=self.pool)
-        return partial(dispatch, work, run, max(effective_n_jobs(-1), 2))
+        return partial(dispatch, work, run, cluster_workers())
 
 
 def _run_jobs(run: Any, jobs: list[int], pool: int) -> list[bytes]:

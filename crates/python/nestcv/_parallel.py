@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
-from joblib import cpu_count
+from joblib import cpu_count, effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -61,6 +61,11 @@ def _share_of_worker() -> int | None:
 def on_cluster() -> bool:
     """Whether the active joblib backend is other than its own threads and processes."""
     return type(get_active_backend()[0]).__module__ != "joblib._parallel_backends"
+
+
+def cluster_workers() -> int:
+    """At least two, since joblib would run the jobs of one worker here."""
+    return max(int(effective_n_jobs(-1)), 2)
 
 
 def dispatch(

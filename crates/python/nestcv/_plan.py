@@ -1,7 +1,8 @@
 """What a nested run would do."""
 
 import json
-from typing import Literal
+
+from ._translate import PathName
 
 
 class Plan:
@@ -18,14 +19,14 @@ class Plan:
     #: For nestcv's own families, how the columns were read.
     reading: str | None
     #: Which path would run, and why not the native one.
-    path: Literal["native", "mixed", "python"]
+    path: PathName
     path_reason: str | None
 
     def __init__(
         self,
         text: str,
         as_json: str,
-        path: Literal["native", "mixed", "python"],
+        path: PathName,
         path_reason: str | None,
         reading: str | None,
     ) -> None:

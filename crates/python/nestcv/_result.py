@@ -1,7 +1,7 @@
 """What a nested run found."""
 
 import json
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ._data import Array
 from ._scorers import Scoring
 from ._scores import Scores, signed_interval
 from ._tables import Columns, Legend
+from ._translate import PathName
 
 
 class FoldModel(NamedTuple):
@@ -81,7 +82,7 @@ class NestedResult(Scores):
     #: The model of each outer fold, if `fold_models=True` asked for them.
     fold_models: list[FoldModel] | None = None
     #: Which path ran, and why it was not the native one.
-    path: Literal["native", "mixed", "python"]
+    path: PathName
     path_reason: str | None
     _findings: _native.Findings
 
@@ -92,7 +93,7 @@ class NestedResult(Scores):
         scoring: Scoring,
         models: Models,
         *,
-        path: Literal["native", "mixed", "python"],
+        path: PathName,
         path_reason: str | None,
         reading: str | None,
         rows: Array | None,
@@ -164,8 +165,7 @@ class NestedResult(Scores):
     def folds(self) -> Columns:
         """A row for each outer fold, with what its inner loop chose, and then every metric."""
         table = self._table("folds")
-        estimates = [self._all["estimate"], *self._all["other_metrics"]]
-        for (label, sign), estimate in zip(self._signs, estimates, strict=True):
+        for (label, sign), estimate in zip(self._signs, self._estimates, strict=True):
             table[f"test_{label}"] = [sign * score for score in estimate["scores"]]
         return table
 

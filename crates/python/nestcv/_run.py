@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 
 from . import _native
@@ -35,6 +34,7 @@ from ._samples import Samples
 from ._scorers import Scoring
 from ._scoring import Metric
 from ._splitting import Loop, check_predefined, loop
+from ._stages import learner_of
 from ._subgroups import Subgroups, subgroup_columns, subgroups_of
 from ._survival import check_needs_no_events, check_takes_censoring, wrappers_scorer
 
@@ -164,7 +164,7 @@ def _of_estimators(given: Arguments, samples: Samples) -> Prepared:
         raise refusal("invalid-setting", problem, "do that in X or in a step of the pipeline")
     whole, given = given.X, _with_named_columns(given, samples.joined)
     grid, is_drawn = _grid(given)
-    learners = [_learner(given.estimator, params) for params in grid]
+    learners = [learner_of(given.estimator, params) for params in grid]
     follow_up = None
     if given.event is None:
         check_needs_no_events(learners[0])
@@ -307,13 +307,6 @@ def _grid(given: Arguments) -> tuple[list[dict[str, Any]], bool]:
     if given.n_iter is None and not has_distributions:
         return candidates_of(param_grid), False
     return sampled(param_grid, given.n_iter or _DEFAULT_DRAWS, given.options.seed), True
-
-
-def _learner(estimator: Any, params: dict[str, Any]) -> Any:
-    """That of one candidate. The grid may replace a pipeline's last step."""
-    if isinstance(estimator, Pipeline) and estimator.steps:
-        return params.get(*estimator.steps[-1])
-    return estimator
 
 
 def _goes_forward(outer: Any, inner: Any) -> bool:

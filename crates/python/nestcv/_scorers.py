@@ -4,12 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import _native
 from ._data import Target, refusal
 from ._scorer_facts import positive_class
-from ._scoring import Metric, metric, native_metric
-
-_OWN_NAMES = frozenset(name for name, _ in _native.built_in_metrics())
+from ._scoring import BUILT_IN, Metric, metric, native_metric
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Scoring:
         has_own_meaning = for_families or positive is not None
 
         def is_own(scorer: Any) -> bool:
-            return has_own_meaning and isinstance(scorer, str) and scorer in _OWN_NAMES
+            return has_own_meaning and isinstance(scorer, str) and scorer in BUILT_IN
 
         foreign = [scorer for _, scorer in [*labelled, to_tune] if not is_own(scorer)]
         target = target.with_positive(_positive(positive, foreign, target))

@@ -40,6 +40,10 @@ class Scores:
         return dict(json.loads(self.to_json()))
 
     @property
+    def _estimates(self) -> list[dict[str, Any]]:
+        return [self._all["estimate"], *self._all["other_metrics"]]
+
+    @property
     def baseline(self) -> float | None:
         """The score, on the same rows, of the class prior or the mean."""
         baseline = self._all["baseline"]
@@ -77,8 +81,7 @@ class Scores:
         """A row for each subgroup of `by` and each metric."""
         if not self._all.get("subgroups"):
             return None
-        estimates = [self._all["estimate"], *self._all["other_metrics"]]
-        names = {it["metric"]: pair for it, pair in zip(estimates, self._signs, strict=True)}
+        names = {it["metric"]: pair for it, pair in zip(self._estimates, self._signs, strict=True)}
         return self._legend.by_metric(self._findings.table("subgroups"), names)
 
     @property

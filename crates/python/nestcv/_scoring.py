@@ -13,7 +13,7 @@ from ._outputs import Fields, Needs, Outputs, Replay
 from ._scorer_facts import MadeScorer, name_of, positive_class, range_of
 from ._twins.scorers import twin_of_scorer
 
-_BUILT_IN = {name: Needs(needs) for name, needs in _native.built_in_metrics()}
+BUILT_IN = {name: Needs(needs) for name, needs in _native.built_in_metrics()}
 _SCIKIT_LEARN = frozenset(get_scorer_names())
 
 _NEEDS_OF_METHODS = {
@@ -50,13 +50,13 @@ class Metric:
 
 def native_metric(label: str, name: str) -> Metric:
     """The built-in metric called `name`, which the user calls `label`."""
-    return Metric(label, name, _BUILT_IN[name], is_loss=label.startswith("neg_"))
+    return Metric(label, name, BUILT_IN[name], is_loss=label.startswith("neg_"))
 
 
 def metric(scoring: Any, target: Target, *, native: bool = True) -> Metric:
     """The native metric that means just what `scoring` does, or else the scorer itself."""
     if isinstance(scoring, str):
-        if scoring in _BUILT_IN and scoring not in _SCIKIT_LEARN:
+        if scoring in BUILT_IN and scoring not in _SCIKIT_LEARN:
             return native_metric(scoring, scoring)
         label, scorer, is_loss = scoring, get_scorer(scoring), scoring.startswith("neg_")
     elif callable(scoring):
@@ -67,7 +67,7 @@ def metric(scoring: Any, target: Target, *, native: bool = True) -> Metric:
     needs = _needs_of(scorer)
     if native and needs is not None and (name := twin_of_scorer(scorer, needs, target)):
         # scikit-learn's scorer may insist on probabilities where margins would do.
-        found = Metric(label, name, max(needs, _BUILT_IN[name]), is_loss=is_loss)
+        found = Metric(label, name, max(needs, BUILT_IN[name]), is_loss=is_loss)
     else:
         found = _python_metric(label, scorer, target, is_loss)
     return replace(found, needs_decision_function=_methods_of(scorer) == "decision_function")

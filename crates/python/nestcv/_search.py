@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from time import perf_counter
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import get_config
@@ -18,6 +18,7 @@ from ._routing import Routed, route
 from ._search_design import Design, target_of
 from ._settings import Settings
 from ._stages import configured
+from ._translate import PathName
 
 #: The base of both of scikit-learn's searches, which has no public name.
 _Base: Any = sk.GridSearchCV.__base__
@@ -30,7 +31,7 @@ class _Search(_Base):
     _original: ClassVar[Any]
     #: A search that was pickled before there was a choice has no value of its own.
     native: bool = True
-    path_: Literal["native", "mixed", "python"]
+    path_: PathName
     path_reason_: str | None
 
     def _candidates(self) -> list[dict[str, Any]]:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection as sk
 from sklearn.base import is_classifier, is_regressor
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from . import _native
@@ -17,6 +16,7 @@ from ._rows import row_count
 from ._scorer_facts import positive_class
 from ._scoring import Metric, metric
 from ._splitting import as_positions, check_predefined
+from ._stages import learner_of
 
 #: These native metrics need every class, where scikit-learn averages over those that a fold has.
 _MEANS_OF_CLASSES = ("balanced_accuracy", "f1", "precision", "recall")
@@ -71,12 +71,8 @@ def target_of(
     estimator: Any, candidates: list[dict[str, Any]], y: Any, scorers: dict[str, Any]
 ) -> Target | None:
     """The target, if all the candidates take it as one class for each row, or all as one number."""
-    learners = [estimator]
-    if isinstance(estimator, Pipeline) and estimator.steps and candidates:
-        # The pipeline's own last step may only hold a place for those in the grid.
-        name, last = estimator.steps[-1]
-        chosen = (candidate.get(name, last) for candidate in candidates)
-        learners = list({id(learner): learner for learner in chosen}.values())
+    chosen = [learner_of(estimator, candidate) for candidate in candidates] or [estimator]
+    learners = {id(learner): learner for learner in chosen}.values()
     if is_structured(y) or not all(hasattr(learner, "__sklearn_tags__") for learner in learners):
         return None
     as_classes, as_numbers = all(map(is_classifier, learners)), all(map(is_regressor, learners))

@@ -113,6 +113,13 @@ def parts_of(estimator: Any) -> list[Any]:
     return [part for step in steps for part in parts_of(step)] or [estimator]
 
 
+def learner_of(estimator: Any, params: dict[str, Any]) -> Any:
+    """That of one candidate. A pipeline's own last step may only hold a place for the grid's."""
+    if isinstance(estimator, Pipeline) and estimator.steps:
+        return params.get(*estimator.steps[-1])
+    return estimator
+
+
 def taken_apart(
     estimator: Any, grid: Sequence[dict[str, Any]], fit_params: Collection[str] = ()
 ) -> list[Candidate]:
