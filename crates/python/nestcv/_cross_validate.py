@@ -4,7 +4,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -52,16 +52,16 @@ class Job:
     #: What is known of the scorers. One that is not here is given the whole fitted estimator.
     metrics: dict[str, Metric]
     #: For all the rows, as the estimator's `fit` takes them and as each key's scorer does.
-    fit_params: dict[str, Any] = field(default_factory=dict)
-    score_params: dict[str, dict[str, Any]] = field(default_factory=dict)
-    train_scores: bool = False
-    error_score: Any = np.nan
-    n_jobs: int | None = None
-    pre_dispatch: int | str = "2*n_jobs"
-    verbose: int = 0
-    native: bool = True
+    fit_params: dict[str, Any]
+    score_params: dict[str, dict[str, Any]]
+    train_scores: bool
+    error_score: Any
+    n_jobs: int | None
+    pre_dispatch: int | str
+    verbose: int
+    native: bool
     #: The key of the score whose winner will be fitted on all rows, if one is known to be.
-    refit_key: str | None = None
+    refit_key: str | None
 
 
 def cross_validate(job: Job, grid: list[dict[str, Any]], splits: list[Split]) -> "Scores":

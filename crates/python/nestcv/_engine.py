@@ -39,10 +39,10 @@ class Engine:
         metrics: list[Metric],
         tuned: Metric | None,
         *,
-        params: dict[str, Any] | None = None,
-        n_jobs: int | None = None,
-        native: bool = True,
-        needs_simplicity: bool = False,
+        params: dict[str, Any] | None,
+        n_jobs: int | None,
+        native: bool,
+        needs_simplicity: bool,
     ) -> None:
         params = {name: value for name, value in (params or {}).items() if value is not None}
         candidates = taken_apart(estimator, grid, params)

@@ -27,9 +27,6 @@ class Cores(NamedTuple):
     pre_dispatch: int | str = "2*n_jobs"
 
 
-ONE_CORE = Cores(workers=1, threads=1)
-
-
 def threads(n_jobs: int | None) -> int:
     """The threads of a native run, where 0 means one for each core."""
     if n_jobs is None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ._columns import as_arrays, name_columns
 from ._forests import FORESTS, grow
-from ._parallel import ONE_CORE, Cores
+from ._parallel import Cores
 from ._rows import copied
 from ._stages import Candidate, Stage, assembled
 from ._training import Training, fit_stage
@@ -26,7 +26,7 @@ class Refit:
     """Each stage is its own library's fit, in the order and by the methods of `Pipeline.fit`."""
 
     def __init__(
-        self, estimator: Any, all_rows: Training, translator: Translator, cores: Cores = ONE_CORE
+        self, estimator: Any, all_rows: Training, translator: Translator, cores: Cores
     ) -> None:
         self._estimator, self._all_rows, self._translator = estimator, all_rows, translator
         self._cores = cores

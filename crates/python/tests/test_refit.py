@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from common import classes
 from nestcv import GridSearchCV, _workers
+from nestcv._parallel import Cores
 from nestcv._refit import Refit
 from nestcv._stages import taken_apart
 from nestcv._training import Training
@@ -56,7 +57,7 @@ def test_steps_that_were_fitted_early_are_kept_as_far_as_the_winner_has_them(win
     [one, other] = taken_apart(model, [{"second__by": 1}, {"second__by": 2}])
     translator = Translator(Facts.of(None, needs_probabilities=False), {}, None)
     given = X.copy()
-    refit = Refit(model, Training(given, y, {}), translator)
+    refit = Refit(model, Training(given, y, {}), translator, Cores(workers=1, threads=1))
     Shift.on_all_rows.clear()
     refit.begin(one.stages[:-1])
     assert_array_equal(given, X)
