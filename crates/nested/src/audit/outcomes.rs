@@ -1,20 +1,32 @@
 //! The target as the audit sees it. Every rule asks one question of it: how alike are the outcomes
 //! of some pairs of rows?
 
+use std::borrow::Cow;
+
 use nestcv_core::{KaplanMeier, Target};
 use rayon::prelude::*;
 
-use super::values::sort_key;
+use super::values::SAMPLE_ROWS;
 
 /// The pairs must be alike by this many standard errors. Chance gives that about once in 30,000.
 const CONVINCING: f64 = 4.0;
 
 pub(super) struct Outcomes<'a> {
     pub(super) target: &'a Target,
-    /// Each row's class, or the rank of its value from 0 to 1, which no outlier can dominate.
-    codes: Vec<f64>,
-    /// The share of the rows that have exactly each row's outcome.
-    shares: Vec<f64>,
+    /// Each row's outcome as one number, unless it is a class.
+    values: Cow<'a, [f64]>,
+    /// Each row's place among the `kinds`.
+    kind_of: Cow<'a, [usize]>,
+    kinds: Vec<Kind>,
+}
+
+/// A class, a value, or a narrow range of values.
+#[derive(Clone, Copy)]
+struct Kind {
+    /// The rank of a value from 0 to 1, which no outlier can dominate.
+    rank: f64,
+    /// The share of the rows that have exactly the outcome of one of its rows.
+    share: f64,
 }
 
 /// How alike the outcomes of some pairs are.
@@ -44,33 +56,41 @@ impl<'a> Outcomes<'a> {
     pub(super) fn of(target: &'a Target) -> Self {
         match target {
             Target::Classes { labels, .. } => {
-                let rows = labels.len() as f64;
-                let counts = target.class_counts();
-                let codes = labels.iter().map(|&label| label as f64).collect();
-                let shares = labels.iter().map(|&label| counts[label] as f64 / rows).collect();
-                Self { target, codes, shares }
+                let kind = |count| Kind { rank: 0.0, share: count as f64 / labels.len() as f64 };
+                let kinds = target.class_counts().into_iter().map(kind).collect();
+                Self { target, values: Cow::default(), kind_of: labels.into(), kinds }
             }
-            Target::Values(values) => Self::ranked(target, values),
+            Target::Values(values) => Self::ranked(target, values.into()),
             Target::Survival { times, events } => {
-                Self::ranked(target, &log_rank_scores(times, events))
+                Self::ranked(target, log_rank_scores(times, events).into())
             }
         }
     }
 
-    fn ranked(target: &'a Target, values: &[f64]) -> Self {
-        let rows = values.len() as f64;
-        let mut sorted: Vec<(i64, usize)> = values.iter().copied().map(sort_key).zip(0..).collect();
-        sorted.par_sort_unstable_by_key(|&(key, _)| key);
-        let (mut codes, mut shares) = (vec![0.0; values.len()], vec![0.0; values.len()]);
-        let mut below = 0.0;
-        for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
-            let share = equal.len() as f64 / rows;
-            for &(_, row) in equal {
-                (codes[row], shares[row]) = (below + share / 2.0, share);
-            }
-            below += share;
+    /// Ranks the `values` among some thousands of them, which are all those of a short table.
+    fn ranked(target: &'a Target, values: Cow<'a, [f64]>) -> Self {
+        let step = values.len().div_ceil(SAMPLE_ROWS);
+        let mut marks: Vec<f64> = values.iter().step_by(step).copied().collect();
+        marks.sort_unstable_by(f64::total_cmp);
+        marks.dedup();
+        // The odd kinds are the marks, and the even ones are what lies between them.
+        let kind = |value: &f64| {
+            let below = marks.partition_point(|mark| mark < value);
+            2 * below + usize::from(marks.get(below) == Some(value))
+        };
+        let kind_of: Vec<usize> = values.par_iter().with_min_len(SAMPLE_ROWS).map(kind).collect();
+        let mut counts = vec![0.0; 2 * marks.len() + 1];
+        for &kind in &kind_of {
+            counts[kind] += 1.0;
         }
-        Self { target, codes, shares }
+        let (rows, mut below, mut kinds) = (values.len() as f64, 0.0, Vec::new());
+        for (kind, count) in counts.into_iter().enumerate() {
+            // A value that no mark has is too rare for its ties to matter.
+            let equal_rows = if kind % 2 == 1 { count } else { 1.0 };
+            kinds.push(Kind { rank: below + count / rows / 2.0, share: equal_rows / rows });
+            below += count / rows;
+        }
+        Self { target, values, kind_of: kind_of.into(), kinds }
     }
 
     /// The number of classes, if the target has any.
@@ -81,32 +101,40 @@ impl<'a> Outcomes<'a> {
         }
     }
 
-    /// The row's class, or the rank of its value.
-    pub(super) fn code(&self, row: usize) -> f64 {
-        self.codes[row]
+    /// A number that rows share only if they have the same outcome.
+    pub(super) fn code(&self, row: usize) -> u64 {
+        match self.values.get(row) {
+            // Adding 0 gives both zeros the same bits.
+            Some(value) => (value + 0.0).to_bits(),
+            None => self.kind_of[row] as u64,
+        }
+    }
+
+    fn kind(&self, row: usize) -> Kind {
+        self.kinds[self.kind_of[row]]
     }
 
     /// The share of the rows that have exactly this row's outcome.
     pub(super) fn share(&self, row: usize) -> f64 {
-        self.shares[row]
+        self.kind(row).share
     }
 
     pub(super) fn agree(&self, one: usize, other: usize) -> bool {
-        self.codes[one] == self.codes[other]
+        self.code(one) == self.code(other)
     }
 
     pub(super) fn likeness(&self, pairs: impl IntoIterator<Item = (usize, usize)>) -> Likeness {
         let mut likeness = Likeness { pairs: 0, distance: 0.0, by_chance: 0.0 };
         for (one, other) in pairs {
+            let Kind { rank, share } = self.kind(one);
             let (distance, by_chance) = match self.target {
                 Target::Classes { .. } => {
-                    (f64::from(!self.agree(one, other)), 1.0 - self.shares[one])
+                    (f64::from(self.kind_of[one] != self.kind_of[other]), 1.0 - share)
                 }
                 Target::Values(_) | Target::Survival { .. } => {
                     // Ranks have a mean of 1/2, and a variance of 1/12 less what ties take away.
-                    let variance = (1.0 - self.shares[one].powi(2)) / 12.0;
-                    let rank = self.codes[one];
-                    ((rank - self.codes[other]).powi(2), (rank - 0.5).powi(2) + variance)
+                    let variance = (1.0 - share.powi(2)) / 12.0;
+                    ((rank - self.kind(other).rank).powi(2), (rank - 0.5).powi(2) + variance)
                 }
             };
             likeness.pairs += 1;
@@ -129,10 +157,13 @@ impl<'a> Outcomes<'a> {
     /// The first `count` of `rows` or thereabouts, with no class taking more than its equal share.
     pub(super) fn balanced(&self, rows: &[usize], count: usize) -> Vec<usize> {
         let Some(classes) = self.classes() else { return rows[..count.min(rows.len())].to_vec() };
-        let mut room = vec![count.div_ceil(classes).max(4); classes];
-        let mut taken = Vec::new();
+        let each = count.div_ceil(classes).max(4);
+        let (mut room, mut taken) = (vec![each; classes], Vec::new());
         for &row in rows {
-            let room = &mut room[self.codes[row] as usize];
+            if taken.len() == each * classes {
+                break;
+            }
+            let room = &mut room[self.kind_of[row]];
             if *room > 0 {
                 *room -= 1;
                 taken.push(row);
@@ -161,4 +192,24 @@ pub(super) fn log_rank_scores(times: &[f64], events: &[bool]) -> Vec<f64> {
 /// Each row with the next.
 pub(super) fn consecutive(rows: &[usize]) -> impl Iterator<Item = (usize, usize)> {
     rows.windows(2).map(|pair| (pair[0], pair[1]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_table_has_nearly_its_exact_ranks_and_the_exact_share_of_a_common_value() {
+        // Half are 0, and the others are 1 to 50,000 in a scattered order.
+        let value = |row: usize| if row < 50_000 { 0 } else { 1 + row * 7_919 % 50_000 };
+        let target = Target::from_values((0..100_000).map(|row| value(row) as f64)).unwrap();
+        let outcomes = Outcomes::of(&target);
+        assert_eq!((outcomes.kind(7).rank, outcomes.share(7)), (0.25, 0.5));
+        for row in 50_000..100_000 {
+            let exact = (49_999.5 + value(row) as f64) / 100_000.0;
+            assert!((outcomes.kind(row).rank - exact).abs() < 2e-3);
+            assert_eq!(outcomes.share(row), 1e-5);
+            assert!(!outcomes.agree(row, row - 1));
+        }
+    }
 }

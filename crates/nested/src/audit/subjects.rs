@@ -125,7 +125,7 @@ impl SubjectRule<'_> {
             kept.clear();
             for &row in set {
                 let unit = self.units[row];
-                if seen.insert((value, unit, self.evidence.outcomes.code(row).to_bits())) {
+                if seen.insert((value, unit, self.evidence.outcomes.code(row))) {
                     kept.push(row);
                 }
             }

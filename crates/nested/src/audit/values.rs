@@ -101,12 +101,6 @@ fn sort_few(cells: &mut [(f64, usize)]) {
     }
 }
 
-/// An integer that sorts as the number does, and faster. Both zeros have one key.
-pub(super) fn sort_key(number: f64) -> i64 {
-    let bits = (number + 0.0).to_bits() as i64;
-    bits ^ (bits >> 63 & i64::MAX)
-}
-
 /// Whether the cells of `rows` are whole numbers, where they are not missing.
 pub(super) fn are_whole(cells: ArrayView1<f64>, rows: &[usize]) -> bool {
     rows.iter().all(|&row| cells[row].is_nan() || cells[row].fract() == 0.0)
