@@ -25,7 +25,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Dataset {
     features: Features,
-    target: Target,
+    target: Arc<Target>,
     rows: Rows,
     /// The cached sums of these features and this target.
     blocks: Blocks,
@@ -48,25 +48,18 @@ struct External {
 impl Dataset {
     /// Pairs features with a target of the same length.
     pub fn new(features: Features, target: Target) -> Result<Self> {
-        let (nrows, ncols) = (features.nrows(), features.ncols());
-        if nrows == 0 || ncols == 0 {
-            let problem = format!("the data is empty: {nrows} rows by {ncols} features");
-            return Err(Error::data(problem, "give at least one row and one feature"));
-        }
-        if target.len() != nrows {
-            let problem = format!("there are {} targets for {nrows} rows", target.len());
-            return Err(Error::data(problem, "give one target for each row"));
-        }
+        check_shape(&features, &target)?;
+        let nrows = features.nrows();
         if let Some([only]) = target.classes().map(|classes| classes.names.as_slice()) {
             let problem = format!("the target has one class only, {only:?}");
             return Err(Error::data(problem, "give rows of at least two classes"));
         }
         let mut rows = Rows::new(nrows);
-        rows.labels = target.strata();
+        rows.labels = target.strata().map(Arc::from);
         let blocks = Blocks::single(nrows);
         Ok(Self {
             features,
-            target: target.checked()?,
+            target: Arc::new(target.checked()?),
             rows,
             blocks,
             external: None,
@@ -177,7 +170,8 @@ impl Dataset {
 
     /// Makes the class of this name the positive one.
     pub fn with_positive(self, name: impl Display) -> Result<Self> {
-        Ok(Self { target: self.target.with_positive(name)?, ..self })
+        let target = Arc::unwrap_or_clone(self.target).with_positive(name)?;
+        Ok(Self { target: Arc::new(target), ..self })
     }
 
     /// Names the features.
@@ -194,35 +188,22 @@ impl Dataset {
 
     /// The same rows with other features, such as the output of a [`Mapping`](crate::Mapping).
     pub fn with_features(&self, features: Features) -> Result<Self> {
-        let Self { features, target, mut blocks, .. } = Self::new(features, self.target.clone())?;
+        check_shape(&features, &self.target)?;
         // The sums are those of the unscaled cells, so they outlast a scaling.
-        if features.has_cells_of(&self.features) {
-            blocks = self.blocks.clone();
-        }
-        Ok(self.with_parts(features, target, blocks))
+        let blocks = if features.has_cells_of(&self.features) {
+            self.blocks.clone()
+        } else {
+            Blocks::single(self.nrows())
+        };
+        Ok(Self { features, blocks, ..self.clone() })
     }
 
     /// The same rows with another target, such as a permuted one.
     pub fn with_target(&self, target: Target) -> Result<Self> {
-        let Self { features, target, rows, blocks, .. } = Self::new(self.features.clone(), target)?;
-        let mut data = self.with_parts(features, target, blocks);
+        let Self { target, rows, blocks, .. } = Self::new(self.features.clone(), target)?;
+        let mut data = Self { target, blocks, ..self.clone() };
         data.rows.labels = rows.labels;
         Ok(data)
-    }
-
-    fn with_parts(&self, features: Features, target: Target, blocks: Blocks) -> Self {
-        Self {
-            features,
-            target,
-            blocks,
-            rows: self.rows.clone(),
-            external: self.external.clone(),
-            kept: self.kept.clone(),
-            ties_repeats: self.ties_repeats,
-            left_out: self.left_out.clone(),
-            provenance: self.provenance.clone(),
-            time_labels: self.time_labels.clone(),
-        }
     }
 
     /// The features as a row-major matrix.
@@ -291,7 +272,7 @@ impl Dataset {
     /// The inner folds of one search share most of this work, through scaling too. It fails only
     /// when cancelled.
     pub fn scatter(&self, cx: &Context) -> Result<Scatter> {
-        let values = match &self.target {
+        let values = match self.target() {
             Target::Classes { .. } | Target::Survival { .. } => None,
             Target::Values(values) => Some(values.as_slice()),
         };
@@ -356,7 +337,7 @@ impl Dataset {
     pub fn subset(&self, rows: &[usize]) -> Self {
         Self {
             features: self.features.subset(rows),
-            target: self.target.subset(rows),
+            target: Arc::new(self.target.subset(rows)),
             rows: self.rows.subset(rows),
             blocks: self.blocks.subset(rows),
             kept: self.kept.clone(),
@@ -380,6 +361,19 @@ impl Dataset {
     pub fn shared_between(&self, splits: &[Split]) -> Self {
         Self { blocks: Blocks::for_splits(&self.features, splits), ..self.clone() }
     }
+}
+
+fn check_shape(features: &Features, target: &Target) -> Result<()> {
+    let (nrows, ncols) = (features.nrows(), features.ncols());
+    if nrows == 0 || ncols == 0 {
+        let problem = format!("the data is empty: {nrows} rows by {ncols} features");
+        return Err(Error::data(problem, "give at least one row and one feature"));
+    }
+    if target.len() != nrows {
+        let problem = format!("there are {} targets for {nrows} rows", target.len());
+        return Err(Error::data(problem, "give one target for each row"));
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Dataset {

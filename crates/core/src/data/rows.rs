@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use crate::{Error, Result};
 
@@ -18,11 +19,11 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rows {
     len: usize,
-    pub(crate) labels: Option<Vec<usize>>,
-    groups: Option<Vec<usize>>,
-    times: Option<Vec<usize>>,
+    pub(crate) labels: Option<Arc<[usize]>>,
+    groups: Option<Arc<[usize]>>,
+    times: Option<Arc<[usize]>>,
     /// Absent until a subset is taken, as the rows are then numbered in order.
-    numbers: Option<Vec<usize>>,
+    numbers: Option<Arc<[usize]>>,
 }
 
 impl Rows {
@@ -46,7 +47,7 @@ impl Rows {
         Ok(Self { times: Some(self.rank("time", times)?), ..self })
     }
 
-    fn rank(&self, what: &str, given: impl IntoIterator<Item: PartialOrd>) -> Result<Vec<usize>> {
+    fn rank(&self, what: &str, given: impl IntoIterator<Item: PartialOrd>) -> Result<Arc<[usize]>> {
         let given: Vec<_> = given.into_iter().collect();
         let remedy = format!("give one {what} for each row");
         if given.len() != self.len {
@@ -55,7 +56,7 @@ impl Rows {
         }
         match given.iter().position(|value| value.partial_cmp(value).is_none()) {
             Some(row) => Err(Error::data(format!("the {what} of row {row} is missing"), remedy)),
-            None => Ok(ranks(&given)),
+            None => Ok(ranks(&given).into()),
         }
     }
 
@@ -87,7 +88,7 @@ impl Rows {
     /// Each row's number before any subset was taken, by which a splitter of your own can look it
     /// up in a table of its own.
     pub fn numbers(&self) -> Vec<usize> {
-        self.numbers.clone().unwrap_or_else(|| (0..self.len).collect())
+        self.numbers.as_deref().map_or_else(|| (0..self.len).collect(), <[_]>::to_vec)
     }
 
     /// What is known of `rows`, in that order.
@@ -96,13 +97,13 @@ impl Rows {
     /// If a row is out of range.
     #[must_use]
     pub fn subset(&self, rows: &[usize]) -> Self {
-        let pick = |all: Option<&[usize]>| all.map(|all| gather(all, rows));
+        let pick = |all: &[usize]| rows.iter().map(|&row| all[row]).collect();
         Self {
             len: rows.len(),
-            labels: pick(self.labels()),
-            groups: pick(self.groups()),
-            times: pick(self.times()),
-            numbers: Some(pick(self.numbers.as_deref()).unwrap_or_else(|| rows.to_vec())),
+            labels: self.labels().map(pick),
+            groups: self.groups().map(pick),
+            times: self.times().map(pick),
+            numbers: Some(self.numbers.as_deref().map_or_else(|| rows.into(), pick)),
         }
     }
 }

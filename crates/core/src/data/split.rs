@@ -38,7 +38,14 @@ impl Split {
             let problem = format!("the split names row {row}, but there are {} rows", rows.len());
             return Err(Error::design(problem, "number the rows being split from 0"));
         }
-        if let Some(row) = self.on_both_sides(rows.len(), |row| row) {
+        let parted_group = rows.groups().and_then(|groups| {
+            let count = groups.iter().max().map_or(0, |last| last + 1);
+            self.on_both_sides(count, |row| groups[row])
+        });
+        // Where every group is whole, so is every row.
+        if (rows.groups().is_none() || parted_group.is_some())
+            && let Some(row) = self.on_both_sides(rows.len(), |row| row)
+        {
             let problem = format!("row {row} is both trained on and tested");
             return Err(Error::design(problem, "keep the two sides of a split apart"));
         }
@@ -51,14 +58,11 @@ impl Split {
                 ));
             }
         }
-        if let Some(groups) = rows.groups() {
-            let count = groups.iter().max().map_or(0, |last| last + 1);
-            if let Some(row) = self.on_both_sides(count, |row| groups[row]) {
-                return Err(Error::design(
-                    format!("the group of row {row} is both trained on and tested"),
-                    "use a group splitter, or leave the choice of splitter to nestcv",
-                ));
-            }
+        if let Some(row) = parted_group {
+            return Err(Error::design(
+                format!("the group of row {row} is both trained on and tested"),
+                "use a group splitter, or leave the choice of splitter to nestcv",
+            ));
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! How much each independent unit moves a score, by the jackknife (Bayle and others, 2020; for AUC,
 //! LeDell and others, 2015).
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use nestcv_core::{Output, Prediction, Result, Target};
 use nestcv_metrics::Metric;
@@ -31,10 +31,15 @@ pub(super) struct Units {
 impl Units {
     pub(super) fn new(groups: Option<&[usize]>) -> Self {
         let numbered = |groups: &[usize]| {
-            let mut numbers = HashMap::new();
+            // From 1, so that 0 stands for a group that is yet to come.
+            let mut numbers = vec![0_u32; groups.iter().max().map_or(0, |last| last + 1)];
+            let mut count = 0;
             let number = |&group: &usize| {
-                let next = numbers.len();
-                *numbers.entry(group).or_insert(next)
+                if numbers[group] == 0 {
+                    count += 1;
+                    numbers[group] = count;
+                }
+                numbers[group] as usize - 1
             };
             groups.iter().map(number).collect()
         };

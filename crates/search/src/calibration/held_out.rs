@@ -70,8 +70,9 @@ impl HeldOut {
 
 /// The earlier and the later rows, or else alternate groups, or else alternate rows.
 fn halves(rows: &Rows) -> [Vec<usize>; 2] {
-    let positions: Vec<usize> = (0..rows.len()).collect();
-    let units = rows.times().or(rows.groups()).unwrap_or(&positions);
+    let Some(units) = rows.times().or(rows.groups()) else {
+        return [0, 1].map(|first| (first..rows.len()).step_by(2).collect());
+    };
     let mut distinct = units.to_vec();
     distinct.sort_unstable();
     distinct.dedup();

@@ -79,12 +79,11 @@ pub(super) fn threads_to_multiply(rows: usize, columns: usize) -> usize {
 
 impl Blocks {
     pub(crate) fn single(rows: usize) -> Self {
-        Self::new(vec![0; rows], 1)
+        Self::new(vec![0; rows], &[rows])
     }
 
-    fn new(block_of: Vec<u8>, count: usize) -> Self {
-        let block = |len| Arc::new(Block { len, ..Block::default() });
-        let blocks = sizes(&block_of, count).into_iter().map(block).collect();
+    fn new(block_of: Vec<u8>, sizes: &[usize]) -> Self {
+        let blocks = sizes.iter().map(|&len| Arc::new(Block { len, ..Block::default() })).collect();
         Self { block_of: block_of.into(), blocks, merged: Arc::default() }
     }
 
@@ -115,7 +114,8 @@ impl Blocks {
             }
             block_of.push(block as u8);
         }
-        Self::new(block_of, patterns.len())
+        let sizes = sizes(&block_of, patterns.len());
+        Self::new(block_of, &sizes)
     }
 
     /// A lone fold has no others to work beside it, so its rows are cut up for threads. Rows that lie
@@ -125,22 +125,22 @@ impl Blocks {
         // A piece must be much larger than its sums. A wide table has only moments.
         let fewest_rows = if columns > rows { 64 } else { 8 * columns };
         let pieces = threads_to_multiply(rows, columns).min(rows / fewest_rows).max(1);
-        let length = features.source_rows().div_ceil(pieces);
-        let piece = |row| (features.source_row(row) / length) as u8;
+        let pieces_a_row = pieces as f64 / features.source_rows() as f64;
+        let piece = |row| (features.source_row(row) as f64 * pieces_a_row) as u8;
         let mut block_of: Vec<u8> = (0..rows).map(|row| 2 * piece(row)).collect();
         for &row in &split.train {
             block_of[row] |= 1;
         }
-        Self::new(block_of, 2 * pieces).without_empty_blocks()
-    }
-
-    fn without_empty_blocks(&self) -> Self {
-        let lengths: Vec<usize> = self.blocks.iter().map(|block| block.len).collect();
-        self.keeping(&self.block_of, &lengths)
+        let sizes = sizes(&block_of, 2 * pieces);
+        let all = Self::new(block_of, &sizes);
+        all.keeping(&all.block_of, &sizes)
     }
 
     /// Keeps the blocks that `rows` consists of, or starts afresh if it cuts through one.
     pub(crate) fn subset(&self, rows: &[usize]) -> Self {
+        if self.blocks.len() == 1 && rows.len() != self.block_of.len() {
+            return Self::single(rows.len());
+        }
         let old = gather(&self.block_of, rows);
         let taken = sizes(&old, self.blocks.len());
         let whole = taken.iter().zip(&self.blocks).all(|(&n, block)| n == 0 || n == block.len);
