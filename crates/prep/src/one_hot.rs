@@ -6,7 +6,7 @@ use nestcv_core::{
     Column, Context, Dataset, Description, Equation, Error, Features, LevelWeights, Mapping,
     Method, Raw, Result, Saved, Transform, limits,
 };
-use nestcv_numeric::sparse;
+use nestcv_numeric::sparse::{self, SparseRows};
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{check_saved_len, check_width};
@@ -147,6 +147,21 @@ impl Encoder {
         Self { state, input, output: output.into(), routes }
     }
 
+    /// Writes those outputs of a row that are not 0, from left to right.
+    fn encode(&self, cells: &[f64], mut write: impl FnMut(usize, f64)) {
+        for (&cell, route) in cells.iter().zip(&self.routes) {
+            match route {
+                Route::Number(_) if cell == 0.0 => {}
+                Route::Number(target) => write(*target, cell),
+                Route::Level(targets) => {
+                    if let Some(target) = slot(cell, targets.len() - 1).and_then(|at| targets[at]) {
+                        write(target, 1.0);
+                    }
+                }
+            }
+        }
+    }
+
     /// Refuses a table whose indices stand for other levels than they did in training.
     fn check_levels(&self, x: &Features) -> Result<()> {
         for (given, fitted) in x.columns().iter().zip(self.input.iter()) {
@@ -168,20 +183,21 @@ impl Mapping for Encoder {
             return Ok(x.clone());
         }
         x.check_dense()?;
-        let rows = x.view().to_slice().expect("row-major").chunks_exact(x.ncols());
-        let entries = rows.enumerate().flat_map(|(i, cells)| {
-            cells.iter().zip(&self.routes).filter_map(move |(&cell, route)| match route {
-                Route::Number(target) => Some((i, *target, cell)),
-                Route::Level(targets) => Some((i, targets[slot(cell, targets.len() - 1)?]?, 1.0)),
-            })
-        });
         let (rows, width) = (x.nrows(), self.output.len());
+        let given = x.view().to_slice().expect("row-major").chunks_exact(x.ncols());
         if sparse::pays(x.ncols(), width) || limits::CELLS.check(rows * width).is_err() {
-            return Features::from_entries(rows, self.output.clone(), entries);
+            let mut table = SparseRows::new(width, rows * x.ncols());
+            for cells in given {
+                self.encode(cells, |j, cell| table.push(j, cell));
+                table.end_row();
+            }
+            return Features::from_sparse_rows(table, self.output.clone());
         }
-        let mut cells = Array2::zeros((rows, width));
-        entries.for_each(|(i, j, cell)| cells[[i, j]] = cell);
-        Features::from_columns(cells, self.output.clone())
+        let mut table = Array2::zeros((rows, width));
+        for (row, cells) in given.enumerate() {
+            self.encode(cells, |j, cell| table[[row, j]] = cell);
+        }
+        Features::from_columns(table, self.output.clone())
     }
 
     fn origins(&self) -> Option<Vec<usize>> {

@@ -54,6 +54,12 @@ impl Features {
             }
         }
         (table.nrows()..rows).for_each(|_| table.end_row());
+        Self::from_sparse_rows(table, columns)
+    }
+
+    /// The same from a `table` that stores no 0.
+    #[doc(hidden)]
+    pub fn from_sparse_rows(table: SparseRows, columns: Arc<[Column]>) -> Result<Self> {
         Self::checked(Source::Sparse(table), columns)
     }
 
