@@ -249,6 +249,10 @@ def _refuse_what_needs_reading(given: Arguments) -> None:
         if value:
             problem = f"{name}= is for a table that is read, and a sparse X is taken as it is"
             raise refusal("invalid-setting", problem, "do that in X")
+    for name in ("y", "event", "groups", "time", "folds", "by"):
+        if isinstance(getattr(given, name), str):
+            problem = f"{name}= names a column, but a sparse X holds only features"
+            raise refusal("invalid-setting", problem, "give one value for each row")
 
 
 def _refuse_what_needs_an_estimator(given: Arguments) -> None:

@@ -100,7 +100,11 @@ class FamilyModel(NativeModel):
 
     def _frame(self, X: Any) -> Frame:
         if issparse(X):
-            return Frame([], self._inputs.notation, required_cells(X))
+            has_every_input = len(self._fitted().column_names) == len(self._inputs.names)
+            if has_every_input and not self._inputs.notation.missing:
+                return Frame([], self._inputs.notation, required_cells(X))
+            # Only a table that is read can lose columns, or have codes for missing cells.
+            X = X.toarray()
         columns = [(name, cells_of(it, f"column {name!r}")) for name, it in self._named(X)]
         return Frame(columns, self._inputs.notation)
 

@@ -3,7 +3,7 @@
 use nestcv::learners::LinearModel;
 use nestcv::ndarray::Array2;
 use nestcv::search::Pipeline;
-use nestcv::{Error, Prediction, model_file};
+use nestcv::{Column, Error, Prediction, model_file};
 use nestcv_frontend::{curves, notes};
 use nestcv_table::read_features;
 use numpy::{PyArray2, ToPyArray};
@@ -33,6 +33,11 @@ impl Model {
                 let problem =
                     format!("X is sparse, but the model takes {:?} as levels", column.name);
                 return Err(raise(Error::data(problem, "give a frame")));
+            }
+            let has_codes = |column: &&Column| !column.notation.missing_codes.is_empty();
+            if let Some(Column { name, .. }) = rows.columns().iter().find(has_codes) {
+                let problem = format!("X is sparse, but {name:?} has codes for missing cells");
+                return Err(raise(Error::data(problem, "give a frame, or X.toarray()")));
             }
             return session.run(py, move |_| Ok((pipeline.predict_features(&rows)?, Vec::new())));
         }

@@ -86,6 +86,7 @@ def test_a_new_level_or_unit_is_warned_of_and_a_lost_column_refused():
         ({"y": np.arange(120) % 3}, "classes or amounts.*task="),
         ({"y": [0, 1]}, "y has 2 rows, but X has 120"),
         ({"X": sparse.eye(120).tocsr(), "drop": ["x1"]}, "drop=.*sparse"),
+        ({"X": sparse.eye(120).tocsr(), "groups": "x5"}, "groups= names a column.*sparse"),
         ({"X": np.arange(120)}, r"shape \(120,\)"),
         ({"X": np.r_[np.arange(119), 1e300][:, None]}, "row 119"),
         ({"positive": 2}, "no class 2"),
@@ -168,3 +169,13 @@ def test_a_loaded_model_gives_classes_of_the_type_that_they_had(labels, tmp_path
     for fitted in (model, nestcv.load_model(tmp_path / "model.json")):
         assert repr(fitted.classes_.tolist()) == repr(labels)
         assert fitted.predict(X).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("reading", [{"missing": [-999]}, {"drop": ["x1"]}])
+def test_sparse_rows_are_read_as_the_training_table_was(reading):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 4))
+    y = X[:, 0] + rng.normal(size=120) > 0
+    X[:10, 2] = -999
+    model = nested_cv("logistic c=1", None, X, y, **SMALL, **reading).model
+    np.testing.assert_array_equal(model.predict_proba(sparse.csr_array(X)), model.predict_proba(X))
