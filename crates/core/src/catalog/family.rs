@@ -88,8 +88,8 @@ pub struct Shape {
     /// The most cells that a row then stores, if it is sparse. For a table that is sparse from the
     /// start it is a guess, one in a hundred, since a count would depend on the cells.
     pub sparse_row: Option<usize>,
-    /// Whether any column is categorical.
-    pub has_categories: bool,
+    /// The levels of the categorical column that has most, if there is any.
+    pub most_levels: Option<usize>,
     /// The number of classes, or 0 if the target has none.
     pub classes: usize,
 }
@@ -100,7 +100,7 @@ impl Shape {
         let columns = data.features().columns().iter();
         let columns: Vec<_> = columns.filter(|it| it.role != ColumnRole::Confound).collect();
         let levels = columns.iter().map(|column| column.levels.as_ref());
-        let encoded_columns = levels.map(|levels| levels.map_or(1, Vec::len)).sum();
+        let encoded_columns = levels.clone().map(|levels| levels.map_or(1, Vec::len)).sum();
         let stored = if data.features().is_sparse() { columns.len() / 100 } else { columns.len() };
         Self {
             task: data.task(),
@@ -108,7 +108,7 @@ impl Shape {
             columns: columns.len(),
             encoded_columns,
             sparse_row: sparse::pays(stored, encoded_columns).then_some(stored),
-            has_categories: columns.iter().any(|column| column.levels.is_some()),
+            most_levels: levels.flatten().map(Vec::len).max(),
             classes: data.target().classes().map_or(0, |classes| classes.names.len()),
         }
     }
@@ -123,7 +123,7 @@ impl Shape {
     #[must_use]
     pub fn with_columns(self, columns: usize) -> Self {
         let sparse_row = self.sparse_row.filter(|&stored| sparse::pays(stored, columns));
-        Self { columns, encoded_columns: columns, sparse_row, has_categories: false, ..self }
+        Self { columns, encoded_columns: columns, sparse_row, most_levels: None, ..self }
     }
 
     /// The number of scores that a model adds up for a row: one for each class, if more than two.

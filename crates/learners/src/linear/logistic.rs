@@ -56,9 +56,10 @@ fn default_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
     let weakest = if is_short { 100 } else { 1000 };
     // At the least effort, the L1 grid serves only those who ask for an L1 term.
     let l1_ratio = if effort > Effort::Least { 1 } else { 0 };
+    let l2_values = if has_crossed_levels(shape) { "1e-5..1:11" } else { "1e-5..1e4:19" };
     vec![
         DefaultGrid {
-            text: "l1_ratio=0 c=log:1e-5..1e4:19*scale".into(),
+            text: format!("l1_ratio=0 c=log:{l2_values}*scale"),
             is_for: |settings| !has_l1(settings),
         },
         DefaultGrid {
@@ -66,6 +67,15 @@ fn default_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
             is_for: has_l1,
         },
     ]
+}
+
+/// Whether many levels stand beside too many other columns for exact Newton steps. A weak penalty
+/// then takes hundreds of steps, only to learn each rare level by heart.
+fn has_crossed_levels(shape: &Shape) -> bool {
+    const MANY_COLUMNS: usize = 500;
+    shape.sparse_row.is_some()
+        && shape.encoded_columns > MANY_COLUMNS
+        && shape.most_levels.is_some_and(|most| shape.encoded_columns - most > path::MOST_OTHERS)
 }
 
 /// Each step of a path passes over the cells for every class. An L1 term makes the classes

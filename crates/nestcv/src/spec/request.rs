@@ -150,7 +150,7 @@ impl Request {
         if self.is_scaled {
             space = space.after(Standardize);
         }
-        if self.shape.has_categories {
+        if self.shape.most_levels.is_some() {
             space = space.after(OneHot);
         }
         space.after(Impute::mean())

@@ -5,7 +5,7 @@ use nestcv::ndarray::Array2;
 use nestcv::nested::NoteKind;
 use nestcv::prelude::*;
 use nestcv::spec::Forecast;
-use nestcv::{Features, Result};
+use nestcv::{Features, Result, Target};
 
 use crate::common::*;
 
@@ -123,6 +123,23 @@ fn lda_is_a_default_family_only_on_wide_tables() -> Result<()> {
         let space = SpaceSpec::new().space(&two_classes(30, columns, 1.0, 1))?;
         assert_eq!((0..space.len()).any(|index| space.candidate(index).model == "lda"), competes);
     }
+    Ok(())
+}
+
+#[test]
+fn the_default_penalties_stay_strong_where_two_categories_have_many_levels() -> Result<()> {
+    let weakest = |levels: [usize; 2]| -> Result<String> {
+        let cells = Array2::from_shape_fn((2000, 2), |(row, j)| (row % levels[j]) as f64);
+        let category = |j: usize| {
+            Column::categorical(format!("c{j}"), (0..levels[j]).map(|level| level.to_string()))
+        };
+        let features = Features::from_columns(cells, [0, 1].map(category))?;
+        let target = Target::from_labels((0..2000).map(|row| row % 7 < 3))?;
+        let space = model("logistic l1_ratio=0").space(&Dataset::new(features, target)?)?;
+        Ok(space.candidate(space.len() - 1).params["c"].to_string())
+    };
+    assert_eq!(weakest([600, 5])?, "10000*scale");
+    assert_eq!(weakest([600, 200])?, "1*scale");
     Ok(())
 }
 

@@ -15,7 +15,7 @@ use super::intercept::Intercept;
 use super::problem::breakdown;
 
 /// The most other columns. The time for their part of the Hessian grows with their square.
-const MOST_OTHERS: usize = 64;
+pub(crate) const MOST_OTHERS: usize = 64;
 
 /// A sparse design whose last column is the intercept's, split into levels and other columns.
 pub(super) struct Levels {

@@ -22,8 +22,8 @@ use super::solution::Variable;
 /// The cells that the blocks may take however small the data is.
 const SPARE_CELLS: usize = 1 << 21;
 
-/// On a sparse design, a penalty that has taken this many steps gets a Hessian at any cost, so that
-/// it is still solved within `max_iter`.
+/// On a sparse design, a penalty that has taken this many steps gets a Hessian however long that
+/// takes, if there is room for one, so that it is still solved within `max_iter`.
 const MOST_SPARSE_STEPS: f64 = 400.0;
 
 /// A penalty takes about this many steps with arrows, and at least so many with a diagonal.
