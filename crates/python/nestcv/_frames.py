@@ -3,6 +3,7 @@
 No type is decided here. The reader does that, by the rules that it has for files.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from ._data import Array, Cells, as_text, column_names, is_missing, numbered, re
 
 #: From here on a double cannot tell whole numbers apart, as it must for identifiers.
 _FIRST_INEXACT = 2**53
+
+_MANY_COLUMNS = 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ def columns_of(X: Any) -> list[tuple[str, Any]]:
     """The columns as the user holds them. Those of an array are called `x0`, `x1` and so on."""
     if (names := column_names(X)) is not None:
         if hasattr(X, "iloc"):
-            return list(zip(names, (column for _, column in X.items()), strict=True))
+            return list(zip(names, _pandas_columns(X), strict=True))
         return [(name, X[name]) for name in names]
     if issparse(X):
         raise refusal("invalid-data", "a sparse table cannot be read here", "give its toarray()")
@@ -40,6 +43,19 @@ def columns_of(X: Any) -> list[tuple[str, Any]]:
         problem = f"X is a {type(X).__name__} of shape {cells.shape}"
         raise refusal("invalid-data", problem, "give a frame, or an array of rows and columns")
     return list(zip(numbered(cells.shape[1]), cells.T, strict=True))
+
+
+def _pandas_columns(X: Any) -> list[Any]:
+    """A series takes longer to make than a short column does to read, so the numbers of a wide
+    frame are taken out as one array."""
+    types = list(X.dtypes)
+    if len(types) > _MANY_COLUMNS:
+        usual = Counter(types).most_common(1)[0][0]
+        if isinstance(usual, np.dtype) and usual.kind in "iuf":
+            places = [j for j, own in enumerate(types) if own is usual]
+            numbers = dict(zip(places, X.iloc[:, places].to_numpy().T, strict=True))
+            return [numbers[j] if j in numbers else X.iloc[:, j] for j in range(len(types))]
+    return [column for _, column in X.items()]
 
 
 def named_columns(X: Any, names: list[str], *, by_name: bool) -> list[tuple[str, Any]]:
@@ -55,6 +71,8 @@ def named_columns(X: Any, names: list[str], *, by_name: bool) -> list[tuple[str,
 
 def is_category(column: Any) -> bool:
     """Whether its type declares it categorical, in pandas or in polars."""
+    if isinstance(column, np.ndarray):
+        return False
     return str(getattr(column, "dtype", "")).startswith(("category", "Categorical", "Enum"))
 
 

@@ -179,3 +179,15 @@ def test_sparse_rows_are_read_as_the_training_table_was(reading):
     X[:10, 2] = -999
     model = nested_cv("logistic c=1", None, X, y, **SMALL, **reading).model
     np.testing.assert_array_equal(model.predict_proba(sparse.csr_array(X)), model.predict_proba(X))
+
+
+def test_a_wide_frame_of_mixed_types_is_read_as_its_text_is():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.poisson(50, size=(40, 600))).add_prefix("g")
+    X.insert(3, "dose", rng.normal(size=40))
+    X.insert(9, "site", pd.Categorical(rng.choice(["a", "b"], 40)))
+    y = X["g1"] + 5 * X["dose"] + rng.normal(size=40)
+    found, as_text = (
+        nested_cv("ridge alpha=10", None, table, y, **SMALL) for table in (X, X.astype(str))
+    )
+    np.testing.assert_array_equal(found.model.predict(X), as_text.model.predict(X))
