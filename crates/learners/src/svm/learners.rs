@@ -130,13 +130,6 @@ macro_rules! shared_methods {
             self
         }
 
-        /// Sets gamma to `auto`: one over the number of features.
-        #[must_use]
-        pub fn gamma_auto(mut self) -> Self {
-            self.common.gamma = Gamma { amount: Amount::Relative(1.0), is_auto: true };
-            self
-        }
-
         /// Sets the polynomial kernel's degree, 3 by default.
         #[must_use]
         pub fn degree(mut self, degree: u32) -> Self {
