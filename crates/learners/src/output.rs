@@ -23,8 +23,10 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
     let mut labels = Vec::with_capacity(shape.0);
     let mut probabilities = Array2::zeros(shape);
     let mut margins = Array2::from_elem(shape, UNSEEN_MARGIN);
-    let rows = probabilities.rows_mut().into_iter().zip(margins.rows_mut());
-    for ((mut probability, mut margin), output) in rows.zip(outputs.rows()) {
+    let [of_probabilities, of_margins] = [&mut probabilities, &mut margins]
+        .map(|cells| cells.as_slice_mut().expect("row-major").chunks_exact_mut(shape.1));
+    for (row, (probability, margin)) in of_probabilities.zip(of_margins).enumerate() {
+        let output = outputs.row(row);
         labels.push(match seen[..] {
             [only] => {
                 (probability[only], margin[only]) = (1.0, -UNSEEN_MARGIN);

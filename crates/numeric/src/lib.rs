@@ -6,6 +6,7 @@ pub mod conjugate;
 pub mod exp;
 pub mod lanczos;
 pub mod linalg;
+pub mod order;
 pub mod padded;
 mod pages;
 mod real;

@@ -6,6 +6,7 @@ use nestcv_core::{
     Column, Context, Dataset, Description, Equation, Error, Features, LevelWeights, Mapping,
     Method, Raw, Result, Saved, Transform, limits,
 };
+use nestcv_numeric::slices::row_mut;
 use nestcv_numeric::sparse::{self, SparseRows};
 use serde::{Deserialize, Serialize};
 
@@ -195,7 +196,8 @@ impl Mapping for Encoder {
         }
         let mut table = Array2::zeros((rows, width));
         for (row, cells) in given.enumerate() {
-            self.encode(cells, |j, cell| table[[row, j]] = cell);
+            let encoded = row_mut(&mut table, row);
+            self.encode(cells, |j, cell| encoded[j] = cell);
         }
         Features::from_columns(table, self.output.clone())
     }

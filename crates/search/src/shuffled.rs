@@ -1,6 +1,6 @@
 //! What a fitted pipeline predicts when one column's cells are taken from other rows.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use nestcv_core::{Dataset, Features, Prediction, Result};
 
 use crate::Pipeline;
@@ -109,12 +109,14 @@ impl<'a> Shuffled<'a> {
                 self.pipeline.predict_from(self.steps, self.prepared.with_cells(shuffled)?)
             }
             Route::Sums(Sums { weights, of_rows }) => {
-                let mut sums = of_rows.select(Axis(0), rows);
-                let weights = weights.select(Axis(1), changed);
+                let count = weights.nrows();
+                let weight = |(sum, at): (usize, usize)| weights[[sum, changed[at]]];
+                let weights = Array2::from_shape_fn((count, changed.len()), weight);
                 let parts = self.prepared.select_columns(changed).weighted_sums(weights.view());
-                for ((position, sum), total) in sums.indexed_iter_mut() {
-                    *total += parts[[donors[position], sum]] - parts[[rows[position], sum]];
-                }
+                let sums = Array2::from_shape_fn((rows.len(), count), |(position, sum)| {
+                    let (row, donor) = (rows[position], donors[position]);
+                    of_rows[[row, sum]] + (parts[[donor, sum]] - parts[[row, sum]])
+                });
                 let model = self.pipeline.model().linear().expect("it has sums");
                 self.pipeline.finish(model.predict_sums(sums.view()))
             }

@@ -1,6 +1,7 @@
 //! The residual from a linear regression on the confounds, and whether it is free of them.
 
 use ndarray::{Array1, ArrayView2, aview1};
+use nestcv_numeric::order::sorted_rows;
 
 /// A residual is in doubt if its skewness or flatness, or the trend in its spread, is beyond so many
 /// standard errors, or its [`Regression::dependence`] is beyond this. Each has a chance of about 1
@@ -40,8 +41,9 @@ impl Regression {
     pub(super) fn looks_free(&self) -> bool {
         let Some(residuals) = unit(self.residuals.clone(), 0.0) else { return true };
         let rows = residuals.len() as f64;
-        let skewness = rows.sqrt() * residuals.powi(3).sum();
-        let kurtosis = rows * residuals.powi(4).sum() - 3.0;
+        let squares = residuals.pow2();
+        let skewness = rows.sqrt() * squares.dot(&residuals);
+        let kurtosis = rows * squares.dot(&squares) - 3.0;
         // Skewed or flat noise has a sharp edge, which the least error in a slope makes follow the
         // confounds. Heavy tails have none.
         skewness.abs() < SHAPE_ERRORS * (6.0 / rows).sqrt()
@@ -63,15 +65,17 @@ impl Regression {
     /// It is a smooth test of independence (Kallenberg and Ledwina, 1999): if they do not, it is
     /// about chi-squared with up to 6 degrees of freedom.
     pub(super) fn dependence(&self, values: &Array1<f64>) -> f64 {
-        let mut order: Vec<usize> = (0..values.len()).collect();
-        order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+        let order = sorted_rows(values.as_slice().expect("contiguous"));
+        let step = 1.0 / order.len() as f64;
         let mut statistic = 0.0;
         for trend in &self.trends {
             let mut sums = [0.0; 3];
             for (rank, &row) in order.iter().enumerate() {
-                let u = (2 * rank + 1) as f64 / order.len() as f64 - 1.0;
+                let u = (2 * rank + 1) as f64 * step - 1.0;
                 let legendre = [u, 1.5 * u * u - 0.5, 2.5 * u * u * u - 1.5 * u];
-                sums.iter_mut().zip(legendre).for_each(|(sum, it)| *sum += it * trend[row]);
+                sums.iter_mut()
+                    .zip(legendre)
+                    .for_each(|(sum, it)| *sum += it * trend[row as usize]);
             }
             statistic += 3.0 * sums[0].powi(2) + 5.0 * sums[1].powi(2) + 7.0 * sums[2].powi(2);
         }

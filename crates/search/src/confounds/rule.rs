@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, ArrayView2, aview1};
 use nestcv_core::Column;
+use nestcv_numeric::order::sort_key;
 use nestcv_numeric::slices::row;
 use serde::{Deserialize, Serialize};
 
@@ -141,8 +142,8 @@ impl Rule {
 }
 
 fn has_ties(cells: &[f64]) -> bool {
-    let mut sorted = cells.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
+    let mut sorted: Vec<i64> = cells.iter().copied().map(sort_key).collect();
+    sorted.sort_unstable();
     // In a very short table, half of the rows are many.
     let many = TIED_ROWS.min(cells.len() / 2).max((TIED_SHARE * cells.len() as f64) as usize);
     sorted.chunk_by(|a, b| a == b).any(|equal| equal.len() >= many)

@@ -3,6 +3,7 @@
 //! A leaf with sums G and H lowers the loss by G² / (H + l2), to second order (Chen and Guestrin,
 //! 2016). Numbers are tried at every edge, and categories in order of G / (H + 10) (Fisher, 1958).
 
+use nestcv_numeric::order::sort_key;
 use nestcv_numeric::vectorized;
 
 use super::bins::LANES;
@@ -10,7 +11,6 @@ use super::feature::{Feature, MISSING, Sides, VALUE_BINS};
 use super::histogram::Bin;
 use super::settings::RoundSettings;
 use super::sums::{Layout, Scale, Sums};
-use crate::trees::ranks::sort_key;
 
 /// The least sum of hessians in a leaf.
 pub(super) const LEAST_HESSIAN: f64 = 1e-3;
