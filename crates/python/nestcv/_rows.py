@@ -90,10 +90,18 @@ def copied(value: Any) -> Any:
         return value.copy(order="K")
     if not is_table(value) or not hasattr(value, "copy"):
         return copy.deepcopy(value)
-    if hasattr(value, "dtypes") and _has_containers(_first_objects(value)):
-        # Not even pandas' deep copy goes into the cells.
+    if hasattr(value, "dtypes") and (_is_by_row(value) or _has_containers(_first_objects(value))):
+        # pandas' deep copy neither keeps the layout nor goes into the cells.
         return pickle.loads(pickle.dumps(value))
     return value.copy()
+
+
+def _is_by_row(frame: Any) -> bool:
+    """Whether a pandas frame lies on a row-major array, as one from `set_output` may."""
+    if not hasattr(frame, "iloc") or frame.ndim != 2 or frame.shape[1] < 2:
+        return False
+    first = frame.iloc[:, 0].values
+    return isinstance(first, np.ndarray) and not first.flags.contiguous
 
 
 def _has_containers(cells: Iterable[Any]) -> bool:

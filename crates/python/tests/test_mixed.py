@@ -9,6 +9,7 @@ import pytest
 import sklearn
 from common import INNER, OUTER, classes, nested_scores, scaled, values
 from nestcv import GridSearchCV, nested_cv
+from nestcv._rows import copied
 from nestcv._settings import RELEASE
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import model_selection as sk
@@ -99,6 +100,14 @@ def test_later_steps_get_the_column_names_that_earlier_ones_give():
     second = ColumnTransformer([("some", PowerTransformer(), ["numbers__a", "numbers__c"])])
     inner = make_pipeline(first, StandardScaler(), second).set_output(transform="pandas")
     assert same_search(steps(inner, Ridge()), ALPHAS, *frame()).path_ == "mixed"
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_copy_of_a_frame_keeps_the_layout_that_decides_its_last_bits(order):
+    cells = np.array(values()[0], order=order)
+    copy = copied(pd.DataFrame(cells, copy=False)).to_numpy()
+    assert copy.strides == cells.strides
+    assert not np.shares_memory(copy, cells)
 
 
 def test_sparse_output_is_native_only_if_it_is_nearly_dense_and_the_learner_takes_it():
