@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use pulp::{Simd, WithSimd};
 
 use crate::dispatch;
-use crate::padded::Padded;
+use crate::padded::{LINE, Padded};
 use crate::vectors::{add_scaled, dot, zip_with};
 
 /// Whether products are faster with so many cells `stored` in a row than with all its `width`.
@@ -100,26 +100,35 @@ impl WithSimd for CombineRows<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(weights, matrix, sums) = self;
-        let (cells, stride) = (S::as_simd_f32s(matrix.cells()).0, matrix.stride() / S::F32_LANES);
+        let (lines, stride) = (matrix.cells().as_chunks::<LINE>().0, matrix.stride() / LINE);
         let (indices, last_indices) = weights.indices.as_chunks::<4>();
         let (values, last_values) = weights.values.as_chunks::<4>();
-        for (first, sum) in S::as_mut_simd_f32s(sums).0.iter_mut().enumerate() {
-            let add = |sum: &mut S::f32s, index: u32, value: f64| {
-                let row = cells[first + index as usize * stride];
-                *sum = simd.mul_add_e_f32s(simd.splat_f32s(value as f32), row, *sum);
-            };
-            let mut parts = [simd.splat_f32s(0.0); 4];
+        // A cache line at a time, however many vectors that is.
+        for (first, sums) in sums.as_chunks_mut::<LINE>().0.iter_mut().enumerate() {
+            let mut parts = [[simd.splat_f32s(0.0); LINE]; 4];
+            let line = |index: u32| &lines[first + index as usize * stride];
             for (indices, values) in indices.iter().zip(values) {
                 for at in 0..4 {
-                    add(&mut parts[at], indices[at], values[at]);
+                    add_line(simd, &mut parts[at], values[at], line(indices[at]));
                 }
             }
             for (&index, &value) in last_indices.iter().zip(last_values) {
-                add(&mut parts[0], index, value);
+                add_line(simd, &mut parts[0], value, line(index));
             }
-            let [a, b, c, d] = parts;
-            *sum = simd.add_f32s(simd.add_f32s(a, b), simd.add_f32s(c, d));
+            for (at, sum) in S::as_mut_simd_f32s(sums).0.iter_mut().enumerate() {
+                let [a, b, c, d] = &parts;
+                *sum = simd.add_f32s(simd.add_f32s(a[at], b[at]), simd.add_f32s(c[at], d[at]));
+            }
         }
+    }
+}
+
+/// Adds `weight` times a `line` to as many of the `sums` as it has vectors.
+#[inline(always)]
+fn add_line<S: Simd>(simd: S, sums: &mut [S::f32s], weight: f64, line: &[f32; LINE]) {
+    let weight = simd.splat_f32s(weight as f32);
+    for (sum, &cells) in sums.iter_mut().zip(S::as_simd_f32s(line).0) {
+        *sum = simd.mul_add_e_f32s(weight, cells, *sum);
     }
 }
 
@@ -131,12 +140,12 @@ impl WithSimd for AddToRows<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(weights, matrix, vector) = self;
-        let stride = matrix.stride() / S::F32_LANES;
-        let cells = S::as_mut_simd_f32s(matrix.cells_mut()).0;
-        for (first, &part) in S::as_simd_f32s(vector).0.iter().enumerate() {
+        let stride = matrix.stride() / LINE;
+        let lines = matrix.cells_mut().as_chunks_mut::<LINE>().0;
+        for (first, &part) in vector.as_chunks::<LINE>().0.iter().enumerate() {
             for (index, value) in weights.iter() {
-                let row = &mut cells[first + index * stride];
-                *row = simd.mul_add_e_f32s(simd.splat_f32s(value as f32), part, *row);
+                let line = S::as_mut_simd_f32s(&mut lines[first + index * stride]).0;
+                add_line(simd, line, value, &part);
             }
         }
     }
