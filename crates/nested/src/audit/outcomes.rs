@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use nestcv_core::{KaplanMeier, Target};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::values::SAMPLE_ROWS;
 
@@ -69,8 +70,10 @@ impl<'a> Outcomes<'a> {
 
     /// Ranks the `values` among some thousands of them, which are all those of a short table.
     fn ranked(target: &'a Target, values: Cow<'a, [f64]>) -> Self {
-        let step = values.len().div_ceil(SAMPLE_ROWS);
-        let mut marks: Vec<f64> = values.iter().step_by(step).copied().collect();
+        // One at random from each run of rows, as a fixed step could fall in with a table's period.
+        let runs = values.chunks(values.len().div_ceil(SAMPLE_ROWS));
+        let pick = |(at, run): (u64, &[f64])| run[xxh3_64(&at.to_le_bytes()) as usize % run.len()];
+        let mut marks: Vec<f64> = (0..).zip(runs).map(pick).collect();
         marks.sort_unstable_by(f64::total_cmp);
         marks.dedup();
         // The odd kinds are the marks, and the even ones are what lies between them.
@@ -200,16 +203,17 @@ mod tests {
 
     #[test]
     fn a_long_table_has_nearly_its_exact_ranks_and_the_exact_share_of_a_common_value() {
-        // Half are 0, and the others are 1 to 50,000 in a scattered order.
-        let value = |row: usize| if row < 50_000 { 0 } else { 1 + row * 7_919 % 50_000 };
-        let target = Target::from_values((0..100_000).map(|row| value(row) as f64)).unwrap();
-        let outcomes = Outcomes::of(&target);
-        assert_eq!((outcomes.kind(7).rank, outcomes.share(7)), (0.25, 0.5));
-        for row in 50_000..100_000 {
-            let exact = (49_999.5 + value(row) as f64) / 100_000.0;
+        // Every other row is 0, and the rest count from 1 in a scattered order.
+        const HALF: usize = 10 * SAMPLE_ROWS;
+        let value = |row: usize| row % 2 * (1 + row / 2 * 7_919 % HALF);
+        let target = Target::from_values((0..2 * HALF).map(|row| value(row) as f64)).unwrap();
+        let (outcomes, rows) = (Outcomes::of(&target), 2.0 * HALF as f64);
+        assert_eq!((outcomes.kind(8).rank, outcomes.share(8)), (0.25, 0.5));
+        for row in (3..2 * HALF).step_by(2) {
+            let exact = ((HALF + value(row)) as f64 - 0.5) / rows;
             assert!((outcomes.kind(row).rank - exact).abs() < 2e-3);
-            assert_eq!(outcomes.share(row), 1e-5);
-            assert!(!outcomes.agree(row, row - 1));
+            assert_eq!(outcomes.share(row), 1.0 / rows);
+            assert!(!outcomes.agree(row, row - 2));
         }
     }
 }
