@@ -1,7 +1,7 @@
-//! Minimises `slope·s + s·As / 2` by conjugate gradients (Hestenes and Stiefel, 1952), with a
-//! diagonal preconditioner.
+//! Minimises `slope·s + s·As / 2` by preconditioned conjugate gradients (Hestenes and Stiefel,
+//! 1952).
 
-use crate::vectors::{add_scaled, dot, zip_with};
+use crate::vectors::{add_scaled, dot};
 
 /// When the steps end.
 #[derive(Clone, Copy, Debug)]
@@ -13,10 +13,11 @@ pub struct Stopping {
 }
 
 /// The `s` that was reached, and whether its slope has the reduction. `times` multiplies by `A`.
-/// `scales` are one over its diagonal, or 0 for a variable that is to stay at 0.
+/// `precondition` multiplies a vector by a rough inverse of `A`, such as one over its diagonal. A
+/// variable that it sets to 0 stays at 0.
 pub fn minimize<E>(
     mut slope: Vec<f64>,
-    scales: &[f64],
+    precondition: impl Fn(&mut [f64]),
     mut times: impl FnMut(&[f64]) -> Vec<f64>,
     effort: Stopping,
     check_cancelled: impl Fn() -> Result<(), E>,
@@ -25,7 +26,8 @@ pub fn minimize<E>(
     let (mut first, mut last) = (None, f64::INFINITY);
     for _ in 0..effort.most_steps {
         check_cancelled()?;
-        zip_with(&mut downhill, &slope, scales, |to, slope, scale| *to = -slope * scale);
+        downhill.iter_mut().zip(&slope).for_each(|(to, slope)| *to = -slope);
+        precondition(&mut downhill);
         let size = -dot(&downhill, &slope);
         if size <= effort.reduction * *first.get_or_insert(size) {
             return Ok((step, size.is_finite()));

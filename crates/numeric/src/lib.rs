@@ -18,7 +18,7 @@ pub mod vectors;
 
 pub use pages::{prefer_huge_pages, prefetch};
 pub use real::Real;
-pub use simd::{at_every_width, dispatch, vectorized};
+pub use simd::{at_every_width, dispatch, lanes, vectorized};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -106,25 +106,4 @@ impl Padded {
             sums[i] = (0..N).fold(sums[i], |sum, k| sum - factors[k] * f64::from(rows[k][i]));
         }
     }
-
-    /// Copies the lower triangle of a square table onto the upper one.
-    pub fn mirror(&mut self) {
-        let (rows, stride) = (self.rows(), self.stride());
-        // A band of rows takes one whole cache line from each row below it.
-        for first in (0..rows).step_by(LINE) {
-            let height = LINE.min(rows - first);
-            let (band, below) = self.cells_mut()[first * stride..].split_at_mut(height * stride);
-            for (i, j) in (0..height).flat_map(|i| (0..i).map(move |j| (i, j))) {
-                band[j * stride + first + i] = band[i * stride + first + j];
-            }
-            for (tile, source) in below.chunks(LINE * stride).enumerate() {
-                for (i, row) in band.chunks_exact_mut(stride).enumerate() {
-                    let cells = &mut row[first + (tile + 1) * LINE..][..LINE];
-                    for (cell, source) in cells.iter_mut().zip(source.chunks_exact(stride)) {
-                        *cell = source[first + i];
-                    }
-                }
-            }
-        }
-    }
 }

@@ -26,19 +26,19 @@ fn advise(_: *mut u8, _: usize) {}
 /// Asks for `cells` to be brought into the cache, without waiting for them. The processor cannot
 /// foresee which row of a subset is read next.
 #[inline(always)]
-pub fn prefetch(cells: &[f64]) {
-    const LINE: usize = 8;
-    cells.iter().step_by(LINE).chain(cells.last()).for_each(prefetch_line);
+pub fn prefetch<T>(cells: &[T]) {
+    const LINE_BYTES: usize = 64;
+    cells.iter().step_by(LINE_BYTES / size_of::<T>()).chain(cells.last()).for_each(prefetch_line);
 }
 
 #[cfg(target_arch = "x86_64")]
 #[expect(unsafe_code, reason = "the standard library has no stable and safe form of this")]
 #[inline(always)]
-fn prefetch_line(cell: &f64) {
+fn prefetch_line<T>(cell: &T) {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     // SAFETY: every x86-64 processor has this instruction, and it neither writes nor faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(cell).cast()) };
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn prefetch_line(_: &f64) {}
+fn prefetch_line<T>(_: &T) {}

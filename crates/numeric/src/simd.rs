@@ -30,6 +30,20 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     dispatch(work)
 }
 
+/// How many single-precision numbers the widest vector of this CPU holds.
+pub fn lanes() -> usize {
+    struct Lanes;
+
+    impl WithSimd for Lanes {
+        type Output = usize;
+
+        fn with_simd<S: pulp::Simd>(self, _: S) -> usize {
+            S::F32_LANES
+        }
+    }
+    dispatch(Lanes)
+}
+
 /// Runs a `test` once for each width of vector that this CPU has, from scalars up.
 ///
 /// The width holds on the calling thread only, so parallel code must run in a pool of one thread.
@@ -56,22 +70,12 @@ fn instruction_sets() -> Vec<Arch> {
 mod tests {
     use super::*;
 
-    struct Lanes;
-
-    impl WithSimd for Lanes {
-        type Output = usize;
-
-        fn with_simd<S: pulp::Simd>(self, _: S) -> usize {
-            S::F32_LANES
-        }
-    }
-
     #[test]
     fn a_test_runs_at_each_width_from_scalars_to_the_widest() {
         let mut widths = Vec::new();
-        at_every_width(|| widths.push(dispatch(Lanes)));
+        at_every_width(|| widths.push(lanes()));
         assert!(widths.is_sorted_by(|narrow, wide| narrow < wide), "{widths:?}");
         assert_eq!(widths[0], 1);
-        assert_eq!(widths.last(), Some(&Arch::new().dispatch(Lanes)));
+        assert_eq!(widths.last(), Some(&lanes()));
     }
 }

@@ -12,12 +12,12 @@ pub fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
 
 /// A row of a row-major matrix.
 #[inline(always)]
-pub fn row(matrix: &ArrayRef2<f64>, index: usize) -> &[f64] {
+pub fn row<T>(matrix: &ArrayRef2<T>, index: usize) -> &[T] {
     matrix.row(index).to_slice().expect("row-major")
 }
 
 /// The same, to change.
 #[inline(always)]
-pub fn row_mut(matrix: &mut ArrayRef2<f64>, index: usize) -> &mut [f64] {
+pub fn row_mut<T>(matrix: &mut ArrayRef2<T>, index: usize) -> &mut [T] {
     matrix.row_mut(index).into_slice().expect("row-major")
 }

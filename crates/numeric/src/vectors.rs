@@ -6,9 +6,29 @@ use crate::{Real, dispatch, vectorized};
 
 /// The dot product.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let mut sum = 0.0;
-    dots(&[a], 0, [b], |_, [product]| sum = product);
-    sum
+    struct Dot<'a>(&'a [f64], &'a [f64]);
+
+    impl WithSimd for Dot<'_> {
+        type Output = f64;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) -> f64 {
+            let Self(a, b) = self;
+            let [lefts, rights] = [a, b].map(|cells| S::as_simd_f64s(cells).0.as_chunks::<4>().0);
+            // Four sums, so that no addition waits for the last.
+            let mut sums = [simd.splat_f64s(0.0); 4];
+            for (left, right) in lefts.iter().zip(rights) {
+                for i in 0..4 {
+                    sums[i] = simd.mul_add_e_f64s(left[i], right[i], sums[i]);
+                }
+            }
+            let halves = [simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3])];
+            let done = 4 * S::F64_LANES * rights.len();
+            let [[rest]] = block(simd, [a], done, [&b[done..]]);
+            simd.reduce_sum_f64s(simd.add_f64s(halves[0], halves[1])) + rest
+        }
+    }
+    dispatch(Dot(a, b))
 }
 
 /// Reports each column's index and its dot products, from row `start` on, with the `vectors`.
@@ -153,6 +173,11 @@ pub fn add_scaled(sum: &mut [f64], weight: f64, vector: &[f64]) {
     add_columns([sum], 0, &[(vector, [weight])]);
 }
 
+/// Multiplies each of the `cells` by its own one of the `factors`.
+pub fn multiply(cells: &mut [f64], factors: &[f64]) {
+    cells.iter_mut().zip(factors).for_each(|(cell, factor)| *cell *= factor);
+}
+
 /// Calls `update` on each cell of `target` with the matching cells of `a` and `b`.
 #[inline(always)]
 pub fn zip_with<T: Copy>(target: &mut [T], a: &[T], b: &[T], update: impl Fn(&mut T, T, T)) {
@@ -214,6 +239,16 @@ mod tests {
                 assert_eq!(sums[i].into(), vector[i].into() + added, "row {i} of {len}");
             }
         }
+    }
+
+    #[test]
+    fn a_dot_product_equals_a_plain_loop_at_every_width_and_length() {
+        at_every_width(|| {
+            for len in 0..100 {
+                let [a, b] = [1, 2].map(|seed| whole_numbers::<f64>(seed, len));
+                assert_eq!(dot(&a, &b), (0..len).map(|i| a[i] * b[i]).sum::<f64>(), "{len}");
+            }
+        });
     }
 
     #[test]

@@ -149,6 +149,23 @@ impl Dual {
         f64::from(f32::EPSILON) * terms.map(|term| term * term).sum::<f64>().sqrt()
     }
 
+    /// The same at its worst: with every weight at a bound, and all rows far apart.
+    pub(super) fn most_rounding(&self, exact: &ExactKernel) -> f64 {
+        let squares: f64 = self.weights.iter().map(|weight| weight.width().powi(2)).sum();
+        f64::from(f32::EPSILON) * squares.sqrt() * exact.largest_distance()
+    }
+
+    /// Works out the sums anew, in double precision.
+    pub(super) fn refresh_sums(&mut self, exact: &ExactKernel, cx: &Context) -> Result<()> {
+        self.sums.fill(0.0);
+        self.update_sums(&self.support(), exact, cx)
+    }
+
+    fn update_sums(&mut self, changes: &Changes, exact: &ExactKernel, cx: &Context) -> Result<()> {
+        let all = Vec::from_iter(0..self.sums.len());
+        exact.update(&mut self.sums, &all, changes, cx)
+    }
+
     /// The intercept plus the sums' constant: the mean slope of the free rows, or the
     /// middle of its range if there are none.
     pub(super) fn intercept(&self) -> f64 {
@@ -288,7 +305,7 @@ impl Dual {
         }
         // The step can be long enough to magnify the rounding of the kernel distances past all use.
         let changes = self.adopt(&rows, &weights);
-        exact.update(&mut self.sums, &changes, cx)
+        self.update_sums(&changes, exact, cx)
     }
 
     fn free(&self) -> impl Iterator<Item = usize> {

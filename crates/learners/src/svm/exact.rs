@@ -46,8 +46,20 @@ impl ExactKernel<'_> {
         weights.rows.iter().map(own).zip(&weights.amounts).map(|(own, w)| own * w / 2.0).sum()
     }
 
-    /// Updates a dual's `sums` for `changes` of its weights.
-    pub(super) fn update(&self, sums: &mut [f64], changes: &Changes, cx: &Context) -> Result<()> {
+    /// A bound on the kernel distance of any two rows.
+    pub(super) fn largest_distance(&self) -> f64 {
+        let own = |&row: &usize| self.kernel.diagonal(self.points.norms[row]).abs();
+        2.0 * self.rows.iter().map(own).fold(0.0, f64::max)
+    }
+
+    /// Updates a dual's `sums` in these `rows` for `changes` of its weights.
+    pub(super) fn update(
+        &self,
+        sums: &mut [f64],
+        rows: &[usize],
+        changes: &Changes,
+        cx: &Context,
+    ) -> Result<()> {
         let constant = self.constant(changes);
         let moved = self.part(&changes.rows).rows;
         let tiles: Vec<(Points, &[f64])> = if self.kernel == KernelFunction::Linear {
@@ -59,14 +71,16 @@ impl ExactKernel<'_> {
         };
         let all: Vec<usize> = (0..TILE_POINTS).collect();
         let terms: usize = tiles.iter().map(|(_, amounts)| amounts.len()).sum();
-        let blocks = self.rows.par_chunks(BLOCK).zip(sums.par_chunks_mut(BLOCK));
+        let (places, mut added) =
+            (self.part(rows).rows, vec![[0.0; LANES]; rows.len().div_ceil(LANES)]);
+        let blocks = places.par_chunks(BLOCK).zip(added.par_chunks_mut(BLOCK / LANES));
         let blocks = blocks.with_min_len(grain_if_idle(BLOCK * terms * self.points.x.ncols()));
-        blocks.try_for_each(|(block, sums)| {
+        blocks.try_for_each(|(block, added)| {
             cx.check()?;
-            let (queries, mut added) = (self.points.select(block), [[0.0; LANES]; BLOCK / LANES]);
+            let queries = self.points.select(block);
             for (points, amounts) in &tiles {
                 let mut products = points.against(&queries);
-                for (strip, added) in added[..block.len().div_ceil(LANES)].iter_mut().enumerate() {
+                for (strip, added) in added.iter_mut().enumerate() {
                     let values = products.kernel(self.kernel, strip);
                     let more = vectorized(
                         #[inline(always)]
@@ -75,10 +89,11 @@ impl ExactKernel<'_> {
                     added.iter_mut().zip(more).for_each(|(added, more)| *added += more);
                 }
             }
-            for (sum, added) in sums.iter_mut().zip(added.as_flattened()) {
-                *sum += added - constant;
-            }
             Ok(())
-        })
+        })?;
+        for (&row, added) in rows.iter().zip(added.as_flattened()) {
+            sums[row] += added - constant;
+        }
+        Ok(())
     }
 }

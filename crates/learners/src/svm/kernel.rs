@@ -140,7 +140,7 @@ impl KernelFunction {
 
     #[inline(always)]
     fn to_poly_distances(self, cells: &mut [f32], unit: f64, own: usize, norms: &Norms) {
-        assert!(cells.len() == norms.plain.len(), "the cells are not padded as the norms are");
+        assert!(cells.len().is_multiple_of(LANES), "the cells are not whole vectors");
         let (norm, diagonal) = (norms.plain[own], norms.diagonal[own]);
         let others = norms.plain.as_chunks().0.iter().zip(norms.diagonal.as_chunks::<LANES>().0);
         for (cells, (others, diagonals)) in cells.as_chunks_mut::<LANES>().0.iter_mut().zip(others)

@@ -1,5 +1,7 @@
 //! Fitted machines and their predictions.
 
+use std::slice;
+
 use ndarray::{Array1, Array2, ArrayView2, Axis, array, aview1, s};
 use nestcv_core::{Context, Equation, Linear, Model, Prediction, Result, Saved};
 use nestcv_numeric::vectorized;
@@ -62,14 +64,8 @@ impl SvmModel {
 
     /// Keeps the rows of `basis` that carry weight.
     pub(super) fn new(basis: Basis, mut solution: DualSolution) -> Self {
-        let mut used: Vec<usize> =
-            solution.machines.iter().flat_map(|m| &m.support).copied().collect();
-        used.sort_unstable();
-        used.dedup();
-        for row in solution.machines.iter_mut().flat_map(|machine| &mut machine.support) {
-            *row = used.partition_point(|other| other < row);
-        }
-        let basis = Basis { vectors: basis.vectors.select(&used), ..basis };
+        let used = basis.support(slice::from_ref(&solution));
+        let basis = basis.narrowed(&used, slice::from_mut(&mut solution));
         Self { basis, solution, resolved: Resolved::default() }
     }
 
@@ -101,7 +97,7 @@ impl SvmModel {
 impl Model for SvmModel {
     fn predict(&self, x: ArrayView2<f64>) -> Result<Prediction> {
         check_rows(x, self.basis.origin.len())?;
-        let solutions = std::slice::from_ref(&self.solution);
+        let solutions = slice::from_ref(&self.solution);
         self.basis.predict(solutions, x, &Context::new())?.next().expect("one for each solution")
     }
 
@@ -140,6 +136,26 @@ impl Linear for SvmModel {
 impl Basis {
     fn seen(&self) -> Option<Vec<usize>> {
         self.classes_seen.as_deref().map(seen_classes)
+    }
+
+    /// The rows that carry weight in any of the `solutions`, in order.
+    pub(super) fn support(&self, solutions: &[DualSolution]) -> Vec<usize> {
+        let mut is_used = vec![false; self.vectors.norms.len()];
+        for machine in solutions.iter().flat_map(|solution| &solution.machines) {
+            machine.support.iter().for_each(|&row| is_used[row] = true);
+        }
+        (0..is_used.len()).filter(|&row| is_used[row]).collect()
+    }
+
+    /// With only the rows of their [`support`](Self::support), by which the `solutions` then count.
+    pub(super) fn narrowed(&self, support: &[usize], solutions: &mut [DualSolution]) -> Self {
+        let mut new_number = vec![0; self.vectors.norms.len()];
+        support.iter().enumerate().for_each(|(number, &row)| new_number[row] = number);
+        for machine in solutions.iter_mut().flat_map(|solution| &mut solution.machines) {
+            machine.support.iter_mut().for_each(|row| *row = new_number[*row]);
+        }
+        let (origin, classes_seen) = (self.origin.clone(), self.classes_seen.clone());
+        Self { origin, vectors: self.vectors.select(support), classes_seen }
     }
 
     /// Predicts with each solution. Neighbours that have the same kernel share its values.

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use faer::MatMut;
-use ndarray::{Array2, ArrayView2, aview1, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, aview1, s};
 use nestcv_core::{Context, Features, Result};
 use nestcv_numeric::padded::Padded;
-use nestcv_numeric::slices::{pieces, row};
-use nestcv_numeric::{linalg, prefer_huge_pages, vectorized};
+use nestcv_numeric::slices::{pieces, row, row_mut};
+use nestcv_numeric::{lanes, linalg, prefer_huge_pages, prefetch, vectorized};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +19,9 @@ pub(super) const BLOCK: usize = 4 * LANES;
 /// The points that a block is multiplied by at a time, so that the products stay in the cache.
 pub(super) const TILE_POINTS: usize = 384;
 
-/// With more columns than this, a distance takes longer to work out than to copy from across the
-/// diagonal.
-const MIRROR_COLUMNS: usize = 40;
+/// From this many columns for each lane of a vector, a distance takes longer to work out than to
+/// copy from across the diagonal.
+const MIRROR_COLUMNS: usize = 2;
 
 /// Rows, measured from an origin, with their squared norms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +76,8 @@ impl Points {
     }
 
     /// Fills `table` with the squared distances between the rows, in multiples of `unit`, and lets
-    /// `finish` change each row. `grain` says how many tasks of a given work to keep together.
+    /// `finish` change the start of each row, in a way that keeps the table symmetric. `grain` says
+    /// how many tasks of a given work to keep together.
     pub(super) fn distances(
         &self,
         table: &mut Padded,
@@ -87,37 +88,42 @@ impl Points {
     ) -> Result<()> {
         let (n, p) = self.x.dim();
         table.reshape(n, n);
-        let (stride, mirrors) = (table.stride(), p > MIRROR_COLUMNS);
-        let finish_block = |block: usize, cells: &mut [f32]| {
-            (block * BLOCK..).zip(cells.chunks_mut(stride)).for_each(|(i, row)| finish(i, row));
-        };
-        let blocks = table.cells_mut().par_chunks_mut(BLOCK * stride).enumerate();
-        let blocks = blocks.with_min_len(grain(BLOCK * n * p));
-        blocks.try_for_each_init(Vec::new, |buffer, (block, cells)| {
+        let stride = table.stride();
+        let mirrors = p >= MIRROR_COLUMNS * lanes();
+        // Each task has a band of rows and, if it stops at the diagonal, the band's mirror image.
+        let mut rest =
+            ArrayViewMut2::from_shape((n, stride), table.cells_mut()).expect("its shape");
+        let mut tasks = Vec::new();
+        for first in (0..n).step_by(BLOCK).rev() {
+            let (above, band) = rest.split_at(Axis(0), first);
+            let (left, image) = above.split_at(Axis(1), if mirrors { first } else { stride });
+            tasks.push((first, band, image));
+            rest = left;
+        }
+        let tasks = tasks.into_par_iter().with_min_len(grain(BLOCK * n * p));
+        tasks.try_for_each_init(Vec::new, |buffer, (first, mut band, image)| {
             cx.check()?;
-            let rows = block * BLOCK..block * BLOCK + cells.len() / stride;
-            for columns in pieces(0..if mirrors { rows.end } else { n }, TILE_POINTS) {
-                self.write_distances(cells, rows.clone(), columns, unit, buffer);
+            let (rows, end) = (first..first + band.nrows(), band.ncols().min(n));
+            for columns in pieces(0..end, TILE_POINTS) {
+                self.write_distances(&mut band, rows.clone(), columns, unit, buffer);
             }
-            rows.zip(cells.chunks_mut(stride)).for_each(|(i, row)| row[i] = 0.0);
-            if !mirrors {
-                finish_block(block, cells);
+            for (i, row) in rows.zip(band.rows_mut()) {
+                let row = row.into_slice().expect("row-major");
+                row[i] = 0.0;
+                row[end..].fill(0.0);
+                finish(i, row);
+            }
+            if mirrors {
+                write_transposed(band.view(), image);
             }
             Ok(())
-        })?;
-        if mirrors {
-            table.mirror();
-            let blocks = table.cells_mut().par_chunks_mut(BLOCK * stride).enumerate();
-            let blocks = blocks.with_min_len(grain(BLOCK * n));
-            blocks.for_each(|(block, cells)| finish_block(block, cells));
-        }
-        Ok(())
+        })
     }
 
-    /// Writes some `columns` of the `cells` of some `rows` of a table of distances.
+    /// Writes some `columns` of a `band` of `rows` of a table of distances.
     fn write_distances(
         &self,
-        cells: &mut [f32],
+        band: &mut ArrayViewMut2<f32>,
         rows: Range<usize>,
         columns: Range<usize>,
         unit: f64,
@@ -127,14 +133,14 @@ impl Points {
         let products = &mut buffer[..rows.len() * columns.len()];
         let matrix = MatMut::from_column_major_slice_mut(products, columns.len(), rows.len());
         linalg::write_product(matrix, self.rows(columns.clone()), self.rows(rows.clone()).t());
-        let (lines, factor) = (cells.chunks_mut(cells.len() / rows.len()), 1.0 / unit);
+        let (lines, factor) = (band.rows_mut().into_iter(), 1.0 / unit);
         let lines = lines.zip(products.chunks_exact(columns.len())).zip(&self.norms[rows]);
         let others = &self.norms[columns.clone()];
         vectorized(
             #[inline(always)]
             || {
                 for ((line, products), norm) in lines {
-                    let cells = &mut line[columns.clone()];
+                    let cells = &mut line.into_slice().expect("row-major")[columns.clone()];
                     for ((cell, product), other) in cells.iter_mut().zip(products).zip(others) {
                         let distance = ((norm + other - 2.0 * product) * factor) as f32;
                         *cell = if distance > 0.0 { distance } else { 0.0 };
@@ -161,6 +167,18 @@ impl Points {
             query_norms: padded,
             values: vec![[0.0; LANES]; self.norms.len()],
         }
+    }
+}
+
+/// Fills each row of `image` with a column of the `band`, and then with zeros.
+fn write_transposed(band: ArrayView2<f32>, mut image: ArrayViewMut2<f32>) {
+    let rows: Vec<&[f32]> = (0..band.nrows()).map(|i| row(&band, i)).collect();
+    for j in 0..image.nrows() {
+        // Its rows are short and far apart, so the processor does not see the next ones coming.
+        prefetch(row(&image, (j + 8).min(image.nrows() - 1)));
+        let (cells, padding) = row_mut(&mut image, j).split_at_mut(rows.len());
+        cells.iter_mut().zip(&rows).for_each(|(cell, row)| *cell = row[j]);
+        padding.fill(0.0);
     }
 }
 

@@ -38,6 +38,8 @@ pub(super) struct Solver<'a> {
     exact: ExactKernel<'a>,
     pub(super) dual: Dual,
     memory: &'a mut Memory,
+    /// Whether solving in parts has left sums that come from single-precision tables.
+    has_rounded_sums: bool,
     cx: &'a Context,
     _at_work: AtWork,
 }
@@ -55,7 +57,8 @@ impl<'a> Solver<'a> {
         if exact.rows.len() <= geometry.capacity {
             geometry.fill_table(&exact, &mut memory.kernel_distances, cx)?;
         }
-        Ok(Self { geometry, exact, dual: Dual::new(targets), memory, cx, _at_work: at_work })
+        let dual = Dual::new(targets);
+        Ok(Self { geometry, exact, dual, memory, has_rounded_sums: false, cx, _at_work: at_work })
     }
 
     /// Solves the dual as it is now stated, and says whether it converged.
@@ -84,9 +87,7 @@ impl<'a> Solver<'a> {
             if !solved || corrections == 0 && dual.rounding(kernel_distances) < tol {
                 return Ok(solved);
             }
-            let weights = dual.support();
-            dual.sums.fill(0.0);
-            exact.update(&mut dual.sums, &weights, cx)?;
+            dual.refresh_sums(exact, cx)?;
             if dual.violation() < tol {
                 return Ok(true);
             }
@@ -99,10 +100,13 @@ impl<'a> Solver<'a> {
     /// Solves a problem whose kernel distances do not fit the cache, by solving for the most
     /// violating rows that do, again and again.
     fn solve_in_parts(&mut self, mut budget: Budget) -> Result<bool> {
-        let Self {
-            geometry, exact, dual, memory: Memory { kernel_distances, scratch }, cx, ..
-        } = self;
-        let tol = budget.tol;
+        let Self { geometry, exact, dual, memory, has_rounded_sums, cx, .. } = self;
+        let (Memory { kernel_distances, scratch }, tol) = (memory, budget.tol);
+        let may_round = dual.most_rounding(exact) < tol;
+        if *has_rounded_sums && !may_round {
+            dual.refresh_sums(exact, cx)?;
+        }
+        *has_rounded_sums = may_round;
         loop {
             let violation = dual.violation();
             if violation < tol || budget.steps == 0 || !violation.is_finite() {
@@ -114,7 +118,13 @@ impl<'a> Solver<'a> {
             budget.tol = (tol / 2.0).max(violation / 100.0);
             part.solve(kernel_distances, &exact_part, &mut budget, scratch, cx)?;
             let changes = dual.adopt(&chosen, &part.weights);
-            exact.update(&mut dual.sums, &changes, cx)?;
+            let mut stale = Vec::from_iter(0..dual.sums.len());
+            if may_round {
+                // The part has kept its own sums up to date.
+                chosen.iter().zip(&part.sums).for_each(|(&row, &sum)| dual.sums[row] = sum);
+                stale.retain(|row| chosen.binary_search(row).is_err());
+            }
+            exact.update(&mut dual.sums, &stale, &changes, cx)?;
         }
     }
 }
@@ -127,10 +137,8 @@ impl Geometry<'_> {
         if !norms.diagonal.iter().all(|own| own.abs() < 1e30) {
             return Err(too_large());
         }
-        let finish = |i: usize, cells: &mut [f32]| {
-            cells[rows.len()..].fill(0.0);
-            kernel.to_kernel_distances(cells, self.unit, i, &norms);
-        };
+        let finish =
+            |i: usize, cells: &mut [f32]| kernel.to_kernel_distances(cells, self.unit, i, &norms);
         let Some(distances) = self.distances else {
             let is_whole = rows.len() == self.points.norms.len();
             let points = if is_whole { self.points } else { &self.points.select(rows) };
@@ -146,6 +154,7 @@ impl Geometry<'_> {
                 let cells = rest.split_off_mut(..run.len()).expect("the runs fill the row");
                 cells.copy_from_slice(&distances.row(rows[i])[run[0]..][..run.len()]);
             }
+            rest.fill(0.0);
             finish(i, cells);
         });
         Ok(())

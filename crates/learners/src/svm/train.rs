@@ -90,7 +90,12 @@ pub(super) fn sweep(
                 }
             }
             if !solutions.is_empty() {
-                let predictions = trainer.basis.predict(&solutions, x, cx)?;
+                // Copying the rows that carry weight pays only if it leaves out many.
+                let support = trainer.basis.support(&solutions);
+                let narrowed = (4 * support.len() < 3 * train.nrows())
+                    .then(|| trainer.basis.narrowed(&support, &mut solutions));
+                let basis = narrowed.as_ref().unwrap_or(&trainer.basis);
+                let predictions = basis.predict(&solutions, x, cx)?;
                 for (index, prediction) in indices.into_iter().zip(predictions) {
                     emit(index, prediction);
                 }

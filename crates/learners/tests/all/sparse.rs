@@ -153,6 +153,13 @@ fn rare_levels_under_a_weak_penalty_take_few_steps() {
 }
 
 #[test]
+fn ridge_on_rare_and_unseen_levels_is_as_on_dense_cells_under_a_weak_penalty() {
+    let (x, sums) = table(900, 500, 1);
+    let data = Dataset::new(standardized(&x), Target::from_values(sums).unwrap()).unwrap();
+    assert_as_dense(&[1e-3, 1.0].map(Ridge::new), &data, 1e-6);
+}
+
+#[test]
 fn several_categories_are_as_on_dense_cells() {
     let (x, sums) = table(900, 160, 3);
     let data = Dataset::new(standardized(&x), classes(2)(&sums)).unwrap();

@@ -150,6 +150,26 @@ fn fits_of_many_rows_are_optimal_whole_or_in_parts_on_any_number_of_threads() {
     }
 }
 
+#[test]
+fn a_polynomial_fit_with_mirrored_distances_is_optimal() {
+    let svc = Svc::new(Kernel::Poly).gamma(0.02).degree(2).coef0(1.0).tol(1e-6);
+    let train = classification(150, 41, 2, 1);
+    let gap = duality_gap(&svc, 1.0, &train, |a, b| (0.02 * a.dot(&b) + 1.0).powi(2));
+    assert!(gap.abs() < 1e-6 * 150.0, "{gap}");
+}
+
+#[test]
+fn a_path_in_parts_is_the_whole_one_as_its_sums_pass_from_single_to_double_precision() {
+    let train = classification(400, 5, 2, 1);
+    let svc = |c| Svc::rbf().gamma(0.6).c(c).tol(1e-4);
+    let grid = [0.1, 1.0, 10.0, 1000.0].map(|c| svc(c).cache_size(0.1));
+    check_sweep(&grid, &train, train.x(), 1e-2).unwrap();
+    for (c, in_parts) in [(1.0, &grid[1]), (1000.0, &grid[3])] {
+        let [whole, parts] = [&svc(c), in_parts].map(|it| scores(&predict(it, &train, train.x())));
+        assert_close(&parts, &whole, 1e-2);
+    }
+}
+
 /// Eighty rows with columns of spread 1 to `widest`.
 fn unscaled(widest: f64) -> Dataset {
     let data = classification(80, 6, 2, 3);

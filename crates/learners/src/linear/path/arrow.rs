@@ -5,6 +5,8 @@
 //! then costs a few passes. Without it, rare levels that can stand in for the other columns cost
 //! hundreds of steps under a weak penalty.
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 use nestcv_core::Result;
 use nestcv_numeric::cholesky::Cholesky;
@@ -17,30 +19,31 @@ use super::problem::breakdown;
 /// The most other columns. The time for their part of the Hessian grows with their square.
 pub(crate) const MOST_OTHERS: usize = 64;
 
-/// A sparse design whose last column is the intercept's, split into levels and other columns.
-pub(super) struct Levels {
+/// The columns of a sparse table, split into levels and others.
+pub(crate) struct Levels {
     /// For each row, the column of its level and the stored cell there, or else a cell of 0.
     cells: Vec<(usize, f64)>,
-    /// The other columns, but for the intercept's.
     others: Vec<usize>,
+    width: usize,
 }
 
 impl Levels {
-    /// If all but a few columns of the `table` are levels.
-    pub(super) fn of(table: &SparseMatrix, rows: usize) -> Option<Self> {
+    /// If all but a few columns of the `table` are levels. Its `width` leaves out any column for
+    /// the intercept.
+    pub(crate) fn of(table: &SparseMatrix, (rows, width): (usize, usize)) -> Option<Self> {
         if table.stored() > rows * MOST_OTHERS {
             return None;
         }
-        let is_level = find_levels(table, rows);
+        let is_level = find_levels(table, rows, width);
         let others: Vec<usize> = (0..is_level.len()).filter(|&j| !is_level[j]).collect();
         if others.len() > MOST_OTHERS {
             return None;
         }
         let level_of = |row| table.row(row).iter().find(|&(j, _)| is_level[j]).unwrap_or((0, 0.0));
-        Some(Self { cells: (0..rows).map(level_of).collect(), others })
+        Some(Self { cells: (0..rows).map(level_of).collect(), others, width })
     }
 
-    /// Roughly the time to make an [`Arrow`] of the `table`, in passes over it.
+    /// Roughly the time to make the [`LossArrow`] of the `table`, in passes over it.
     pub(super) fn cost(&self, table: &SparseMatrix) -> f64 {
         (self.others.len() * table.stored()) as f64 / (50 * self.cells.len()) as f64
     }
@@ -48,8 +51,7 @@ impl Levels {
 
 /// Marks the longest run of columns of which no two share a row. It passes over any that is stored
 /// in full, as a level with most of the rows is.
-fn find_levels(table: &SparseMatrix, rows: usize) -> Vec<bool> {
-    let width = table.offsets.len() - 1;
+fn find_levels(table: &SparseMatrix, rows: usize, width: usize) -> Vec<bool> {
     let is_full: Vec<bool> = (0..width).map(|j| table.column(j).values.len() == rows).collect();
     // For each column, where a run that holds it can start.
     let mut earliest = vec![0; width];
@@ -70,17 +72,63 @@ fn find_levels(table: &SparseMatrix, rows: usize) -> Vec<bool> {
     (0..width).map(|j| longest.contains(&j) && !is_full[j]).collect()
 }
 
-/// The factored Hessian of one output. Its vectors have a cell for every column of the design.
-pub(super) struct Arrow<'a> {
+/// The Hessian of one output's loss, which serves every penalty. Its vectors have a cell for each
+/// column, and a last one for the intercept.
+pub(crate) struct LossArrow<'a> {
     /// Those of every column but the intercept's. They move all rows alike, so they are counted as
     /// a part of the intercept, and the rest is about the stored cells.
     offsets: &'a [f64],
     /// Where the other columns stand, and last the intercept's.
     places: Vec<usize>,
-    /// One over the diagonal of each level, and 0 for the other columns.
-    scales: Vec<f64>,
+    /// The cell of each level.
+    diagonal: Vec<f64>,
     /// For each other column, the cells that join it to the levels.
     couplings: Vec<Vec<f64>>,
+    /// The cells that join the other columns to each other, up to the diagonal.
+    corner: Array2<f64>,
+}
+
+impl<'a> LossArrow<'a> {
+    /// For rows with these `curvatures`.
+    pub(crate) fn new(table: &'a SparseMatrix, levels: &Levels, curvatures: &[f64]) -> Self {
+        let (Levels { cells, others, .. }, last) = (levels, levels.width);
+        let places: Vec<usize> = others.iter().copied().chain([last]).collect();
+        let mut diagonal = vec![0.0; last + 1];
+        for (&(level, cell), curvature) in cells.iter().zip(curvatures) {
+            diagonal[level] += curvature * cell * cell;
+        }
+        let (mut bent, mut couplings) = (vec![0.0; cells.len()], Vec::new());
+        let mut corner = Array2::zeros((places.len(), places.len()));
+        for (i, &place) in places.iter().enumerate() {
+            // The column times the curvatures.
+            if place == last {
+                bent.copy_from_slice(curvatures);
+                corner[[i, i]] = sum(curvatures);
+            } else {
+                table.column(place).multiply(curvatures, &mut bent);
+            }
+            for (j, &other) in others.iter().enumerate().take(i + 1) {
+                corner[[i, j]] = table.column(other).dot(&bent);
+            }
+            let mut coupling = vec![0.0; last + 1];
+            for (&(level, cell), bent) in cells.iter().zip(&bent) {
+                coupling[level] += cell * bent;
+            }
+            couplings.push(coupling);
+        }
+        Self { offsets: &table.offsets[..last], places, diagonal, couplings, corner }
+    }
+
+    fn couplings(&self) -> Vec<&[f64]> {
+        self.couplings.iter().map(Vec::as_slice).collect()
+    }
+}
+
+/// The same with a penalty, and factored.
+pub(crate) struct Arrow<'a> {
+    loss: Arc<LossArrow<'a>>,
+    /// One over the diagonal of each level, and 0 for the other columns.
+    scales: Vec<f64>,
     complement: Cholesky,
     /// If the intercept is penalised.
     tether: Option<Tether>,
@@ -98,52 +146,31 @@ struct Tether {
 }
 
 impl<'a> Arrow<'a> {
-    /// For rows with these `curvatures`, and columns with these L2 `penalties`.
-    pub(super) fn new(
-        (table, levels): (&'a SparseMatrix, &Levels),
-        curvatures: &[f64],
+    /// For columns with these L2 `penalties`.
+    pub(crate) fn new(
+        loss: Arc<LossArrow<'a>>,
         penalties: &[f64],
         intercept: Intercept,
     ) -> Result<Self> {
-        let (Levels { cells, others }, last) = (levels, penalties.len() - 1);
-        let places: Vec<usize> = others.iter().copied().chain([last]).collect();
-        let mut scales = vec![0.0; penalties.len()];
-        for (&(level, cell), curvature) in cells.iter().zip(curvatures) {
-            scales[level] += curvature * cell * cell;
-        }
-        for (scale, penalty) in scales.iter_mut().zip(penalties) {
-            // The levels add up to the intercept's column. This keeps its complement above rounding.
-            *scale = 1.0 / (*scale * (1.0 + 1e-10) + penalty).max(1e-100);
-        }
+        let (LossArrow { places, diagonal, .. }, last) = (&*loss, penalties.len() - 1);
+        // The levels add up to the intercept's column. This keeps its complement above rounding.
+        let scale =
+            |(cell, penalty): (&f64, &f64)| 1.0 / (cell * (1.0 + 1e-10) + penalty).max(1e-100);
+        let mut scales: Vec<f64> = diagonal.iter().zip(penalties).map(scale).collect();
         places.iter().for_each(|&place| scales[place] = 0.0);
 
-        let (mut bent, mut scaled) = (vec![0.0; cells.len()], vec![0.0; scales.len()]);
-        let mut matrix = Array2::zeros((places.len(), places.len()));
-        let mut couplings = Vec::new();
+        let (mut matrix, mut scaled) = (loss.corner.clone(), vec![0.0; scales.len()]);
+        let couplings = loss.couplings();
         for (i, &place) in places.iter().enumerate() {
-            // The column times the curvatures.
-            if place == last {
-                bent.copy_from_slice(curvatures);
-                matrix[[i, i]] = sum(curvatures);
-            } else {
-                table.column(place).multiply(curvatures, &mut bent);
-                matrix[[i, i]] = penalties[place];
+            if place != last {
+                matrix[[i, i]] += penalties[place];
             }
-            for (j, &other) in others.iter().enumerate().take(i + 1) {
-                matrix[[i, j]] += table.column(other).dot(&bent);
-            }
-            let mut coupling = vec![0.0; scales.len()];
-            for (&(level, cell), bent) in cells.iter().zip(&bent) {
-                coupling[level] += cell * bent;
-            }
-            zip_with(&mut scaled, &coupling, &scales, |to, cell, scale| *to = cell * scale);
-            couplings.push(coupling);
-            dots(&slices(&couplings), 0, [&scaled], |j, [sum]| matrix[[i, j]] -= sum);
+            zip_with(&mut scaled, couplings[i], &scales, |to, cell, scale| *to = cell * scale);
+            dots(&couplings[..=i], 0, [&scaled], |j, [sum]| matrix[[i, j]] -= sum);
         }
         let mut complement = Cholesky::default();
         complement.extend(matrix.view()).map_err(breakdown)?;
-        let offsets = &table.offsets[..last];
-        let mut arrow = Self { offsets, places, scales, couplings, complement, tether: None };
+        let mut arrow = Self { loss, scales, complement, tether: None };
         if let Intercept::Penalized { scaling } = intercept {
             let mut response = vec![0.0; penalties.len()];
             response[last] = 1.0;
@@ -155,7 +182,7 @@ impl<'a> Arrow<'a> {
     }
 
     /// Replaces `vector` by the inverse of the Hessian times it.
-    pub(super) fn solve(&self, vector: &mut [f64]) {
+    pub(crate) fn solve(&self, vector: &mut [f64]) {
         let Some(Tether { scaling, slack, response }) = &self.tether else {
             return self.solve_with_free_intercept(vector);
         };
@@ -169,13 +196,13 @@ impl<'a> Arrow<'a> {
     }
 
     fn solve_with_free_intercept(&self, vector: &mut [f64]) {
-        let (Self { offsets, places, .. }, last) = (self, vector.len() - 1);
+        let (LossArrow { offsets, places, .. }, last) = (&*self.loss, vector.len() - 1);
         let mut rest = vector.to_vec();
         add_scaled(&mut rest[..last], -vector[last], offsets);
 
         let mut of_others: Vec<f64> = places.iter().map(|&place| rest[place]).collect();
         zip_with(vector, &rest, &self.scales, |to, cell, scale| *to = cell * scale);
-        let couplings = slices(&self.couplings);
+        let couplings = self.loss.couplings();
         dots(&couplings, 0, [vector], |i, [sum]| of_others[i] -= sum);
         self.complement.solve(&mut of_others);
 
@@ -185,10 +212,6 @@ impl<'a> Arrow<'a> {
         places.iter().zip(of_others).for_each(|(&place, cell)| vector[place] = cell);
         vector[last] -= dot(offsets, &vector[..last]);
     }
-}
-
-fn slices(vectors: &[Vec<f64>]) -> Vec<&[f64]> {
-    vectors.iter().map(Vec::as_slice).collect()
 }
 
 #[cfg(test)]
@@ -220,7 +243,7 @@ mod tests {
         let scaled = |scaling| Intercept::Penalized { scaling };
         for intercept in [Intercept::Free, scaled(2.0), scaled(0.0)] {
             let table = design(intercept.cell());
-            let levels = Levels::of(&table, ROWS).unwrap();
+            let levels = Levels::of(&table, (ROWS, 15)).unwrap();
             assert!(levels.others.len() <= 5, "{:?}", levels.others);
 
             let mut expected: Vec<f64> = (0..16).map(|j| f64::from(j).cos()).collect();
@@ -234,9 +257,8 @@ mod tests {
             let mut vector = table.weighted_sum(&bent);
             zip_with(&mut vector, &expected, &penalties, |to, value, l2| *to += l2 * value);
 
-            Arrow::new((&table, &levels), &curvatures, &penalties, intercept)
-                .unwrap()
-                .solve(&mut vector);
+            let loss = LossArrow::new(&table, &levels, &curvatures);
+            Arrow::new(loss.into(), &penalties, intercept).unwrap().solve(&mut vector);
             for (found, expected) in vector.iter().zip(expected) {
                 assert!((found - expected).abs() < 1e-7, "{found} is not {expected}");
             }

@@ -9,7 +9,7 @@ use ndarray::Array2;
 use nestcv_core::Result;
 use nestcv_numeric::conjugate::{self, Stopping};
 use nestcv_numeric::slices::row_mut;
-use nestcv_numeric::vectors::dot;
+use nestcv_numeric::vectors::{dot, multiply};
 
 use super::coordinates::Coordinates;
 use super::loss::Point;
@@ -138,8 +138,9 @@ impl QuadraticModel<'_> {
         let scales: Vec<f64> = (0..values.len()).map(scale).collect();
         let cx = self.problem.cx;
         let times = |step: &[f64]| self.times(step);
+        let precondition = |vector: &mut [f64]| multiply(vector, &scales);
         let (step, _) =
-            conjugate::minimize(slope.to_vec(), &scales, times, ROUGHLY, || cx.check())?;
+            conjugate::minimize(slope.to_vec(), precondition, times, ROUGHLY, || cx.check())?;
         Ok(step)
     }
 }

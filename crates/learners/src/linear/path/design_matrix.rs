@@ -277,7 +277,7 @@ impl<'a> DesignMatrix<'a> {
     /// Its split into levels and other columns, if its Hessian is an arrow.
     pub(super) fn levels(&self) -> Option<&Levels> {
         let table = self.sparse.as_ref()?;
-        self.levels.get_or_init(|| Levels::of(table, self.rows)).as_ref()
+        self.levels.get_or_init(|| Levels::of(table, (self.rows, self.width()))).as_ref()
     }
 
     pub(crate) fn rows(&self) -> usize {

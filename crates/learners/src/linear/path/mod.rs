@@ -36,7 +36,7 @@ mod start;
 mod stop;
 mod working_set;
 
-pub(super) use arrow::MOST_OTHERS;
+pub(super) use arrow::{Arrow, Levels, LossArrow, MOST_OTHERS};
 pub(super) use design_matrix::DesignMatrix;
 pub(super) use free_columns::FreeColumns;
 pub(super) use hinge::Hinge;

@@ -9,13 +9,14 @@ use nestcv_core::Result;
 use nestcv_numeric::cholesky::{Cholesky, LARGEST_FACTOR};
 use nestcv_numeric::slices::row;
 use nestcv_numeric::sparse::SparseMatrix;
-use nestcv_numeric::vectors::dot;
+use nestcv_numeric::vectors::{dot, multiply};
 use rayon::prelude::*;
 
-use super::arrow::{Arrow, Levels};
+use super::arrow::{Arrow, Levels, LossArrow};
 use super::loss::{Loss, Point};
 use super::penalty::Penalty;
 use super::problem::{Problem, breakdown};
+use super::rise::are_near;
 use super::slabs::SLAB_WORK;
 use super::solution::Variable;
 
@@ -38,6 +39,8 @@ pub(super) struct Preconditioner<'a> {
     blocks: Vec<(Array2<f64>, Cholesky)>,
     /// In place of either, each output's own Hessian.
     arrows: Vec<Arrow<'a>>,
+    /// The margins at which those were taken.
+    margins: Array2<f64>,
     /// The total curvature and the penalty that it is set for.
     curvature: f64,
     l2: f64,
@@ -52,6 +55,7 @@ impl<'a> Preconditioner<'a> {
             scales: Vec::new(),
             blocks: Vec::new(),
             arrows: Vec::new(),
+            margins: Array2::zeros((0, 0)),
             curvature: f64::NAN,
             l2: f64::NAN,
             wasted: 3.0 + penalties as f64,
@@ -106,10 +110,17 @@ impl<'a> Preconditioner<'a> {
         {
             // Only the secants know how several outputs are coupled, so new arrows then gain less.
             let is_exact = problem.loss.outputs() == 1;
-            if is_exact || steps == 0 || steps.is_power_of_two() || self.arrows.is_empty() {
-                self.blocks.clear();
-                self.arrows = arrows(problem, (table, levels), variables, point, l2)?;
+            let is_due = if is_exact {
+                l2 != self.l2 || !are_near(&self.margins, &point.margins)
+            } else {
+                steps == 0 || steps.is_power_of_two()
+            };
+            if !is_due && !self.arrows.is_empty() {
+                return Ok(false);
             }
+            self.blocks.clear();
+            self.arrows = arrows(problem, (table, levels), variables, point, l2)?;
+            (self.margins, self.l2) = (point.margins.clone(), l2);
             return Ok(is_exact);
         }
         // Even a new Hessian leaves two steps to take, and new blocks leave more.
@@ -178,7 +189,7 @@ impl<'a> Preconditioner<'a> {
             let parts = vector.chunks_mut(design.width() + 1);
             parts.zip(&self.arrows).for_each(|(part, arrow)| arrow.solve(part));
         } else if self.blocks.is_empty() {
-            vector.iter_mut().zip(&self.scales).for_each(|(cell, scale)| *cell *= scale);
+            multiply(vector, &self.scales);
         } else {
             let parts = vector.chunks_mut(vector.len() / self.blocks.len());
             parts.zip(&self.blocks).for_each(|(part, (_, factor))| factor.solve(part));
@@ -201,7 +212,7 @@ fn coupling_factor(classes: usize) -> f64 {
 /// The Hessian of each output, with the penalty.
 fn arrows<'a>(
     problem: &Problem,
-    design: (&'a SparseMatrix, &Levels),
+    (table, levels): (&'a SparseMatrix, &Levels),
     variables: &[Variable],
     point: &Point,
     l2: f64,
@@ -209,8 +220,10 @@ fn arrows<'a>(
     let penalty = |&variable: &Variable| problem.penalty_on(variable, Penalty { l1: 0.0, l2 }).l2;
     let penalties: Vec<f64> = variables[..=problem.design.width()].iter().map(penalty).collect();
     let curvatures = &point.curvatures * coupling_factor(problem.loss.outputs());
-    let arrow =
-        |output| Arrow::new(design, row(&curvatures, output), &penalties, problem.design.intercept);
+    let arrow = |output| {
+        let loss = LossArrow::new(table, levels, row(&curvatures, output));
+        Arrow::new(loss.into(), &penalties, problem.design.intercept)
+    };
     (0..problem.loss.outputs()).map(arrow).collect()
 }
 

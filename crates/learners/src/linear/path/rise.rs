@@ -21,7 +21,7 @@ impl Loss {
                 let mut segment = hinge.segment(row(&from.margins, 0), row(&to.margins, 0));
                 if_quadratic + segment.excess_rise()
             }
-            Self::Log { .. } | Self::Cox(_) if are_near(from, to) => if_quadratic,
+            Self::Log { .. } | Self::Cox(_) if are_near(&from.margins, &to.margins) => if_quadratic,
             Self::Cox(likelihood) => {
                 let loss = |point: &Point| likelihood.loss(row(&point.margins, 0), &point.coupling);
                 loss(to) - loss(from)
@@ -45,9 +45,9 @@ impl Loss {
     }
 }
 
-/// Whether no margin differs by more than 1.
-fn are_near(from: &Point, to: &Point) -> bool {
-    let [from, to] = [from, to].map(|point| point.margins.as_slice().expect("row-major"));
+/// Whether no margin differs by more than 1, so that the loss is about quadratic between them.
+pub(super) fn are_near(from: &Array2<f64>, to: &Array2<f64>) -> bool {
+    let [from, to] = [from, to].map(|margins| margins.as_slice().expect("row-major"));
     vectorized(
         #[inline(always)]
         || from.iter().zip(to).fold(true, |near, (from, to)| near & ((to - from).abs() <= 1.0)),

@@ -46,7 +46,7 @@ impl Solution {
         if x.is_sparse() {
             return x.weighted_sums(self.coefficients(x.ncols()).view()) + aview1(&self.intercepts);
         }
-        self.outputs(x.view())
+        self.outputs(x.par_view())
     }
 
     /// The same for dense rows.

@@ -1,17 +1,21 @@
 //! Minimises `Σ weight (y - x·w - b)² + alpha |w|²` for a table that is mostly zeros, without
 //! forming `XᵀX`, by conjugate gradients (Hestenes and Stiefel, 1952). They go on until only
-//! rounding error is left.
+//! rounding error is left. For one category of many levels, an [`Arrow`] makes that two or three
+//! steps, however weak the penalty.
+
+use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
 use nestcv_core::{ColumnRole, Context, Dataset, Result};
 use nestcv_numeric::cholesky::LARGEST_FACTOR;
 use nestcv_numeric::conjugate::{self, Stopping};
 use nestcv_numeric::sparse::{SparseMatrix, sum};
-use nestcv_numeric::vectors::{add_scaled, dot};
+use nestcv_numeric::vectors::{add_scaled, dot, multiply};
 use rayon::prelude::*;
 
 use super::always::AlwaysColumns;
 use crate::linear::nonzeros::centred_sparse;
+use crate::linear::path::{Arrow, Intercept, Levels, LossArrow};
 
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
 const LEAST_ALPHA: f64 = 1e-10;
@@ -31,6 +35,8 @@ pub(super) struct SparseEquations {
     diagonal: Vec<f64>,
     /// The weighted mean of each feature.
     pub(super) feature_means: Array1<f64>,
+    /// A penalty up to this is as good as none.
+    least_alpha: f64,
     most_steps: usize,
 }
 
@@ -75,7 +81,7 @@ impl SparseEquations {
         let feature_means = shifts + aview1(&moments.mean);
         let most_steps = most_steps.min(MOST_STEPS) as usize;
         let always = AlwaysColumns::of(train, &weights);
-        Some(Self { table, weights, always, diagonal, feature_means, most_steps })
+        Some(Self { table, weights, always, diagonal, feature_means, least_alpha, most_steps })
     }
 
     /// Coefficients for each alpha, with a row for each row of `targets`, unless some would take
@@ -89,19 +95,18 @@ impl SparseEquations {
         let effort = Stopping { reduction: 1e-26, most_steps: self.most_steps };
         let slopes: Vec<_> =
             targets.rows().into_iter().map(|it| self.slope((-&it).to_vec())).collect();
+        let arrow = self.loss_arrow().map(Arc::new);
         let solve = |&alpha: &f64| {
-            let scale = |cell: &f64| if cell + alpha > 0.0 { 1.0 / (cell + alpha) } else { 0.0 };
-            let mut scales: Vec<f64> = self.diagonal.iter().map(scale).collect();
-            self.always.places.iter().for_each(|&place| scales[place] = 0.0);
+            let precondition = self.preconditioner(arrow.clone(), alpha);
             let times = |direction: &[f64]| {
                 let mut product = self.slope(self.table.times(direction));
                 add_scaled(&mut product, alpha, direction);
                 product
             };
-            let mut solutions = Array2::zeros((0, scales.len()));
+            let mut solutions = Array2::zeros((0, self.diagonal.len()));
             for slope in &slopes {
                 let (solution, is_exact) =
-                    conjugate::minimize(slope.clone(), &scales, times, effort, || cx.check())
+                    conjugate::minimize(slope.clone(), &precondition, times, effort, || cx.check())
                         .ok()?;
                 solutions.push(Axis(0), is_exact.then_some(aview1(&solution))?).ok()?;
             }
@@ -111,6 +116,33 @@ impl SparseEquations {
         let solutions = alphas.par_iter().map(solve).collect();
         cx.check()?;
         Ok(solutions)
+    }
+
+    /// The equations without the penalty, if they are an arrow.
+    fn loss_arrow(&self) -> Option<LossArrow<'_>> {
+        if !self.always.places.is_empty() {
+            return None;
+        }
+        let levels = Levels::of(&self.table, (self.weights.len(), self.diagonal.len()))?;
+        Some(LossArrow::new(&self.table, &levels, &self.weights))
+    }
+
+    /// What multiplies by the inverse of the `arrow` with this penalty, or else of the diagonal.
+    fn preconditioner(&self, arrow: Option<Arc<LossArrow>>, alpha: f64) -> impl Fn(&mut [f64]) {
+        let penalties = vec![alpha; self.diagonal.len() + 1];
+        // With no penalty there are many solutions, and the arrow's is not the shortest.
+        let arrow = arrow.filter(|_| alpha > self.least_alpha);
+        let arrow = arrow.and_then(|loss| Arrow::new(loss, &penalties, Intercept::Free).ok());
+        let scale = |cell: &f64| if cell + alpha > 0.0 { 1.0 / (cell + alpha) } else { 0.0 };
+        let mut scales: Vec<f64> = self.diagonal.iter().map(scale).collect();
+        self.always.places.iter().for_each(|&place| scales[place] = 0.0);
+        move |vector| {
+            let Some(arrow) = &arrow else { return multiply(vector, &scales) };
+            // The intercept is fitted already, so its slope is 0.
+            let mut with_intercept = [vector, &[0.0][..]].concat();
+            arrow.solve(&mut with_intercept);
+            vector.copy_from_slice(&with_intercept[..vector.len()]);
+        }
     }
 
     /// Fills in the coefficients of any always-kept columns, which the steps leave at 0.

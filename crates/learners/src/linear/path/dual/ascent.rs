@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use nestcv_numeric::padded::{LINE, Padded};
-use nestcv_numeric::{prefetch, vectorized};
+use nestcv_numeric::vectorized;
 
 use super::rows::Rows;
 use super::step::Step;
@@ -106,10 +106,7 @@ impl<'a> Ascent<'a> {
             (take(&mut self.overlap_sums), take(&mut self.residual_sums));
         let (strengths, anchors, slacks) =
             (&self.strengths[..lanes], &self.anchors[..lanes], &self.slacks[..lanes]);
-        for (at, &row) in order.iter().enumerate() {
-            if let Some(&next) = order.get(at + 1) {
-                prefetch(rows.table.row(next).values);
-            }
+        for &row in order {
             let (cells, overlap, square) =
                 (rows.table.row(row), rows.overlaps[row], rows.squares[row]);
             let guesses = &mut self.guesses.row_mut(row)[..lanes];
