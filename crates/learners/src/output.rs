@@ -1,8 +1,11 @@
 //! Turns what a model works out into a [`Prediction`].
 
+use std::hint::select_unpredictable;
+
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::{Dataset, Error, Prediction, Result, Target, limits};
 use nestcv_numeric::exp::exp;
+use nestcv_numeric::slices::row_mut;
 use nestcv_numeric::vectorized;
 
 /// The margin of a class that had no training rows: finite, and below any other.
@@ -23,10 +26,8 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
     let mut labels = Vec::with_capacity(shape.0);
     let mut probabilities = Array2::zeros(shape);
     let mut margins = Array2::from_elem(shape, UNSEEN_MARGIN);
-    let [of_probabilities, of_margins] = [&mut probabilities, &mut margins]
-        .map(|cells| cells.as_slice_mut().expect("row-major").chunks_exact_mut(shape.1));
-    for (row, (probability, margin)) in of_probabilities.zip(of_margins).enumerate() {
-        let output = outputs.row(row);
+    for (row, output) in outputs.rows().into_iter().enumerate() {
+        let (probability, margin) = (row_mut(&mut probabilities, row), row_mut(&mut margins, row));
         labels.push(match seen[..] {
             [only] => {
                 (probability[only], margin[only]) = (1.0, -UNSEEN_MARGIN);
@@ -35,7 +36,7 @@ pub(crate) fn class_prediction(outputs: ArrayView2<f64>, classes_seen: &[bool]) 
             [earlier, later] => {
                 (margin[earlier], margin[later]) = (-output[0], output[0]);
                 let (best, other) =
-                    if output[0] > 0.0 { (later, earlier) } else { (earlier, later) };
+                    select_unpredictable(output[0] > 0.0, (later, earlier), (earlier, later));
                 let odds_against = (-output[0].abs()).exp();
                 probability[best] = 1.0 / (1.0 + odds_against);
                 probability[other] = odds_against * probability[best];

@@ -14,7 +14,7 @@ use super::screen::{self, Screen};
 use super::settings::Distance;
 
 /// The most rows to search for at a time.
-pub(super) const BATCH: usize = 24;
+const BATCH: usize = 24;
 
 /// The columns of long rows that are measured at a time: few enough to stay in the cache.
 const SPAN: usize = 512;
@@ -65,6 +65,15 @@ impl Index {
             Method::Screen(Screen::new(rows, distance))
         };
         Ok(Self { distance, method })
+    }
+
+    /// How many of so many `queries` to search for at a time.
+    pub(super) fn batch(&self, queries: usize) -> usize {
+        match self.method {
+            // There are few, and each is slow, so two threads should get equal shares.
+            Method::LongScan => queries.div_ceil(2 * queries.div_ceil(2 * BATCH).max(1)).max(1),
+            Method::Scan | Method::Screen(_) | Method::Tree(_) => BATCH,
+        }
     }
 
     /// A faster order for the `queries`, if there is one. Near ones walk the same part of a tree,

@@ -5,12 +5,13 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 use nestcv_core::{Context, Result};
 use nestcv_numeric::slices::row;
+use nestcv_numeric::vectorized;
 
 use super::neighbour::{Neighbour, keep_nearest, larger};
 use super::settings::Distance;
 
-/// The most rows in a leaf.
-const LEAF: usize = 32;
+/// The most rows in a leaf. A mask has a bit for each.
+const LEAF: usize = u32::BITS as usize;
 
 /// The rows that are worth a task of their own to arrange.
 const TASK_ROWS: usize = 4096;
@@ -27,7 +28,7 @@ pub(super) struct KdTree {
     distance: Distance,
     /// The training row at each place.
     order: Vec<usize>,
-    /// Columns by places.
+    /// Columns by places, and then padding, so that a whole [`LEAF`] can be read from any place.
     cells: Vec<f64>,
     /// Nodes by columns: the lowest and the highest cell.
     boxes: Vec<[f64; 2]>,
@@ -48,7 +49,7 @@ impl KdTree {
             return Ok(None);
         }
         let order = in_leaf_order(rows, cx)?;
-        let mut cells = vec![0.0; n * p];
+        let mut cells = vec![0.0; n * p + LEAF];
         for (place, &at) in order.iter().enumerate() {
             for (j, &cell) in row(&rows, at).iter().enumerate() {
                 cells[j * n + place] = cell;
@@ -57,7 +58,7 @@ impl KdTree {
         let boxes = vec![[0.0; 2]; 2 * n.div_ceil(LEAF).next_power_of_two() * p];
         let mut tree = Self { distance, order, cells, boxes };
         tree.enclose(0, 0..n, p);
-        let trial = |i| tree.search(&rows.row(i * n / TRIALS).to_vec(), k, &mut Vec::new());
+        let trial = |i| tree.search(row(&rows, i * n / TRIALS), k, &mut Vec::new());
         let measured = (0..TRIALS).map(trial).sum::<usize>() / TRIALS;
         Ok((measured * SCREEN_SPEED < n).then_some(tree))
     }
@@ -65,7 +66,7 @@ impl KdTree {
     /// Finds the boxes of a node and of all beneath it, in `p` columns.
     fn enclose(&mut self, node: usize, places: Range<usize>, p: usize) {
         let Some([first, second]) = halves(places.clone()) else {
-            for (j, column) in self.cells.chunks_exact(self.order.len()).enumerate() {
+            for (j, column) in self.cells.chunks_exact(self.order.len()).take(p).enumerate() {
                 self.boxes[node * p + j] = extremes(column[places.clone()].iter().copied());
             }
             return;
@@ -167,23 +168,38 @@ impl Traversal<'_> {
         sum
     }
 
-    fn measure(&mut self, places: Range<usize>) {
-        let KdTree { distance, order, cells, .. } = self.tree;
-        let mut sums = [0.0; LEAF];
+    /// The distances of the rows from a place on, and a bit for each that is within reach.
+    #[inline(always)]
+    fn leaf(&self, first: usize, distance: Distance) -> ([f64; LEAF], u32) {
+        let KdTree { order, cells, .. } = self.tree;
+        let (mut sums, mut near) = ([0.0; LEAF], 0);
         for (j, query) in self.query.iter().enumerate() {
-            for (sum, cell) in sums.iter_mut().zip(&cells[j * order.len()..][places.clone()]) {
+            for (sum, cell) in sums.iter_mut().zip(&cells[j * order.len() + first..][..LEAF]) {
                 *sum += distance.term(query - cell);
             }
         }
-        self.measured += places.len();
-        // Writing always and counting sometimes avoids branches that cannot be predicted.
-        let mut near = [Neighbour { distance: 0.0, row: 0 }; LEAF];
-        let mut count = 0;
-        for (&distance, &row) in sums.iter().zip(&order[places]) {
-            near[count] = Neighbour { distance, row };
-            count += usize::from(distance <= self.reach);
+        for (at, &sum) in sums.iter().enumerate() {
+            near |= u32::from(sum <= self.reach) << at;
         }
-        self.found.extend_from_slice(&near[..count]);
+        (sums, near)
+    }
+
+    fn measure(&mut self, places: Range<usize>) {
+        let order = &self.tree.order;
+        let (sums, mut near) = vectorized(
+            #[inline(always)]
+            || match self.tree.distance {
+                Distance::Euclidean => self.leaf(places.start, Distance::Euclidean),
+                Distance::Manhattan => self.leaf(places.start, Distance::Manhattan),
+            },
+        );
+        self.measured += places.len();
+        near &= u32::MAX >> (LEAF - places.len());
+        while near != 0 {
+            let at = near.trailing_zeros() as usize;
+            self.found.push(Neighbour { distance: sums[at], row: order[places.start + at] });
+            near &= near - 1;
+        }
         if self.found.len() >= self.full {
             self.reach = keep_nearest(self.found, self.k);
             self.full = self.found.len() * 3 / 2 + 1;

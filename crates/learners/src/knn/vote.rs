@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis, CowArray};
 use nestcv_core::{Context, Prediction, Result};
 use rayon::prelude::*;
 
-use super::index::{BATCH, Index, Scratch};
+use super::index::{Index, Scratch};
 use super::neighbour::{Neighbour, TIE};
 use super::settings::Weights;
 use super::voters::Voters;
@@ -64,7 +64,7 @@ impl<'a> Poll<'a> {
             Some(order) => Array2::from_shape_fn(x.dim(), |(at, j)| x[[order[at], j]]).into(),
             None => CowArray::from(x),
         };
-        let batches: Vec<_> = x.axis_chunks_iter(Axis(0), BATCH).collect();
+        let batches: Vec<_> = x.axis_chunks_iter(Axis(0), index.batch(x.nrows())).collect();
         let batches = batches.into_par_iter().map_init(Scratch::default, poll_batch);
         Ok(Votes { batches: batches.collect::<Result<_>>()?, order, voters: self.voters })
     }
