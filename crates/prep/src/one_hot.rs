@@ -52,7 +52,8 @@ impl Transform for OneHot {
             let Some(names) = levels else { continue };
             cx.check()?;
             let mut seen = vec![false; names.len() + 1];
-            for &cell in x.select_columns(&[column]).view() {
+            x.check_dense()?;
+            for &cell in x.view().column(column) {
                 if let Some(slot) = slot(cell, names.len()) {
                     seen[slot] = true;
                 }
@@ -140,7 +141,7 @@ impl Encoder {
             for slot in levels.iter().copied().chain(missing.then_some(names.len())) {
                 targets[slot] = Some(output.len());
                 let level = level_name(names, slot);
-                let indicator = Column::numeric(format!("{}={level}", column.name));
+                let indicator = Column::numeric([&column.name, "=", level].concat());
                 output.push(indicator.with_role(column.role));
             }
             routes.push(Route::Level(targets));
@@ -165,6 +166,9 @@ impl Encoder {
 
     /// Refuses a table whose indices stand for other levels than they did in training.
     fn check_levels(&self, x: &Features) -> Result<()> {
+        if Arc::ptr_eq(x.columns(), &self.input) {
+            return Ok(());
+        }
         for (given, fitted) in x.columns().iter().zip(self.input.iter()) {
             let Some(levels) = &given.levels else { continue };
             if !fitted.levels.as_ref().is_some_and(|fitted| levels.starts_with(fitted)) {

@@ -50,39 +50,44 @@ impl Moments {
         Self { count, mean, squares }
     }
 
-    /// The same for rows that leave out their zeros, in two passes.
+    /// The same for rows that leave out their zeros.
     pub(crate) fn of_sparse<'a>(
         rows: usize,
         cells: impl Fn(usize) -> SparseVector<'a>,
         columns: usize,
     ) -> Self {
-        let Self { mut count, mut mean, mut squares } = Self::zeros(columns);
-        count.fill(rows as f64);
-        // A column's first stored value, how many there are, and their summed distances from it.
-        let mut sums = vec![(0.0, 0.0, 0.0); columns];
+        #[derive(Clone, Copy, Default)]
+        struct Stored {
+            origin: f64,
+            count: f64,
+            sum: f64,
+            squares: f64,
+        }
+        let mut all = Self { count: vec![rows as f64; columns], ..Self::zeros(columns) };
+        let mut sums = vec![Stored::default(); columns];
         for row in 0..rows {
             for (j, cell) in cells(row).iter() {
-                let (origin, stored, distances) = &mut sums[j];
                 if cell.is_nan() {
-                    count[j] -= 1.0;
+                    all.count[j] -= 1.0;
                     continue;
                 }
-                *origin = if *stored == 0.0 { cell } else { *origin };
-                *stored += 1.0;
-                *distances += cell - *origin;
+                let stored = &mut sums[j];
+                if stored.count == 0.0 {
+                    stored.origin = cell;
+                }
+                let distance = cell - stored.origin;
+                stored.count += 1.0;
+                stored.sum += distance;
+                stored.squares += distance * distance;
             }
         }
-        for (j, &(origin, stored, distances)) in sums.iter().enumerate() {
-            let all = count[j].max(1.0);
-            mean[j] = origin * (stored / all) + distances / all;
-            squares[j] = (count[j] - stored) * mean[j] * mean[j];
+        for (j, Stored { origin, count, sum, squares }) in sums.into_iter().enumerate() {
+            let (shift, share) = (sum / count.max(1.0), count / all.count[j].max(1.0));
+            let (mean, zeros) = (origin + shift, all.count[j] - count);
+            all.mean[j] = mean * share;
+            all.squares[j] = (squares - shift * sum).max(0.0) + mean * mean * zeros * share;
         }
-        for row in 0..rows {
-            for (j, cell) in cells(row).iter().filter(|(_, cell)| !cell.is_nan()) {
-                squares[j] += (cell - mean[j]).powi(2);
-            }
-        }
-        Self { count, mean, squares }
+        all
     }
 
     /// The moments of all the parts' rows together (Chan, Golub and LeVeque, 1983).

@@ -1,3 +1,4 @@
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2};
@@ -282,11 +283,11 @@ impl Prediction {
 fn most_probable(probabilities: &Array2<f64>) -> Vec<usize> {
     let mut labels = Vec::with_capacity(probabilities.nrows());
     for row in probabilities.rows() {
-        let mut best = 0;
-        for class in 1..row.len() {
-            if row[class] > row[best] {
-                best = class;
-            }
+        // Choosing between numbers, and not between branches, leaves nothing to mispredict.
+        let (mut best, mut highest) = (0, f64::NEG_INFINITY);
+        for (class, &probability) in row.iter().enumerate() {
+            best = select_unpredictable(probability > highest, class, best);
+            highest = highest.max(probability);
         }
         labels.push(best);
     }

@@ -48,6 +48,7 @@ impl Features {
             may_be_odd,
             source: Arc::new(cells),
             rows: None,
+            is_plain: are_plain(&columns),
             columns,
             scaling: None,
             gathered: Arc::default(),
@@ -70,9 +71,13 @@ impl Features {
             return Self::from_columns(self.into_array(), columns);
         }
         check_width(self.ncols(), &columns)?;
-        let named = Self { columns, ..self };
+        let named = self.with_unchecked_columns(columns);
         named.check_levels()?;
         Ok(named)
+    }
+
+    pub(super) fn with_unchecked_columns(self, columns: Arc<[Column]>) -> Self {
+        Self { is_plain: are_plain(&columns), columns, ..self }
     }
 
     /// The same columns with other cells, as a step that works column by column returns them.
@@ -98,6 +103,10 @@ impl Features {
         }
         Ok(())
     }
+}
+
+fn are_plain(columns: &[Column]) -> bool {
+    columns.iter().all(|column| column.levels.is_none() && column.role.is_ordinary())
 }
 
 fn check_width(width: usize, columns: &[Column]) -> Result<()> {

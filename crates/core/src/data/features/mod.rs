@@ -42,6 +42,8 @@ pub struct Features {
     /// This table's rows in `source`, unless it has them all.
     rows: Option<Arc<[usize]>>,
     columns: Arc<[Column]>,
+    /// Whether all the columns are ordinary numbers. It spares reading those of a wide table.
+    is_plain: bool,
     scaling: Option<Arc<Scaling>>,
     gathered: Arc<Gathered>,
 }
@@ -76,7 +78,7 @@ impl Features {
         let has_missing = |row| self.missing_in_row(row) > 0;
         Raw {
             missing: self.may_be_odd && (0..self.nrows()).any(has_missing),
-            categories: self.columns.iter().any(|column| column.levels.is_some()),
+            categories: !self.is_plain && self.columns.iter().any(|column| column.levels.is_some()),
         }
     }
 
