@@ -66,14 +66,16 @@ impl Partition {
 
     /// For each part, a split that tests it and trains on the others.
     pub(crate) fn leave_each_out(&self, repeat: usize) -> impl Iterator<Item = Split> {
-        self.members().into_iter().map(move |test| {
-            let mut train = Vec::with_capacity(self.part_of.len() - test.len());
-            let mut next = 0;
-            for &tested in &test {
-                train.extend(next..tested);
-                next = tested + 1;
+        self.sizes.iter().enumerate().map(move |(part, &size)| {
+            // Writing to both sides and counting on one avoids branches that cannot be predicted.
+            let (mut train, mut test) = (vec![0; self.part_of.len() - size + 1], vec![0; size + 1]);
+            let mut tested = 0;
+            for (item, &own) in self.part_of.iter().enumerate() {
+                (train[item - tested], test[tested]) = (item, item);
+                tested += usize::from(own == part);
             }
-            train.extend(next..self.part_of.len());
+            train.pop();
+            test.pop();
             Split { train, test, repeat }
         })
     }

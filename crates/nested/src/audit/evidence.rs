@@ -15,6 +15,9 @@ const PEEK_ROWS: usize = 20;
 
 pub(super) struct Evidence<'a> {
     pub(super) data: &'a Dataset,
+    /// Row after row.
+    cells: &'a [f64],
+    columns: &'a [Column],
     pub(super) outcomes: Outcomes<'a>,
     /// All rows in a fixed random order, so that no finding depends on how the table is sorted.
     pub(super) shuffled: Vec<usize>,
@@ -32,7 +35,9 @@ impl<'a> Evidence<'a> {
         );
         let glance = outcomes.balanced(&shuffled, GLANCE_ROWS);
         let peek = outcomes.balanced(&glance, PEEK_ROWS);
-        Self { data, outcomes, shuffled, glance, peek }
+        let cells = data.contents().view().to_slice().expect("row-major");
+        let columns = data.contents().columns();
+        Self { data, cells, columns, outcomes, shuffled, glance, peek }
     }
 
     pub(super) fn x(&self) -> ArrayView2<'a, f64> {
@@ -40,11 +45,15 @@ impl<'a> Evidence<'a> {
     }
 
     pub(super) fn column(&self, j: usize) -> &Column {
-        &self.data.contents().columns()[j]
+        &self.columns[j]
     }
 
     pub(super) fn cells(&self, j: usize) -> ArrayView1<'_, f64> {
         self.x().index_axis_move(Axis(1), j)
+    }
+
+    pub(super) fn row(&self, row: usize) -> &[f64] {
+        &self.cells[row * self.columns.len()..][..self.columns.len()]
     }
 
     /// All rows, or a few thousand of a long table.

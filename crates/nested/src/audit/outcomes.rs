@@ -131,9 +131,7 @@ impl<'a> Outcomes<'a> {
         for (one, other) in pairs {
             let Kind { rank, share } = self.kind(one);
             let (distance, by_chance) = match self.target {
-                Target::Classes { .. } => {
-                    (f64::from(self.kind_of[one] != self.kind_of[other]), 1.0 - share)
-                }
+                Target::Classes { .. } => (f64::from(!self.agree(one, other)), 1.0 - share),
                 Target::Values(_) | Target::Survival { .. } => {
                     // Ranks have a mean of 1/2, and a variance of 1/12 less what ties take away.
                     let variance = (1.0 - share.powi(2)) / 12.0;

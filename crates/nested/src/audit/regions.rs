@@ -2,7 +2,6 @@
 //!
 //! Rows are given in random order and keep it, so the first of any region are a sample of it.
 
-use ndarray::ArrayView1;
 use nestcv_folds::Shuffler;
 use rayon::prelude::*;
 
@@ -44,14 +43,22 @@ impl Cut {
         })
     }
 
-    fn is_above(&self, row: ArrayView1<f64>) -> bool {
+    fn is_above(&self, row: &[f64]) -> bool {
         row[self.column] < self.at
     }
 
     /// The rows below it, and the others.
     fn part(&self, evidence: &Evidence, rows: &[usize]) -> [Vec<usize>; 2] {
-        let x = evidence.x();
-        let (low, high) = rows.iter().partition(|&&row| self.is_above(x.row(row)));
+        let cells = evidence.cells(self.column);
+        // With no branch on them, the cells can wait for memory side by side.
+        let are_low: Vec<bool> = rows.iter().map(|&row| cells[row] < self.at).collect();
+        let (mut low, mut high, mut lows) = (rows.to_vec(), rows.to_vec(), 0);
+        for (at, (&row, is_low)) in rows.iter().zip(are_low).enumerate() {
+            (low[lows], high[at - lows]) = (row, row);
+            lows += usize::from(is_low);
+        }
+        low.truncate(lows);
+        high.truncate(rows.len() - lows);
         [low, high]
     }
 }
@@ -83,13 +90,13 @@ pub(super) fn around(
     let begin = |(seed, &anchor)| Bounds::new(evidence, first_rows, columns, anchor, seed as u32);
     let all_bounds: Vec<Bounds> = anchors.par_iter().enumerate().map(begin).collect();
 
-    let x = evidence.x();
     let bits_of = |row: usize| {
-        let bit = |(at, bounds): (u8, &Bounds)| u8::from(bounds.holds(x.row(row))) << at;
+        let cells = evidence.row(row);
+        let bit = |(at, bounds): (u8, &Bounds)| u8::from(bounds.holds(cells)) << at;
         (0..).zip(&all_bounds).map(bit).sum()
     };
-    let bits: Vec<u8> =
-        (0..x.nrows()).into_par_iter().with_min_len(FIRST_ROWS).map(bits_of).collect();
+    let all_rows = (0..evidence.x().nrows()).into_par_iter().with_min_len(FIRST_ROWS);
+    let bits: Vec<u8> = all_rows.map(bits_of).collect();
 
     let finish = |(at, Bounds { anchor, mut shuffler, .. }): (usize, Bounds)| {
         let mut rows: Vec<_> =
@@ -125,7 +132,7 @@ impl Bounds {
         while rows.len() > REGION_ROWS {
             let mut shuffler = bounds.shuffler.clone();
             let Some(cut) = Cut::across(evidence, &rows, columns, &mut shuffler) else { break };
-            let is_above = cut.is_above(evidence.x().row(anchor));
+            let is_above = cut.is_above(evidence.row(anchor));
             let [low, high] = cut.part(evidence, &rows);
             rows = if is_above { low } else { high };
             bounds.cuts.push((cut, is_above));
@@ -135,7 +142,7 @@ impl Bounds {
     }
 
     /// With no early exit, there is no branch to mispredict.
-    fn holds(&self, row: ArrayView1<f64>) -> bool {
+    fn holds(&self, row: &[f64]) -> bool {
         self.cuts.iter().fold(true, |all, (cut, side)| all & (cut.is_above(row) == *side))
     }
 }

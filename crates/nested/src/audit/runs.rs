@@ -5,7 +5,6 @@ use ndarray::Array1;
 
 use super::evidence::Evidence;
 use super::finding::{Finding, Kind};
-use super::outcomes::consecutive;
 use super::probe::{self, Use};
 use super::values::{ByValue, SAMPLE_ROWS};
 
@@ -17,11 +16,12 @@ const FALL: f64 = 0.12;
 
 /// `columns` are those by which rows are compared. Rows with the same unit are never parted.
 pub(super) fn judge(evidence: &Evidence, columns: &[usize], units: &[usize]) -> Option<Finding> {
-    let rows: Vec<usize> = (0..units.len()).collect();
-    let successive = consecutive(&rows).filter(|&(one, other)| units[one] != units[other]);
+    let successive = (1..units.len()).map(|row| (row - 1, row));
+    let successive = successive.filter(|&(one, other)| units[one] != units[other]);
     if !evidence.outcomes.likeness(successive).exceeds(0.3) || is_sorted_by_a_feature(evidence) {
         return None;
     }
+    let rows: Vec<usize> = (0..units.len()).collect();
     let length = (rows.len() / STRETCHES).max(SHORTEST_STRETCH);
     let stretches = Array1::from_shape_fn(rows.len(), |row| (row / length) as f64);
     let by_stretch = ByValue::new(stretches.view(), &rows);

@@ -7,7 +7,7 @@ use super::scoring::Tuning;
 use super::settings::Settings;
 use super::splitting::{INNER_FOLDS, OUTER_FOLDS};
 use crate::results::{DataSummary, Design, Note, NoteKind, Outline, TunedMetric};
-use crate::statistics::tested_rows;
+use crate::statistics::count_distinct;
 
 /// The most splits and rows in [`Design::picture`].
 const PICTURE_LINES: usize = 20;
@@ -21,12 +21,13 @@ pub(super) fn outline(
     tuning: &Tuning,
 ) -> Result<Outline> {
     let is_separate = tuning.metric.name() != loops.headline().name();
+    let tested = loops.splits.iter().flat_map(|split| &split.test);
     let design = Design {
         outer: loops.outer.describe(data.rows()),
         inner: loops.inner.describe(data.rows()),
         outer_splits: loops.splits.len(),
         inner_splits: loops.inner_splits.on_all_rows,
-        untested_rows: data.nrows() - tested_rows(&loops.splits, data.nrows()).len(),
+        untested_rows: data.nrows() - count_distinct(tested.copied()),
         metrics: loops.metrics.iter().map(|metric| metric.name().into()).collect(),
         tuned: is_separate.then(|| TunedMetric::of(&tuning.metric, data.target())),
         selection: settings.selection,

@@ -84,11 +84,17 @@ impl Procedure {
         if let Some(horizon) = settings.horizon {
             check_horizon(horizon, data.target())?;
         }
-        let uncertainty = Uncertainty::new(data, &loops.splits, *level);
-        let mut thirds = None;
-        if settings.interval != IntervalMethod::Corrected && uncertainty.needs_thirds() {
-            thirds = ThirdSearches::new(data, &loops, &search, &tuning.metric, &settings.splitting);
-        }
+        let plan_interval = || {
+            let uncertainty = Uncertainty::new(data, &loops.splits, *level);
+            let mut thirds = None;
+            if settings.interval != IntervalMethod::Corrected && uncertainty.needs_thirds() {
+                let splitting = &settings.splitting;
+                thirds = ThirdSearches::new(data, &loops, &search, &tuning.metric, splitting);
+            }
+            (uncertainty, thirds)
+        };
+        let ((uncertainty, thirds), outline) =
+            rayon::join(plan_interval, || describe::outline(settings, data, &loops, &tuning));
         Ok(Self {
             data: data.clone(),
             by: settings.by.clone(),
@@ -101,7 +107,7 @@ impl Procedure {
             uncertainty,
             has_given_folds: settings.splitting.outer.is_some(),
             thirds,
-            outline: describe::outline(settings, data, &loops, &tuning)?,
+            outline: outline?,
             tuning,
             loops,
             bates,

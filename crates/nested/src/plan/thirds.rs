@@ -6,6 +6,7 @@ use nestcv_core::Dataset;
 use nestcv_folds::Splitter;
 use nestcv_metrics::Metric;
 use nestcv_search::{Search, Selection, Space};
+use rayon::prelude::*;
 
 use super::check;
 use super::defaults::Loops;
@@ -114,7 +115,7 @@ fn affordable_splits(loops: &Loops, search: &Search, in_third: &Search) -> usize
 fn suits(inner: &dyn Splitter, data: &Dataset, thirds: &Thirds, tuned: &Arc<dyn Metric>) -> bool {
     let has_every_class = |rows: &[usize]| !data.target().subset(rows).class_counts().contains(&0);
     let can_search = |rows: &[usize]| check::inner_splits(data, rows, inner, tuned).is_ok();
-    thirds.0.iter().all(|rows| has_every_class(rows) && can_search(rows))
+    thirds.0.par_iter().all(|rows| has_every_class(rows) && can_search(rows))
 }
 
 #[cfg(test)]
