@@ -1,6 +1,7 @@
 //! The residual from a linear regression on the confounds, and whether it is free of them.
 
-use ndarray::{Array1, ArrayView2, aview1};
+use ndarray::{Array1, ArrayView2, Axis, aview1};
+use nestcv_numeric::linalg::product;
 use nestcv_numeric::order::sorted_rows;
 
 /// A residual is in doubt if its skewness or flatness, or the trend in its spread, is beyond so many
@@ -22,7 +23,7 @@ impl Regression {
     /// The `axes` are orthogonal over these rows, and have a mean of 0 and a mean square of 1.
     pub(super) fn new(cells: &[f64], axes: ArrayView2<f64>) -> Self {
         let centred = centred(aview1(cells).to_owned());
-        let slopes = centred.dot(&axes) / cells.len() as f64;
+        let slopes = slopes_on(axes, &centred);
         let fitted = axes.dot(&slopes);
         let residuals = centred - &fitted;
 
@@ -81,6 +82,12 @@ impl Regression {
         }
         statistic
     }
+}
+
+/// The least-squares slope of centred `values` on each of the `axes`.
+pub(super) fn slopes_on(axes: ArrayView2<f64>, values: &Array1<f64>) -> Array1<f64> {
+    let sums = product(values.view().insert_axis(Axis(0)), axes).remove_axis(Axis(0));
+    sums / values.len() as f64
 }
 
 fn centred(values: Array1<f64>) -> Array1<f64> {

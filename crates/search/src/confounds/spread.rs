@@ -6,6 +6,7 @@
 use ndarray::{Array1, ArrayView2, aview1};
 use serde::{Deserialize, Serialize};
 
+use super::linear::slopes_on;
 use super::rule::Rule;
 
 /// A residual is never stretched by more than the inverse of this, however unusual its confounds.
@@ -46,16 +47,17 @@ pub(super) fn add_if_uneven(rules: &mut [Rule], cells: ArrayView2<f64>, axes: Ar
             let total = sizes.sum();
             if total > 0.0 {
                 let sizes = sizes * (rows as f64 / total) - 1.0;
-                let slopes = (sizes.dot(&axes) / rows as f64).to_vec();
+                let slopes = slopes_on(axes, &sizes);
+                each_alone += trend(&sizes, &slopes);
+                let slopes = slopes.to_vec();
                 scaled.push((at, Rule::Scaled(shift.clone(), Spread { mean, slopes })));
-                each_alone += trend(&sizes, axes);
                 summed_sizes += &sizes;
             }
         }
         start += rule.width();
     }
     // The features may all change one way, or each its own way.
-    if is_beyond_chance(trend(&summed_sizes, axes), axes.ncols())
+    if is_beyond_chance(trend(&summed_sizes, &slopes_on(axes, &summed_sizes)), axes.ncols())
         || is_beyond_chance(each_alone, scaled.len() * axes.ncols())
     {
         for (at, rule) in scaled {
@@ -64,10 +66,10 @@ pub(super) fn add_if_uneven(rules: &mut [Rule], cells: ArrayView2<f64>, axes: Ar
     }
 }
 
-/// The rows times the share of the centred `sizes` that the axes explain. If they are unrelated, it
-/// is about chi-squared with a degree of freedom for each axis.
-fn trend(sizes: &Array1<f64>, axes: ArrayView2<f64>) -> f64 {
-    sizes.dot(&axes).pow2().sum() / sizes.dot(sizes).max(f64::MIN_POSITIVE)
+/// The rows times the share of the centred `sizes` that their `slopes` explain. If they are
+/// unrelated to the axes, it is about chi-squared with a degree of freedom for each.
+fn trend(sizes: &Array1<f64>, slopes: &Array1<f64>) -> f64 {
+    (sizes.len() as f64).powi(2) * slopes.dot(slopes) / sizes.dot(sizes).max(f64::MIN_POSITIVE)
 }
 
 /// A chi-squared is this large about once in 3,000 times, or less.
