@@ -111,7 +111,10 @@ impl<'a> Preconditioner<'a> {
             // Only the secants know how several outputs are coupled, so new arrows then gain less.
             let is_exact = problem.loss.outputs() == 1;
             let is_due = if is_exact {
-                l2 != self.l2 || !are_near(&self.margins, &point.margins)
+                // A hinge's curvature can jump, however little the margins move.
+                matches!(problem.loss, Loss::Hinge(_))
+                    || l2 != self.l2
+                    || !are_near(&self.margins, &point.margins)
             } else {
                 steps == 0 || steps.is_power_of_two()
             };

@@ -20,8 +20,9 @@ use crate::linear::path::{Arrow, Intercept, Levels, LossArrow};
 /// With a smaller share of a column's squares for an alpha, the rank has to be found.
 const LEAST_ALPHA: f64 = 1e-10;
 
-/// The steps that an alpha can be expected to take.
+/// The steps that an alpha can be expected to take, without an arrow and with one.
 const USUAL_STEPS: f64 = 50.0;
+const ARROW_STEPS: f64 = 6.0;
 
 /// The steps after which an alpha is left to the direct way, however slow that is.
 const MOST_STEPS: f64 = 20_000.0;
@@ -31,6 +32,8 @@ pub(super) struct SparseEquations {
     table: SparseMatrix,
     weights: Vec<f64>,
     always: AlwaysColumns,
+    /// If the equations are an arrow.
+    levels: Option<Levels>,
     /// The diagonal of the equations, without the penalty.
     diagonal: Vec<f64>,
     /// The weighted mean of each feature.
@@ -60,7 +63,7 @@ impl SparseEquations {
         let summing = if has_sparse_sums && width <= rows { 0.0 } else { rows.max(width) / 30.0 };
         // The cells that steps can visit for each solution, in the time that the direct way takes.
         let visits = side * side * (summing + side / 10.0) / (targets * alphas.len()).max(1) as f64;
-        if visits < USUAL_STEPS * 4.0 * (rows + width) {
+        if visits < ARROW_STEPS * 4.0 * (rows + width) {
             return None;
         }
         let moments = train.moments();
@@ -69,7 +72,9 @@ impl SparseEquations {
         let most_steps = visits / (table.stored() as f64 + 4.0 * (rows + width));
         let least_alpha = LEAST_ALPHA * diagonal.iter().copied().fold(0.0, f64::max);
         let has_direct_way = side <= 2.0 * LARGEST_FACTOR as f64;
-        if most_steps < USUAL_STEPS
+        let levels = Levels::of(&table, (train.nrows(), train.ncols())).filter(|_| !has_always);
+        let usual_steps = if levels.is_some() { ARROW_STEPS } else { USUAL_STEPS };
+        if most_steps < usual_steps
             || (has_direct_way && alphas.iter().any(|&it| it <= least_alpha))
         {
             return None;
@@ -81,7 +86,16 @@ impl SparseEquations {
         let feature_means = shifts + aview1(&moments.mean);
         let most_steps = most_steps.min(MOST_STEPS) as usize;
         let always = AlwaysColumns::of(train, &weights);
-        Some(Self { table, weights, always, diagonal, feature_means, least_alpha, most_steps })
+        Some(Self {
+            table,
+            weights,
+            always,
+            levels,
+            diagonal,
+            feature_means,
+            least_alpha,
+            most_steps,
+        })
     }
 
     /// Coefficients for each alpha, with a row for each row of `targets`, unless some would take
@@ -95,7 +109,8 @@ impl SparseEquations {
         let effort = Stopping { reduction: 1e-26, most_steps: self.most_steps };
         let slopes: Vec<_> =
             targets.rows().into_iter().map(|it| self.slope((-&it).to_vec())).collect();
-        let arrow = self.loss_arrow().map(Arc::new);
+        let loss_arrow = |levels| Arc::new(LossArrow::new(&self.table, levels, &self.weights));
+        let arrow = self.levels.as_ref().map(loss_arrow);
         let solve = |&alpha: &f64| {
             let precondition = self.preconditioner(arrow.clone(), alpha);
             let times = |direction: &[f64]| {
@@ -116,15 +131,6 @@ impl SparseEquations {
         let solutions = alphas.par_iter().map(solve).collect();
         cx.check()?;
         Ok(solutions)
-    }
-
-    /// The equations without the penalty, if they are an arrow.
-    fn loss_arrow(&self) -> Option<LossArrow<'_>> {
-        if !self.always.places.is_empty() {
-            return None;
-        }
-        let levels = Levels::of(&self.table, (self.weights.len(), self.diagonal.len()))?;
-        Some(LossArrow::new(&self.table, &levels, &self.weights))
     }
 
     /// What multiplies by the inverse of the `arrow` with this penalty, or else of the diagonal.
