@@ -74,24 +74,19 @@ impl ClassWeight {
         }
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
-        let weights = self.given();
-        if weights.iter().all(|weight| weight.is_finite() && *weight > 0.0) {
-            return Ok(());
-        }
-        let problem = format!("the class weights are {weights:?}");
-        Err(Error::setting(problem, "use finite numbers above 0"))
-    }
-
-    /// As [`validate`](Self::validate), for a learner that also predicts values.
-    pub(crate) fn validate_for(&self, task: Task) -> Result<()> {
+    pub(crate) fn validate(&self, task: Task) -> Result<()> {
         if task == Task::Regression && *self != Self::None {
             return Err(Error::setting(format!("class_weight is not for {task}"), "leave it out"));
         }
-        if self.given().iter().any(|&weight| weight > limits::MAGNITUDE) {
+        let weights = self.given();
+        if !weights.iter().all(|weight| weight.is_finite() && *weight > 0.0) {
+            let problem = format!("the class weights are {weights:?}");
+            return Err(Error::setting(problem, "use finite numbers above 0"));
+        }
+        if weights.iter().any(|&weight| weight > limits::MAGNITUDE) {
             return Err(Error::setting("the class weights are too large", "keep them below 1e100"));
         }
-        self.validate()
+        Ok(())
     }
 
     pub(crate) fn param(&self) -> Param {

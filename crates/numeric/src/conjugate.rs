@@ -29,7 +29,7 @@ pub fn minimize<E>(
         downhill.iter_mut().zip(&slope).for_each(|(to, slope)| *to = -slope);
         precondition(&mut downhill);
         let size = -dot(&downhill, &slope);
-        if size <= effort.reduction * *first.get_or_insert(size) {
+        if size.abs() <= effort.reduction * *first.get_or_insert(size) {
             return Ok((step, size.is_finite()));
         }
         direction.iter_mut().zip(&downhill).for_each(|(old, new)| *old = new + size / last * *old);

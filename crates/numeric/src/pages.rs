@@ -1,5 +1,7 @@
 //! Hints about memory. None of them changes a result.
 
+use crate::Real;
+
 /// Asks Linux to back a large, fresh buffer with huge pages, as NumPy does. Faulting in small
 /// pages can cost as much as the arithmetic that fills them. Elsewhere this does nothing.
 pub fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
@@ -26,7 +28,7 @@ fn advise(_: *mut u8, _: usize) {}
 /// Asks for `cells` to be brought into the cache, without waiting for them. The processor cannot
 /// foresee which row of a subset is read next.
 #[inline(always)]
-pub fn prefetch<T>(cells: &[T]) {
+pub fn prefetch<T: Real>(cells: &[T]) {
     const LINE_BYTES: usize = 64;
     cells.iter().step_by(LINE_BYTES / size_of::<T>()).chain(cells.last()).for_each(prefetch_line);
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayRef2;
+use ndarray::{Array2, ArrayRef2};
 
 /// Cuts a range into pieces of `size`, of which the last may be shorter.
 #[inline]
@@ -20,4 +20,9 @@ pub fn row<T>(matrix: &ArrayRef2<T>, index: usize) -> &[T] {
 #[inline(always)]
 pub fn row_mut<T>(matrix: &mut ArrayRef2<T>, index: usize) -> &mut [T] {
     matrix.row_mut(index).into_slice().expect("row-major")
+}
+
+/// A copy of some columns that, unlike ndarray's, is row-major.
+pub fn select_columns(table: &ArrayRef2<f64>, columns: &[usize]) -> Array2<f64> {
+    Array2::from_shape_fn((table.nrows(), columns.len()), |(row, at)| table[[row, columns[at]]])
 }

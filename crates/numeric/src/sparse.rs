@@ -59,7 +59,7 @@ impl SparseVector<'_> {
 
     /// Adds `weight` times this to `dense`.
     #[inline]
-    pub fn add_to(self, dense: &mut [f64], weight: f64) {
+    fn add_to(self, dense: &mut [f64], weight: f64) {
         if self.values.len() == dense.len() {
             return add_scaled(dense, weight, self.values);
         }

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 use nestcv_core::{Dataset, Features, Prediction, Result};
+use nestcv_numeric::slices::select_columns;
 
 use crate::Pipeline;
 
@@ -110,8 +111,7 @@ impl<'a> Shuffled<'a> {
             }
             Route::Sums(Sums { weights, of_rows }) => {
                 let count = weights.nrows();
-                let weight = |(sum, at): (usize, usize)| weights[[sum, changed[at]]];
-                let weights = Array2::from_shape_fn((count, changed.len()), weight);
+                let weights = select_columns(weights, changed);
                 let parts = self.prepared.select_columns(changed).weighted_sums(weights.view());
                 let sums = Array2::from_shape_fn((rows.len(), count), |(position, sum)| {
                     let (row, donor) = (rows[position], donors[position]);

@@ -81,6 +81,7 @@ impl Moments {
                 stored.squares += distance * distance;
             }
         }
+        // The stored cells and the zeros are merged as any two parts are.
         for (j, Stored { origin, count, sum, squares }) in sums.into_iter().enumerate() {
             let (shift, share) = (sum / count.max(1.0), count / all.count[j].max(1.0));
             let (mean, zeros) = (origin + shift, all.count[j] - count);

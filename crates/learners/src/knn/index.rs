@@ -69,11 +69,10 @@ impl Index {
 
     /// How many of so many `queries` to search for at a time.
     pub(super) fn batch(&self, queries: usize) -> usize {
-        match self.method {
-            // There are few, and each is slow, so two threads should get equal shares.
-            Method::LongScan => queries.div_ceil(2 * queries.div_ceil(2 * BATCH).max(1)).max(1),
-            Method::Scan | Method::Screen(_) | Method::Tree(_) => BATCH,
-        }
+        let Method::LongScan = self.method else { return BATCH };
+        // There are few and each is slow, so make an even number of equal batches.
+        let pairs = queries.div_ceil(2 * BATCH).max(1);
+        queries.div_ceil(2 * pairs).max(1)
     }
 
     /// A faster order for the `queries`, if there is one. Near ones walk the same part of a tree,

@@ -8,7 +8,7 @@ use nestcv_core::catalog::{
 };
 use nestcv_core::{
     ColumnRole, Context, Dataset, Description, Emit, Features, Learner, Model, Moments, Output,
-    Param, Prediction, Result, Side, Task,
+    Prediction, Result, Task,
 };
 use nestcv_numeric::cholesky::PivotedCholesky;
 use rayon::prelude::*;
@@ -25,9 +25,6 @@ use crate::linear::ridge::Ridge;
 use crate::methods;
 use crate::origin::exact_mean;
 use crate::output::finite;
-
-/// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
-const STAND_IN_RATIO: f64 = 1e-3;
 
 pub(crate) static ENET: Family = Family {
     name: "enet",
@@ -233,17 +230,9 @@ impl Learner for ElasticNet {
     }
 
     fn describe(&self) -> Description {
-        // Past `max` every coefficient is zero.
-        let (most, words) = match self.alpha {
-            Amount::Relative(_) => {
-                (1.0, "a strength of {} times that which removes every predictor")
-            }
-            Amount::Absolute(_) => (f64::INFINITY, "a strength of {}"),
-        };
-        let alpha = Param::new("alpha", self.alpha.value("max")).within(0.0..=most).worded(words);
         let description = Description::new("enet")
             .known_as(methods::ELASTIC_NET)
-            .with(alpha.simpler_when(Side::Higher))
+            .with(path::alpha_param(self.alpha, self.l1_ratio))
             .with(path::l1_ratio_param(self.l1_ratio));
         self.stop.describe(description)
     }
@@ -309,8 +298,7 @@ impl<'a> LeastSquares<'a> {
     }
 
     fn alpha(&self, candidate: &ElasticNet, steepest: f64) -> f64 {
-        let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
-        candidate.alpha.resolve(|| (steepest / ratio / self.rows).min(f64::MAX))
+        path::resolve_alpha(candidate.alpha, candidate.l1_ratio, steepest, self.rows)
     }
 
     /// Gives `found` each candidate's position, its alpha as a number, and its solution.

@@ -197,7 +197,7 @@ impl Learner for LinearSvc {
             let remedy = "use loss=squared_hinge or l1_ratio=0";
             return Err(Error::setting("the hinge loss takes no L1 penalty", remedy));
         }
-        self.class_weight.validate()?;
+        self.class_weight.validate(task)?;
         self.intercept.validate()?;
         self.stop.validate()
     }

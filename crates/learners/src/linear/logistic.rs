@@ -69,7 +69,7 @@ fn default_grids(shape: &Shape, effort: Effort) -> Vec<DefaultGrid> {
     ]
 }
 
-/// Whether many levels stand beside too many other columns for exact Newton steps. A weak penalty
+/// Whether many levels stand beside too many other columns for Newton steps. A weak penalty
 /// then takes hundreds of steps, only to learn each rare level by heart.
 fn has_crossed_levels(shape: &Shape) -> bool {
     const MANY_COLUMNS: usize = 500;
@@ -244,7 +244,7 @@ impl Learner for Logistic {
             self.c.require_positive("c")?;
         }
         path::validate_l1_ratio(self.l1_ratio)?;
-        self.class_weight.validate()?;
+        self.class_weight.validate(task)?;
         self.intercept.validate()?;
         self.stop.validate()
     }

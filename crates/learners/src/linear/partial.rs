@@ -9,6 +9,7 @@ use nestcv_core::{
     ColumnRole, Context, Dataset, Emit, Features, Learner, Model, Prediction, Result, Target,
 };
 use nestcv_numeric::linalg::{add_product, product};
+use nestcv_numeric::slices::select_columns;
 use nestcv_numeric::span::{Span, varies};
 
 use super::model::LinearModel;
@@ -195,7 +196,7 @@ pub(super) fn sweep<L: Learner>(
         return Ok(());
     };
     partial.remove_from(&mut rows);
-    let rows = Array2::from_shape_fn((x.nrows(), ordinary.len()), |(i, j)| rows[[i, ordinary[j]]]);
+    let rows = select_columns(&rows, &ordinary);
     let shifted = |prediction: Prediction| {
         let values = &offsets + &aview1(prediction.values().expect("it is a regression"));
         finite(Prediction::from_values(values.to_vec()).with_converged(prediction.converged()))

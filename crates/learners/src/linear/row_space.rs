@@ -10,6 +10,7 @@ use ndarray::{Array2, ArrayView2, Axis, aview1, concatenate};
 use nestcv_core::{ColumnRole, Context, Features, Moments, Result};
 use nestcv_numeric::cholesky::{LARGEST_FACTOR, PivotedCholesky};
 use nestcv_numeric::linalg::{as_faer_mut, with_faer};
+use nestcv_numeric::slices::select_columns;
 
 use crate::linear::path::{DesignMatrix, FreeColumns, breakdown};
 use crate::linear::wide::{Rotation, Wide};
@@ -61,13 +62,8 @@ impl<'a> RowSpace<'a> {
             let [products, new_products] = wide.products(x, cx)?;
             let PivotedCholesky { coordinates, pivots } =
                 PivotedCholesky::of(products.view()).map_err(breakdown)?;
-            let pivot_columns = |matrix: &Array2<f64>| {
-                Array2::from_shape_fn((matrix.nrows(), pivots.len()), |(i, j)| {
-                    matrix[[i, pivots[j]]]
-                })
-            };
             let (triangle, mut new_rows) =
-                (pivot_columns(&coordinates), pivot_columns(&new_products));
+                (select_columns(&coordinates, &pivots), select_columns(&new_products, &pivots));
             with_faer(triangle.t(), |lower| {
                 solve_lower_triangular_in_place(
                     lower,

@@ -149,7 +149,8 @@ impl Dual {
         f64::from(f32::EPSILON) * terms.map(|term| term * term).sum::<f64>().sqrt()
     }
 
-    /// The same at its worst: with every weight at a bound, and all rows far apart.
+    /// A cautious estimate of the same before any table is made: as if every weight moved across
+    /// its whole range, and all rows were far apart.
     pub(super) fn most_rounding(&self, exact: &ExactKernel) -> f64 {
         let squares: f64 = self.weights.iter().map(|weight| weight.width().powi(2)).sum();
         f64::from(f32::EPSILON) * squares.sqrt() * exact.largest_distance()

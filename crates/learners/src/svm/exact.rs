@@ -46,10 +46,17 @@ impl ExactKernel<'_> {
         weights.rows.iter().map(own).zip(&weights.amounts).map(|(own, w)| own * w / 2.0).sum()
     }
 
-    /// A bound on the kernel distance of any two rows.
+    /// The size of the numbers whose rounding can reach a kernel distance.
     pub(super) fn largest_distance(&self) -> f64 {
-        let own = |&row: &usize| self.kernel.diagonal(self.points.norms[row]).abs();
-        2.0 * self.rows.iter().map(own).fold(0.0, f64::max)
+        let norm = self.rows.iter().map(|&row| self.points.norms[row]).fold(0.0, f64::max);
+        match self.kernel {
+            KernelFunction::Rbf { .. } => 1.0,
+            KernelFunction::Linear => 2.0 * norm,
+            // A power magnifies the rounding of its base.
+            KernelFunction::Poly { gamma, coef0, degree } => {
+                2.0 * f64::from(degree) * (gamma * norm + coef0.abs()).powf(degree.into())
+            }
+        }
     }
 
     /// Updates a dual's `sums` in these `rows` for `changes` of its weights.

@@ -265,7 +265,7 @@ impl Learner for Svc {
 
     fn validate(&self, task: Task) -> Result<()> {
         check_task("svc", Task::Classification, task)?;
-        self.class_weight.validate()?;
+        self.class_weight.validate(task)?;
         self.common.validate()
     }
 

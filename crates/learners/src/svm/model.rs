@@ -147,7 +147,7 @@ impl Basis {
         (0..is_used.len()).filter(|&row| is_used[row]).collect()
     }
 
-    /// With only the rows of their [`support`](Self::support), by which the `solutions` then count.
+    /// Keeps only the rows of the [`support`](Self::support), and renumbers the `solutions` to match.
     pub(super) fn narrowed(&self, support: &[usize], solutions: &mut [DualSolution]) -> Self {
         let mut new_number = vec![0; self.vectors.norms.len()];
         support.iter().enumerate().for_each(|(number, &row)| new_number[row] = number);

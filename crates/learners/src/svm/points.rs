@@ -20,7 +20,7 @@ pub(super) const BLOCK: usize = 4 * LANES;
 pub(super) const TILE_POINTS: usize = 384;
 
 /// From this many columns for each lane of a vector, a distance takes longer to work out than to
-/// copy from across the diagonal.
+/// copy from across the diagonal. With 8 lanes, copying saved 6% of a fit in 20 columns.
 const MIRROR_COLUMNS: usize = 2;
 
 /// Rows, measured from an origin, with their squared norms.
@@ -90,7 +90,8 @@ impl Points {
         table.reshape(n, n);
         let stride = table.stride();
         let mirrors = p >= MIRROR_COLUMNS * lanes();
-        // Each task has a band of rows and, if it stops at the diagonal, the band's mirror image.
+        // Each task takes the bottom rows of what is left. If they stop at the diagonal, it also
+        // takes the columns above them for their mirror image, and leaves the top left square.
         let mut rest =
             ArrayViewMut2::from_shape((n, stride), table.cells_mut()).expect("its shape");
         let mut tasks = Vec::new();

@@ -102,7 +102,8 @@ impl<'a> Solver<'a> {
     fn solve_in_parts(&mut self, mut budget: Budget) -> Result<bool> {
         let Self { geometry, exact, dual, memory, has_rounded_sums, cx, .. } = self;
         let (Memory { kernel_distances, scratch }, tol) = (memory, budget.tol);
-        let may_round = dual.most_rounding(exact) < tol;
+        // A weight can move in several rounds, each with its own rounding, so leave room.
+        let may_round = dual.most_rounding(exact) < tol / 2.0;
         if *has_rounded_sums && !may_round {
             dual.refresh_sums(exact, cx)?;
         }

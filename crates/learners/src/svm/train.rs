@@ -111,7 +111,8 @@ struct Trainer<'a> {
     basis: Basis,
     /// Each class that has rows, and where they are. Regression has one.
     classes: Vec<(usize, Range<usize>)>,
-    target: &'a Target,
+    /// Each row's target, for regression.
+    values: Option<&'a [f64]>,
     /// All squared distances, if they fit the cache and are needed more than once.
     distances: Option<Padded>,
     /// What distances are multiples of.
@@ -161,7 +162,7 @@ impl<'a> Trainer<'a> {
         Ok(Self {
             basis: Basis { origin, vectors, classes_seen },
             classes,
-            target,
+            values: target.values(),
             distances,
             unit,
             capacity: rows_within(1.25).max(BLOCK),
@@ -170,10 +171,9 @@ impl<'a> Trainer<'a> {
 
     /// A solution for each of the candidates, which are in their [`order`](Candidate::order).
     fn solve(&self, candidates: &[&Candidate], cx: &Context) -> Vec<Result<DualSolution>> {
-        let pairs: Vec<_> = match self.target {
-            Target::Values(_) => vec![(0, 0)],
-            Target::Classes { .. } => pairs(self.classes.len()).collect(),
-            Target::Survival { .. } => unreachable!("censored times were refused"),
+        let pairs: Vec<_> = match self.values {
+            Some(_) => vec![(0, 0)],
+            None => pairs(self.classes.len()).collect(),
         };
         let paths: Vec<_> = candidates.chunk_by(|a, b| a.kernel == b.kernel).collect();
         let rows = 2 * self.basis.vectors.norms.len() / self.classes.len();
@@ -225,18 +225,13 @@ impl<'a> Trainer<'a> {
         let ((earlier, earlier_rows), (later, later_rows)) =
             (&self.classes[pair.0], &self.classes[pair.1]);
         // Values are measured from the first, so that an offset costs no digits.
-        let level = match self.target {
-            Target::Values(values) => values[0],
-            Target::Classes { .. } => 0.0,
-            Target::Survival { .. } => unreachable!("censored times were refused"),
-        };
-        let targets = match self.target {
-            Target::Values(values) => values.iter().map(|value| value - level).enumerate().unzip(),
-            Target::Classes { .. } => {
+        let level = self.values.map_or(0.0, |values| values[0]);
+        let targets = match self.values {
+            Some(values) => values.iter().map(|value| value - level).enumerate().unzip(),
+            None => {
                 let earlier = earlier_rows.clone().map(|row| (row, -1.0));
                 earlier.chain(later_rows.clone().map(|row| (row, 1.0))).unzip()
             }
-            Target::Survival { .. } => unreachable!("censored times were refused"),
         };
         let geometry = Geometry {
             points: &self.basis.vectors,
@@ -247,11 +242,10 @@ impl<'a> Trainer<'a> {
         let mut solver = Solver::new(&geometry, path[0].kernel, targets, memory, cx)?;
         let solve = |candidate: &&Candidate| {
             let (low, high) = (-candidate.bounds[*earlier], candidate.bounds[*later]);
-            let bounds = |target: f64| match self.target {
-                Target::Values(_) => (low, high),
-                Target::Classes { .. } if target < 0.0 => (low, 0.0),
-                Target::Classes { .. } => (0.0, high),
-                Target::Survival { .. } => unreachable!("censored times were refused"),
+            let bounds = |target: f64| match self.values {
+                Some(_) => (low, high),
+                None if target < 0.0 => (low, 0.0),
+                None => (0.0, high),
             };
             if candidate.kernel.is_indefinite() {
                 // Which local optimum is reached depends on the start.

@@ -159,15 +159,18 @@ fn a_polynomial_fit_with_mirrored_distances_is_optimal() {
 }
 
 #[test]
-fn a_path_in_parts_is_the_whole_one_as_its_sums_pass_from_single_to_double_precision() {
-    let train = classification(400, 5, 2, 1);
-    let svc = |c| Svc::rbf().gamma(0.6).c(c).tol(1e-4);
-    let grid = [0.1, 1.0, 10.0, 1000.0].map(|c| svc(c).cache_size(0.1));
-    check_sweep(&grid, &train, train.x(), 1e-2).unwrap();
-    for (c, in_parts) in [(1.0, &grid[1]), (1000.0, &grid[3])] {
-        let [whole, parts] = [&svc(c), in_parts].map(|it| scores(&predict(it, &train, train.x())));
-        assert_close(&parts, &whole, 1e-2);
-    }
+fn a_fit_in_parts_is_the_whole_one_where_its_sums_are_rounded() {
+    let (train, svc) = (classification(400, 5, 2, 1), Svc::rbf().gamma(0.6).tol(1e-4));
+    let [whole, parts] = [200.0, 0.1]
+        .map(|cache| scores(&predict(&svc.clone().cache_size(cache), &train, train.x())));
+    assert_close(&parts, &whole, 1e-3);
+}
+
+#[test]
+fn a_path_in_parts_does_not_magnify_the_rounding_of_its_start() {
+    let train = classification(300, 5, 2, 1);
+    let grid = [0.05, 1e5].map(|c| Svc::rbf().gamma(0.6).c(c).tol(1e-6).cache_size(0.2));
+    check_sweep(&grid, &train, train.x(), 1e-4).unwrap();
 }
 
 /// Eighty rows with columns of spread 1 to `widest`.

@@ -1,5 +1,8 @@
 //! How closely two columns go together.
 
+/// In standard errors. Chance gives this about once in 15,000.
+pub(super) const CONVINCING: f64 = 4.0;
+
 /// The correlation of some pairs of numbers.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Association {

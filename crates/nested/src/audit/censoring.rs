@@ -4,7 +4,7 @@
 use ndarray::{ArrayView1, aview1};
 use nestcv_core::{Target, event_by_name, positive_by_name};
 
-use super::association::Association;
+use super::association::{Association, CONVINCING};
 use super::evidence::Evidence;
 use super::finding::{Finding, Kind};
 use super::follow_up_findings::{Censored, Mistake};
@@ -16,9 +16,8 @@ const MOST_EVENT_CODES: usize = 4;
 const FEWEST_TIMES: usize = 5;
 
 /// In standard errors. Where both names already point to a time and an event, chance is allowed
-/// once in 20; where only one does, once in 15,000.
+/// once in 20; where only one does, it must be [`CONVINCING`].
 const SUPPORTING: f64 = 2.0;
-const CONVINCING: f64 = 4.0;
 
 pub(super) fn judge(evidence: &Evidence) -> Vec<Finding> {
     let Some(outcome) = &evidence.data.provenance().outcome else { return Vec::new() };

@@ -4,15 +4,13 @@
 use ndarray::ArrayView1;
 use rayon::prelude::*;
 
-use super::association::Association;
+use super::association::{Association, CONVINCING};
 use super::evidence::Evidence;
 use super::finding::{Finding, Kind};
 use super::follow_up_findings::{OtherOutcome, Sign};
 use super::outcome_names::{Name, Says};
 use super::values::ByValue;
 
-/// In standard errors. Chance gives this about once in 15,000.
-const CONVINCING: f64 = 4.0;
 /// A rule that holds in every row counts only if chance would break it in this many.
 const FEWEST_EXCEPTIONS: f64 = 14.0;
 /// Pairs of columns are tried only among this many.

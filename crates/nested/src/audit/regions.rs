@@ -43,15 +43,14 @@ impl Cut {
         })
     }
 
-    fn is_above(&self, row: &[f64]) -> bool {
+    fn is_low(&self, row: &[f64]) -> bool {
         row[self.column] < self.at
     }
 
     /// The rows below it, and the others.
     fn part(&self, evidence: &Evidence, rows: &[usize]) -> [Vec<usize>; 2] {
-        let cells = evidence.cells(self.column);
         // With no branch on them, the cells can wait for memory side by side.
-        let are_low: Vec<bool> = rows.iter().map(|&row| cells[row] < self.at).collect();
+        let are_low: Vec<bool> = rows.iter().map(|&row| self.is_low(evidence.row(row))).collect();
         let (mut low, mut high, mut lows) = (rows.to_vec(), rows.to_vec(), 0);
         for (at, (&row, is_low)) in rows.iter().zip(are_low).enumerate() {
             (low[lows], high[at - lows]) = (row, row);
@@ -113,7 +112,7 @@ pub(super) fn around(
 /// The first cuts of the region around one row.
 struct Bounds {
     anchor: usize,
-    /// Each, and whether it is above the anchor.
+    /// Each, and whether the anchor is below it.
     cuts: Vec<(Cut, bool)>,
     /// What draws the next.
     shuffler: Shuffler,
@@ -132,10 +131,10 @@ impl Bounds {
         while rows.len() > REGION_ROWS {
             let mut shuffler = bounds.shuffler.clone();
             let Some(cut) = Cut::across(evidence, &rows, columns, &mut shuffler) else { break };
-            let is_above = cut.is_above(evidence.row(anchor));
+            let is_low = cut.is_low(evidence.row(anchor));
             let [low, high] = cut.part(evidence, &rows);
-            rows = if is_above { low } else { high };
-            bounds.cuts.push((cut, is_above));
+            rows = if is_low { low } else { high };
+            bounds.cuts.push((cut, is_low));
             bounds.shuffler = shuffler;
         }
         bounds
@@ -143,7 +142,7 @@ impl Bounds {
 
     /// With no early exit, there is no branch to mispredict.
     fn holds(&self, row: &[f64]) -> bool {
-        self.cuts.iter().fold(true, |all, (cut, side)| all & (cut.is_above(row) == *side))
+        self.cuts.iter().fold(true, |all, (cut, side)| all & (cut.is_low(row) == *side))
     }
 }
 

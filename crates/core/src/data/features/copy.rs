@@ -17,7 +17,7 @@ pub(super) const TASK_CELLS: usize = 1 << 19;
 #[derive(Default)]
 pub(super) struct Gathered {
     is_begun: AtomicBool,
-    cells: OnceLock<Array2<f64>>,
+    pub(super) cells: OnceLock<Array2<f64>>,
 }
 
 impl Features {

@@ -86,7 +86,8 @@ impl Features {
     /// Refuses a sparse table that would not fit in memory with its zeros filled in.
     pub fn check_dense(&self) -> Result<()> {
         let cells = self.nrows().saturating_mul(self.ncols());
-        let fits = || Vec::<f64>::new().try_reserve_exact(cells).is_ok();
+        let is_filled_in = self.gathered.cells.get().is_some();
+        let fits = || is_filled_in || Vec::<f64>::new().try_reserve_exact(cells).is_ok();
         if !self.is_sparse() || (cells <= limits::CELLS.most && fits()) {
             return Ok(());
         }

@@ -2,9 +2,7 @@
 
 use ndarray::{ArrayView2, aview1};
 use nestcv_core::catalog::Settings;
-use nestcv_core::{
-    Context, Dataset, Description, Emit, Features, Learner, Param, Result, Side, Task,
-};
+use nestcv_core::{Context, Dataset, Description, Emit, Features, Learner, Result, Task};
 use rayon::prelude::*;
 
 use super::cohort::Cohort;
@@ -155,21 +153,10 @@ impl Learner for Cox {
 
     fn describe(&self) -> Description {
         let Candidate { alpha, l1_ratio, ties, stop } = self.0;
-        // Past `max` an L1 term leaves no coefficient.
-        let (most, words) = match alpha {
-            Amount::Absolute(_) => (f64::INFINITY, "a strength of {}"),
-            Amount::Relative(_) if l1_ratio > 0.0 => {
-                (1.0, "a strength of {} times that which removes every predictor")
-            }
-            Amount::Relative(_) => {
-                (1.0, "a strength of {} times that which all but removes every predictor")
-            }
-        };
         let is_plain = !self.0.is_penalized();
-        let alpha = Param::new("alpha", alpha.value("max")).within(0.0..=most).worded(words);
         let description = Description::new("cox")
             .known_as(if is_plain { methods::COX } else { methods::PENALISED_COX })
-            .with(alpha.simpler_when(Side::Higher).usual_if(is_plain))
+            .with(path::alpha_param(alpha, l1_ratio).usual_if(is_plain))
             .with(path::l1_ratio_param(l1_ratio).usual_if(is_plain))
             .with(ties.param());
         stop.describe(description)

@@ -9,14 +9,12 @@ use super::ties::TiedTimes;
 use crate::amount::Amount;
 use crate::linear::path::{
     DesignMatrix, Intercept, L1Path, Loss, Penalty, Problem, SmoothPath, Solution, Stop,
+    resolve_alpha,
 };
 use crate::linear::row_space::RowSpace;
 
 /// The likelihood is the same whatever is added to every score.
 const NO_INTERCEPT: Intercept = Intercept::Penalized { scaling: 0.0 };
-
-/// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
-const STAND_IN_RATIO: f64 = 1e-3;
 
 /// What one fit is asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,8 +132,7 @@ impl<'a> Walker<'a> {
 
     /// A candidate's alpha as a number, given the `steepest` slope of the summed loss at 0.
     fn alpha(&self, candidate: &Candidate, steepest: f64) -> f64 {
-        let ratio = if candidate.l1_ratio > 0.0 { candidate.l1_ratio } else { STAND_IN_RATIO };
-        candidate.alpha.resolve(|| (steepest / ratio / self.cohort.all_rows).min(f64::MAX))
+        resolve_alpha(candidate.alpha, candidate.l1_ratio, steepest, self.cohort.all_rows)
     }
 }
 

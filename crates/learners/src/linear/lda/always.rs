@@ -6,6 +6,7 @@
 
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::{ColumnRole, Dataset, Result};
+use nestcv_numeric::slices::select_columns;
 
 use super::within::Within;
 use crate::linear::partial::Partial;
@@ -30,14 +31,14 @@ impl Adjustment {
     ) -> Result<(Self, Array2<f64>)> {
         let always = train.features().positions(ColumnRole::Always);
         let ordinary = train.features().positions(ColumnRole::Ordinary);
-        let own_weights = Within::Deviations(select(&deviations, &always))
-            .unshrunk_weights(train.nrows(), &select(&contrasts, &always))?;
+        let own_weights = Within::Deviations(select_columns(&deviations, &always))
+            .unshrunk_weights(train.nrows(), &select_columns(&contrasts, &always))?;
 
         let mut no_targets = Array2::zeros((train.nrows(), contrasts.nrows()));
         let partial = Partial::remove(train, &mut deviations, &mut no_targets)?;
         partial.remove_from(&mut contrasts);
         let (residuals, contrasts) =
-            (select(&deviations, &ordinary), select(&contrasts, &ordinary));
+            (select_columns(&deviations, &ordinary), select_columns(&contrasts, &ordinary));
         Ok((Self { partial, always, ordinary, own_weights, contrasts }, residuals))
     }
 
@@ -54,9 +55,4 @@ impl Adjustment {
         }
         all
     }
-}
-
-/// A copy of some columns that, unlike ndarray's, is row-major.
-fn select(table: &Array2<f64>, columns: &[usize]) -> Array2<f64> {
-    Array2::from_shape_fn((table.nrows(), columns.len()), |(row, at)| table[[row, columns[at]]])
 }

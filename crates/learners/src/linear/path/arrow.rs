@@ -31,7 +31,7 @@ impl Levels {
     /// If all but a few columns of the `table` are levels. Its `width` leaves out any column for
     /// the intercept.
     pub(crate) fn of(table: &SparseMatrix, (rows, width): (usize, usize)) -> Option<Self> {
-        if table.stored() > rows * MOST_OTHERS {
+        if table.stored() > rows * (MOST_OTHERS + 1) {
             return None;
         }
         let is_level = find_levels(table, rows, width);

@@ -100,11 +100,14 @@ impl<'a> DesignMatrix<'a> {
         }
         doubles.row_mut(width)[..rows].fill(1.0);
         let norms = (0..=width).map(|j| dot(doubles.row(j), doubles.row(j)).sqrt()).collect();
-        let (doubles, singles) = (doubles.into(), OnceLock::new());
+        Self { doubles: doubles.into(), ..Self::empty(rows, norms, means) }
+    }
+
+    fn empty(rows: usize, norms: Vec<f64>, means: &'a [f64]) -> Self {
         Self {
             features: None,
-            doubles,
-            singles,
+            doubles: OnceLock::new(),
+            singles: OnceLock::new(),
             has_had_help: AtomicBool::new(false),
             sketch: None,
             sparse: None,
@@ -144,21 +147,7 @@ impl<'a> DesignMatrix<'a> {
             moments.squares.iter().chain([&(rows as f64)]).map(|sum| sum.sqrt()).collect();
         let free = FreeColumns::of(features, means);
         free.write_norms(&mut norms);
-        let (doubles, singles) = Default::default();
-        Self {
-            features: Some(features),
-            doubles,
-            singles,
-            has_had_help: AtomicBool::new(false),
-            sketch: None,
-            sparse: None,
-            levels: OnceLock::new(),
-            rows,
-            norms,
-            means,
-            intercept: Intercept::Free,
-            free,
-        }
+        Self { features: Some(features), free, ..Self::empty(rows, norms, means) }
     }
 
     /// Every column, which the first thread to ask for it puts in `kept`.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 use nestcv_core::Result;
 use nestcv_numeric::Real;
-use nestcv_numeric::linalg::{add_gram, mirror};
+use nestcv_numeric::linalg::gram;
 use nestcv_numeric::padded::Padded;
 use nestcv_numeric::slices::{pieces, row};
 use nestcv_numeric::vectors::{convert, dots, zip_with};
@@ -42,10 +42,7 @@ impl Problem<'_> {
             cells.extend(rows.iter().zip(&roots).map(|(&row, root)| column[row] * root));
         }
         let shape = (variables.len(), rows.len());
-        let mut hessian = Array2::zeros((shape.0, shape.0));
-        add_gram(&mut hessian, ArrayView2::from_shape(shape, &cells).expect("whole columns"));
-        mirror(&mut hessian);
-        hessian
+        gram(ArrayView2::from_shape(shape, &cells).expect("whole columns"))
     }
 
     /// The rows of the loss's Hessian from `first` on. They are right up to the diagonal only.

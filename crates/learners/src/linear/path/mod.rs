@@ -45,7 +45,9 @@ pub(super) use l1::L1Path;
 pub(super) use loss::Loss;
 pub(super) use multipliers::HingePath;
 pub(super) use partial_likelihood::PartialLikelihood;
-pub(super) use penalty::{Penalty, l1_ratio_param, similar_mix, validate_l1_ratio};
+pub(super) use penalty::{
+    Penalty, alpha_param, l1_ratio_param, resolve_alpha, similar_mix, validate_l1_ratio,
+};
 pub(super) use problem::{Problem, breakdown};
 pub(super) use smooth::SmoothPath;
 pub(super) use solution::Solution;

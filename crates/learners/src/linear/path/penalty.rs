@@ -1,6 +1,11 @@
-//! The elastic net penalty, and its `l1_ratio` setting.
+//! The elastic net penalty, and its `alpha` and `l1_ratio` settings.
 
 use nestcv_core::{Error, Param, Result, Side};
+
+use crate::amount::Amount;
+
+/// Without an L1 term no alpha zeroes the coefficients, so `max` is taken at this ratio.
+const STAND_IN_RATIO: f64 = 1e-3;
 
 /// Charges `l1 |w| + l2 w² / 2` for each coefficient `w`, against a loss that is summed over rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +29,27 @@ impl Penalty {
         path.sort_by(|(_, a), (_, b)| b.l1.total_cmp(&a.l1).then(b.l2.total_cmp(&a.l2)));
         path
     }
+}
+
+/// `alpha` as a number, given the `steepest` slope at 0 of a loss that is summed over these `rows`.
+pub(crate) fn resolve_alpha(alpha: Amount, l1_ratio: f64, steepest: f64, rows: f64) -> f64 {
+    let ratio = if l1_ratio > 0.0 { l1_ratio } else { STAND_IN_RATIO };
+    alpha.resolve(|| (steepest / ratio / rows).min(f64::MAX))
+}
+
+pub(crate) fn alpha_param(alpha: Amount, l1_ratio: f64) -> Param {
+    // Past `max` an L1 term leaves no coefficient.
+    let (most, words) = match alpha {
+        Amount::Absolute(_) => (f64::INFINITY, "a strength of {}"),
+        Amount::Relative(_) if l1_ratio > 0.0 => {
+            (1.0, "a strength of {} times that which removes every predictor")
+        }
+        Amount::Relative(_) => {
+            (1.0, "a strength of {} times that which all but removes every predictor")
+        }
+    };
+    let param = Param::new("alpha", alpha.value("max"));
+    param.within(0.0..=most).worded(words).simpler_when(Side::Higher)
 }
 
 pub(crate) fn validate_l1_ratio(l1_ratio: f64) -> Result<()> {

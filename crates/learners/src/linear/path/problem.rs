@@ -116,13 +116,7 @@ impl<'a> Problem<'a> {
         for &(Variable { output, column }, value) in &terms {
             intercepts[output] -= value * self.design.means[column];
         }
-        if intercepts.len() > 1 {
-            // Adding the same to every class changes no probability, so their mean is made 0.
-            let mean = intercepts.iter().sum::<f64>() / intercepts.len() as f64;
-            for intercept in &mut intercepts {
-                *intercept -= mean;
-            }
-        }
+        centre_across_outputs(&mut intercepts, self.loss.outputs());
         Solution { terms, intercepts, converged }
     }
 }
@@ -130,4 +124,16 @@ impl<'a> Problem<'a> {
 /// The error for a matrix that could not be factored.
 pub(crate) fn breakdown(_: Breakdown) -> Error {
     Error::fit("a Cholesky factorisation broke down", "standardise the features")
+}
+
+/// Adding the same to every class changes no probability, so their mean is made 0.
+pub(super) fn centre_across_outputs(values: &mut [f64], outputs: usize) {
+    if outputs == 1 {
+        return;
+    }
+    let each = values.len() / outputs;
+    for first in 0..each {
+        let mean = values[first..].iter().step_by(each).sum::<f64>() / outputs as f64;
+        values[first..].iter_mut().step_by(each).for_each(|cell| *cell -= mean);
+    }
 }

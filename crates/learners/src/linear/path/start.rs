@@ -12,7 +12,7 @@ use super::hinge::Hinge;
 use super::intercept::Intercept;
 use super::loss::Loss;
 use super::penalty::Penalty;
-use super::problem::{Problem, breakdown};
+use super::problem::{Problem, breakdown, centre_across_outputs};
 use super::solution::Variable;
 
 /// Newton's method finds a finite optimum in about half this many steps. Under separation, every
@@ -115,16 +115,4 @@ fn log_loss(hinge: &Hinge) -> Loss {
 struct FreeFit {
     values: Vec<(Variable, f64)>,
     has_converged: bool,
-}
-
-/// Adding the same to every class changes no probability, so a step has none of it.
-fn centre_across_outputs(step: &mut [f64], outputs: usize) {
-    if outputs == 1 {
-        return;
-    }
-    let each = step.len() / outputs;
-    for first in 0..each {
-        let mean = step[first..].iter().step_by(each).sum::<f64>() / outputs as f64;
-        step[first..].iter_mut().step_by(each).for_each(|cell| *cell -= mean);
-    }
 }

@@ -119,7 +119,7 @@ impl Learner for RidgeClassifier {
 
     fn validate(&self, task: Task) -> Result<()> {
         check_task(RIDGE_CLASSIFIER.name, Task::Classification, task)?;
-        self.class_weight.validate_for(task)?;
+        self.class_weight.validate(task)?;
         self.ridge.validate(Task::Regression)
     }
 

@@ -1,7 +1,7 @@
 //! Minimises `Σ weight (y - x·w - b)² + alpha |w|²` for a table that is mostly zeros, without
 //! forming `XᵀX`, by conjugate gradients (Hestenes and Stiefel, 1952). They go on until only
-//! rounding error is left. For one category of many levels, an [`Arrow`] makes that two or three
-//! steps, however weak the penalty.
+//! rounding error is left. For one category of many levels, an [`Arrow`] makes that a few steps, even
+//! under a weak penalty.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ const LEAST_ALPHA: f64 = 1e-10;
 
 /// The steps that an alpha can be expected to take, without an arrow and with one.
 const USUAL_STEPS: f64 = 50.0;
-const ARROW_STEPS: f64 = 6.0;
+const USUAL_ARROW_STEPS: f64 = 6.0;
 
 /// The steps after which an alpha is left to the direct way, however slow that is.
 const MOST_STEPS: f64 = 20_000.0;
@@ -63,7 +63,7 @@ impl SparseEquations {
         let summing = if has_sparse_sums && width <= rows { 0.0 } else { rows.max(width) / 30.0 };
         // The cells that steps can visit for each solution, in the time that the direct way takes.
         let visits = side * side * (summing + side / 10.0) / (targets * alphas.len()).max(1) as f64;
-        if visits < ARROW_STEPS * 4.0 * (rows + width) {
+        if visits < USUAL_ARROW_STEPS * 4.0 * (rows + width) {
             return None;
         }
         let moments = train.moments();
@@ -72,11 +72,13 @@ impl SparseEquations {
         let most_steps = visits / (table.stored() as f64 + 4.0 * (rows + width));
         let least_alpha = LEAST_ALPHA * diagonal.iter().copied().fold(0.0, f64::max);
         let has_direct_way = side <= 2.0 * LARGEST_FACTOR as f64;
-        let levels = Levels::of(&table, (train.nrows(), train.ncols())).filter(|_| !has_always);
-        let usual_steps = if levels.is_some() { ARROW_STEPS } else { USUAL_STEPS };
-        if most_steps < usual_steps
-            || (has_direct_way && alphas.iter().any(|&it| it <= least_alpha))
-        {
+        if has_direct_way && alphas.iter().any(|&it| it <= least_alpha) {
+            return None;
+        }
+        let may_use_arrow = !has_always && most_steps >= USUAL_ARROW_STEPS;
+        let levels = may_use_arrow.then(|| Levels::of(&table, (train.nrows(), train.ncols())));
+        let levels = levels.flatten();
+        if levels.is_none() && most_steps < USUAL_STEPS {
             return None;
         }
         if table.is_wide() {
@@ -173,4 +175,26 @@ impl SparseEquations {
         }
         self.table.weighted_sum(&residuals)
     }
+}
+
+#[test]
+fn one_category_of_many_levels_takes_a_few_steps_under_a_weak_penalty() {
+    use nestcv_core::{Column, Features, Target};
+
+    let (rows, width) = (3000, 1001);
+    let level = |row: usize| 1 + row * row % 997;
+    let cells = |row: usize| [(row, 0, (row as f64).sin()), (row, level(row), 1.0)];
+    let columns: Vec<_> = (0..width).map(|j| Column::numeric(format!("x{j}"))).collect();
+    let x = Features::from_entries(rows, columns, (0..rows).flat_map(cells)).unwrap();
+    let values = Array1::from_shape_fn(rows, |row| (row as f64 * 0.7).cos());
+    let train = Dataset::new(x, Target::from_values(values.to_vec()).unwrap()).unwrap();
+
+    let mut equations = SparseEquations::new(&train, (0..rows).map(|_| 1.0), 1, &[1e-4]).unwrap();
+    equations.most_steps = USUAL_ARROW_STEPS as usize;
+    let solve = |equations: &SparseEquations| {
+        equations.solve(values.view().insert_axis(Axis(0)), &[1e-4], &Context::new()).unwrap()
+    };
+    assert!(solve(&equations).is_some());
+    equations.levels = None;
+    assert!(solve(&equations).is_none());
 }

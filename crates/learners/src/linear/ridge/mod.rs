@@ -29,11 +29,13 @@ pub use self::classifier::RidgeClassifier;
 use self::iterative::SparseEquations;
 pub(super) use self::system::System;
 use crate::amount::Amount;
+use crate::chain::chains;
 use crate::input::{as_table, check_sparse_training, check_table, check_task};
 use crate::linear::model::LinearModel;
 use crate::linear::partial;
 use crate::linear::wide::{Rotation, Wide};
 use crate::methods;
+use crate::origin::exact_mean;
 use crate::output::finite;
 
 /// Predictions that a sweep makes at a time.
@@ -155,20 +157,14 @@ impl Learner for Ridge {
         check_sparse_training(train)?;
         check_table(x, train.ncols())?;
         let scale = scale(train);
-        let (mut indices, mut alphas) = (Vec::new(), Vec::new());
-        for (index, ridge) in grid.iter().enumerate() {
-            match ridge.validate(train.task()) {
-                Ok(()) => {
-                    indices.push(index);
-                    alphas.push(ridge.penalty(scale));
-                }
-                Err(error) => emit(index, Err(error)),
-            }
-        }
+        let Some(valid) = chains(grid, train.task(), emit, |_, _| true).pop() else {
+            return Ok(());
+        };
+        let alphas = valid.candidates.iter().map(|ridge| ridge.penalty(scale)).collect();
         let equations = NormalEquations::new(train, x, alphas, cx)?;
         let at_least = train.ncols().min(32);
         let batch = (BATCH_CELLS / x.nrows().max(1)).clamp(at_least, 128);
-        indices.par_chunks(batch).enumerate().try_for_each(|(at, indices)| {
+        valid.places.par_chunks(batch).enumerate().try_for_each(|(at, indices)| {
             let solutions = equations.solve(at * batch..at * batch + indices.len(), cx)?;
             let predictions = equations.predict(solutions.view(), x);
             for (&index, values) in indices.iter().zip(predictions.columns()) {
@@ -233,7 +229,7 @@ enum Form<'a> {
 impl<'a> NormalEquations<'a> {
     fn new(train: &'a Dataset, x: &Features, alphas: Vec<f64>, cx: &Context) -> Result<Self> {
         let values = train.values()?;
-        let target_mean = values.iter().sum::<f64>() / values.len() as f64;
+        let target_mean = exact_mean(values);
         let centred: Array1<f64> = values.iter().map(|value| value - target_mean).collect();
         if let Some(sparse) = SparseEquations::new(train, values.iter().map(|_| 1.0), 1, &alphas)
             && let Some(solutions) =

@@ -260,7 +260,7 @@ impl Learner for Boosting {
         }
         Amount::from(self.l2).require_not_negative("l2")?;
         self.max_features.validate()?;
-        self.class_weight.validate_for(task)
+        self.class_weight.validate(task)
     }
 
     fn accepts(&self) -> Raw {

@@ -163,6 +163,6 @@ impl ForestSettings {
                 "use gini or entropy for classes, and squared_error for values",
             ));
         }
-        bag.class_weight.validate_for(task)
+        bag.class_weight.validate(task)
     }
 }
