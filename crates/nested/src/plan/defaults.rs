@@ -130,18 +130,21 @@ impl Planner<'_> {
         highest_that_passes(outer_counts, |outer_folds| {
             let outer = splitting.outer(outer_folds, rows);
             let splits = outer_splits(self.data, &outer, &self.metrics)?;
-            highest_that_passes(inner_counts.clone(), |inner_folds| {
-                let inner = splitting.inner(inner_folds, rows);
-                Ok(Loops {
-                    inner_splits: self.check_searches(&inner, &splits)?,
-                    metrics: self.metrics.clone(),
-                    metric_note: None,
-                    splits: splits.clone(),
-                    outer: outer.clone(),
-                    inner,
-                    outer_folds,
-                    inner_folds,
-                })
+            let (inner, inner_folds, inner_splits) =
+                highest_that_passes(inner_counts.clone(), |folds| {
+                    let inner = splitting.inner(folds, rows);
+                    let counts = self.check_searches(&inner, &splits)?;
+                    Ok((inner, folds, counts))
+                })?;
+            Ok(Loops {
+                metrics: self.metrics.clone(),
+                metric_note: None,
+                outer,
+                inner,
+                outer_folds,
+                inner_folds,
+                splits,
+                inner_splits,
             })
         })
     }
@@ -269,10 +272,10 @@ fn with_too_little_data(error: Error, data: &Dataset, splitting: &Splitting) -> 
 }
 
 /// Tries each count from the highest down. If none passes, the flaw is that of the last one tried.
-fn highest_that_passes(
+fn highest_that_passes<T>(
     counts: RangeInclusive<usize>,
-    attempt: impl Fn(usize) -> Result<Loops, Flaw>,
-) -> Result<Loops, Flaw> {
+    attempt: impl Fn(usize) -> Result<T, Flaw>,
+) -> Result<T, Flaw> {
     let mut last = None;
     for count in counts.rev() {
         match attempt(count) {

@@ -1,5 +1,7 @@
 //! Writes the outline of a plan.
 
+use std::f64;
+
 use nestcv_core::{Dataset, Result, Split, count};
 
 use super::defaults::Loops;
@@ -12,6 +14,9 @@ use crate::statistics::count_distinct;
 /// The most splits and rows in [`Design::picture`].
 const PICTURE_LINES: usize = 20;
 const PICTURE_WIDTH: usize = 200;
+
+/// A longer table is drawn from a sample of this size, which is right to about a character.
+const SAMPLE_ROWS: usize = 1 << 15;
 
 /// The outline, but for its number of fits, which the jobs add up.
 pub(super) fn outline(
@@ -84,21 +89,22 @@ fn test_period(data: &Dataset, split: &Split) -> Option<[String; 2]> {
 /// Rows that are tested together are put side by side. In the table's own order, evenly spaced
 /// rows could all belong to one fold, as they do when folds are numbered in rotation.
 fn picture(data: &Dataset, splits: &[Split]) -> Vec<String> {
-    let (rows, width) = (data.nrows(), data.nrows().min(PICTURE_WIDTH));
-    let mut first_tested_in = vec![splits.len(); rows];
+    let mut first_tested_in = vec![splits.len(); data.nrows()];
     for (index, split) in splits.iter().enumerate().rev() {
         for &row in &split.test {
             first_tested_in[row] = index;
         }
     }
+    let splits = &splits[..splits.len().min(PICTURE_LINES)];
     // By time, then by split, then by group.
-    let mut order: Vec<usize> = (0..rows).collect();
+    let mut order = sample(data.nrows(), splits);
     let keys = [data.rows().groups(), Some(&first_tested_in), data.rows().times()];
     for ranks in keys.into_iter().flatten() {
         order = sorted_by_rank(&order, ranks);
     }
+    let (rows, width) = (order.len(), order.len().min(PICTURE_WIDTH));
     let line = |split: &Split| {
-        let mut marks = vec![b' '; rows];
+        let mut marks = vec![b' '; data.nrows()];
         split.train.iter().for_each(|&row| marks[row] = b'-');
         split.test.iter().for_each(|&row| marks[row] = b'#');
         let mut line: Vec<u8> = (0..width).map(|it| marks[order[it * rows / width]]).collect();
@@ -110,14 +116,27 @@ fn picture(data: &Dataset, splits: &[Split]) -> Vec<String> {
         }
         line.into_iter().map(char::from).collect()
     };
-    splits.iter().take(PICTURE_LINES).map(line).collect()
+    splits.iter().map(line).collect()
+}
+
+/// All of so many `rows`, or a sample that has a test row of each split. They are in order.
+fn sample(rows: usize, splits: &[Split]) -> Vec<usize> {
+    if rows <= SAMPLE_ROWS {
+        return (0..rows).collect();
+    }
+    // Steps of the golden ratio spread evenly, and fall in with no period of the table.
+    let place = |step: usize| (step as f64 * f64::consts::GOLDEN_RATIO).fract() * rows as f64;
+    let mut sample: Vec<usize> = (0..SAMPLE_ROWS).map(|step| place(step) as usize).collect();
+    sample.extend(splits.iter().map(|split| split.test[0]));
+    sample.sort_unstable();
+    sample
 }
 
 /// A counting sort. Rows of equal rank keep their order.
 fn sorted_by_rank(rows: &[usize], ranks: &[usize]) -> Vec<usize> {
     let mut next_place = vec![0; ranks.iter().max().map_or(0, |last| last + 2)];
-    for &rank in ranks {
-        next_place[rank + 1] += 1;
+    for &row in rows {
+        next_place[ranks[row] + 1] += 1;
     }
     for rank in 1..next_place.len() {
         next_place[rank] += next_place[rank - 1];
@@ -128,4 +147,17 @@ fn sorted_by_rank(rows: &[usize], ranks: &[usize]) -> Vec<usize> {
         next_place[ranks[row]] += 1;
     }
     sorted
+}
+
+#[test]
+fn a_long_table_is_drawn_to_scale_with_even_its_smallest_test_set() {
+    let rows = 4 * SAMPLE_ROWS;
+    let data = Dataset::regression(ndarray::Array2::zeros((rows, 1)), vec![0.0; rows]).unwrap();
+    let testing = |is_tested: fn(&usize) -> bool| {
+        let (test, train) = (0..rows).partition(is_tested);
+        Split::new(train, test)
+    };
+    let lines = picture(&data, &[testing(|row| row % 4 == 0), testing(|&row| row == 77_777)]);
+    let tested: Vec<usize> = lines.iter().map(|line| line.matches('#').count()).collect();
+    assert!(tested[0].abs_diff(PICTURE_WIDTH / 4) <= 1 && tested[1] == 1, "{lines:?}");
 }
