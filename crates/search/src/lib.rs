@@ -33,7 +33,7 @@ pub use nestcv_core::{
 pub use nestcv_folds::{self as folds, Splitter};
 pub use nestcv_metrics::{self as metrics, Metric};
 pub use pipeline::{Pipeline, UsedFeatures};
-pub use profile::Profile;
+pub use profile::{Profile, spread_rows};
 pub use random::Draw;
 pub use search::{Search, Tuned};
 pub use selection::{Selection, at_least};

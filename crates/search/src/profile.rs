@@ -143,7 +143,8 @@ fn each_column(features: &Features, mut visit: impl FnMut(usize, ArrayView1<f64>
 
 /// At `most` so many rows from all over a table, in order. Steps of the golden ratio fall in with
 /// no period in it.
-pub(crate) fn spread_rows(rows: usize, most: usize) -> Vec<usize> {
+#[doc(hidden)]
+pub fn spread_rows(rows: usize, most: usize) -> Vec<usize> {
     if rows <= most {
         return (0..rows).collect();
     }
@@ -208,9 +209,11 @@ impl Magnitudes {
 
     /// Says so if the cells are far larger or smaller than these.
     fn differ_from(&self, cells: ArrayView1<f64>) -> Option<String> {
-        let new = sorted(magnitudes(cells));
-        let (&least, &most) = (new.first()?, new.last()?);
-        let median = new[new.len() / 2];
+        let mut new = magnitudes(cells);
+        let least = new.iter().copied().reduce(f64::min)?;
+        let most = new.iter().copied().reduce(f64::max)?;
+        let middle = new.len() / 2;
+        let median = *new.select_nth_unstable_by(middle, f64::total_cmp).1;
         let ([smallest, largest], [low, high]) = (self.range, self.usual);
 
         // Any one number may lie far out, and the more so the wider the range. Numbers that come
@@ -218,7 +221,7 @@ impl Magnitudes {
         let margin = (largest / smallest).powi(2).max(10.0);
         let (mut floor, mut ceiling) = (smallest / margin, largest * margin.min(100.0));
         // The median of several different numbers is much steadier.
-        if new.chunk_by(|a, b| a == b).count() >= 5 {
+        if has_different(&new, 5) {
             let few = if new.len() < FEWEST_NUMBERS { 10.0 } else { 1.0 };
             let margin = few * (high / low).clamp(2.0, 10.0);
             (floor, ceiling) = (floor.max(low / margin), ceiling.min(high * margin));
@@ -259,6 +262,20 @@ impl Trend {
 
 fn magnitudes(cells: ArrayView1<f64>) -> Vec<f64> {
     cells.iter().map(|cell| cell.abs()).filter(|&size| size > 0.0).collect()
+}
+
+/// Whether at least `count` of the `values` differ from each other.
+fn has_different(values: &[f64], count: usize) -> bool {
+    let mut different = Vec::new();
+    for value in values {
+        if !different.contains(&value) {
+            different.push(value);
+        }
+        if different.len() == count {
+            return true;
+        }
+    }
+    false
 }
 
 fn sorted(mut values: Vec<f64>) -> Vec<f64> {

@@ -1,8 +1,7 @@
 //! Writes the outline of a plan.
 
-use std::f64;
-
 use nestcv_core::{Dataset, Result, Split, count};
+use nestcv_search::spread_rows;
 
 use super::defaults::Loops;
 use super::scoring::Tuning;
@@ -121,14 +120,10 @@ fn picture(data: &Dataset, splits: &[Split]) -> Vec<String> {
 
 /// All of so many `rows`, or a sample that has a test row of each split. They are in order.
 fn sample(rows: usize, splits: &[Split]) -> Vec<usize> {
-    if rows <= SAMPLE_ROWS {
-        return (0..rows).collect();
-    }
-    // Steps of the golden ratio spread evenly, and fall in with no period of the table.
-    let place = |step: usize| (step as f64 * f64::consts::GOLDEN_RATIO).fract() * rows as f64;
-    let mut sample: Vec<usize> = (0..SAMPLE_ROWS).map(|step| place(step) as usize).collect();
+    let mut sample = spread_rows(rows, SAMPLE_ROWS);
     sample.extend(splits.iter().map(|split| split.test[0]));
     sample.sort_unstable();
+    sample.dedup();
     sample
 }
 
